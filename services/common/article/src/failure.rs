@@ -1,0 +1,92 @@
+//! Every way in which a request can fail. Each variant says whether the attempt changed state.
+
+use crate::{Head, limits::Limit, transition::Outcome};
+
+/// Something wrong with one field. A warning has the same shape.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    pub field: String,
+    pub code: String,
+    pub description: String,
+    pub line: Option<u32>,
+}
+
+impl Violation {
+    pub fn new(field: impl Into<String>, code: &str, description: impl Into<String>) -> Self {
+        Self { field: field.into(), code: code.into(), description: description.into(), line: None }
+    }
+
+    pub fn required(field: impl Into<String>) -> Self {
+        Self::new(field, "required", "is required")
+    }
+
+    pub fn at(self, line: usize) -> Self {
+        Self { line: u32::try_from(line).ok(), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Failure {
+    #[error("{}", list(.0))]
+    InvalidRequest(Vec<Violation>),
+    #[error("send a valid token as `Authorization: Bearer <token>`")]
+    Unauthenticated,
+    #[error("this token lacks the `{0}` permission")]
+    Forbidden(&'static str),
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("the draft is at revision {}; load it and review the change", .0.draft_revision)]
+    DraftRevisionStale(Head),
+    #[error("the published revision is {}", .0.published_revision)]
+    PublishedRevisionStale(Head),
+    #[error("the article is at state revision {}", .0.state_revision)]
+    StateRevisionStale(Head),
+    #[error("the article is not published")]
+    NotPublished,
+    #[error("{field} {}", limit.describe())]
+    TooLarge { field: String, limit: Limit },
+    #[error("{}", list(.0))]
+    DraftInvalid(Vec<Violation>),
+    #[error("the renderer is not available; nothing changed")]
+    RendererUnavailable,
+    #[error("the store is not available; nothing changed")]
+    StoreUnavailable,
+    #[error("too many requests are in progress; nothing changed")]
+    Overloaded,
+    #[error("no answer came, so the outcome is unknown; send the same request again")]
+    OutcomeUnknown,
+    /// The cause is for the log, never for the caller.
+    #[error("something went wrong; treat the outcome as unknown")]
+    Internal(String),
+    #[error("committed, but cached pages may be out of date; send the same request again")]
+    CacheInvalidationPending(Box<Outcome>),
+}
+
+impl Failure {
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::Internal(format!("{cause:#}"))
+    }
+
+    /// Whether this attempt changed state. `None` is unknown.
+    pub fn state_committed(&self) -> Option<bool> {
+        match self {
+            Self::OutcomeUnknown | Self::Internal(_) => None,
+            Self::CacheInvalidationPending(_) => Some(true),
+            _ => Some(false),
+        }
+    }
+}
+
+impl From<Violation> for Failure {
+    fn from(violation: Violation) -> Self {
+        Self::InvalidRequest(vec![violation])
+    }
+}
+
+/// A message names the first few violations; the details hold the rest.
+fn list(violations: &[Violation]) -> String {
+    const NAMED: usize = 3;
+    let named = violations.iter().take(NAMED).map(|v| format!("{} {}", v.field, v.description));
+    let more = (violations.len() > NAMED).then(|| format!("and {} more", violations.len() - NAMED));
+    named.chain(more).collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,151 @@
+//! Identifiers. Each type can hold only valid values, so they are safe in paths, keys and headers.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use crate::{Violation, limits};
+
+macro_rules! identifier {
+    ($(#[$doc:meta])* $name:ident, $rule:expr, $is_valid:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn new(text: &str) -> Option<Self> {
+                $is_valid(text).then(|| Self(text.to_owned()))
+            }
+
+            /// Reads the request field `field`.
+            pub fn parse(field: &str, text: &str) -> Result<Self, Violation> {
+                Self::new(text).ok_or_else(|| Violation::new(field, "malformed", $rule))
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                if $is_valid(&text) { Ok(Self(text)) } else { Err($rule.into()) }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    };
+}
+
+identifier!(
+    /// Names an article or a topic, for good.
+    Slug,
+    format!(
+        "must be lower-case letters and digits, joined by single hyphens, at most {} characters",
+        limits::SLUG.maximum
+    ),
+    is_slug
+);
+
+identifier!(
+    /// An article's random ID, for short links and events.
+    PublicId,
+    "must be 12 lower-case hex digits",
+    |text: &str| is_hex(text, PublicId::DIGITS)
+);
+
+identifier!(
+    /// A SHA-256 in hex.
+    Digest,
+    "must be 64 lower-case hex digits",
+    |text: &str| is_hex(text, 64)
+);
+
+identifier!(
+    /// Names the pages that one kind of change outdates.
+    Tag,
+    "must be site, lists, article:<slug> or topic:<slug>",
+    |text: &str| match text.split_once(':') {
+        Some(("article" | "topic", slug)) => is_slug(slug),
+        _ => matches!(text, "site" | "lists"),
+    }
+);
+
+fn is_slug(text: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    text.len() <= limits::SLUG.maximum && text.split('-').all(is_word)
+}
+
+fn is_hex(text: &str, digits: usize) -> bool {
+    text.len() == digits && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+impl PublicId {
+    const DIGITS: usize = 12;
+    /// How many IDs there are.
+    pub const SPACE: u64 = 1 << (4 * Self::DIGITS);
+
+    /// Keeps the low 48 bits.
+    pub fn from_number(number: u64) -> Self {
+        Self(format!("{:012x}", number % Self::SPACE))
+    }
+
+    pub fn number(&self) -> u64 {
+        u64::from_str_radix(&self.0, 16).unwrap_or_default()
+    }
+}
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(hex::encode(Sha256::digest(bytes)))
+    }
+}
+
+impl Tag {
+    pub fn article(slug: &Slug) -> Self {
+        Self(format!("article:{slug}"))
+    }
+
+    pub fn topic(slug: &Slug) -> Self {
+        Self(format!("topic:{slug}"))
+    }
+
+    /// Every page that any transition may change.
+    pub fn lists() -> Self {
+        Self("lists".into())
+    }
+
+    /// Every page.
+    pub fn site() -> Self {
+        Self("site".into())
+    }
+
+    pub fn is_topic(&self) -> bool {
+        self.0.starts_with("topic:")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slugs() {
+        for good in ["a", "green-tea", "v1-2", &"a".repeat(120)] {
+            assert!(Slug::new(good).is_some(), "{good}");
+        }
+        for bad in ["", "-a", "a-", "a--b", "Tea", "a_b", "茶", "a/b", "a\n", &"a".repeat(121)] {
+            assert!(Slug::new(bad).is_none(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The article and its rules. Everything here is pure: no storage, no network, no clock.
+
+mod content;
+pub mod date;
+mod failure;
+mod id;
+pub mod limits;
+pub mod paging;
+pub mod save;
+mod site;
+mod state;
+pub mod transition;
+pub mod validate;
+
+pub use content::{Body, Draft, Edition, Heading, ReleasedEdition, Snapshot, Source, Topic, alias_key};
+pub use failure::{Failure, Violation};
+pub use id::{Digest, PublicId, Slug, Tag};
+pub use site::{Locale, Site};
+pub use state::{Annotations, Article, Head, Live, State};

@@ -1,0 +1,49 @@
+//! Every limit on input, by name.
+//!
+//! [`DRAFT`], [`SNAPSHOT`] and [`ANNOTATIONS`] leave more than half a MiB of MongoDB's 16 MiB
+//! document for counters and events, so an unpublish always fits.
+
+use crate::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limit {
+    pub name: &'static str,
+    pub maximum: usize,
+    pub unit: &'static str,
+}
+
+const fn limit(name: &'static str, maximum: usize, unit: &'static str) -> Limit {
+    Limit { name, maximum, unit }
+}
+
+const MIB: usize = 1 << 20;
+
+pub const SLUG: Limit = limit("slug", 120, "characters");
+pub const MARKDOWN: Limit = limit("markdown", MIB, "bytes");
+pub const NESTING: Limit = limit("nesting", 100, "levels");
+/// Also for a source's title and a topic's name.
+pub const TITLE: Limit = limit("title", 300, "characters");
+pub const DESCRIPTION: Limit = limit("description", 1000, "characters");
+pub const SOURCES: Limit = limit("sources", 200, "sources");
+/// For a source's URL and for an alias.
+pub const URL: Limit = limit("url", 2000, "bytes");
+pub const ALIASES: Limit = limit("aliases", 100, "aliases");
+pub const ANNOTATIONS: Limit = limit("annotations", 64 << 10, "bytes");
+pub const DRAFT: Limit = limit("draft", 5 * MIB, "bytes");
+pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");
+/// One gRPC message or HTTP body.
+pub const REQUEST: Limit = limit("request", 32 * MIB, "bytes");
+
+impl Limit {
+    pub fn check(self, field: impl std::fmt::Display, size: usize) -> Result<(), Failure> {
+        if size > self.maximum { Err(self.exceeded(field)) } else { Ok(()) }
+    }
+
+    pub fn exceeded(self, field: impl std::fmt::Display) -> Failure {
+        Failure::TooLarge { field: field.to_string(), limit: self }
+    }
+
+    pub fn describe(self) -> String {
+        format!("is past the {} limit of {} {}", self.name, self.maximum, self.unit)
+    }
+}

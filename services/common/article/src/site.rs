@@ -1,0 +1,62 @@
+//! What every role must agree on about the site.
+
+use std::collections::BTreeMap;
+
+use crate::Slug;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Locale {
+    /// In URLs and as the key of an edition: `zh`.
+    pub code: String,
+    /// The BCP 47 tag: `zh-CN`.
+    pub tag: String,
+    /// What the language calls itself.
+    pub name: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// An origin, without a trailing slash.
+    pub base_url: String,
+    /// Never empty. The first is the default.
+    pub locales: Vec<Locale>,
+    /// The site's name, keyed by locale.
+    pub names: BTreeMap<String, String>,
+    pub require_sources: bool,
+}
+
+impl Default for Site {
+    fn default() -> Self {
+        let locale = |code: &str, tag: &str, name: &str| Locale {
+            code: code.into(),
+            tag: tag.into(),
+            name: name.into(),
+        };
+        Self {
+            base_url: "http://127.0.0.1:8080".into(),
+            locales: vec![locale("zh", "zh-CN", "中文"), locale("en", "en", "English")],
+            names: BTreeMap::new(),
+            require_sources: true,
+        }
+    }
+}
+
+impl Site {
+    pub fn locale(&self, code: &str) -> Option<&Locale> {
+        self.locales.iter().find(|locale| locale.code == code)
+    }
+
+    pub fn default_locale(&self) -> &Locale {
+        &self.locales[0]
+    }
+
+    pub fn article_path(locale: &str, slug: impl std::fmt::Display) -> String {
+        format!("/{locale}/articles/{slug}")
+    }
+
+    /// The public address of each of these editions.
+    pub fn urls(&self, slug: &Slug, locales: &[String]) -> BTreeMap<String, String> {
+        let url = |locale: &str| format!("{}{}", self.base_url, Self::article_path(locale, slug));
+        locales.iter().map(|locale| (locale.clone(), url(locale))).collect()
+    }
+}

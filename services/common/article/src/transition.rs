@@ -1,0 +1,192 @@
+//! Publish and unpublish: whether a command may change state, and what the change is.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Article, Digest, Failure, Head, Live, PublicId, Site, Slug, Snapshot, State, Tag, date};
+
+/// A command is identified by the revisions that it expects. Since the state revision never
+/// repeats, two equal commands are attempts at the same transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "verb", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum Command {
+    Publish { draft_revision: u32, state_revision: u32 },
+    Unpublish { published_revision: u32, state_revision: u32 },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Decision<'a> {
+    /// An earlier attempt made this transition.
+    Replay(&'a Event),
+    Proceed,
+}
+
+pub fn decide(article: &Article, command: Command) -> Result<Decision<'_>, Failure> {
+    // A retry is recognised before anything else: the draft may have moved since it committed.
+    match &article.last {
+        Some(last) if last.command == command => Ok(Decision::Replay(last)),
+        _ => command.check(article.head).map(|()| Decision::Proceed),
+    }
+}
+
+impl Command {
+    /// Refuses a command that was made for another moment than `head`.
+    pub fn check(self, head: Head) -> Result<(), Failure> {
+        use Command::{Publish, Unpublish};
+        match self {
+            Publish { draft_revision, .. } if draft_revision != head.draft_revision => {
+                Err(Failure::DraftRevisionStale(head))
+            }
+            Unpublish { published_revision, .. } if published_revision != head.published_revision => {
+                Err(Failure::PublishedRevisionStale(head))
+            }
+            Publish { state_revision, .. } | Unpublish { state_revision, .. }
+                if state_revision != head.state_revision =>
+            {
+                Err(Failure::StateRevisionStale(head))
+            }
+            Unpublish { .. } if head.state != State::Published => Err(Failure::NotPublished),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The record of one transition. The commit itself writes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Event {
+    /// Random, so that it does not repeat after a restore.
+    pub id: String,
+    pub kind: Kind,
+    pub slug: Slug,
+    pub public_id: PublicId,
+    pub command: Command,
+    pub state_revision: u32,
+    pub published_revision: u32,
+    /// None for a withdrawal.
+    pub snapshot: Option<Digest>,
+    pub locales: Vec<String>,
+    /// The pages that this transition outdates.
+    pub tags: Vec<Tag>,
+    pub at: Timestamp,
+    /// The name of the caller's token.
+    pub actor: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    FirstPublished,
+    Revised,
+    Unpublished,
+}
+
+impl Event {
+    pub fn state(&self) -> State {
+        if self.kind == Kind::Unpublished { State::Unpublished } else { State::Published }
+    }
+
+    pub fn outcome(&self, site: &Site, replayed: bool) -> Outcome {
+        Outcome {
+            state: self.state(),
+            published_revision: self.published_revision,
+            state_revision: self.state_revision,
+            replayed,
+            urls: site.urls(&self.slug, &self.locales),
+        }
+    }
+}
+
+/// What the caller is told of a transition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub state: State,
+    pub published_revision: u32,
+    pub state_revision: u32,
+    pub replayed: bool,
+    pub urls: BTreeMap<String, String>,
+}
+
+/// The parts of an event that no rule can work out.
+#[derive(Clone, Debug)]
+pub struct Stamp {
+    pub id: String,
+    pub at: Timestamp,
+    pub actor: String,
+}
+
+/// One conditional write: it applies only while the article is still at `expected`.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub expected: Head,
+    pub event: Event,
+    /// None for a withdrawal.
+    pub release: Option<Release>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Release {
+    pub snapshot: Snapshot,
+    pub live: Live,
+    pub first_published_at: Timestamp,
+    /// Unique, and sorts the lists from oldest to newest.
+    pub position: String,
+}
+
+/// The event to answer with, if this very snapshot of this draft revision is live already.
+pub fn already_live<'a>(article: &'a Article, snapshot: &Digest) -> Option<&'a Event> {
+    let same = |last: &&Event| {
+        last.published_revision == article.head.draft_revision
+            && last.snapshot.as_ref() == Some(snapshot)
+    };
+    article.last.as_ref().filter(same)
+}
+
+/// The commit that makes `next` live, or withdraws the article if there is none.
+pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)>, stamp: Stamp) -> Commit {
+    let head = article.head;
+    let release = next.map(|(snapshot, digest)| {
+        let first_published_at = article.first_published_at.unwrap_or(stamp.at);
+        let dated = snapshot.date.as_deref().and_then(|text| date::parse(text).ok());
+        let position = format!("{} {}", date::sortable(dated.unwrap_or(first_published_at)), article.slug);
+        let live = Live { snapshot: digest, media: snapshot.media.clone() };
+        Release { snapshot, live, first_published_at, position }
+    });
+    let snapshot = release.as_ref().map(|release| &release.snapshot);
+    let (kind, published_revision) = match (snapshot, article.first_published_at) {
+        (None, _) => (Kind::Unpublished, head.published_revision),
+        (Some(_), None) => (Kind::FirstPublished, head.draft_revision),
+        (Some(_), Some(_)) => (Kind::Revised, head.draft_revision),
+    };
+    let event = Event {
+        id: stamp.id,
+        kind,
+        slug: article.slug.clone(),
+        public_id: article.public_id.clone(),
+        command,
+        state_revision: head.state_revision.saturating_add(1),
+        published_revision,
+        snapshot: release.as_ref().map(|release| release.live.snapshot.clone()),
+        locales: match snapshot {
+            Some(snapshot) => snapshot.editions.keys().cloned().collect(),
+            None => article.last.iter().flat_map(|last| last.locales.clone()).collect(),
+        },
+        tags: tags(article, snapshot),
+        at: stamp.at,
+        actor: stamp.actor,
+    };
+    Commit { expected: head, event, release }
+}
+
+/// Earlier topics are carried along, newest first. If the bump of a move between topics failed,
+/// a later transition's success must still mean that the old topic's page is fresh.
+fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<Tag> {
+    const REMEMBERED_TOPICS: usize = 8;
+    let new = next.and_then(|next| Slug::new(&next.topic.slug)).map(|slug| Tag::topic(&slug));
+    let earlier = (article.last.iter().flat_map(|last| &last.tags))
+        .filter(|tag| tag.is_topic() && Some(*tag) != new.as_ref());
+    let topics = new.iter().chain(earlier).take(REMEMBERED_TOPICS).cloned();
+    [Tag::article(&article.slug), Tag::lists()].into_iter().chain(topics).collect()
+}

@@ -1,0 +1,88 @@
+//! The content version, and the pages shared under it. Nothing here needs to survive.
+//!
+//! A version is an epoch and a counter. A bump raises the counter and records it against the tags
+//! that changed. Whenever the counter could have gone backwards there is a new epoch, which outdates
+//! every page.
+
+mod local;
+mod redis;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use diptych_article::{Slug, Tag, transition::Event};
+pub use local::LocalCache;
+
+pub use self::redis::RedisCache;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CacheError(String);
+
+pub type Result<T> = std::result::Result<T, CacheError>;
+
+/// How many bumps a gateway may miss and still learn which tags they changed.
+const REMEMBERED_BUMPS: u64 = 1024;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub epoch: u64,
+    pub counter: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Changes {
+    pub version: Version,
+    /// Each changed tag with the counter of its bump, oldest first. `None` if that is not known.
+    pub tags: Option<Vec<(Tag, u64)>>,
+}
+
+/// Where one tag stood at one moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mark {
+    pub version: Version,
+    /// The counter of the tag's last bump, or 0.
+    pub changed_at: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fence {
+    /// The revision is the newest known, so its page is good under this mark.
+    Passed(Mark),
+    /// A later revision is known.
+    Behind,
+    /// The epoch changed while the page was being read, so nothing is known.
+    OtherEpoch,
+}
+
+#[async_trait]
+pub trait Cache: Send + Sync {
+    /// Outdates the event's tags. Repeating it is harmless.
+    async fn bump(&self, event: &Event) -> Result<()>;
+
+    /// Outdates everything.
+    async fn renew(&self) -> Result<()>;
+
+    /// The version, if it lives in this process and so can be read without waiting.
+    fn peek(&self) -> Option<Version> {
+        None
+    }
+
+    /// What has happened since `seen`.
+    async fn changes(&self, seen: Version) -> Result<Changes>;
+
+    async fn mark(&self, tag: &Tag) -> Result<Mark>;
+
+    /// Reports the state revision that a gateway is about to serve, having read it during `epoch`.
+    /// If it is news, the article's pages are outdated at once: the other language must not be
+    /// served from the cache while the publisher's bump is still on its way.
+    async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence>;
+
+    async fn get_page(&self, _key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    async fn put_page(&self, _key: &str, _page: &[u8], _lifetime: Duration) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! The version for a site that is one process. It shares no pages: the gateway's memory has them.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use async_trait::async_trait;
+use diptych_article::{Slug, Tag, transition::Event};
+
+use crate::{Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
+
+#[derive(Default)]
+pub struct LocalCache(Mutex<State>);
+
+/// The maps have at most one entry per published article or topic.
+#[derive(Default)]
+struct State {
+    version: Version,
+    changed_at: HashMap<Tag, u64>,
+    revisions: HashMap<Slug, u32>,
+    bumped: HashMap<Slug, String>,
+    log: VecDeque<(u64, Vec<Tag>)>,
+}
+
+impl State {
+    fn outdate(&mut self, tags: Vec<Tag>) {
+        self.version.counter += 1;
+        let counter = self.version.counter;
+        self.changed_at.extend(tags.iter().map(|tag| (tag.clone(), counter)));
+        self.log.push_back((counter, tags));
+        if self.log.len() as u64 > REMEMBERED_BUMPS {
+            self.log.pop_front();
+        }
+    }
+
+    fn mark(&self, tag: &Tag) -> Mark {
+        Mark { version: self.version, changed_at: self.changed_at.get(tag).copied().unwrap_or(0) }
+    }
+}
+
+impl LocalCache {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[async_trait]
+impl Cache for LocalCache {
+    async fn bump(&self, event: &Event) -> Result<()> {
+        let mut state = self.state();
+        if state.bumped.insert(event.slug.clone(), event.id.clone()).as_ref() != Some(&event.id) {
+            let known = state.revisions.entry(event.slug.clone()).or_default();
+            *known = event.state_revision.max(*known);
+            state.outdate(event.tags.clone());
+        }
+        Ok(())
+    }
+
+    async fn renew(&self) -> Result<()> {
+        let mut state = self.state();
+        *state = State { version: Version { epoch: state.version.epoch + 1, counter: 0 }, ..State::default() };
+        Ok(())
+    }
+
+    fn peek(&self) -> Option<Version> {
+        Some(self.state().version)
+    }
+
+    async fn changes(&self, seen: Version) -> Result<Changes> {
+        let state = self.state();
+        let version = state.version;
+        let known = seen.epoch == version.epoch && seen.counter + REMEMBERED_BUMPS >= version.counter;
+        let missed = state.log.iter().filter(|(counter, _)| *counter > seen.counter);
+        let tags = missed.flat_map(|(counter, tags)| tags.iter().map(|tag| (tag.clone(), *counter)));
+        Ok(Changes { version, tags: known.then(|| tags.collect()) })
+    }
+
+    async fn mark(&self, tag: &Tag) -> Result<Mark> {
+        Ok(self.state().mark(tag))
+    }
+
+    async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {
+        let (mut state, tag) = (self.state(), Tag::article(slug));
+        if state.version.epoch != epoch {
+            return Ok(Fence::OtherEpoch);
+        }
+        match state.revisions.get(slug) {
+            Some(known) if *known > state_revision => return Ok(Fence::Behind),
+            Some(known) if *known < state_revision => state.outdate(vec![tag.clone()]),
+            _ => {}
+        }
+        state.revisions.insert(slug.clone(), state_revision);
+        Ok(Fence::Passed(state.mark(&tag)))
+    }
+}

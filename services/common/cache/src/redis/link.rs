@@ -1,0 +1,115 @@
+//! One connection to Redis, replaced in the background when it fails.
+//!
+//! The library's own manager makes every command wait out a reconnection. Here, once one command has
+//! failed, the rest fail at once until a new connection has answered.
+
+use std::time::Duration;
+
+use redis::{ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind, aio::MultiplexedConnection};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Address;
+use crate::{CacheError, Result};
+
+/// A reader's page can come from elsewhere, so it waits little.
+const READ_DEADLINE: Duration = Duration::from_millis(500);
+const WRITE_DEADLINE: Duration = Duration::from_millis(1500);
+const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Numbered, so that a late failure on an old connection does not discard a new one.
+type Slot = Option<(u64, MultiplexedConnection)>;
+
+pub struct Link {
+    slot: watch::Sender<Slot>,
+    _keeper: AbortOnDropHandle<()>,
+}
+
+impl Link {
+    /// `greeting` runs on each new connection before anything else does.
+    pub fn open(address: Address, greeting: ScriptInvocation<'static>) -> Self {
+        let slot = watch::Sender::new(None);
+        Self { _keeper: AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone()))), slot }
+    }
+
+    pub async fn at_once<T, F>(&self, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
+    where
+        F: Future<Output = RedisResult<T>>,
+    {
+        self.run(READ_DEADLINE, command).await
+    }
+
+    /// Waits for a connection, and tries a second one: the first may have died while it was idle.
+    pub async fn patiently<T, F>(&self, command: impl Fn(MultiplexedConnection) -> F) -> Result<T>
+    where
+        F: Future<Output = RedisResult<T>>,
+    {
+        let attempt = || async {
+            drop(self.slot.subscribe().wait_for(Option::is_some).await);
+            self.run(WRITE_DEADLINE - RECONNECT_PAUSE, &command).await
+        };
+        let attempts = async {
+            if let Ok(answer) = attempt().await {
+                return Ok(answer);
+            }
+            attempt().await
+        };
+        timeout(WRITE_DEADLINE, attempts).await.unwrap_or_else(|_| Err(not_connected()))
+    }
+
+    async fn run<T, F>(&self, deadline: Duration, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
+    where
+        F: Future<Output = RedisResult<T>>,
+    {
+        let (number, connection) = self.slot.borrow().clone().ok_or_else(not_connected)?;
+        let cause = match timeout(deadline, command(connection)).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) if !needs_new_connection(&error) => return Err(CacheError(error.to_string())),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => format!("Redis gave no answer in {deadline:?}"),
+        };
+        if self.slot.send_if_modified(|slot| slot.take_if(|(current, _)| *current == number).is_some()) {
+            tracing::warn!(cause, "lost the connection to Redis");
+        }
+        Err(CacheError(cause))
+    }
+}
+
+fn not_connected() -> CacheError {
+    CacheError("Redis is not reachable".into())
+}
+
+/// A full Redis refuses pages and still serves the version. A demoted one must be left.
+fn needs_new_connection(error: &RedisError) -> bool {
+    error.code().is_none() || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
+}
+
+async fn keep(address: Address, greeting: ScriptInvocation<'static>, slot: watch::Sender<Slot>) {
+    let mut reported = None;
+    for number in 0.. {
+        drop(slot.subscribe().wait_for(Option::is_none).await);
+        let connect = async {
+            let mut connection = address.connect().await?;
+            greeting.invoke_async::<()>(&mut connection).await.map(|()| connection)
+        };
+        let cause = match timeout(CONNECT_DEADLINE, connect).await {
+            Ok(Ok(connection)) => {
+                tracing::info!("connected to Redis");
+                slot.send_replace(Some((number, connection)));
+                reported = None;
+                continue;
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(elapsed) => elapsed.to_string(),
+        };
+        if reported.as_ref() != Some(&cause) {
+            tracing::warn!(cause, "cannot connect to Redis");
+            reported = Some(cause);
+        }
+        sleep(RECONNECT_PAUSE).await;
+    }
+}

@@ -1,0 +1,92 @@
+//! The version and the shared pages in Redis. `version.lua` holds the rules, so each is atomic.
+
+mod address;
+mod link;
+
+use std::{sync::LazyLock, time::Duration};
+
+use async_trait::async_trait;
+use diptych_article::{Slug, Tag, transition::Event};
+use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
+
+use self::{address::Address, link::Link};
+use crate::{Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
+
+const VERSION_KEY: &str = "diptych:version";
+
+fn script(verb: &str) -> ScriptInvocation<'static> {
+    static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("version.lua")));
+    let mut invocation = SCRIPT.key(VERSION_KEY);
+    invocation.arg(verb).arg(REMEMBERED_BUMPS);
+    invocation
+}
+
+pub struct RedisCache(Link);
+
+impl RedisCache {
+    /// Succeeds while Redis is down, and connects in the background.
+    pub fn connect(url: &str) -> Result<Self> {
+        Ok(Self(Link::open(Address::parse(url)?, script("connect"))))
+    }
+
+    async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
+        self.0.at_once(|mut redis| async move { script.invoke_async(&mut redis).await }).await
+    }
+
+    async fn tell(&self, script: &ScriptInvocation<'_>) -> Result<()> {
+        self.0.patiently(|mut redis| async move { script.invoke_async(&mut redis).await }).await
+    }
+}
+
+#[async_trait]
+impl Cache for RedisCache {
+    #[tracing::instrument(skip_all, fields(otel.kind = "client", db.system.name = "redis"))]
+    async fn bump(&self, event: &Event) -> Result<()> {
+        let tags = event.tags.iter().map(Tag::as_str).collect::<Vec<_>>().join(" ");
+        self.tell(script("bump").arg(event.slug.as_str()).arg(event.state_revision).arg(&event.id).arg(tags)).await
+    }
+
+    async fn renew(&self) -> Result<()> {
+        self.tell(&script("renew")).await
+    }
+
+    async fn changes(&self, seen: Version) -> Result<Changes> {
+        // Nearly always nothing has changed, and a plain read is much cheaper than a script.
+        let read = self.0.at_once(|mut redis| async move { redis.hmget(VERSION_KEY, &["epoch", "counter"]).await });
+        let now: (Option<u64>, Option<u64>) = read.await?;
+        if now == (Some(seen.epoch), Some(seen.counter)) {
+            return Ok(Changes { version: seen, tags: Some(Vec::new()) });
+        }
+        let (epoch, counter, missed): (u64, u64, Option<Vec<String>>) =
+            self.ask(script("changes").arg(seen.epoch).arg(seen.counter)).await?;
+        let tags = missed.map(|missed| {
+            let bumps = missed.iter().zip(seen.counter + 1..);
+            bumps.flat_map(|(tags, n)| tags.split(' ').filter_map(Tag::new).map(move |tag| (tag, n))).collect()
+        });
+        Ok(Changes { version: Version { epoch, counter }, tags })
+    }
+
+    async fn mark(&self, tag: &Tag) -> Result<Mark> {
+        let (epoch, counter, changed_at) = self.ask(script("mark").arg(tag.as_str())).await?;
+        Ok(Mark { version: Version { epoch, counter }, changed_at })
+    }
+
+    async fn fence(&self, slug: &Slug, state_revision: u32, read_in: u64) -> Result<Fence> {
+        let mut fence = script("fence");
+        fence.arg(slug.as_str()).arg(Tag::article(slug).as_str()).arg(state_revision).arg(read_in);
+        let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
+        Ok(match changed_at {
+            Some(changed_at) => Fence::Passed(Mark { version: Version { epoch, counter }, changed_at }),
+            None if epoch == read_in => Fence::Behind,
+            None => Fence::OtherEpoch,
+        })
+    }
+
+    async fn get_page(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        self.0.at_once(|mut redis| async move { redis.get(key).await }).await
+    }
+
+    async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {
+        self.0.at_once(|mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await }).await
+    }
+}

@@ -1,0 +1,84 @@
+#!lua flags=allow-oom
+-- The content version. All of it is one hash, so Redis can only lose it whole.
+--
+--   epoch, counter   the version
+--   server           the Redis server that the epoch began on
+--   t:<tag>          the counter of the tag's last bump
+--   r:<slug>         the article's highest known state revision
+--   b:<slug>         the article's event that was bumped last
+--   c:<n>            the tags of a recent bump, in a ring
+--
+-- The flag lets a bump through when Redis is full, and makes a replica refuse the script.
+local key, verb, ring = KEYS[1], ARGV[1], tonumber(ARGV[2])
+
+local function number(field)
+  return tonumber(redis.call('HGET', key, field))
+end
+
+-- Only a restart or a change of role can bring back old data, and each changes one of these.
+local function server()
+  return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+    .. string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
+end
+
+local epoch, counter = number('epoch'), number('counter')
+
+local function renew(above)
+  local now = redis.call('TIME')
+  epoch, counter = math.max(now[1] * 1000000 + now[2], (epoch or 0) + 1, above + 1), 0
+  redis.call('UNLINK', key)
+  redis.call('HSET', key, 'epoch', string.format('%d', epoch), 'counter', 0, 'server', server())
+end
+
+local function outdate(tags)
+  counter = redis.call('HINCRBY', key, 'counter', 1)
+  redis.call('HSET', key, 'c:' .. counter % ring, tags)
+  for tag in string.gmatch(tags, '%S+') do
+    redis.call('HSET', key, 't:' .. tag, counter)
+  end
+end
+
+if not epoch or verb == 'renew' then
+  renew(0)
+end
+
+if verb == 'connect' then
+  if redis.call('HGET', key, 'server') ~= server() then
+    renew(0)
+  end
+elseif verb == 'bump' then
+  local slug, revision, event, tags = ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
+  if redis.call('HGET', key, 'b:' .. slug) ~= event then
+    redis.call('HSET', key, 'b:' .. slug, event, 'r:' .. slug, math.max(revision, number('r:' .. slug) or 0))
+    outdate(tags)
+  end
+elseif verb == 'changes' then
+  local seen_epoch, seen = tonumber(ARGV[3]), tonumber(ARGV[4])
+  if epoch < seen_epoch or (epoch == seen_epoch and counter < seen) then
+    renew(seen_epoch)
+  end
+  if epoch ~= seen_epoch or counter - seen > ring then
+    return { epoch, counter, false }
+  end
+  local missed = {}
+  for n = seen + 1, counter do
+    table.insert(missed, redis.call('HGET', key, 'c:' .. n % ring))
+  end
+  return { epoch, counter, missed }
+elseif verb == 'mark' then
+  return { epoch, counter, number('t:' .. ARGV[3]) or 0 }
+elseif verb == 'fence' then
+  local slug, tag, revision = ARGV[3], ARGV[4], tonumber(ARGV[5])
+  local known = number('r:' .. slug)
+  if epoch ~= tonumber(ARGV[6]) or (known and known > revision) then
+    return { epoch, counter, false }
+  end
+  if known ~= revision then
+    redis.call('HSET', key, 'r:' .. slug, revision)
+    -- With no revision known, no page of this article has been cached in this epoch.
+    if known then
+      outdate(tag)
+    end
+  end
+  return { epoch, counter, number('t:' .. tag) or 0 }
+end

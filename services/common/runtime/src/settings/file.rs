@@ -1,0 +1,118 @@
+//! The TOML file: settings under their flags' names, and the site details that have no flag.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use diptych_article::{Locale, Site, Slug};
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use super::Secret;
+use crate::auth::{Caller, Permission, Tokens};
+
+pub type Values = BTreeMap<String, String>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Details {
+    site: SiteDetails,
+    locales: Vec<LocaleDetails>,
+    tokens: Vec<TokenDetails>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct SiteDetails {
+    name: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LocaleDetails {
+    code: String,
+    tag: Option<String>,
+    name: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TokenDetails {
+    name: String,
+    token: Secret,
+    permissions: Vec<Permission>,
+}
+
+/// Errors give a line or a key. The parser's own would quote the line, which may hold a secret.
+pub fn read(path: &Path, settings: &[String]) -> anyhow::Result<(Values, Details)> {
+    let text = fs::read_to_string(path)?;
+    let table: Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+    })?;
+    let (mut values, mut rest) = (Values::new(), Table::new());
+    for (key, value) in table {
+        let name = key.to_lowercase().replace('-', "_");
+        let repeated = if settings.contains(&name) {
+            values.insert(name, flag_text(value).with_context(|| key.clone())?).is_some()
+        } else {
+            ensure!(value.is_table() || value.is_array(), "there is no setting \"{key}\"");
+            rest.insert(name, lower_keys(value)).is_some()
+        };
+        ensure!(!repeated, "\"{key}\" is set twice");
+    }
+    let details = serde_path_to_error::deserialize(rest);
+    Ok((values, details.map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))?))
+}
+
+fn flag_text(value: Value) -> anyhow::Result<String> {
+    Ok(match value {
+        Value::String(text) => text,
+        Value::Array(items) => items.into_iter().map(flag_text).collect::<Result<Vec<_>, _>>()?.join(","),
+        Value::Table(_) => bail!("must be a value, not a table"),
+        other => other.to_string(),
+    })
+}
+
+fn lower_keys(value: Value) -> Value {
+    match value {
+        Value::Table(table) => Value::Table(table.into_iter().map(|(k, v)| (k.to_lowercase(), lower_keys(v))).collect()),
+        Value::Array(items) => Value::Array(items.into_iter().map(lower_keys).collect()),
+        other => other,
+    }
+}
+
+impl Details {
+    pub fn site(&self, base_url: String, require_sources: bool) -> anyhow::Result<Site> {
+        const MAX_LOCALES: usize = 12;
+        let mut site = Site { base_url, require_sources, names: self.site.name.clone(), ..Site::default() };
+        ensure!(self.locales.len() <= MAX_LOCALES, "a site can have at most {MAX_LOCALES} locales");
+        if !self.locales.is_empty() {
+            site.locales.clear();
+        }
+        for LocaleDetails { code, tag, name } in &self.locales {
+            let tag = tag.as_ref().unwrap_or(code);
+            // Both end up in paths, headers and database field names.
+            let is_word = |text: &str| text.len() <= 35 && Slug::new(text).is_some();
+            ensure!(is_word(code), "the locale code \"{code}\" must be lower-case, like zh or pt-br");
+            ensure!(is_word(&tag.to_lowercase()), "\"{tag}\" is not a language tag like zh-CN");
+            ensure!(site.locale(code).is_none(), "the locale \"{code}\" is listed twice");
+            site.locales.push(Locale { code: code.clone(), tag: tag.clone(), name: name.clone() });
+        }
+        if let Some(code) = site.names.keys().find(|code| site.locale(code).is_none()) {
+            bail!("site.name has \"{code}\", which is not one of the locales");
+        }
+        Ok(site)
+    }
+
+    pub fn tokens(&self, with_every_permission: Option<&Secret>) -> anyhow::Result<Tokens> {
+        let mut tokens = Tokens::default();
+        if let Some(token) = with_every_permission {
+            tokens.add(token.reveal(), Caller { name: "default".into(), permissions: vec![Permission::Admin] })?;
+        }
+        for TokenDetails { name, token, permissions } in &self.tokens {
+            ensure!((1..=64).contains(&name.chars().count()), "a token's name must be 1 to 64 characters");
+            tokens.add(token.reveal(), Caller { name: name.clone(), permissions: permissions.clone() })?;
+        }
+        Ok(tokens)
+    }
+}

@@ -1,0 +1,123 @@
+//! The settings themselves.
+
+use std::{fmt, net::SocketAddr, path::PathBuf, time::Duration};
+
+use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
+use serde::Deserialize;
+use url::Url;
+
+/// Text that is never printed. It is checked after parsing, because a parse error quotes its input.
+#[derive(Clone, Deserialize)]
+pub struct Secret(String);
+
+impl Secret {
+    /// A secret that was read from a file usually ends in a newline.
+    pub fn reveal(&self) -> &str {
+        self.0.trim()
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<secret>")
+    }
+}
+
+// What both servers and client commands use.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Connection")]
+pub struct CommonSettings {
+    /// A TOML file of settings and site details
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A bearer token; a server gives it every permission [default: the one in the data folder]
+    #[arg(long, global = true)]
+    pub token: Option<Secret>,
+    /// Where embedded mode keeps its database and token
+    #[arg(long, global = true, value_name = "DIR", default_value = "./diptych-data")]
+    pub data_dir: PathBuf,
+    /// The draft service [default: this process, or http://127.0.0.1:50051 for a client]
+    #[arg(long, global = true, value_name = "URL", value_parser = origin)]
+    pub draft_url: Option<Url>,
+    /// The publish service
+    #[arg(long, global = true, value_name = "URL", value_parser = origin)]
+    pub publish_url: Option<Url>,
+    /// The renderer service
+    #[arg(long, global = true, value_name = "URL", value_parser = origin)]
+    pub renderer_url: Option<Url>,
+    /// The reader service
+    #[arg(long, global = true, value_name = "URL", value_parser = origin)]
+    pub reader_url: Option<Url>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Server")]
+pub struct ServerSettings {
+    /// Public pages
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+    /// Health, metrics and the JSON API
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8081", value_parser = address)]
+    pub admin_listen: SocketAddr,
+    /// This process's gRPC services
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:50051", value_parser = address)]
+    pub grpc_listen: SocketAddr,
+    /// The origin of canonical URLs [default: from --listen]
+    #[arg(long, value_name = "URL", value_parser = origin)]
+    pub base_url: Option<Url>,
+    /// MongoDB [default: SQLite in the data folder]
+    #[arg(long, value_name = "URL")]
+    pub mongo_url: Option<Secret>,
+    /// Redis [default: a cache in this process]
+    #[arg(long, value_name = "URL")]
+    pub redis_url: Option<Secret>,
+    /// Whether an edition needs a source to be published
+    #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub require_sources: bool,
+    /// The memory that a gateway may spend on pages, in MiB
+    #[arg(long, value_name = "MIB", default_value_t = 256)]
+    pub cache_mib: u32,
+    /// The longest that a page stays cached, in memory or in Redis
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
+    pub cache_max_age: Duration,
+    /// Requests in progress on one listener, past which more are refused
+    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_in_flight: u16,
+    /// An OTLP/gRPC collector for traces [default: OTEL_EXPORTER_OTLP_ENDPOINT, or none]
+    #[arg(long, value_name = "URL", value_parser = origin)]
+    pub otlp_url: Option<Url>,
+    /// The form of the log on standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    pub log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.replace("localhost:", "127.0.0.1:").parse().map_err(|_| "must be an IP address and a port, like 127.0.0.1:8080")
+}
+
+fn origin(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| {
+        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+    };
+    Url::parse(text).ok().filter(is_origin).ok_or("must be http(s)://host[:port], with no path")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
+    let in_hours = |span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
+    let duration = text.to_lowercase().parse().ok().and_then(in_hours).and_then(|signed| signed.try_into().ok());
+    duration.filter(|d: &Duration| !d.is_zero() && *d <= YEAR).ok_or("must be a time like 30s, 10m, 1h or 7d, up to a year")
+}

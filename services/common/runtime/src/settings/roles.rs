@@ -1,0 +1,76 @@
+//! Which roles a process has, and the combinations of settings that would break a guarantee.
+
+use anyhow::ensure;
+use clap::ValueEnum;
+
+use super::{CommonSettings, ServerSettings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Role {
+    Draft,
+    Publish,
+    Renderer,
+    Reader,
+    Gateway,
+}
+
+#[derive(Clone, Debug)]
+pub struct Roles(Vec<Role>);
+
+impl Roles {
+    const STORED: [Role; 3] = [Role::Draft, Role::Publish, Role::Reader];
+
+    /// With none named, all of them.
+    pub fn new(named: &[Role]) -> Self {
+        let wanted = |role: &&Role| named.is_empty() || named.contains(role);
+        Self(Role::value_variants().iter().filter(wanted).copied().collect())
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.0.contains(&role)
+    }
+
+    pub fn use_store(&self) -> bool {
+        Self::STORED.iter().any(|role| self.has(*role))
+    }
+
+    pub fn use_grpc(&self) -> bool {
+        self.0 != [Role::Gateway]
+    }
+
+    /// For traces: `diptych`, or a name like `diptych-publish`.
+    pub fn service_name(&self) -> String {
+        let split = self.0.iter().filter(|_| self.0 != Role::value_variants());
+        split.fold("diptych".into(), |name, role| format!("{name}-{role:?}").to_lowercase())
+    }
+
+    pub fn check(&self, common: &CommonSettings, server: &ServerSettings) -> anyhow::Result<()> {
+        let (mongo, redis) = (server.mongo_url.is_some(), server.redis_url.is_some());
+        let (publish, gateway) = (self.has(Role::Publish), self.has(Role::Gateway));
+        ensure!(
+            mongo || !self.use_store() || Self::STORED.iter().all(|role| self.has(*role)),
+            "split roles cannot share the embedded store: set --mongo-url, or run draft, publish and reader together"
+        );
+        ensure!(
+            redis || !(publish && mongo),
+            "the publish role on MongoDB needs --redis-url, or other replicas would keep serving replaced pages"
+        );
+        ensure!(
+            redis || (publish == gateway && !(gateway && common.publish_url.is_some())),
+            "a gateway apart from its publisher needs --redis-url on both, or it would keep serving replaced pages"
+        );
+        ensure!(
+            server.base_url.is_some() || !(server.listen.ip().is_unspecified() && (gateway || publish)),
+            "a wildcard --listen needs --base-url, the address at which readers find the site"
+        );
+        ensure!(
+            !publish || self.has(Role::Renderer) || common.renderer_url.is_some(),
+            "the publish role needs --renderer-url, or the renderer role"
+        );
+        ensure!(
+            !gateway || self.has(Role::Reader) || common.reader_url.is_some(),
+            "the gateway role needs --reader-url, or the reader role"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! MongoDB: one document per article, so that one update replaces every edition.
+//!
+//! Everything uses the primary and majority concerns. Otherwise a commit that is later rolled back
+//! could be acknowledged, announced or cached.
+
+mod articles;
+mod published;
+mod schema;
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::TryStreamExt;
+use mongodb::{
+    Client, Collection, Database,
+    bson::{self, Bson, Document},
+    error::{Error, ErrorKind, WriteFailure},
+    options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::OnceCell;
+
+use crate::{Result, StoreError, operation::Operations};
+
+pub struct Mongo {
+    db: Db,
+    operations: Operations,
+    format_checked: Arc<OnceCell<()>>,
+    prepared: Arc<OnceCell<()>>,
+}
+
+#[derive(Clone)]
+struct Db(Database);
+
+impl Db {
+    fn articles(&self) -> Collection<Document> {
+        self.0.collection("articles")
+    }
+
+    fn meta(&self) -> Collection<Document> {
+        self.0.collection("meta")
+    }
+}
+
+impl Mongo {
+    pub async fn connect(url: &str) -> Result<Self> {
+        // The driver's messages can quote the URL, and with it a password.
+        let unusable = |_| StoreError::unavailable("the URL is malformed, or its SRV record or TLS files are missing");
+        let mut options = ClientOptions::parse(url).await.map_err(unusable)?;
+        options.app_name.get_or_insert_with(|| "diptych".into());
+        options.max_pool_size.get_or_insert(32);
+        options.connect_timeout.get_or_insert(Duration::from_secs(2));
+        options.heartbeat_freq.get_or_insert(Duration::from_secs(2));
+        // Inside the operation's deadline, so that a write with no server is known not to have run.
+        options.server_selection_timeout = Some(Duration::from_millis(1500));
+        options.selection_criteria = Some(ReadPreference::Primary.into());
+        options.read_concern = Some(ReadConcern::majority());
+        let mut write_concern = WriteConcern::majority();
+        (write_concern.journal, write_concern.w_timeout) = (Some(true), Some(Duration::from_secs(5)));
+        options.write_concern = Some(write_concern);
+        let name = options.default_database.clone().unwrap_or_else(|| "diptych".into());
+        Ok(Self {
+            db: Db(Client::with_options(options).map_err(unusable)?.database(&name)),
+            operations: Operations::new("mongodb"),
+            format_checked: Arc::default(),
+            prepared: Arc::default(),
+        })
+    }
+
+    /// Needs no right to write, so the reader can do with a read-only account.
+    async fn read<T, F>(&self, name: &'static str, work: impl FnOnce(Db) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (db, checked, work) = (self.db.clone(), self.format_checked.clone(), work(self.db.clone()));
+        let work = async move {
+            checked.get_or_try_init(|| schema::check_format(&db)).await?;
+            work.await
+        };
+        self.operations.run(name, work).await.map_err(StoreError::harmless)
+    }
+
+    async fn write<T, F>(&self, name: &'static str, work: impl FnOnce(Db) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        self.prepare().await?;
+        self.operations.run(name, work(self.db.clone())).await
+    }
+
+    /// Creates the indexes, once per process.
+    async fn prepare(&self) -> Result<()> {
+        if self.prepared.initialized() {
+            return Ok(());
+        }
+        let prepared = self.prepared.clone();
+        self.read("prepare", |db| async move { prepared.get_or_try_init(|| schema::prepare(&db)).await.copied() })
+            .await
+    }
+}
+
+impl From<Error> for StoreError {
+    fn from(error: Error) -> Self {
+        let cause = error.kind.to_string();
+        match *error.kind {
+            ErrorKind::ServerSelection { .. } | ErrorKind::Authentication { .. } => Self::Unavailable(cause),
+            _ => Self::Unanswered(cause),
+        }
+    }
+}
+
+/// Whether an insert went in, as opposed to meeting a duplicate key.
+fn inserted<T>(result: mongodb::error::Result<T>) -> Result<bool> {
+    const DUPLICATE_KEY: i32 = 11000;
+    let Err(error) = result else { return Ok(true) };
+    match &*error.kind {
+        ErrorKind::Write(WriteFailure::WriteError(e)) if e.code == DUPLICATE_KEY => Ok(false),
+        _ => Err(error.into()),
+    }
+}
+
+fn encode(value: &impl Serialize) -> Result<Bson> {
+    bson::serialize_to_bson(value).map_err(StoreError::corrupt)
+}
+
+fn decode<T: DeserializeOwned>(document: Document) -> Result<T> {
+    bson::deserialize_from_document(document).map_err(StoreError::corrupt)
+}
+
+/// Runs a query whose limit is small enough for one batch.
+async fn fetch<T: DeserializeOwned>(find: mongodb::action::Find<'_, Document>, limit: usize) -> Result<Vec<T>> {
+    let limit = u32::try_from(limit).unwrap_or(u32::MAX).max(1);
+    let documents: Vec<_> = find.limit(limit.into()).batch_size(limit).await?.try_collect().await?;
+    documents.into_iter().map(decode).collect()
+}

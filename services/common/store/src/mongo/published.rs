@@ -1,0 +1,172 @@
+//! The reader's queries. Every projection lists what it includes, so a new field is private by default.
+
+use std::ops::RangeInclusive;
+
+use async_trait::async_trait;
+use diptych_article::{Body, PublicId, Slug, Source, State, Topic};
+use mongodb::bson::doc;
+use serde::Deserialize;
+
+use super::{Mongo, decode, fetch};
+use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Standing {
+    state: State,
+    state_revision: u32,
+}
+
+#[derive(Deserialize)]
+struct Edition {
+    topic: Topic,
+    title: String,
+    description: String,
+    body: Body,
+    sources: Vec<Source>,
+    locales: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    topic: Topic,
+    title: String,
+    description: String,
+    minutes: u32,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    topic: Topic,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    public_id: PublicId,
+    live: Index,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Index {
+    locale_list: String,
+    aliases: Vec<Alias>,
+}
+
+#[derive(Deserialize)]
+struct Alias {
+    key: String,
+    locale: String,
+}
+
+/// `locale` is one of the site's, never a request's own text.
+fn field(locale: &str, name: &str) -> String {
+    format!("$published.editions.{locale}.{name}")
+}
+
+#[async_trait]
+impl Published for Mongo {
+    async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>> {
+        let filter = doc! { "_id": slug.as_str(), "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
+        let fields = doc! {
+            "state": 1,
+            "stateRevision": 1,
+            "topic": "$published.topic",
+            "title": field(locale, "title"),
+            "description": field(locale, "description"),
+            "body": field(locale, "body"),
+            "sources": field(locale, "sources"),
+            "locales": "$live.locales",
+        };
+        let found = self.read("edition", |db| async move {
+            Ok(db.articles().find_one(filter).projection(fields).await?)
+        });
+        let Some(mut document) = found.await? else { return Ok(None) };
+        let standing = doc! { "state": document.remove("state"), "stateRevision": document.remove("stateRevision") };
+        let Standing { state, state_revision } = decode(standing)?;
+        let live = (state == State::Published).then(|| decode(document)).transpose()?;
+        let live = live.map(|Edition { topic, title, description, body, sources, locales }| {
+            LiveEdition { topic, title, description, body, sources, locales }
+        });
+        Ok(Some(PublicEdition { state_revision, live }))
+    }
+
+    async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
+        self.read("list", |db| async move {
+            let (articles, locale) = (db.articles(), query.locale.as_str());
+            let mut filter = doc! { "state": "published", "live.locales": locale };
+            if let Some(topic) = &query.topic {
+                filter.insert("live.topic", topic.as_str());
+            }
+            if let Some(after) = &query.after {
+                let found = articles.find_one(doc! { "_id": after.as_str() }).projection(doc! { "position": 1 });
+                let Some(position) = found.await?.and_then(|mut found| found.remove("position")) else {
+                    return Ok(None);
+                };
+                filter.insert("position", doc! { "$lt": position });
+            }
+            let fields = doc! {
+                "topic": "$published.topic",
+                "title": field(locale, "title"),
+                "description": field(locale, "description"),
+                "minutes": field(locale, "body.readingMinutes"),
+            };
+            let found = fetch(articles.find(filter).sort(doc! { "position": -1 }).projection(fields), query.limit);
+            let summary = |Summary { slug, topic, title, description, minutes }| {
+                PublishedSummary { slug, topic, title, description, reading_minutes: minutes }
+            };
+            Ok(Some(found.await?.into_iter().map(summary).collect()))
+        })
+        .await
+    }
+
+    /// One index seek per topic, where grouping would visit every article.
+    async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
+        let (locale, mut bound) = (locale.to_owned(), doc! { "$gte": from });
+        self.read("topics", |db| async move {
+            let (articles, mut topics) = (db.articles(), Vec::new());
+            while topics.len() < limit {
+                let next = articles
+                    .find_one(doc! { "state": "published", "live.locales": &locale, "live.topic": bound })
+                    .sort(doc! { "live.topic": 1, "live.at": -1 })
+                    .projection(doc! { "topic": "$published.topic" });
+                let Some(Named { topic }) = next.await?.map(decode).transpose()? else { break };
+                bound = doc! { "$gt": &topic.slug };
+                topics.push(topic);
+            }
+            Ok(topics)
+        })
+        .await
+    }
+
+    async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>> {
+        let range = doc! { "$gte": ids.start().as_str(), "$lte": ids.end().as_str() };
+        let found = self.read("by public id", |db| async move {
+            let articles = db.articles();
+            let find = articles.find(doc! { "state": "published", "publicId": range }).sort(doc! { "publicId": 1 });
+            fetch(find.projection(doc! { "publicId": 1, "live.localeList": 1 }), limit).await
+        });
+        let located = |Entry { slug, public_id, live }| {
+            Located { slug, public_id, locales: live.locale_list.split(' ').map(Into::into).collect() }
+        };
+        Ok(found.await?.into_iter().map(located).collect())
+    }
+
+    async fn by_alias(&self, key: &str) -> Result<Option<Located>> {
+        let filter = doc! { "state": "published", "live.aliases.key": key };
+        let found = self.read("by alias", |db| async move {
+            let fields = doc! { "publicId": 1, "live.aliases": 1 };
+            db.articles().find_one(filter).sort(doc! { "_id": 1 }).projection(fields).await?.map(decode).transpose()
+        });
+        Ok(found.await?.map(|Entry { slug, public_id, live }| {
+            let mut locales: Vec<_> = live.aliases.into_iter().filter(|a| a.key == key).map(|a| a.locale).collect();
+            locales.dedup();
+            Located { slug, public_id, locales }
+        }))
+    }
+}

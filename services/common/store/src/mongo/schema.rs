@@ -1,0 +1,51 @@
+//! The format marker and the indexes.
+
+use mongodb::{
+    IndexModel,
+    bson::{Document, doc},
+    options::IndexOptions,
+};
+use serde::Deserialize;
+
+use super::{Db, decode};
+use crate::{FORMAT, Result};
+
+pub(super) async fn check_format(db: &Db) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Marker {
+        version: u32,
+    }
+    match db.meta().find_one(doc! { "_id": "format" }).await? {
+        Some(marker) => crate::check_format(decode::<Marker>(marker)?.version),
+        None => Ok(()),
+    }
+}
+
+/// Safe to run in any number of processes at once.
+pub(super) async fn prepare(db: &Db) -> Result<()> {
+    let live = |keys| partial(keys, doc! { "state": "published" });
+    let articles = [
+        index(doc! { "publicId": 1 }),
+        index(doc! { "state": 1, "_id": 1 }),
+        index(doc! { "draft.topic.slug": 1, "_id": 1 }),
+        live(doc! { "live.locales": 1, "position": -1 }),
+        live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
+        live(doc! { "live.locales": 1, "live.topic": 1, "live.at": -1 }),
+        live(doc! { "live.aliases.key": 1, "_id": 1 }),
+        // Covers the sitemap, which then reads no document.
+        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1 }),
+    ];
+    db.articles().create_indexes(articles).await?;
+    let marker = doc! { "$max": { "version": FORMAT } };
+    db.meta().update_one(doc! { "_id": "format" }, marker).upsert(true).await?;
+    Ok(())
+}
+
+fn index(keys: Document) -> IndexModel {
+    IndexModel::builder().keys(keys).build()
+}
+
+fn partial(keys: Document, filter: Document) -> IndexModel {
+    let options = IndexOptions::builder().partial_filter_expression(filter).build();
+    IndexModel::builder().keys(keys).options(options).build()
+}

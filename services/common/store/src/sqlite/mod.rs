@@ -1,0 +1,134 @@
+//! The embedded store. Each operation is one transaction, synced to disk before it is acknowledged.
+
+mod articles;
+mod published;
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    sync::Arc,
+};
+
+use rusqlite::{
+    Connection, Params, Row, ToSql,
+    types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::Mutex;
+
+use crate::{FORMAT, Result, StoreError, check_format, operation::Operations};
+
+pub struct Sqlite {
+    writer: Arc<Mutex<Connection>>,
+    /// A connection of its own, so that no read waits for a write to reach the disk.
+    reader: Arc<Mutex<Connection>>,
+    operations: Operations,
+    /// A second process would have a cache that this one's publishes never reach.
+    _lock: File,
+}
+
+impl Sqlite {
+    pub fn open(folder: &Path) -> Result<Self> {
+        fs::create_dir_all(folder).map_err(StoreError::unavailable)?;
+        let lock = File::create(folder.join("lock")).map_err(StoreError::unavailable)?;
+        lock.try_lock().map_err(|_| StoreError::unavailable("another diptych process is using it"))?;
+
+        let file = folder.join("diptych.sqlite");
+        let mut writer = Connection::open(&file)?;
+        let format: u32 = writer.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        check_format(format)?;
+        writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+        if format == 0 {
+            let transaction = writer.transaction()?;
+            transaction.execute_batch(include_str!("schema.sql"))?;
+            transaction.pragma_update(None, "user_version", FORMAT)?;
+            transaction.commit()?;
+        }
+        Ok(Self {
+            writer: Arc::new(Mutex::new(writer)),
+            reader: Arc::new(Mutex::new(Connection::open(&file)?)),
+            operations: Operations::new("sqlite"),
+            _lock: lock,
+        })
+    }
+
+    async fn read<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
+        self.operations.run(name, transact(self.reader.clone(), work)).await.map_err(StoreError::harmless)
+    }
+
+    async fn write<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
+        self.operations.run(name, transact(self.writer.clone(), work)).await
+    }
+}
+
+trait Work<T>: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static {}
+
+impl<T, F: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static> Work<T> for F {}
+
+async fn transact<T: Send + 'static>(connection: Arc<Mutex<Connection>>, work: impl Work<T>) -> Result<T> {
+    let mut connection = connection.lock_owned().await;
+    let done = tokio::task::spawn_blocking(move || {
+        let transaction = connection.transaction()?;
+        let value = work(&transaction)?;
+        transaction.commit().map_err(|error| StoreError::Unanswered(error.to_string()))?;
+        Ok(value)
+    });
+    done.await.map_err(|stopped| StoreError::Unanswered(stopped.to_string()))?
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error {
+            rusqlite::Error::SqliteFailure(..) => Self::unavailable(error),
+            _ => Self::corrupt(error),
+        }
+    }
+}
+
+fn rows<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Vec<T>> {
+    db.prepare_cached(sql)?.query_map(params, read)?.collect()
+}
+
+fn row<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Option<T>> {
+    db.prepare_cached(sql)?.query_map(params, read)?.next().transpose()
+}
+
+/// A column that holds JSON.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let text = serde_json::to_string(&self.0);
+        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+/// Reads an identifier or a state from its plain text.
+fn word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
+    let text = serde_json::Value::String(row.get(column)?);
+    Ok(serde_json::from_value(text).map_err(FromSqlError::other)?)
+}
+
+fn count(limit: usize) -> i64 {
+    i64::try_from(limit).unwrap_or(i64::MAX)
+}

@@ -1,0 +1,112 @@
+//! The reader's queries.
+
+use std::ops::RangeInclusive;
+
+use async_trait::async_trait;
+use diptych_article::{PublicId, Slug, State, Topic};
+use rusqlite::{Connection, params};
+
+use super::{Sqlite, count, json, row, rows, word};
+use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result};
+
+fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
+    rows(db, "SELECT locale FROM editions WHERE slug = ? ORDER BY locale", [slug.as_str()], |row| row.get(0))
+}
+
+#[async_trait]
+impl Published for Sqlite {
+    async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>> {
+        let (slug, locale) = (slug.clone(), locale.to_owned());
+        self.read("edition", move |db| {
+            let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
+            let standing = row(db, sql, [slug.as_str()], |row| Ok((word(row, "state")?, row.get(1)?)))?;
+            let Some((state, state_revision)): Option<(State, u32)> = standing else { return Ok(None) };
+            let sql = "SELECT topic, title, description, body, sources FROM editions WHERE slug = ? AND locale = ?";
+            let live = row(db, sql, [slug.as_str(), &locale], |row| {
+                Ok(LiveEdition {
+                    topic: json(row, "topic")?,
+                    title: row.get("title")?,
+                    description: row.get("description")?,
+                    body: json(row, "body")?,
+                    sources: json(row, "sources")?,
+                    locales: locales(db, &slug)?,
+                })
+            })?;
+            Ok((live.is_some() || state == State::Unpublished).then_some(PublicEdition { state_revision, live }))
+        })
+        .await
+    }
+
+    async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
+        let sql = format!(
+            "SELECT slug, topic, title, description, reading_minutes FROM editions
+             WHERE locale = ?1 AND position < ?2 {} ORDER BY position DESC LIMIT ?4",
+            if query.topic.is_some() { "AND topic_slug = ?3" } else { "" },
+        );
+        self.read("list", move |db| {
+            let position = "SELECT position FROM articles WHERE slug = ? AND position IS NOT NULL";
+            let before = match &query.after {
+                Some(after) => row(db, position, [after.as_str()], |row| row.get(0))?,
+                // Sorts after every position.
+                None => Some("~".to_owned()),
+            };
+            let Some(before) = before else { return Ok(None) };
+            let values = params![query.locale, before, query.topic.as_ref().map(Slug::as_str), count(query.limit)];
+            let found = rows(db, &sql, values, |row| {
+                Ok(PublishedSummary {
+                    slug: word(row, "slug")?,
+                    topic: json(row, "topic")?,
+                    title: row.get("title")?,
+                    description: row.get("description")?,
+                    reading_minutes: row.get("reading_minutes")?,
+                })
+            });
+            found.map(Some)
+        })
+        .await
+    }
+
+    async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
+        let (locale, mut from) = (locale.to_owned(), from.to_owned());
+        self.read("topics", move |db| {
+            let sql = "SELECT topic FROM editions WHERE locale = ? AND topic_slug >= ?
+                       ORDER BY topic_slug, at DESC LIMIT 1";
+            let mut topics = Vec::new();
+            while topics.len() < limit
+                && let Some(topic) = row(db, sql, [&locale, &from], |row| json::<Topic>(row, "topic"))?
+            {
+                // A space sorts before every character of a slug.
+                from = format!("{} ", topic.slug);
+                topics.push(topic);
+            }
+            Ok(topics)
+        })
+        .await
+    }
+
+    async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>> {
+        self.read("by public id", move |db| {
+            let sql = "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
+                       ORDER BY public_id LIMIT ?";
+            rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), count(limit)], |row| {
+                let slug = word(row, "slug")?;
+                Ok(Located { locales: locales(db, &slug)?, slug, public_id: word(row, "public_id")? })
+            })
+        })
+        .await
+    }
+
+    async fn by_alias(&self, key: &str) -> Result<Option<Located>> {
+        let key = key.to_owned();
+        self.read("by alias", move |db| {
+            let sql = "SELECT slug, public_id FROM aliases JOIN articles USING (slug) WHERE key = ? ORDER BY slug LIMIT 1";
+            row(db, sql, [&key], |row| {
+                let slug: Slug = word(row, "slug")?;
+                let sql = "SELECT locale FROM aliases WHERE key = ? AND slug = ? ORDER BY locale";
+                let locales = rows(db, sql, [&key, slug.as_str()], |row| row.get(0))?;
+                Ok(Located { slug, public_id: word(row, "public_id")?, locales })
+            })
+        })
+        .await
+    }
+}

@@ -1,0 +1,49 @@
+-- Large values come last in a row, so that reading the others does not walk over them.
+CREATE TABLE articles (
+    slug TEXT PRIMARY KEY,
+    public_id TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL,
+    draft_revision INTEGER NOT NULL,
+    published_revision INTEGER NOT NULL,
+    state_revision INTEGER NOT NULL,
+    -- Kept after a withdrawal, so that a link to the next page of a list keeps working.
+    position TEXT,
+    first_published_at TEXT NOT NULL DEFAULT 'null',
+    live TEXT NOT NULL DEFAULT 'null',
+    last TEXT NOT NULL DEFAULT 'null',
+    topic_slug TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    titles TEXT NOT NULL,
+    annotations TEXT NOT NULL,
+    draft TEXT NOT NULL
+) STRICT;
+CREATE INDEX articles_by_state ON articles (state, slug);
+CREATE INDEX articles_by_topic ON articles (topic_slug, slug);
+CREATE INDEX articles_live ON articles (state, public_id, slug);
+
+-- The public part of each live snapshot.
+CREATE TABLE editions (
+    slug TEXT NOT NULL,
+    locale TEXT NOT NULL,
+    position TEXT NOT NULL,
+    at TEXT NOT NULL,
+    topic_slug TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    title TEXT NOT NULL,
+    description TEXT NOT NULL,
+    reading_minutes INTEGER NOT NULL,
+    sources TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (slug, locale)
+) STRICT;
+CREATE INDEX editions_newest ON editions (locale, position);
+CREATE INDEX editions_by_topic ON editions (locale, topic_slug, position);
+CREATE INDEX editions_topic_names ON editions (locale, topic_slug, at DESC);
+
+CREATE TABLE aliases (
+    key TEXT NOT NULL,
+    slug TEXT NOT NULL,
+    locale TEXT NOT NULL,
+    PRIMARY KEY (key, slug, locale)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX aliases_by_slug ON aliases (slug);

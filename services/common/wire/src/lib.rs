@@ -1,0 +1,7 @@
+//! The edge between the API's messages and the article's own types.
+
+mod convert;
+mod problem;
+
+pub use convert::{FromWire, ToWire, optional, required};
+pub use problem::{Problem, Reply, reply};

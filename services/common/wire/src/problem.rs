@@ -1,0 +1,182 @@
+//! The one mapping from a failure to its reason, gRPC status and HTTP problem document.
+
+use diptych_article::{Failure, Violation};
+use diptych_proto as pb;
+use opentelemetry::trace::TraceContextExt;
+use prost::Message;
+use prost_types::Any;
+use serde_json::{Value, json};
+use tonic::{Code, Response, Status};
+use tonic_types::pb as rpc;
+use tracing_opentelemetry::OpenTelemetrySpanExt;
+
+use crate::ToWire;
+
+const DOMAIN: &str = "diptych";
+const ERROR_INFO: &str = "type.googleapis.com/google.rpc.ErrorInfo";
+const RETRY_INFO: &str = "type.googleapis.com/google.rpc.RetryInfo";
+const DETAIL: &str = "type.googleapis.com/diptych.v1.ErrorDetail";
+
+/// A failure as callers see it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{reason}: {message}")]
+pub struct Problem {
+    pub reason: String,
+    pub code: Code,
+    pub message: String,
+    pub detail: Box<pb::ErrorDetail>,
+}
+
+pub type Reply<T> = Result<Response<T>, Status>;
+
+/// Runs a gRPC handler's body.
+pub async fn reply<T>(work: impl Future<Output = Result<T, Failure>>) -> Reply<T> {
+    work.await.map(Response::new).map_err(|failure| Problem::from(failure).into())
+}
+
+fn classify(failure: &Failure) -> (&'static str, Code) {
+    match failure {
+        Failure::InvalidRequest(_) => ("INVALID_REQUEST", Code::InvalidArgument),
+        Failure::Unauthenticated => ("UNAUTHENTICATED", Code::Unauthenticated),
+        Failure::Forbidden(_) => ("FORBIDDEN", Code::PermissionDenied),
+        Failure::NotFound(_) => ("NOT_FOUND", Code::NotFound),
+        Failure::DraftRevisionStale(_) => ("DRAFT_REVISION_STALE", Code::Aborted),
+        Failure::PublishedRevisionStale(_) => ("PUBLISHED_REVISION_STALE", Code::Aborted),
+        Failure::StateRevisionStale(_) => ("STATE_REVISION_STALE", Code::Aborted),
+        Failure::NotPublished => ("NOT_PUBLISHED", Code::FailedPrecondition),
+        Failure::TooLarge { .. } => ("TOO_LARGE", Code::OutOfRange),
+        Failure::DraftInvalid(_) => ("DRAFT_INVALID", Code::FailedPrecondition),
+        Failure::RendererUnavailable => ("RENDERER_UNAVAILABLE", Code::Unavailable),
+        Failure::StoreUnavailable => ("STORE_UNAVAILABLE", Code::Unavailable),
+        Failure::Overloaded => ("OVERLOADED", Code::Unavailable),
+        Failure::OutcomeUnknown => ("OUTCOME_UNKNOWN", Code::Unavailable),
+        Failure::Internal(_) => ("INTERNAL", Code::Internal),
+        Failure::CacheInvalidationPending(_) => ("CACHE_INVALIDATION_PENDING", Code::Unavailable),
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Self {
+        // Details travel in gRPC trailers, which clients limit to 8 KiB.
+        const DETAIL_BYTES: usize = 5000;
+        let ((reason, code), message) = (classify(&failure), failure.to_string());
+        let mut detail = pb::ErrorDetail { state_committed: failure.state_committed(), ..Default::default() };
+        match failure {
+            Failure::InvalidRequest(violations) | Failure::DraftInvalid(violations) => {
+                detail.violations = violations.to_wire();
+                while detail.encoded_len() + 2 * message.len() > DETAIL_BYTES && detail.violations.len() > 1 {
+                    detail.violations.pop();
+                }
+            }
+            Failure::DraftRevisionStale(head)
+            | Failure::PublishedRevisionStale(head)
+            | Failure::StateRevisionStale(head) => {
+                detail.draft_revision = Some(head.draft_revision);
+                detail.published_revision = Some(head.published_revision);
+                detail.state_revision = Some(head.state_revision);
+            }
+            Failure::TooLarge { field, limit } => {
+                detail.violations = vec![Violation::new(field, "too_large", limit.describe()).to_wire()];
+                detail.limit = Some(limit.name.into());
+                detail.maximum = limit.maximum.try_into().ok();
+            }
+            Failure::Internal(cause) => {
+                tracing::error!(cause, "internal error");
+                let context = tracing::Span::current().context();
+                detail.trace_id = Some(context.span().span_context().trace_id().to_string());
+            }
+            Failure::CacheInvalidationPending(outcome) => {
+                detail.article_state = Some(outcome.state.as_str().into());
+                detail.committed_revision = Some(outcome.published_revision);
+                detail.committed_state_revision = Some(outcome.state_revision);
+                detail.cache_invalidated = Some(false);
+                detail.replayed = Some(outcome.replayed);
+                detail.urls = outcome.urls;
+            }
+            _ => {}
+        }
+        Self { reason: reason.into(), code, message, detail: Box::new(detail) }
+    }
+}
+
+impl From<Problem> for Status {
+    fn from(problem: Problem) -> Self {
+        let any = |url: &str, value: Vec<u8>| Any { type_url: url.into(), value };
+        let (message, reason) = (problem.to_string(), problem.reason.clone());
+        let info = rpc::ErrorInfo { reason, domain: DOMAIN.into(), ..Default::default() };
+        let mut details =
+            vec![any(ERROR_INFO, info.encode_to_vec()), any(DETAIL, problem.detail.encode_to_vec())];
+        if problem.should_repeat() {
+            let delay = prost_types::Duration { seconds: Problem::RETRY_AFTER_SECONDS.into(), nanos: 0 };
+            details.push(any(RETRY_INFO, rpc::RetryInfo { retry_delay: Some(delay) }.encode_to_vec()));
+        }
+        let status = rpc::Status { code: problem.code.into(), message: message.clone(), details };
+        Status::with_details(problem.code, message, status.encode_to_vec().into())
+    }
+}
+
+/// A status without our details came from the transport, so the call may or may not have run.
+impl From<Status> for Problem {
+    fn from(status: Status) -> Self {
+        Self::decode(&status).unwrap_or_else(|| {
+            let mut problem = Self::from(Failure::OutcomeUnknown);
+            problem.message = format!("{} ({})", problem.message, status.message());
+            problem
+        })
+    }
+}
+
+impl Problem {
+    pub const RETRY_AFTER_SECONDS: u16 = 1;
+
+    /// The problem that one of our services put into `status`, if any did.
+    pub fn decode(status: &Status) -> Option<Self> {
+        let details = rpc::Status::decode(status.details()).ok()?.details;
+        let find = |url: &str| details.iter().find(|any| any.type_url == url).map(|any| &*any.value);
+        let reason = rpc::ErrorInfo::decode(find(ERROR_INFO)?).ok()?.reason;
+        let detail = Box::new(pb::ErrorDetail::decode(find(DETAIL)?).ok()?);
+        let message = status.message().strip_prefix(&format!("{reason}: "))?.to_owned();
+        Some(Self { reason, code: status.code(), message, detail })
+    }
+
+    /// Whether the caller should send the same request again.
+    pub fn should_repeat(&self) -> bool {
+        self.code == Code::Unavailable
+    }
+
+    pub fn http_status(&self) -> http::StatusCode {
+        use http::StatusCode as Http;
+        match self.code {
+            Code::InvalidArgument => Http::BAD_REQUEST,
+            Code::Unauthenticated => Http::UNAUTHORIZED,
+            Code::PermissionDenied => Http::FORBIDDEN,
+            Code::NotFound => Http::NOT_FOUND,
+            Code::Aborted => Http::CONFLICT,
+            Code::FailedPrecondition if self.reason == "NOT_PUBLISHED" => Http::CONFLICT,
+            Code::FailedPrecondition => Http::UNPROCESSABLE_ENTITY,
+            Code::OutOfRange => Http::PAYLOAD_TOO_LARGE,
+            Code::Unavailable => Http::SERVICE_UNAVAILABLE,
+            _ => Http::INTERNAL_SERVER_ERROR,
+        }
+    }
+
+    /// The RFC 9457 document.
+    pub fn to_json(&self) -> Value {
+        let status = self.http_status();
+        let mut document = json!({
+            "type": "about:blank",
+            "title": status.canonical_reason(),
+            "status": status.as_u16(),
+            "detail": self.message,
+            "reason": self.reason,
+        });
+        if let Value::Object(details) = json!(self.detail) {
+            for (name, value) in details {
+                if value != json!([]) && value != json!({}) {
+                    document[name] = value;
+                }
+            }
+        }
+        document
+    }
+}

@@ -1,0 +1,24 @@
+//! The draft service: save, load and list. It knows nothing of snapshots or caches.
+
+mod grpc;
+mod save;
+
+use std::sync::Arc;
+
+use diptych_article::{Site, limits};
+use diptych_proto::draft_service_server::DraftServiceServer;
+use diptych_runtime::{auth::Tokens, grpc::Services};
+use diptych_store::Articles;
+use tonic::service::interceptor::InterceptedService;
+
+pub struct Drafts {
+    pub site: Arc<Site>,
+    pub articles: Arc<dyn Articles>,
+}
+
+impl Drafts {
+    pub fn register(self, services: &mut Services, tokens: Tokens) {
+        let server = DraftServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);
+        services.add(InterceptedService::new(server, tokens));
+    }
+}

@@ -1,0 +1,22 @@
+//! The reader service. Drafts stay private: the only store that it holds cannot return one.
+
+mod grpc;
+mod sitemap;
+
+use std::sync::Arc;
+
+use diptych_article::Site;
+use diptych_proto::reader_service_server::ReaderServiceServer;
+use diptych_runtime::grpc::Services;
+use diptych_store::Published;
+
+pub struct Reader {
+    pub site: Arc<Site>,
+    pub published: Arc<dyn Published>,
+}
+
+impl Reader {
+    pub fn register(self, services: &mut Services) {
+        services.add(ReaderServiceServer::new(self));
+    }
+}
