@@ -1,6 +1,6 @@
 //! Translates between the API's messages and the draft service's verbs.
 
-use diptych_article::{Article, Failure, Slug, State, paging::PageSize, save::Save};
+use diptych_article::{Article, Digest, Failure, Slug, State, paging::PageSize, save::Save};
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
 use diptych_store::{ArticleFilter, ArticleSummary};
@@ -65,7 +65,10 @@ impl DraftService for Drafts {
         .await
     }
 
-    async fn list_articles(&self, request: Request<pb::ListArticlesRequest>) -> Reply<pb::ListArticlesResponse> {
+    async fn list_articles(
+        &self,
+        request: Request<pb::ListArticlesRequest>,
+    ) -> Reply<pb::ListArticlesResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
             let request = request.into_inner();
@@ -76,8 +79,44 @@ impl DraftService for Drafts {
                 after: optional("pageToken", &request.page_token, Slug::parse)?,
                 limit: size.to_fetch(),
             };
-            let (page, next_page_token) = size.cut(self.articles.list(filter).await?, |last| last.slug.to_string());
-            Ok(pb::ListArticlesResponse { articles: page.into_iter().map(summary).collect(), next_page_token })
+            let (page, next_page_token) =
+                size.cut(self.articles.list(filter).await?, |last| last.slug.to_string());
+            Ok(pb::ListArticlesResponse {
+                articles: page.into_iter().map(summary).collect(),
+                next_page_token,
+            })
+        })
+        .await
+    }
+
+    async fn upload_media(&self, request: Request<pb::UploadMediaRequest>) -> Reply<pb::UploadMediaResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Write)?;
+            let request = request.into_inner();
+            let expected = optional("sha256", &request.sha256, Digest::parse)?;
+            let pb::Media { sha256, path, media_type, size, width, height } =
+                self.upload(request.content, expected).await?.to_wire();
+            Ok(pb::UploadMediaResponse { sha256, path, media_type, size, width, height })
+        })
+        .await
+    }
+
+    async fn download_media(
+        &self,
+        request: Request<pb::DownloadMediaRequest>,
+    ) -> Reply<pb::DownloadMediaResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Read)?;
+            let (media, content) = self.download(Digest::parse("sha256", &request.get_ref().sha256)?).await?;
+            Ok(pb::DownloadMediaResponse { media: Some(media.to_wire()), content })
+        })
+        .await
+    }
+
+    async fn list_locales(&self, request: Request<pb::ListLocalesRequest>) -> Reply<pb::ListLocalesResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Read)?;
+            Ok(pb::ListLocalesResponse { locales: self.site.locales.clone().to_wire() })
         })
         .await
     }

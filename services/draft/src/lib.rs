@@ -1,6 +1,7 @@
-//! The draft service: save, load and list. It knows nothing of snapshots or caches.
+//! The draft service: save, load and list drafts, and take uploads. It knows nothing of snapshots or caches.
 
 mod grpc;
+mod media;
 mod save;
 
 use std::sync::Arc;
@@ -8,12 +9,14 @@ use std::sync::Arc;
 use diptych_article::{Site, limits};
 use diptych_proto::draft_service_server::DraftServiceServer;
 use diptych_runtime::{auth::Tokens, grpc::Services};
-use diptych_store::Articles;
+use diptych_store::{Articles, Blobs};
+pub use media::identify;
 use tonic::service::interceptor::InterceptedService;
 
 pub struct Drafts {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
+    pub blobs: Arc<dyn Blobs>,
 }
 
 impl Drafts {

@@ -26,7 +26,8 @@ impl Drafts {
                 }
                 (_, None) => {
                     let (id, annotations) = (PublicId::from_number(rand::random()), save.annotations.clone());
-                    let article = Article::new(slug.clone(), id, save.draft.clone(), annotations.unwrap_or_default());
+                    let article =
+                        Article::new(slug.clone(), id, save.draft.clone(), annotations.unwrap_or_default());
                     if self.articles.create(&article).await? {
                         return Ok(article);
                     }

@@ -49,7 +49,10 @@ impl PublishService for Publisher {
             let request = request.into_inner();
             let slug = Slug::parse("slug", &request.slug)?;
             let command = Command::Unpublish {
-                published_revision: required("expectedPublishedRevision", request.expected_published_revision)?,
+                published_revision: required(
+                    "expectedPublishedRevision",
+                    request.expected_published_revision,
+                )?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
             };
             Ok(transition_response!(UnpublishResponse, self.transition(&slug, command, &caller.name).await?))
@@ -67,7 +70,9 @@ impl PublishService for Publisher {
             Command::Publish { draft_revision, state_revision }.check(article.head)?;
             let review = self.review(&article.draft).await?;
             let violations = review.snapshot.err().unwrap_or_default().to_wire();
-            Ok(pb::CheckDraftResponse { draft_revision, state_revision, violations, warnings: review.warnings.to_wire() })
+            let warnings =
+                [review.warnings, self.dead_links(&article.slug, review.links).await?].concat().to_wire();
+            Ok(pb::CheckDraftResponse { draft_revision, state_revision, violations, warnings })
         })
         .await
     }

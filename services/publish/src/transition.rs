@@ -13,7 +13,12 @@ impl Publisher {
         self.articles.load(slug).await?.ok_or(Failure::NotFound("article"))
     }
 
-    pub(crate) async fn transition(&self, slug: &Slug, command: Command, actor: &str) -> Result<Outcome, Failure> {
+    pub(crate) async fn transition(
+        &self,
+        slug: &Slug,
+        command: Command,
+        actor: &str,
+    ) -> Result<Outcome, Failure> {
         // Only a save can make an unpublish miss more than once.
         const ATTEMPTS: usize = 8;
         for _ in 0..ATTEMPTS {
@@ -24,7 +29,8 @@ impl Publisher {
             let next = match command {
                 Command::Unpublish { .. } => None,
                 Command::Publish { .. } => {
-                    let snapshot = self.review(&article.draft).await?.snapshot.map_err(Failure::DraftInvalid)?;
+                    let snapshot =
+                        self.review(&article.draft).await?.snapshot.map_err(Failure::DraftInvalid)?;
                     let digest = Digest::of(&snapshot.canonical_json().map_err(Failure::internal)?);
                     if let Some(event) = already_live(&article, &digest) {
                         return self.bump(event, false).await;

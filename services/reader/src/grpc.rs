@@ -1,8 +1,10 @@
 //! Translates between the API's messages and the store's published queries.
 
-use diptych_article::{Failure, PublicId, Slug, State, Topic, Violation, alias_key, paging::PageSize, validate};
+use diptych_article::{
+    Digest, Failure, PublicId, Slug, State, Topic, Violation, alias_key, paging::PageSize, validate,
+};
 use diptych_proto::{self as pb, reader_service_server::ReaderService, resolve_request::By};
-use diptych_store::{ListQuery, PublicEdition, PublishedSummary};
+use diptych_store::{BlobKey, ListQuery, PublicEdition, PublishedSummary};
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
@@ -11,7 +13,9 @@ use crate::Reader;
 impl Reader {
     fn locale(&self, code: &str) -> Result<&str, Violation> {
         let locale = if code.is_empty() { Some(self.site.default_locale()) } else { self.site.locale(code) };
-        locale.map(|locale| locale.code.as_str()).ok_or_else(|| validate::unknown_locale("locale", &self.site))
+        locale
+            .map(|locale| locale.code.as_str())
+            .ok_or_else(|| validate::unknown_locale("locale", &self.site))
     }
 
     async fn topic(&self, locale: &str, slug: &Slug) -> Result<Topic, Failure> {
@@ -22,7 +26,8 @@ impl Reader {
 
 fn edition(slug: &Slug, PublicEdition { state_revision, live }: PublicEdition) -> pb::GetPublishedResponse {
     let state = if live.is_some() { State::Published } else { State::Unpublished }.as_str().into();
-    let standing = pb::GetPublishedResponse { slug: slug.to_string(), state, state_revision, ..Default::default() };
+    let standing =
+        pb::GetPublishedResponse { slug: slug.to_string(), state, state_revision, ..Default::default() };
     let Some(live) = live else { return standing };
     pb::GetPublishedResponse {
         topic: Some(live.topic.to_wire()),
@@ -35,13 +40,24 @@ fn edition(slug: &Slug, PublicEdition { state_revision, live }: PublicEdition) -
     }
 }
 
-fn summary(PublishedSummary { slug, topic, title, description, reading_minutes }: PublishedSummary) -> pb::PublishedSummary {
-    pb::PublishedSummary { slug: slug.to_string(), topic: Some(topic.to_wire()), title, description, reading_minutes }
+fn summary(
+    PublishedSummary { slug, topic, title, description, reading_minutes }: PublishedSummary,
+) -> pb::PublishedSummary {
+    pb::PublishedSummary {
+        slug: slug.to_string(),
+        topic: Some(topic.to_wire()),
+        title,
+        description,
+        reading_minutes,
+    }
 }
 
 #[tonic::async_trait]
 impl ReaderService for Reader {
-    async fn get_published(&self, request: Request<pb::GetPublishedRequest>) -> Reply<pb::GetPublishedResponse> {
+    async fn get_published(
+        &self,
+        request: Request<pb::GetPublishedRequest>,
+    ) -> Reply<pb::GetPublishedResponse> {
         reply(async {
             let request = request.into_inner();
             let slug = Slug::parse("slug", &request.slug)?;
@@ -51,7 +67,10 @@ impl ReaderService for Reader {
         .await
     }
 
-    async fn list_published(&self, request: Request<pb::ListPublishedRequest>) -> Reply<pb::ListPublishedResponse> {
+    async fn list_published(
+        &self,
+        request: Request<pb::ListPublishedRequest>,
+    ) -> Reply<pb::ListPublishedResponse> {
         reply(async {
             let request = request.into_inner();
             let size = PageSize::new(request.page_size);
@@ -67,7 +86,11 @@ impl ReaderService for Reader {
             };
             let found = self.published.list(query).await?.ok_or(Failure::NotFound("page"))?;
             let (page, next_page_token) = size.cut(found, |last| last.slug.to_string());
-            Ok(pb::ListPublishedResponse { articles: page.into_iter().map(summary).collect(), next_page_token, topic })
+            Ok(pb::ListPublishedResponse {
+                articles: page.into_iter().map(summary).collect(),
+                next_page_token,
+                topic,
+            })
         })
         .await
     }
@@ -89,7 +112,9 @@ impl ReaderService for Reader {
     async fn get_sitemap(&self, request: Request<pb::GetSitemapRequest>) -> Reply<pb::GetSitemapResponse> {
         reply(async {
             let (parts, found) = self.sitemap(request.get_ref().part, request.get_ref().parts).await?;
-            let entries = found.into_iter().map(|at| pb::SitemapEntry { slug: at.slug.to_string(), locales: at.locales });
+            let entries = found
+                .into_iter()
+                .map(|at| pb::SitemapEntry { slug: at.slug.to_string(), locales: at.locales });
             Ok(pb::GetSitemapResponse { parts, entries: entries.collect() })
         })
         .await
@@ -106,6 +131,16 @@ impl ReaderService for Reader {
             };
             let found = found.ok_or(Failure::NotFound("article"))?;
             Ok(pb::ResolveResponse { slug: found.slug.to_string(), locales: found.locales })
+        })
+        .await
+    }
+
+    async fn get_media(&self, request: Request<pb::GetMediaRequest>) -> Reply<pb::GetMediaResponse> {
+        reply(async {
+            let digest = Digest::parse("sha256", &request.get_ref().sha256)?;
+            let media = self.published.released_media(&digest).await?.ok_or(Failure::NotFound("file"))?;
+            let content = self.blobs.require(BlobKey::Media(&digest)).await?;
+            Ok(pb::GetMediaResponse { media: Some(media.to_wire()), content })
         })
         .await
     }

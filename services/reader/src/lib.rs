@@ -8,11 +8,12 @@ use std::sync::Arc;
 use diptych_article::Site;
 use diptych_proto::reader_service_server::ReaderServiceServer;
 use diptych_runtime::grpc::Services;
-use diptych_store::Published;
+use diptych_store::{Blobs, Published};
 
 pub struct Reader {
     pub site: Arc<Site>,
     pub published: Arc<dyn Published>,
+    pub blobs: Arc<dyn Blobs>,
 }
 
 impl Reader {

@@ -31,6 +31,7 @@ pub const ALIASES: Limit = limit("aliases", 100, "aliases");
 pub const ANNOTATIONS: Limit = limit("annotations", 64 << 10, "bytes");
 pub const DRAFT: Limit = limit("draft", 5 * MIB, "bytes");
 pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");
+pub const MEDIA: Limit = limit("media", 15 * MIB, "bytes");
 /// One gRPC message or HTTP body.
 pub const REQUEST: Limit = limit("request", 32 * MIB, "bytes");
 

@@ -20,8 +20,7 @@ pub enum Decision {
 pub fn decide(current: Option<&Article>, save: &Save) -> Result<Decision, Failure> {
     let head = current.map(|article| article.head).unwrap_or_default();
     let holds_this_save = |article: &Article| {
-        article.draft == save.draft
-            && save.annotations.as_ref().is_none_or(|new| *new == article.annotations)
+        article.draft == save.draft && save.annotations.as_ref().is_none_or(|new| *new == article.annotations)
     };
     match head.draft_revision.checked_sub(save.expected_draft_revision) {
         Some(0) => Ok(Decision::Write),

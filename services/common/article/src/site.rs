@@ -14,6 +14,17 @@ pub struct Locale {
     pub name: String,
 }
 
+impl Locale {
+    /// The tag without its script or region.
+    pub fn language(&self) -> &str {
+        self.tag.split('-').next().unwrap_or_default()
+    }
+
+    pub fn is_chinese(&self) -> bool {
+        self.language() == "zh"
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Site {
     /// An origin, without a trailing slash.

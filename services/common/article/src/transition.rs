@@ -1,6 +1,6 @@
 //! Publish and unpublish: whether a command may change state, and what the change is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -124,6 +124,8 @@ pub struct Commit {
     pub event: Event,
     /// None for a withdrawal.
     pub release: Option<Release>,
+    /// Media of the replaced snapshot that the new one lacks. It stays public.
+    pub retired_media: Vec<Digest>,
 }
 
 #[derive(Clone, Debug)]
@@ -138,8 +140,7 @@ pub struct Release {
 /// The event to answer with, if this very snapshot of this draft revision is live already.
 pub fn already_live<'a>(article: &'a Article, snapshot: &Digest) -> Option<&'a Event> {
     let same = |last: &&Event| {
-        last.published_revision == article.head.draft_revision
-            && last.snapshot.as_ref() == Some(snapshot)
+        last.published_revision == article.head.draft_revision && last.snapshot.as_ref() == Some(snapshot)
     };
     article.last.as_ref().filter(same)
 }
@@ -177,7 +178,9 @@ pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)
         at: stamp.at,
         actor: stamp.actor,
     };
-    Commit { expected: head, event, release }
+    let kept: BTreeSet<_> = snapshot.iter().flat_map(|snapshot| &snapshot.media).collect();
+    let retired = article.live.iter().flat_map(|live| &live.media).filter(|digest| !kept.contains(digest));
+    Commit { expected: head, event, retired_media: retired.cloned().collect(), release }
 }
 
 /// Earlier topics are carried along, newest first. If the bump of a move between topics failed,

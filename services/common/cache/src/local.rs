@@ -59,7 +59,8 @@ impl Cache for LocalCache {
 
     async fn renew(&self) -> Result<()> {
         let mut state = self.state();
-        *state = State { version: Version { epoch: state.version.epoch + 1, counter: 0 }, ..State::default() };
+        *state =
+            State { version: Version { epoch: state.version.epoch + 1, counter: 0 }, ..State::default() };
         Ok(())
     }
 

@@ -63,7 +63,8 @@ impl Peer {
     }
 
     pub fn with_token(&self, token: &str) -> Result<Self, Failure> {
-        let mut header: AsciiMetadataValue = format!("Bearer {token}").parse().map_err(|_| Failure::Unauthenticated)?;
+        let mut header: AsciiMetadataValue =
+            format!("Bearer {token}").parse().map_err(|_| Failure::Unauthenticated)?;
         header.set_sensitive(true);
         Ok(Self { channel: self.channel.clone(), outgoing: Outgoing(Some(header)) })
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, convert::Infallible, sync::LazyLock, time::Duration};
 
-use axum::{extract::Request, middleware, response::Response};
+use axum::{middleware, response::Response};
 use diptych_article::{Failure, Violation, limits};
 use diptych_wire::Problem;
 use prost::Message;
@@ -23,7 +23,9 @@ const GRPC: Protocol = Protocol {
         Some(method) => method.clone(),
         None => "unknown".into(),
     },
-    code: |response| format!("{:?}", Status::from_header_map(response.headers()).map_or(Code::Ok, |s| s.code())),
+    code: |response| {
+        format!("{:?}", Status::from_header_map(response.headers()).map_or(Code::Ok, |s| s.code()))
+    },
     refuse,
 };
 

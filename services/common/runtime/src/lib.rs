@@ -2,9 +2,13 @@
 
 pub mod auth;
 pub mod client;
+mod compute;
 pub mod grpc;
+pub mod listener;
 pub mod metrics;
 pub mod ops;
 pub mod settings;
 pub mod stack;
 pub mod telemetry;
+
+pub use compute::compute;

@@ -27,7 +27,11 @@ pub struct Protocol {
 
 pub fn guard(router: Router, protocol: Protocol, max_in_flight: usize) -> Router {
     let refuse = move |error: BoxError| async move {
-        (protocol.refuse)(if error.is::<Overloaded>() { Failure::Overloaded } else { Failure::OutcomeUnknown })
+        (protocol.refuse)(if error.is::<Overloaded>() {
+            Failure::Overloaded
+        } else {
+            Failure::OutcomeUnknown
+        })
     };
     router.layer(
         ServiceBuilder::new()
@@ -44,7 +48,13 @@ pub fn guard(router: Router, protocol: Protocol, max_in_flight: usize) -> Router
 
 async fn observe(protocol: Protocol, request: Request, next: Next) -> Response {
     let (method, started) = ((protocol.method)(&request), Instant::now());
-    let span = tracing::info_span!("request", otel.name = method, otel.kind = "server", code = Empty, trace_id = Empty);
+    let span = tracing::info_span!(
+        "request",
+        otel.name = method,
+        otel.kind = "server",
+        code = Empty,
+        trace_id = Empty
+    );
     telemetry::continue_trace(&span, request.headers());
     let response = next.run(request).instrument(span.clone()).await;
     let code = (protocol.code)(&response);

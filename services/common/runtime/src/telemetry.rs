@@ -11,7 +11,9 @@ use opentelemetry_otlp::{SpanExporter, WithExportConfig};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
-use tracing_subscriber::{EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{
+    EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt,
+};
 
 use crate::settings::{LogFormat, ServerSettings};
 
@@ -62,7 +64,8 @@ pub fn inject(headers: &mut HeaderMap) {
     let mut fields = HashMap::new();
     TraceContextPropagator::new().inject_context(&Span::current().context(), &mut fields);
     for name in TRACE_HEADERS {
-        if let Some(Ok(value)) = fields.get(name).filter(|value| !value.is_empty()).map(|value| value.parse()) {
+        if let Some(Ok(value)) = fields.get(name).filter(|value| !value.is_empty()).map(|value| value.parse())
+        {
             headers.insert(name, value);
         }
     }

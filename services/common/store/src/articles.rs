@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use diptych_article::{Article, Head, Slug, State, Topic, save::Save, transition::Commit};
+use diptych_article::{Article, Digest, Head, Media, Slug, State, Topic, save::Save, transition::Commit};
 
 use crate::Result;
 
@@ -23,6 +23,15 @@ pub trait Articles: Send + Sync {
 
     /// By slug.
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>>;
+
+    /// Records a file whose bytes have been stored. Does nothing if it is known.
+    async fn add_media(&self, media: &Media) -> Result<()>;
+
+    /// Those of these files that have been uploaded.
+    async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>>;
+
+    /// The locales of each of these articles that is live.
+    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>>;
 }
 
 #[derive(Clone, Debug, Default)]

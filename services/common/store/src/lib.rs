@@ -2,6 +2,7 @@
 //! writes and answers queries, and both stores pass one conformance suite.
 
 mod articles;
+mod blobs;
 mod error;
 mod mongo;
 mod operation;
@@ -11,6 +12,7 @@ mod sqlite;
 use std::{path::Path, sync::Arc};
 
 pub use articles::{ArticleFilter, ArticleSummary, Articles};
+pub use blobs::{BlobKey, Blobs};
 pub use error::{Result, StoreError};
 pub use published::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary};
 
@@ -22,6 +24,7 @@ pub const FORMAT: u32 = 1;
 pub struct Store {
     pub articles: Arc<dyn Articles>,
     pub published: Arc<dyn Published>,
+    pub blobs: Arc<dyn Blobs>,
 }
 
 impl Store {
@@ -35,9 +38,9 @@ impl Store {
         sqlite::Sqlite::open(folder).map(Self::of)
     }
 
-    fn of(backend: impl Articles + Published + 'static) -> Self {
+    fn of(backend: impl Articles + Published + Blobs + 'static) -> Self {
         let backend = Arc::new(backend);
-        Self { articles: backend.clone(), published: backend }
+        Self { articles: backend.clone(), published: backend.clone(), blobs: backend }
     }
 }
 

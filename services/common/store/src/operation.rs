@@ -37,7 +37,12 @@ impl Operations {
         // Background polling has no span, and would otherwise start a trace at every turn.
         let span = match tracing::Span::current().is_none() {
             true => tracing::Span::none(),
-            false => tracing::info_span!("store", otel.name = name, otel.kind = "client", db.system.name = self.system),
+            false => tracing::info_span!(
+                "store",
+                otel.name = name,
+                otel.kind = "client",
+                db.system.name = self.system
+            ),
         };
         match tokio::time::timeout(DEADLINE, task).instrument(span).await {
             Ok(Ok(result)) => result,

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use diptych_article::{Body, PublicId, Slug, Source, Topic};
+use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
 
 use crate::Result;
 
@@ -24,6 +24,9 @@ pub trait Published: Send + Sync {
 
     /// The live article with the lowest slug that claims this path, and the editions that do.
     async fn by_alias(&self, key: &str) -> Result<Option<Located>>;
+
+    /// `None` unless some release has referred to the file.
+    async fn released_media(&self, digest: &Digest) -> Result<Option<Media>>;
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diptych_article::{Body, Draft, Edition, Heading, Source, Topic, Violation};
+use diptych_article::{Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation};
 use diptych_proto as pb;
 
 pub trait ToWire<W> {
@@ -69,6 +69,7 @@ macro_rules! mirror {
 }
 
 mirror!(Topic { slug, names });
+mirror!(Locale { code, tag, name });
 mirror!(Source { title, url });
 mirror!(Edition { title, description, markdown, aliases; sources });
 mirror!(Heading { level, id, text });
@@ -88,5 +89,19 @@ impl FromWire<Draft> for pb::Draft {
             editions: self.editions.to_model(),
             date: self.date.filter(|date| !date.is_empty()),
         }
+    }
+}
+
+impl ToWire<pb::Media> for Media {
+    fn to_wire(self) -> pb::Media {
+        let (sha256, path, media_type) = (self.digest.to_string(), self.path(), self.media_type().into());
+        pb::Media { sha256, path, media_type, size: self.size, width: self.width, height: self.height }
+    }
+}
+
+impl FromWire<Option<Media>> for pb::Media {
+    fn to_model(self) -> Option<Media> {
+        let (digest, extension) = (Digest::new(&self.sha256)?, self.path.rsplit_once('.')?.1.into());
+        Some(Media { digest, extension, size: self.size, width: self.width, height: self.height })
     }
 }

@@ -76,5 +76,7 @@ async fn connect(server: ConnectionInfo) -> RedisResult<MultiplexedConnection> {
     let config = AsyncConnectionConfig::new()
         .set_connection_timeout(Some(Duration::from_secs(1)))
         .set_response_timeout(None);
-    Client::open(server.set_tcp_settings(no_delay))?.get_multiplexed_async_connection_with_config(&config).await
+    Client::open(server.set_tcp_settings(no_delay))?
+        .get_multiplexed_async_connection_with_config(&config)
+        .await
 }

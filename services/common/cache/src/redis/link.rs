@@ -5,7 +5,9 @@
 
 use std::time::Duration;
 
-use redis::{ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind, aio::MultiplexedConnection};
+use redis::{
+    ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind, aio::MultiplexedConnection,
+};
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
@@ -31,9 +33,12 @@ pub struct Link {
 
 impl Link {
     /// `greeting` runs on each new connection before anything else does.
-    pub fn open(address: Address, greeting: ScriptInvocation<'static>) -> Self {
+    pub async fn open(address: Address, greeting: ScriptInvocation<'static>) -> Self {
         let slot = watch::Sender::new(None);
-        Self { _keeper: AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone()))), slot }
+        let keeper = AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone())));
+        // A moment's wait spares a new gateway from taking its first requests without a cache.
+        drop(timeout(READ_DEADLINE, slot.subscribe().wait_for(Option::is_some)).await);
+        Self { slot, _keeper: keeper }
     }
 
     pub async fn at_once<T, F>(&self, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
@@ -61,7 +66,11 @@ impl Link {
         timeout(WRITE_DEADLINE, attempts).await.unwrap_or_else(|_| Err(not_connected()))
     }
 
-    async fn run<T, F>(&self, deadline: Duration, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
+    async fn run<T, F>(
+        &self,
+        deadline: Duration,
+        command: impl FnOnce(MultiplexedConnection) -> F,
+    ) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
     {

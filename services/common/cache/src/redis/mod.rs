@@ -24,9 +24,9 @@ fn script(verb: &str) -> ScriptInvocation<'static> {
 pub struct RedisCache(Link);
 
 impl RedisCache {
-    /// Succeeds while Redis is down, and connects in the background.
-    pub fn connect(url: &str) -> Result<Self> {
-        Ok(Self(Link::open(Address::parse(url)?, script("connect"))))
+    /// Succeeds while Redis is down, and goes on trying in the background.
+    pub async fn connect(url: &str) -> Result<Self> {
+        Ok(Self(Link::open(Address::parse(url)?, script("connect")).await))
     }
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
@@ -43,7 +43,8 @@ impl Cache for RedisCache {
     #[tracing::instrument(skip_all, fields(otel.kind = "client", db.system.name = "redis"))]
     async fn bump(&self, event: &Event) -> Result<()> {
         let tags = event.tags.iter().map(Tag::as_str).collect::<Vec<_>>().join(" ");
-        self.tell(script("bump").arg(event.slug.as_str()).arg(event.state_revision).arg(&event.id).arg(tags)).await
+        self.tell(script("bump").arg(event.slug.as_str()).arg(event.state_revision).arg(&event.id).arg(tags))
+            .await
     }
 
     async fn renew(&self) -> Result<()> {
@@ -52,7 +53,8 @@ impl Cache for RedisCache {
 
     async fn changes(&self, seen: Version) -> Result<Changes> {
         // Nearly always nothing has changed, and a plain read is much cheaper than a script.
-        let read = self.0.at_once(|mut redis| async move { redis.hmget(VERSION_KEY, &["epoch", "counter"]).await });
+        let read =
+            self.0.at_once(|mut redis| async move { redis.hmget(VERSION_KEY, &["epoch", "counter"]).await });
         let now: (Option<u64>, Option<u64>) = read.await?;
         if now == (Some(seen.epoch), Some(seen.counter)) {
             return Ok(Changes { version: seen, tags: Some(Vec::new()) });
@@ -61,7 +63,9 @@ impl Cache for RedisCache {
             self.ask(script("changes").arg(seen.epoch).arg(seen.counter)).await?;
         let tags = missed.map(|missed| {
             let bumps = missed.iter().zip(seen.counter + 1..);
-            bumps.flat_map(|(tags, n)| tags.split(' ').filter_map(Tag::new).map(move |tag| (tag, n))).collect()
+            bumps
+                .flat_map(|(tags, n)| tags.split(' ').filter_map(Tag::new).map(move |tag| (tag, n)))
+                .collect()
         });
         Ok(Changes { version: Version { epoch, counter }, tags })
     }
@@ -87,6 +91,8 @@ impl Cache for RedisCache {
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {
-        self.0.at_once(|mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await }).await
+        self.0
+            .at_once(|mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await })
+            .await
     }
 }

@@ -75,7 +75,9 @@ fn flag_text(value: Value) -> anyhow::Result<String> {
 
 fn lower_keys(value: Value) -> Value {
     match value {
-        Value::Table(table) => Value::Table(table.into_iter().map(|(k, v)| (k.to_lowercase(), lower_keys(v))).collect()),
+        Value::Table(table) => {
+            Value::Table(table.into_iter().map(|(k, v)| (k.to_lowercase(), lower_keys(v))).collect())
+        }
         Value::Array(items) => Value::Array(items.into_iter().map(lower_keys).collect()),
         other => other,
     }
@@ -107,7 +109,10 @@ impl Details {
     pub fn tokens(&self, with_every_permission: Option<&Secret>) -> anyhow::Result<Tokens> {
         let mut tokens = Tokens::default();
         if let Some(token) = with_every_permission {
-            tokens.add(token.reveal(), Caller { name: "default".into(), permissions: vec![Permission::Admin] })?;
+            tokens.add(
+                token.reveal(),
+                Caller { name: "default".into(), permissions: vec![Permission::Admin] },
+            )?;
         }
         for TokenDetails { name, token, permissions } in &self.tokens {
             ensure!((1..=64).contains(&name.chars().count()), "a token's name must be 1 to 64 characters");

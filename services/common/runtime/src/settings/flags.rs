@@ -87,6 +87,9 @@ pub struct ServerSettings {
     /// The longest that a page stays cached, in memory or in Redis
     #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
     pub cache_max_age: Duration,
+    /// How long a CDN may keep a page [default: 24h with a purge target, else not at all]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub edge_ttl: Option<Duration>,
     /// Requests in progress on one listener, past which more are refused
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
     pub max_in_flight: u16,
@@ -105,12 +108,15 @@ pub enum LogFormat {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.replace("localhost:", "127.0.0.1:").parse().map_err(|_| "must be an IP address and a port, like 127.0.0.1:8080")
+    text.replace("localhost:", "127.0.0.1:")
+        .parse()
+        .map_err(|_| "must be an IP address and a port, like 127.0.0.1:8080")
 }
 
 fn origin(text: &str) -> Result<Url, &'static str> {
     let is_origin = |url: &Url| {
-        matches!(url.scheme(), "http" | "https") && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+        matches!(url.scheme(), "http" | "https")
+            && url.as_str() == format!("{}/", url.origin().ascii_serialization())
     };
     Url::parse(text).ok().filter(is_origin).ok_or("must be http(s)://host[:port], with no path")
 }
@@ -118,6 +124,9 @@ fn origin(text: &str) -> Result<Url, &'static str> {
 fn duration(text: &str) -> Result<Duration, &'static str> {
     const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
     let in_hours = |span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
-    let duration = text.to_lowercase().parse().ok().and_then(in_hours).and_then(|signed| signed.try_into().ok());
-    duration.filter(|d: &Duration| !d.is_zero() && *d <= YEAR).ok_or("must be a time like 30s, 10m, 1h or 7d, up to a year")
+    let duration =
+        text.to_lowercase().parse().ok().and_then(in_hours).and_then(|signed| signed.try_into().ok());
+    duration
+        .filter(|d: &Duration| !d.is_zero() && *d <= YEAR)
+        .ok_or("must be a time like 30s, 10m, 1h or 7d, up to a year")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
-    Annotations, Article, Draft, Head, Live, PublicId, Slug, Topic, date,
+    Annotations, Article, Digest, Draft, Head, Live, Media, PublicId, Slug, Topic, date,
     save::Save,
     transition::{Commit, Event, Release},
 };
@@ -15,7 +15,7 @@ use mongodb::{
 };
 use serde::Deserialize;
 
-use super::{Mongo, decode, encode, fetch, inserted};
+use super::{Mongo, decode, encode, fetch, fields, inserted};
 use crate::{ArticleFilter, ArticleSummary, Articles, Result, StoreError};
 
 #[derive(Deserialize)]
@@ -107,7 +107,7 @@ impl Articles for Mongo {
             "draft": encode(&article.draft)?,
             "annotations": pairs(&article.annotations)?,
         };
-        document.extend(mongodb::bson::serialize_to_document(&article.head).map_err(StoreError::corrupt)?);
+        document.extend(fields(&article.head)?);
         self.write("create", |db| async move { inserted(db.articles().insert_one(document).await) }).await
     }
 
@@ -119,13 +119,28 @@ impl Articles for Mongo {
         }
         self.write("save", |db| async move {
             let articles = db.articles();
-            let update = articles.find_one_and_update(filter, doc! { "$set": set, "$inc": { "draftRevision": 1 } });
-            update.return_document(ReturnDocument::After).projection(head_fields()).await?.map(decode).transpose()
+            let update =
+                articles.find_one_and_update(filter, doc! { "$set": set, "$inc": { "draftRevision": 1 } });
+            update
+                .return_document(ReturnDocument::After)
+                .projection(head_fields())
+                .await?
+                .map(decode)
+                .transpose()
         })
         .await
     }
 
-    async fn commit(&self, Commit { expected, event, release }: &Commit) -> Result<bool> {
+    async fn commit(&self, Commit { expected, event, release, retired_media }: &Commit) -> Result<bool> {
+        // Media is public while a live snapshot has it, and by this mark from then on. The mark is
+        // true whether or not the commit goes through.
+        if !retired_media.is_empty() {
+            let (retired, mark) =
+                (doc! { "_id": { "$in": encode(retired_media)? } }, doc! { "$set": { "released": true } });
+            let marked = self
+                .write("retire media", |db| async move { Ok(db.media().update_many(retired, mark).await?) });
+            marked.await.map_err(StoreError::harmless)?;
+        }
         let filter = doc! {
             "_id": event.slug.as_str(),
             "draftRevision": expected.draft_revision,
@@ -144,7 +159,12 @@ impl Articles for Mongo {
         });
         let update = doc! { "$set": set };
         self.write("commit", |db| async move {
-            Ok(db.articles().find_one_and_update(filter, update).projection(doc! { "_id": 1 }).await?.is_some())
+            Ok(db
+                .articles()
+                .find_one_and_update(filter, update)
+                .projection(doc! { "_id": 1 })
+                .await?
+                .is_some())
         })
         .await
     }
@@ -157,8 +177,8 @@ impl Articles for Mongo {
         if let Some(topic) = &filter.topic {
             query.insert("draft.topic.slug", topic.as_str());
         }
-        let mut fields = head_fields();
-        fields.extend(doc! {
+        let mut wanted = head_fields();
+        wanted.extend(doc! {
             "topic": "$draft.topic",
             "titles": { "$arrayToObject": { "$map": {
                 "input": { "$objectToArray": "$draft.editions" },
@@ -166,9 +186,36 @@ impl Articles for Mongo {
             } } },
         });
         let found = self.read("list articles", |db| async move {
-            fetch(db.articles().find(query).sort(doc! { "_id": 1 }).projection(fields), filter.limit).await
+            fetch(db.articles().find(query).sort(doc! { "_id": 1 }).projection(wanted), filter.limit).await
         });
         let summary = |Summary { slug, head, topic, titles }| ArticleSummary { slug, head, topic, titles };
         Ok(found.await?.into_iter().map(summary).collect())
+    }
+
+    async fn add_media(&self, media: &Media) -> Result<()> {
+        let mut document = doc! { "_id": media.digest.as_str(), "released": false };
+        document.extend(fields(media)?);
+        self.write("add media", |db| async move { inserted(db.media().insert_one(document).await).map(drop) })
+            .await
+    }
+
+    async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>> {
+        let filter = doc! { "_id": { "$in": encode(&digests)? } };
+        self.read("media", |db| async move { fetch(db.media().find(filter), digests.len()).await }).await
+    }
+
+    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Found {
+            #[serde(rename = "_id")]
+            slug: Slug,
+            locales: Vec<String>,
+        }
+        let filter = doc! { "_id": { "$in": encode(&slugs)? }, "state": "published" };
+        let found = self.read("live locales", |db| async move {
+            fetch(db.articles().find(filter).projection(doc! { "locales": "$live.locales" }), slugs.len())
+                .await
+        });
+        Ok(found.await?.into_iter().map(|Found { slug, locales }| (slug, locales)).collect())
     }
 }

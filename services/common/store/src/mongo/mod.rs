@@ -4,6 +4,7 @@
 //! could be acknowledged, announced or cached.
 
 mod articles;
+mod blobs;
 mod published;
 mod schema;
 
@@ -36,6 +37,14 @@ impl Db {
         self.0.collection("articles")
     }
 
+    fn media(&self) -> Collection<Document> {
+        self.0.collection("media")
+    }
+
+    fn blobs(&self) -> Collection<Document> {
+        self.0.collection("blobs")
+    }
+
     fn meta(&self) -> Collection<Document> {
         self.0.collection("meta")
     }
@@ -44,7 +53,8 @@ impl Db {
 impl Mongo {
     pub async fn connect(url: &str) -> Result<Self> {
         // The driver's messages can quote the URL, and with it a password.
-        let unusable = |_| StoreError::unavailable("the URL is malformed, or its SRV record or TLS files are missing");
+        let unusable =
+            |_| StoreError::unavailable("the URL is malformed, or its SRV record or TLS files are missing");
         let mut options = ClientOptions::parse(url).await.map_err(unusable)?;
         options.app_name.get_or_insert_with(|| "diptych".into());
         options.max_pool_size.get_or_insert(32);
@@ -95,8 +105,11 @@ impl Mongo {
             return Ok(());
         }
         let prepared = self.prepared.clone();
-        self.read("prepare", |db| async move { prepared.get_or_try_init(|| schema::prepare(&db)).await.copied() })
-            .await
+        self.read(
+            "prepare",
+            |db| async move { prepared.get_or_try_init(|| schema::prepare(&db)).await.copied() },
+        )
+        .await
     }
 }
 
@@ -124,12 +137,19 @@ fn encode(value: &impl Serialize) -> Result<Bson> {
     bson::serialize_to_bson(value).map_err(StoreError::corrupt)
 }
 
+fn fields(value: &impl Serialize) -> Result<Document> {
+    bson::serialize_to_document(value).map_err(StoreError::corrupt)
+}
+
 fn decode<T: DeserializeOwned>(document: Document) -> Result<T> {
     bson::deserialize_from_document(document).map_err(StoreError::corrupt)
 }
 
 /// Runs a query whose limit is small enough for one batch.
-async fn fetch<T: DeserializeOwned>(find: mongodb::action::Find<'_, Document>, limit: usize) -> Result<Vec<T>> {
+async fn fetch<T: DeserializeOwned>(
+    find: mongodb::action::Find<'_, Document>,
+    limit: usize,
+) -> Result<Vec<T>> {
     let limit = u32::try_from(limit).unwrap_or(u32::MAX).max(1);
     let documents: Vec<_> = find.limit(limit.into()).batch_size(limit).await?.try_collect().await?;
     documents.into_iter().map(decode).collect()

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use diptych_article::{Body, PublicId, Slug, Source, State, Topic};
+use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, State, Topic};
 use mongodb::bson::doc;
 use serde::Deserialize;
 
@@ -72,7 +72,8 @@ fn field(locale: &str, name: &str) -> String {
 #[async_trait]
 impl Published for Mongo {
     async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>> {
-        let filter = doc! { "_id": slug.as_str(), "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
+        let filter =
+            doc! { "_id": slug.as_str(), "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
         let fields = doc! {
             "state": 1,
             "stateRevision": 1,
@@ -83,15 +84,23 @@ impl Published for Mongo {
             "sources": field(locale, "sources"),
             "locales": "$live.locales",
         };
-        let found = self.read("edition", |db| async move {
-            Ok(db.articles().find_one(filter).projection(fields).await?)
-        });
+        let found =
+            self.read(
+                "edition",
+                |db| async move { Ok(db.articles().find_one(filter).projection(fields).await?) },
+            );
         let Some(mut document) = found.await? else { return Ok(None) };
-        let standing = doc! { "state": document.remove("state"), "stateRevision": document.remove("stateRevision") };
+        let standing =
+            doc! { "state": document.remove("state"), "stateRevision": document.remove("stateRevision") };
         let Standing { state, state_revision } = decode(standing)?;
         let live = (state == State::Published).then(|| decode(document)).transpose()?;
-        let live = live.map(|Edition { topic, title, description, body, sources, locales }| {
-            LiveEdition { topic, title, description, body, sources, locales }
+        let live = live.map(|Edition { topic, title, description, body, sources, locales }| LiveEdition {
+            topic,
+            title,
+            description,
+            body,
+            sources,
+            locales,
         });
         Ok(Some(PublicEdition { state_revision, live }))
     }
@@ -104,7 +113,8 @@ impl Published for Mongo {
                 filter.insert("live.topic", topic.as_str());
             }
             if let Some(after) = &query.after {
-                let found = articles.find_one(doc! { "_id": after.as_str() }).projection(doc! { "position": 1 });
+                let found =
+                    articles.find_one(doc! { "_id": after.as_str() }).projection(doc! { "position": 1 });
                 let Some(position) = found.await?.and_then(|mut found| found.remove("position")) else {
                     return Ok(None);
                 };
@@ -116,9 +126,14 @@ impl Published for Mongo {
                 "description": field(locale, "description"),
                 "minutes": field(locale, "body.readingMinutes"),
             };
-            let found = fetch(articles.find(filter).sort(doc! { "position": -1 }).projection(fields), query.limit);
-            let summary = |Summary { slug, topic, title, description, minutes }| {
-                PublishedSummary { slug, topic, title, description, reading_minutes: minutes }
+            let found =
+                fetch(articles.find(filter).sort(doc! { "position": -1 }).projection(fields), query.limit);
+            let summary = |Summary { slug, topic, title, description, minutes }| PublishedSummary {
+                slug,
+                topic,
+                title,
+                description,
+                reading_minutes: minutes,
             };
             Ok(Some(found.await?.into_iter().map(summary).collect()))
         })
@@ -148,11 +163,14 @@ impl Published for Mongo {
         let range = doc! { "$gte": ids.start().as_str(), "$lte": ids.end().as_str() };
         let found = self.read("by public id", |db| async move {
             let articles = db.articles();
-            let find = articles.find(doc! { "state": "published", "publicId": range }).sort(doc! { "publicId": 1 });
+            let find =
+                articles.find(doc! { "state": "published", "publicId": range }).sort(doc! { "publicId": 1 });
             fetch(find.projection(doc! { "publicId": 1, "live.localeList": 1 }), limit).await
         });
-        let located = |Entry { slug, public_id, live }| {
-            Located { slug, public_id, locales: live.locale_list.split(' ').map(Into::into).collect() }
+        let located = |Entry { slug, public_id, live }| Located {
+            slug,
+            public_id,
+            locales: live.locale_list.split(' ').map(Into::into).collect(),
         };
         Ok(found.await?.into_iter().map(located).collect())
     }
@@ -161,12 +179,32 @@ impl Published for Mongo {
         let filter = doc! { "state": "published", "live.aliases.key": key };
         let found = self.read("by alias", |db| async move {
             let fields = doc! { "publicId": 1, "live.aliases": 1 };
-            db.articles().find_one(filter).sort(doc! { "_id": 1 }).projection(fields).await?.map(decode).transpose()
+            db.articles()
+                .find_one(filter)
+                .sort(doc! { "_id": 1 })
+                .projection(fields)
+                .await?
+                .map(decode)
+                .transpose()
         });
         Ok(found.await?.map(|Entry { slug, public_id, live }| {
-            let mut locales: Vec<_> = live.aliases.into_iter().filter(|a| a.key == key).map(|a| a.locale).collect();
+            let mut locales: Vec<_> =
+                live.aliases.into_iter().filter(|a| a.key == key).map(|a| a.locale).collect();
             locales.dedup();
             Located { slug, public_id, locales }
         }))
+    }
+
+    async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
+        let using = doc! { "state": "published", "live.media": digest.as_str() };
+        let mut filter = doc! { "_id": digest.as_str() };
+        self.read("released media", |db| async move {
+            // In this order, because the mark is set before the last live snapshot lets go.
+            if db.articles().find_one(using).projection(doc! { "_id": 1 }).await?.is_none() {
+                filter.insert("released", true);
+            }
+            db.media().find_one(filter).await?.map(decode).transpose()
+        })
+        .await
     }
 }

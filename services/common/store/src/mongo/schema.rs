@@ -32,6 +32,7 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "live.at": -1 }),
         live(doc! { "live.aliases.key": 1, "_id": 1 }),
+        live(doc! { "live.media": 1 }),
         // Covers the sitemap, which then reads no document.
         live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1 }),
     ];

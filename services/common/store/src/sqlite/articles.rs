@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Draft, Head, Slug, State, date,
+    Article, Digest, Draft, Head, Media, Slug, State, date,
     save::Save,
     transition::{Commit, Event, Release},
 };
@@ -13,6 +13,8 @@ use rusqlite::{Connection, Row, params};
 use super::{Json, Sqlite, count, json, row, rows, word};
 use crate::{ArticleFilter, ArticleSummary, Articles, Result};
 
+/// The items of a parameter that holds a JSON array.
+const LIST: &str = "(SELECT value FROM json_each(?))";
 const HEAD: &str = "state, draft_revision, published_revision, state_revision";
 
 fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
@@ -52,6 +54,10 @@ fn insert_release(db: &Connection, release: &Release, event: &Event) -> rusqlite
     for (key, locale) in release.snapshot.aliases() {
         db.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", [&key, slug, locale])?;
     }
+    db.execute(
+        &format!("UPDATE media SET released = 1 WHERE digest IN {LIST}"),
+        [Json(&release.live.media)],
+    )?;
     Ok(())
 }
 
@@ -124,7 +130,7 @@ impl Articles for Sqlite {
     }
 
     async fn commit(&self, commit: &Commit) -> Result<bool> {
-        let Commit { expected, event, release } = commit.clone();
+        let Commit { expected, event, release, .. } = commit.clone();
         self.write("commit", move |db| {
             let (slug, release) = (event.slug.as_str(), release.as_ref());
             let matched = db.execute(
@@ -178,5 +184,28 @@ impl Articles for Sqlite {
             })
         })
         .await
+    }
+
+    async fn add_media(&self, media: &Media) -> Result<()> {
+        let (media, sql) = (media.clone(), "INSERT OR IGNORE INTO media VALUES (?, 0, ?)");
+        self.write("add media", move |db| {
+            db.execute(sql, params![media.digest.as_str(), Json(&media)]).map(drop)
+        })
+        .await
+    }
+
+    async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>> {
+        let sql = format!("SELECT media FROM media WHERE digest IN {LIST}");
+        self.read("media", move |db| rows(db, &sql, [Json(digests)], |row| json(row, "media"))).await
+    }
+
+    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
+        let sql = format!(
+            "SELECT slug, json_group_array(locale) AS locales FROM editions WHERE slug IN {LIST} GROUP BY slug"
+        );
+        let found = self.read("live locales", move |db| {
+            rows(db, &sql, [Json(slugs)], |row| Ok((word(row, "slug")?, json(row, "locales")?)))
+        });
+        Ok(found.await?.into_iter().collect())
     }
 }

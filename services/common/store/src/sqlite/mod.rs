@@ -1,6 +1,7 @@
 //! The embedded store. Each operation is one transaction, synced to disk before it is acknowledged.
 
 mod articles;
+mod blobs;
 mod published;
 
 use std::{
@@ -11,7 +12,7 @@ use std::{
 
 use rusqlite::{
     Connection, Params, Row, ToSql,
-    types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
+    types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::Mutex;
@@ -107,9 +108,9 @@ fn row<T>(
 struct Json<T>(T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
     }
 }
 

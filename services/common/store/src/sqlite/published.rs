@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use diptych_article::{PublicId, Slug, State, Topic};
+use diptych_article::{Digest, Media, PublicId, Slug, State, Topic};
 use rusqlite::{Connection, params};
 
 use super::{Sqlite, count, json, row, rows, word};
@@ -21,7 +21,8 @@ impl Published for Sqlite {
             let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
             let standing = row(db, sql, [slug.as_str()], |row| Ok((word(row, "state")?, row.get(1)?)))?;
             let Some((state, state_revision)): Option<(State, u32)> = standing else { return Ok(None) };
-            let sql = "SELECT topic, title, description, body, sources FROM editions WHERE slug = ? AND locale = ?";
+            let sql =
+                "SELECT topic, title, description, body, sources FROM editions WHERE slug = ? AND locale = ?";
             let live = row(db, sql, [slug.as_str(), &locale], |row| {
                 Ok(LiveEdition {
                     topic: json(row, "topic")?,
@@ -32,7 +33,8 @@ impl Published for Sqlite {
                     locales: locales(db, &slug)?,
                 })
             })?;
-            Ok((live.is_some() || state == State::Unpublished).then_some(PublicEdition { state_revision, live }))
+            Ok((live.is_some() || state == State::Unpublished)
+                .then_some(PublicEdition { state_revision, live }))
         })
         .await
     }
@@ -51,7 +53,8 @@ impl Published for Sqlite {
                 None => Some("~".to_owned()),
             };
             let Some(before) = before else { return Ok(None) };
-            let values = params![query.locale, before, query.topic.as_ref().map(Slug::as_str), count(query.limit)];
+            let values =
+                params![query.locale, before, query.topic.as_ref().map(Slug::as_str), count(query.limit)];
             let found = rows(db, &sql, values, |row| {
                 Ok(PublishedSummary {
                     slug: word(row, "slug")?,
@@ -86,7 +89,8 @@ impl Published for Sqlite {
 
     async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>> {
         self.read("by public id", move |db| {
-            let sql = "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
+            let sql =
+                "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
                        ORDER BY public_id LIMIT ?";
             rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), count(limit)], |row| {
                 let slug = word(row, "slug")?;
@@ -108,5 +112,10 @@ impl Published for Sqlite {
             })
         })
         .await
+    }
+
+    async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
+        let (digest, sql) = (digest.to_string(), "SELECT media FROM media WHERE digest = ? AND released");
+        self.read("released media", move |db| row(db, sql, [digest], |row| json(row, "media"))).await
     }
 }

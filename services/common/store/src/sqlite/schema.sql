@@ -47,3 +47,7 @@ CREATE TABLE aliases (
     PRIMARY KEY (key, slug, locale)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX aliases_by_slug ON aliases (slug);
+
+CREATE TABLE media (digest TEXT PRIMARY KEY, released INTEGER NOT NULL, media TEXT NOT NULL) STRICT;
+
+CREATE TABLE blobs (key TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;

@@ -1,0 +1,57 @@
+//! An HTTP/1.1 listener on which a slow or silent client costs a bounded amount, for a bounded time.
+
+use std::{convert::Infallible, error::Error, pin::pin, sync::Arc, time::Duration};
+
+use hyper::{Request, Response, body::Incoming, server::conn::http1, service::Service};
+pub use hyper_util::service::TowerToHyperService;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+};
+use tokio::{net::TcpListener, sync::Semaphore};
+use tokio_io_timeout::TimeoutWriter;
+
+/// More wait in the kernel's queue.
+const MAX_CONNECTIONS: usize = 8192;
+/// The request line and the headers together.
+const MAX_HEAD_BYTES: usize = 16 << 10;
+/// For a request's head to arrive, and for a client to take some more of an answer.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Serves until `stop`, and then until the requests in progress have been answered.
+pub async fn serve<S, B>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
+where
+    S: Service<Request<Incoming>, Response = Response<B>, Error = Infallible> + Clone + Send + 'static,
+    S::Future: Send,
+    B: http_body::Body<Data: Send, Error: Into<Box<dyn Error + Send + Sync>>> + Send + 'static,
+{
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_HEAD_BYTES).writev(true);
+    let (slots, open) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
+    let mut stop = pin!(stop);
+    loop {
+        let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
+        let (slot, accepted) = tokio::select! {
+            next = next => next,
+            () = &mut stop => break,
+        };
+        let stream = match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => stream,
+            Err(error) => {
+                tracing::warn!(%error, "could not accept a connection");
+                tokio::time::sleep(Duration::from_millis(50)).await;
+                continue;
+            }
+        };
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(PATIENCE));
+        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone()));
+        tokio::spawn(async move {
+            let _slot = slot;
+            // A connection ends in an error whenever its client goes away.
+            drop(connection.await);
+        });
+    }
+    drop(listener);
+    open.shutdown().await;
+}
