@@ -1,0 +1,64 @@
+//! Renders a draft's editions side by side, and gathers everything that is wrong with any of them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use diptych_article::{Draft, Failure, Locale, Media, validate};
+use diptych_proto::{self as pb, renderer_service_server::RendererService};
+use diptych_runtime::compute;
+use diptych_wire::{FromWire, Reply, ToWire, reply, required};
+use futures_util::future::try_join_all;
+use tonic::Request;
+
+use crate::{
+    Renderer,
+    markdown::{self, Context, Rendered},
+};
+
+#[tonic::async_trait]
+impl RendererService for Renderer {
+    async fn render(&self, request: Request<pb::RenderRequest>) -> Reply<pb::RenderResponse> {
+        reply(async {
+            let request = request.into_inner();
+            let mut draft: Draft = required("draft", request.draft)?.to_model();
+            // A locale may have been taken off the site since the draft was saved.
+            draft.editions.retain(|code, _| self.site.locale(code).is_some());
+            draft.topic.names.retain(|code, _| self.site.locale(code).is_some());
+            validate::savable(&draft, &self.site)?;
+            let mut response = pb::RenderResponse {
+                violations: validate::publishable(&draft, &self.site).to_wire(),
+                ..Default::default()
+            };
+            let media = request.media.into_iter().filter_map(FromWire::<Option<Media>>::to_model);
+            let media =
+                Arc::new(media.map(|media| (media.digest.clone(), media)).collect::<BTreeMap<_, _>>());
+            let jobs = self.site.locales.iter().filter_map(|locale: &Locale| {
+                let source = draft.editions.remove(&locale.code)?.markdown;
+                let (site, locale, media) = (self.site.clone(), locale.clone(), media.clone());
+                Some(compute(move || {
+                    let rendered =
+                        markdown::render(&source, &Context { site: &site, locale: &locale, media: &media });
+                    (locale.code, rendered)
+                }))
+            });
+            let mut used = BTreeSet::new();
+            for (locale, Rendered { body, report }) in try_join_all(jobs).await.map_err(Failure::internal)? {
+                response.bodies.insert(locale, body.to_wire());
+                response.violations.extend(report.violations.to_wire());
+                response.warnings.extend(report.warnings.to_wire());
+                used.extend(report.media);
+                response.links.extend(report.links.into_iter().map(|link| pb::ArticleLink {
+                    field: report.field.clone(),
+                    line: link.line,
+                    slug: link.slug.to_string(),
+                    locale: link.locale,
+                }));
+            }
+            response.media = used.iter().map(ToString::to_string).collect();
+            Ok(response)
+        })
+        .await
+    }
+}

@@ -1,0 +1,102 @@
+//! Where links and images lead: active schemes go, uploaded images get their size, and dead ends are reported.
+
+use diptych_article::{Media, Slug, media};
+use percent_encoding::percent_decode_str;
+
+use super::{
+    Context,
+    headings::{Ids, id_for},
+    report::Report,
+    sanitize::SCHEMES,
+    tree::Element,
+};
+
+pub fn apply(root: &mut Element, ids: &Ids, context: &Context<'_>, report: &mut Report) {
+    root.walk(&mut |element| {
+        let attribute = match element.name {
+            "a" => "href",
+            "img" => "src",
+            _ => return,
+        };
+        if let Some(url) = element.take(attribute).and_then(|url| check(url, element, ids, context, report)) {
+            element.attributes.insert(0, (attribute, url));
+        }
+        if element.name == "img" {
+            element.set("alt", element.get("alt").unwrap_or_default().to_owned());
+            element.set("loading", "lazy");
+        }
+    });
+}
+
+/// The URL to keep, if any.
+fn check(
+    url: String,
+    element: &mut Element,
+    ids: &Ids,
+    context: &Context<'_>,
+    report: &mut Report,
+) -> Option<String> {
+    let at = element.at;
+    if let Some(fragment) = url.strip_prefix('#') {
+        let id = percent_decode_str(fragment).decode_utf8_lossy();
+        let target = [id.to_string(), id_for(&id)].into_iter().find(|id| ids.has(id));
+        if target.is_none() && !matches!(&*id, "" | "top") {
+            report.warn(at, "broken_fragment", format!("links to #{id:.100}, which is not on the page"));
+        }
+        return Some(target.map_or(url.clone(), |id| format!("#{id}")));
+    }
+    let scheme = url
+        .trim_start()
+        .split_once(':')
+        .map(|(scheme, _)| scheme)
+        .filter(|scheme| !scheme.contains(['/', '?', '#']));
+    if let Some(scheme) = scheme
+        .filter(|scheme| scheme.is_ascii() && !SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme)))
+    {
+        report.warn(at, "removed_attribute", format!("has a {scheme:.20}: address, which is removed"));
+        return None;
+    }
+    let path = url.strip_prefix(&context.site.base_url).unwrap_or(&url);
+    let (path, suffix) = path.split_at(path.find(['?', '#']).unwrap_or(path.len()));
+    if let Some(digest) = media::digest_in(path) {
+        let Some(media) = context.media.get(&digest) else {
+            report.refuse(at, "unknown_media", format!("refers to {path:.80}, which has not been uploaded"));
+            return None;
+        };
+        if element.name == "img" {
+            set_size(element, media);
+        }
+        report.media.insert(digest);
+        return Some(media.path() + suffix);
+    }
+    if element.name == "img" && scheme.is_none() && !url.starts_with("//") {
+        report.warn(
+            at,
+            "missing_image",
+            format!("shows {url:.100}, which is neither uploaded nor a full URL"),
+        );
+    }
+    let article = path.strip_prefix('/').and_then(|path| path.split_once("/articles/"));
+    if let Some((locale, slug)) = article.filter(|(locale, _)| context.site.locale(locale).is_some())
+        && let Some(slug) = Slug::new(slug.trim_end_matches('/'))
+    {
+        report.link(at, locale, slug);
+    }
+    Some(url)
+}
+
+/// With both dimensions a browser keeps the room for an image, and the page does not jump.
+fn set_size(image: &mut Element, media: &Media) {
+    let stated = |name| {
+        image.get(name).and_then(|size| size.trim_end_matches("px").parse::<u32>().ok()).map(u64::from)
+    };
+    let (width, height) =
+        match (u64::from(media.width), u64::from(media.height), stated("width"), stated("height")) {
+            (0, ..) | (_, 0, ..) | (.., Some(_), Some(_)) => return,
+            (width, height, Some(shown), None) => (shown, shown * height / width),
+            (width, height, None, Some(shown)) => (shown * width / height, shown),
+            (width, height, None, None) => (width, height),
+        };
+    image.set("width", width.to_string());
+    image.set("height", height.to_string());
+}

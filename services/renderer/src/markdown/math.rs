@@ -1,0 +1,85 @@
+//! TeX becomes MathML. A formula that cannot be converted is shown as it was typed, with a warning.
+
+use diptych_article::limits;
+use html5gum::{Token, Tokenizer};
+use pulldown_latex::{Parser, RenderConfig, Storage, config::DisplayMode, push_mathml};
+
+use super::{
+    report::Report,
+    tree::{Element, Node},
+};
+
+/// The element in which the parser leaves a formula.
+pub const TEX: &str = "tex";
+pub const ELEMENTS: &str = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt mstyle \
+    msub msubsup msup mtable mtd mtext mtr munder munderover";
+pub const ATTRIBUTES: &str = "depth display displaystyle height largeop linethickness mathvariant maxsize minsize movablelimits \
+    scriptlevel stretchy symmetric width";
+
+const MAX_BYTES: usize = 4096;
+/// Macros can expand without end.
+const DEFINITIONS: [&str; 9] = [
+    "\\def",
+    "\\edef",
+    "\\gdef",
+    "\\xdef",
+    "\\let",
+    "\\futurelet",
+    "\\newcommand",
+    "\\renewcommand",
+    "\\providecommand",
+];
+
+pub fn apply(root: &mut Element, report: &mut Report) {
+    root.walk(&mut |element| {
+        if element.name != TEX {
+            return;
+        }
+        let (tex, is_block) = (element.text(), element.take("display").is_some());
+        (element.name, element.children) = match convert(&tex, is_block) {
+            Ok(mathml) => ("span", vec![Node::Html(mathml)]),
+            Err(why) => {
+                report.warn(
+                    element.at,
+                    "bad_formula",
+                    format!("has a formula that is shown as typed: {why:.200}"),
+                );
+                let fence = if is_block { "$$" } else { "$" };
+                ("span", vec![format!("{fence}{tex}{fence}").into()])
+            }
+        };
+    });
+}
+
+fn convert(tex: &str, is_block: bool) -> Result<String, String> {
+    if tex.len() > MAX_BYTES {
+        return Err(format!("it is longer than {MAX_BYTES} bytes"));
+    }
+    if DEFINITIONS.iter().any(|definition| tex.contains(definition)) {
+        return Err("it defines a macro".into());
+    }
+    let storage = Storage::new();
+    let events: Result<Vec<_>, _> = Parser::new(tex, &storage).collect();
+    let events = events.map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
+    let display_mode = if is_block { DisplayMode::Block } else { DisplayMode::Inline };
+    let (mut mathml, config) = (String::new(), RenderConfig { display_mode, ..RenderConfig::default() });
+    let events = events.into_iter().map(Ok::<_, std::convert::Infallible>);
+    push_mathml(&mut mathml, events, config).map_err(|error| error.to_string())?;
+    is_sound(&mathml).then_some(mathml).ok_or_else(|| "it is malformed, or nested too deeply".into())
+}
+
+/// Whether it is balanced MathML and nothing else, within the limit on nesting.
+fn is_sound(mathml: &str) -> bool {
+    let mut open = Vec::new();
+    let fits = |token| match token {
+        Token::StartTag(tag) => {
+            let is_known = ELEMENTS.split(' ').any(|name| name.as_bytes() == tag.name.as_slice());
+            open.extend((!tag.self_closing).then_some(tag.name));
+            is_known && open.len() <= limits::NESTING.maximum
+        }
+        Token::EndTag(tag) => open.pop() == Some(tag.name),
+        Token::String(_) | Token::Error(_) => true,
+        _ => false,
+    };
+    Tokenizer::new(mathml).flatten().all(fits) && open.is_empty()
+}

@@ -1,0 +1,124 @@
+//! Markdown to sanitized HTML.
+//!
+//! Markdown and raw HTML are read into one tree, of bounded depth, so that each rule about headings,
+//! links or images exists once. The tree is then written out and given to ammonia, which trusts none of it.
+
+mod autolink;
+mod callouts;
+mod cjk;
+mod code;
+mod dollars;
+mod emphasis;
+mod footnotes;
+mod headings;
+mod links;
+mod math;
+mod nesting;
+mod parse;
+mod raw;
+mod report;
+mod sanitize;
+mod tree;
+
+#[cfg(test)]
+mod commonmark;
+
+use std::collections::BTreeMap;
+
+use diptych_article::{Body, Digest, Locale, Media, Site, limits};
+pub use report::{Link, Report};
+
+use self::{nesting::TooDeep, parse::RawHtml};
+
+pub struct Context<'a> {
+    pub site: &'a Site,
+    pub locale: &'a Locale,
+    /// The uploaded files that the text may refer to.
+    pub media: &'a BTreeMap<Digest, Media>,
+}
+
+pub struct Rendered {
+    /// Not to be published if the report has violations.
+    pub body: Body,
+    pub report: Report,
+}
+
+pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
+    let source = prepare(markdown);
+    let mut report = Report::new(format!("editions.{}.markdown", context.locale.code), &source);
+    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report) {
+        Ok(body) => Body { html: sanitize::clean(&body.html), ..body },
+        Err(TooDeep { at }) => {
+            report.refuse(at, "too_large", limits::NESTING.describe());
+            Body::default()
+        }
+    };
+    if body.html.trim().is_empty() && report.violations.is_empty() && !source.trim().is_empty() {
+        report.refuse(
+            0,
+            "required",
+            "has nothing left to show without its comments and active content".into(),
+        );
+    }
+    Rendered { body, report }
+}
+
+/// The text of the first paragraph of prose, as a reader would see it.
+pub fn first_paragraph(markdown: &str) -> Option<String> {
+    let source = prepare(markdown);
+    let mut root =
+        parse::parse(&source, &mut raw::Filter::new(&source), &mut Report::new(String::new(), &source))
+            .ok()?;
+    cjk::join_wrapped_lines(&mut root);
+    let words = |element: &mut tree::Element| element.text().split_whitespace().collect::<Vec<_>>().join(" ");
+    root.elements()
+        .filter(|element| element.name == "p")
+        .map(words)
+        .find(|text| text.contains(char::is_alphanumeric))
+}
+
+/// Keeps every line where it was, so that line numbers hold.
+fn prepare(markdown: &str) -> String {
+    let source = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let source = source.replace(['\0', emphasis::MARK, dollars::MARK], "\u{fffd}");
+    emphasis::loosen(&dollars::mask_prices(&source))
+}
+
+/// Everything but the sanitizing.
+fn build(
+    source: &str,
+    context: &Context<'_>,
+    raw: &mut impl RawHtml,
+    report: &mut Report,
+) -> Result<Body, TooDeep> {
+    let mut root = parse::parse(source, raw, report)?;
+    callouts::apply(&mut root, context.locale);
+    cjk::join_wrapped_lines(&mut root);
+    let reading_minutes = reading_minutes(&root.text());
+    let (mut ids, headings) = headings::apply(&mut root);
+    footnotes::apply(&mut root, &mut ids, report);
+    autolink::apply(&mut root);
+    links::apply(&mut root, &ids, context, report);
+    math::apply(&mut root, report);
+    code::highlight(&mut root);
+    Ok(Body { html: root.inner_html(), headings, reading_minutes })
+}
+
+/// Chinese is counted by characters and the rest by words, in whichever edition they stand.
+fn reading_minutes(text: &str) -> u32 {
+    const CHARACTERS_A_MINUTE: usize = 400;
+    const WORDS_A_MINUTE: usize = 200;
+    let (mut characters, mut words, mut in_word) = (0, 0, false);
+    for c in text.chars() {
+        if cjk::is_unspaced(c) {
+            (characters, in_word) = (characters + usize::from(c.is_alphanumeric()), false);
+        } else if c.is_whitespace() {
+            in_word = false;
+        } else if !in_word && c.is_alphanumeric() {
+            (words, in_word) = (words + 1, true);
+        }
+    }
+    let minutes = (characters * WORDS_A_MINUTE + words * CHARACTERS_A_MINUTE)
+        .div_ceil(CHARACTERS_A_MINUTE * WORDS_A_MINUTE);
+    minutes.max(1).try_into().unwrap_or(u32::MAX)
+}

@@ -1,0 +1,71 @@
+//! The one list of what a body may hold, and the last step, which enforces it whatever came before.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use super::math;
+
+/// What authors may write as raw HTML.
+const ELEMENTS: &str = "a abbr b bdi bdo blockquote br caption cite code dd del details dfn div dl dt em figcaption figure \
+    h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q rp rt ruby s samp section small span strong sub summary sup \
+    table tbody td tfoot th thead time tr u ul var wbr";
+const RENAMED: [(&str, &str); 3] = [("center", "div"), ("strike", "s"), ("tt", "code")];
+const EVERYWHERE: &[&str] = &["dir", "id", "lang", "title"];
+pub const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
+
+fn attributes_of(element: &str) -> &'static [&'static str] {
+    match element {
+        "a" => &["href"],
+        "img" => &["alt", "height", "src", "width"],
+        "details" => &["open"],
+        "ol" => &["reversed", "start", "type"],
+        "td" | "th" => &["colspan", "rowspan", "scope"],
+        "time" => &["datetime"],
+        _ => &[],
+    }
+}
+
+/// The element that a raw tag becomes, if it is allowed.
+pub fn element(tag: &str) -> Option<&'static str> {
+    static KEPT: LazyLock<HashSet<&str>> = LazyLock::new(|| ELEMENTS.split(' ').collect());
+    KEPT.get(tag).copied().or_else(|| RENAMED.iter().find(|(old, _)| *old == tag).map(|(_, new)| *new))
+}
+
+pub fn attribute(element: &str, name: &str) -> Option<&'static str> {
+    EVERYWHERE.iter().chain(attributes_of(element)).find(|allowed| **allowed == name).copied()
+}
+
+pub fn clean(html: &str) -> String {
+    static CLEANER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
+        let mut cleaner = ammonia::Builder::empty();
+        cleaner
+            .link_rel(None)
+            .url_schemes(SCHEMES.into())
+            .generic_attributes(["class"].into())
+            .tag_attributes(Default::default());
+        for name in ELEMENTS.split(' ').filter(|name| *name != "h1") {
+            cleaner
+                .add_tags([name])
+                .add_tag_attributes(name, EVERYWHERE.iter().chain(attributes_of(name)).copied());
+        }
+        // The rest is only ever written by the renderer.
+        for name in math::ELEMENTS.split(' ') {
+            cleaner.add_tags([name]).add_tag_attributes(name, math::ATTRIBUTES.split(' '));
+        }
+        cleaner
+            .add_tag_attributes("img", ["loading"])
+            .add_tags(["input"])
+            .add_tag_attributes("input", ["checked", "disabled"]);
+        cleaner.add_tag_attribute_values("input", "type", ["checkbox"]);
+        cleaner
+    });
+    CLEANER.clean(html).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn it_does_not_rely_on_the_steps_before_it() {
+        let html = r#"</article><script>x</script><a href="javascript:x" onclick="x" style="x">a</a><input type="text"><form>"#;
+        assert_eq!(super::clean(html), "<a>a</a><input>");
+    }
+}
