@@ -1,0 +1,53 @@
+//! Reads a request message from an HTTP request, and writes an answer or a problem as JSON.
+
+use axum::{
+    body::Body,
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use diptych_article::{Failure, Violation, limits::Limit};
+use diptych_wire::Problem;
+use http::{HeaderValue, StatusCode, header};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::Body as _;
+use serde::de::DeserializeOwned;
+
+pub struct Refusal(Problem);
+
+impl<P: Into<Problem>> From<P> for Refusal {
+    fn from(problem: P) -> Self {
+        Self(problem.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let (status, media_type) =
+            (self.0.http_status(), [(header::CONTENT_TYPE, "application/problem+json")]);
+        let mut response = (status, media_type, self.0.to_json().to_string()).into_response();
+        if self.0.should_repeat() {
+            response.headers_mut().insert(header::RETRY_AFTER, Problem::RETRY_AFTER_SECONDS.into());
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failure> {
+    limit.check(field, body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+    match Limited::new(body, limit.maximum).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(limit.exceeded(field)),
+        Err(_) => Err(Violation::new(field, "malformed", "ended early").into()),
+    }
+}
+
+/// A query string's values are the message's fields, which the JSON mapping also takes as strings.
+pub fn query<T: DeserializeOwned>(query: Option<&str>) -> Result<T, Failure> {
+    let fields: serde_json::Value =
+        url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();
+    diptych_wire::from_json(fields.to_string().as_bytes())
+        .map_err(|violation| Violation { line: None, ..violation }.into())
+}

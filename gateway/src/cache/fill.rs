@@ -1,0 +1,85 @@
+//! A miss: the page comes from Redis or from the reader, with the version that it is good for.
+
+use std::{sync::Arc, time::Duration};
+
+use diptych_article::Tag;
+use diptych_cache::{Cache, Fence, Mark, Version};
+use jiff::Timestamp;
+use prost::Message;
+
+use super::{Tier, count};
+use crate::{
+    page::Content,
+    pages::{Absent, Key, Made, Pages},
+};
+
+pub struct Filler {
+    pub pages: Arc<Pages>,
+    pub cache: Arc<dyn Cache>,
+    pub max_age: Duration,
+}
+
+impl Filler {
+    /// Without a version, the page is right for those who were waiting for it but must not be kept.
+    pub async fn fill(&self, key: &Key, tag: &Tag) -> Result<(Content, Option<Version>), Absent> {
+        // A read loses only to a newer release, so more than this means a storm of them.
+        const READS: usize = 4;
+        let (mut behind_at, mut reads) = (None, 0);
+        loop {
+            // The version is read before the snapshot, never after.
+            let mark = self.cache.mark(tag).await.ok();
+            if let Some(mark) = mark
+                && let Some(content) = self.shared(key, mark).await
+            {
+                count(Tier::Redis);
+                return Ok((content, Some(mark.version)));
+            }
+            count(Tier::Reader);
+            let Made { content, state_revision } = self.pages.make(key).await?;
+            let mark = match (key, mark) {
+                (Key::Article { slug, .. }, Some(mark)) => {
+                    reads += 1;
+                    match self.cache.fence(slug, state_revision, mark.version.epoch).await {
+                        Ok(Fence::Passed(mark)) => Some(mark),
+                        // The store still says so after a later revision was known: it has been restored.
+                        Ok(Fence::Behind) if behind_at == Some(state_revision) => {
+                            tracing::warn!(%slug, "the store is behind the cache, so every page is dropped");
+                            self.cache.renew().await.ok().and(None)
+                        }
+                        Ok(_) if reads == READS => return Err(Absent::Unavailable),
+                        Ok(fence) => {
+                            behind_at = (fence == Fence::Behind).then_some(state_revision);
+                            continue;
+                        }
+                        Err(_) => None,
+                    }
+                }
+                _ => mark,
+            };
+            return Ok(match mark {
+                Some(mark) => (self.share(key, mark, content).await, Some(mark.version)),
+                None => (content, None),
+            });
+        }
+    }
+
+    fn shared_key(&self, key: &Key, mark: Mark) -> Option<String> {
+        let (bundle, name) = (&self.pages.theme.bundle, key.shared_name()?);
+        Some(format!("diptych:page:{bundle}:{}.{}:{name}", mark.version.epoch, mark.changed_at))
+    }
+
+    async fn shared(&self, key: &Key, mark: Mark) -> Option<Content> {
+        let stored = self.cache.get_page(&self.shared_key(key, mark)?).await.ok()??;
+        Content::decode(&*stored).ok().filter(|content| content.expires > Timestamp::now().as_millisecond())
+    }
+
+    async fn share(&self, key: &Key, mark: Mark, mut content: Content) -> Content {
+        content.expires = Timestamp::now().as_millisecond() + self.max_age.as_millis() as i64;
+        if let Some(name) = self.shared_key(key, mark)
+            && let Err(error) = self.cache.put_page(&name, &content.encode_to_vec(), self.max_age).await
+        {
+            tracing::debug!(%error, "could not share a page");
+        }
+        content
+    }
+}

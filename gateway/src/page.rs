@@ -1,0 +1,152 @@
+//! A page that is ready to send: its headers are written and its body is compressed, once.
+
+use std::io::Write;
+
+use bytes::Bytes;
+use diptych_article::{Digest, Tag};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+
+pub const HTML: &str = "text/html; charset=utf-8";
+
+/// Pages run no script, and load nothing of ours from elsewhere. Authors may embed images from anywhere.
+const PAGE_POLICY: &str =
+    "default-src 'none'; style-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'";
+/// An SVG that is opened on its own is a document, and could otherwise run script on this origin.
+const SVG_POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
+
+/// What browsers and CDNs may do with a page.
+#[derive(Default)]
+pub enum Caching {
+    /// Failures, and any route that made no choice.
+    #[default]
+    Never,
+    /// Browsers always ask again. A CDN keeps it for `edge_ttl` seconds, or until one of the tags is purged.
+    UntilPurged { tags: Vec<Tag>, edge_ttl: u64 },
+    /// The URL holds a hash of the bytes.
+    Forever,
+}
+
+/// The part of a page that takes work to make, in the form in which Redis shares it.
+#[derive(Clone, prost::Message)]
+pub struct Content {
+    #[prost(uint32, tag = "1")]
+    pub status: u32,
+    #[prost(string, tag = "2")]
+    pub media_type: String,
+    #[prost(string, optional, tag = "3")]
+    pub language: Option<String>,
+    #[prost(string, optional, tag = "4")]
+    pub location: Option<String>,
+    #[prost(string, tag = "5")]
+    digest: String,
+    #[prost(bytes = "vec", tag = "6")]
+    plain: Vec<u8>,
+    /// Empty where compression is no use.
+    #[prost(bytes = "vec", tag = "7")]
+    gzip: Vec<u8>,
+    #[prost(bytes = "vec", tag = "8")]
+    brotli: Vec<u8>,
+    /// When it must be read again, in milliseconds since 1970. It does not restart in a second cache.
+    #[prost(int64, tag = "9")]
+    pub expires: i64,
+}
+
+impl Content {
+    pub fn new(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
+        const WORTH_COMPRESSING: usize = 256;
+        let plain = plain.into();
+        let is_text = media_type.starts_with("text/") || media_type.contains("xml");
+        let compressed = (is_text && plain.len() >= WORTH_COMPRESSING).then(|| compress(&plain));
+        let (gzip, brotli) = compressed.and_then(Result::ok).unwrap_or_default();
+        let (status, digest) = (status.as_u16().into(), Digest::of(&plain).to_string());
+        Self { status, media_type: media_type.into(), digest, plain, gzip, brotli, ..Self::default() }
+    }
+
+    pub fn redirect(status: StatusCode, location: String) -> Self {
+        Self { location: Some(location), ..Self::new(status, "text/plain; charset=utf-8", "") }
+    }
+}
+
+fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    gzip.write_all(plain)?;
+    // The encoder clears memory in proportion to its window, so a small page gets a small one.
+    let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(10, 22);
+    let options =
+        brotli::enc::BrotliEncoderParams { quality: 5, lgwin, size_hint: plain.len(), ..Default::default() };
+    let mut brotli = Vec::new();
+    brotli::BrotliCompress(&mut &*plain, &mut brotli, &options)?;
+    Ok((gzip.finish()?, brotli))
+}
+
+pub struct Page {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub plain: Bytes,
+    pub gzip: Bytes,
+    pub brotli: Bytes,
+}
+
+impl Page {
+    pub fn new(content: Content, caching: Caching) -> Self {
+        let status = u16::try_from(content.status).ok().and_then(|status| status.try_into().ok());
+        // Copied, so that the page holds no spare capacity that the cache's budget would miss.
+        let [plain, gzip, brotli] =
+            [content.plain, content.gzip, content.brotli].map(|body| Bytes::copy_from_slice(&body));
+        let mut page =
+            Self { status: status.unwrap_or_default(), headers: HeaderMap::new(), plain, gzip, brotli };
+        page.set(header::CONTENT_TYPE, &content.media_type);
+        page.set(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
+        match content.media_type.as_str() {
+            HTML => page.set(header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
+            "image/svg+xml" => page.set(header::CONTENT_SECURITY_POLICY, SVG_POLICY),
+            _ => {}
+        }
+        if page.status == StatusCode::OK {
+            page.set(header::ETAG, &format!("W/\"{}\"", content.digest));
+        }
+        if !page.gzip.is_empty() {
+            page.set(header::VARY, "Accept-Encoding");
+        }
+        if let Some(language) = &content.language {
+            page.set(header::CONTENT_LANGUAGE, language);
+        }
+        if let Some(location) = &content.location {
+            page.set(header::LOCATION, location);
+        }
+        page.set_caching(caching);
+        page
+    }
+
+    fn set_caching(&mut self, caching: Caching) {
+        match caching {
+            Caching::Never => self.set(header::CACHE_CONTROL, "no-store"),
+            Caching::Forever => self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+            Caching::UntilPurged { mut tags, edge_ttl } => {
+                tags.push(Tag::site());
+                let tags: Vec<_> = tags.iter().map(Tag::as_str).collect();
+                self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));
+                self.set(HeaderName::from_static("cache-tag"), &tags.join(","));
+                if edge_ttl == 0 {
+                    return self.set(header::CACHE_CONTROL, "public, max-age=0, must-revalidate");
+                }
+                self.set(header::CACHE_CONTROL, &format!("public, max-age=0, s-maxage={edge_ttl}"));
+                self.set(HeaderName::from_static("surrogate-control"), &format!("max-age={edge_ttl}"));
+            }
+        }
+    }
+
+    /// Every value is ours or made of identifiers, so none is ever refused.
+    pub fn set(&mut self, name: HeaderName, value: &str) {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            self.headers.insert(name, value);
+        }
+    }
+
+    /// The memory that it takes in a cache, with its headers and bookkeeping.
+    pub fn weight(&self) -> usize {
+        const OVERHEAD: usize = 3000;
+        OVERHEAD + self.plain.len() + self.gzip.len() + self.brotli.len()
+    }
+}

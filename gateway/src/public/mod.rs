@@ -1,0 +1,197 @@
+//! The public listener. It only reads, and only what is published.
+
+mod negotiate;
+mod route;
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use diptych_article::{Locale, Site, Tag, limits};
+use diptych_cache::Cache;
+use diptych_proto::resolve_request::By;
+use diptych_runtime::{
+    client::{CALL_DEADLINE, ReaderClient},
+    listener,
+};
+use diptych_wire::Problem;
+use http::{HeaderMap, Method, Response, StatusCode, header, request::Parts};
+use http_body_util::Full;
+use tokio::{net::TcpListener, sync::Semaphore, time::Instant};
+
+use self::{negotiate::respond, route::Route};
+use crate::{
+    cache::PageCache,
+    page::{Caching, Content, Page},
+    pages::{Absent, Key, Pages, STYLES, Theme},
+};
+
+const TEXT: &str = "text/plain; charset=utf-8";
+
+type Answer = Response<Full<Bytes>>;
+
+#[derive(Clone, Copy)]
+pub struct PublicSettings {
+    pub cache_bytes: u64,
+    pub cache_max_age: Duration,
+    /// Pages being made at once, past which a miss is a 503.
+    pub max_in_flight: usize,
+    /// Zero unless something purges the CDN.
+    pub edge_ttl: Duration,
+}
+
+impl PublicSettings {
+    pub(crate) fn until_purged(&self, tags: Vec<Tag>) -> Caching {
+        Caching::UntilPurged { tags, edge_ttl: self.edge_ttl.as_secs() }
+    }
+}
+
+pub struct Public {
+    site: Arc<Site>,
+    settings: PublicSettings,
+    pages: Arc<Pages>,
+    cache: Arc<PageCache>,
+    lookups: Semaphore,
+    // Made at start-up, so that they need nothing when everything is down. Errors are by locale.
+    robots: Page,
+    /// At an old address, and at the one with this bundle's hash.
+    styles: [Page; 2],
+    not_found: Vec<Content>,
+    unavailable: Vec<Page>,
+}
+
+impl Public {
+    pub fn new(
+        site: Arc<Site>,
+        reader: ReaderClient,
+        cache: Arc<dyn Cache>,
+        settings: PublicSettings,
+    ) -> anyhow::Result<Self> {
+        let theme = Arc::new(Theme::new(site.clone())?);
+        let errors = |status| {
+            (0..site.locales.len()).map(|locale| theme.error(locale, status)).collect::<Result<Vec<_>, _>>()
+        };
+        let unavailable = errors(StatusCode::SERVICE_UNAVAILABLE)?.into_iter().map(|content| {
+            let mut page = Page::new(content, Caching::Never);
+            page.set(header::RETRY_AFTER, &Problem::RETRY_AFTER_SECONDS.to_string());
+            page
+        });
+        let robots = format!("User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n", site.base_url);
+        let styles = Content::new(StatusCode::OK, "text/css; charset=utf-8", STYLES);
+        let pages = Arc::new(Pages { site: site.clone(), theme: theme.clone(), reader });
+        Ok(Self {
+            robots: Page::new(Content::new(StatusCode::OK, TEXT, robots), settings.until_purged(Vec::new())),
+            styles: [Caching::Never, Caching::Forever].map(|caching| Page::new(styles.clone(), caching)),
+            not_found: errors(StatusCode::NOT_FOUND)?,
+            unavailable: unavailable.collect(),
+            cache: PageCache::new(pages.clone(), cache, settings),
+            lookups: Semaphore::new(settings.max_in_flight),
+            pages,
+            site,
+            settings,
+        })
+    }
+
+    /// Identifies the templates and the site's settings.
+    pub fn bundle(&self) -> &str {
+        &self.pages.theme.bundle
+    }
+
+    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
+        let this = Arc::new(self);
+        let service = hyper::service::service_fn(move |request: http::Request<_>| {
+            let (this, (request, _)) = (this.clone(), request.into_parts());
+            async move { Ok::<_, Infallible>(this.answer(&request).await) }
+        });
+        listener::serve(listener, service, stop).await;
+    }
+
+    async fn answer(&self, request: &Parts) -> Answer {
+        let Parts { method, uri, headers, .. } = request;
+        if method != Method::GET && method != Method::HEAD {
+            let mut page = Page::new(
+                Content::new(StatusCode::METHOD_NOT_ALLOWED, TEXT, "This site is read-only.\n"),
+                Caching::Never,
+            );
+            page.set(header::ALLOW, "GET, HEAD");
+            return respond(&page, headers);
+        }
+        let (path, deadline) = (uri.path(), Instant::now() + CALL_DEADLINE);
+
+        let mut tags = Vec::new();
+        let made = match route::route(&self.site, path, uri.query()) {
+            Route::Page(key) => match self.cache.get(&key).await {
+                Ok(entry) => return respond(&entry.page, headers),
+                Err(Absent::NotFound) if matches!(key, Key::Article { .. }) => {
+                    tags.extend(key.tag());
+                    self.alias(path, deadline).await
+                }
+                Err(absent) => Err(absent),
+            },
+            Route::Robots => return respond(&self.robots, headers),
+            Route::Styles => {
+                let is_current =
+                    uri.query().and_then(|query| query.strip_prefix("v=")) == Some(self.bundle());
+                return respond(&self.styles[usize::from(is_current)], headers);
+            }
+            Route::Root => by_language(&self.site.locales.iter().collect::<Vec<_>>(), headers, |code| {
+                format!("/{code}/")
+            }),
+            Route::ShortLink(id) => {
+                self.resolve(By::PublicId(id.to_string()), deadline).await.and_then(|(slug, locales)| {
+                    by_language(&locales, headers, |code| Site::article_path(code, &slug))
+                })
+            }
+            Route::Moved(to) => Ok(self.moved(to, Vec::new())),
+            Route::Other => self.alias(path, deadline).await,
+        };
+        let locale = route::locale(&self.site, path);
+        match made {
+            Ok(page) => respond(&page, headers),
+            Err(Absent::Unavailable) => respond(&self.unavailable[locale], headers),
+            Err(Absent::NotFound) => {
+                // Any publish can make something of this address, if only an alias.
+                tags.push(Tag::lists());
+                respond(&Page::new(self.not_found[locale].clone(), self.settings.until_purged(tags)), headers)
+            }
+        }
+    }
+
+    /// When several editions claim one old path, the one in the path's own language has it.
+    async fn alias(&self, path: &str, deadline: Instant) -> Result<Page, Absent> {
+        let decoded =
+            percent_encoding::percent_decode_str(path).decode_utf8().map_err(|_| Absent::NotFound)?;
+        limits::URL.check("path", decoded.len()).map_err(|_| Absent::NotFound)?;
+        let (slug, locales) = self.resolve(By::Alias(decoded.into()), deadline).await?;
+        let own = &self.site.locales[route::locale(&self.site, path)];
+        let locale =
+            locales.iter().find(|locale| **locale == own).or(locales.first()).ok_or(Absent::NotFound)?;
+        Ok(self.moved(Site::article_path(&locale.code, slug), vec![Tag::lists()]))
+    }
+
+    fn moved(&self, to: String, tags: Vec<Tag>) -> Page {
+        Page::new(Content::redirect(StatusCode::MOVED_PERMANENTLY, to), self.settings.until_purged(tags))
+    }
+
+    /// Never cached here: anyone can make up such addresses without end.
+    async fn resolve(&self, by: By, deadline: Instant) -> Result<(String, Vec<&Locale>), Absent> {
+        let _slot = self.lookups.try_acquire().map_err(|_| Absent::Unavailable)?;
+        let found = tokio::time::timeout_at(deadline, Box::pin(self.pages.resolve(by)))
+            .await
+            .unwrap_or(Err(Absent::Unavailable))?;
+        Ok((
+            found.slug,
+            self.site.locales.iter().filter(|locale| found.locales.contains(&locale.code)).collect(),
+        ))
+    }
+}
+
+fn by_language(
+    offered: &[&Locale],
+    request: &HeaderMap,
+    path: impl Fn(&str) -> String,
+) -> Result<Page, Absent> {
+    let locale = negotiate::preferred(offered, request).ok_or(Absent::NotFound)?;
+    let mut page = Page::new(Content::redirect(StatusCode::FOUND, path(&locale.code)), Caching::Never);
+    page.set(header::VARY, "Accept-Language");
+    Ok(page)
+}
