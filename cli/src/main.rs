@@ -1,1 +1,84 @@
-fn main(){}
+//! The one binary: it starts roles, and it is the client.
+
+mod client;
+mod demo;
+mod export;
+mod import;
+mod serve;
+mod token;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use diptych_runtime::settings::{self, CommonSettings, Details, Role, Roles, ServerSettings};
+
+use crate::client::{Client, Exit};
+
+/// Publishes the Chinese and English editions of an article together, or not at all
+#[derive(Parser)]
+#[command(name = "diptych", version, after_help = Exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print a client command's answer, or its problem, as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    common: CommonSettings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start some roles, or all of them
+    Serve {
+        #[arg(value_name = "ROLE", ignore_case = true, value_delimiter = ',')]
+        roles: Vec<Role>,
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
+    /// Start every role, with a few sample articles published
+    Demo {
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
+    #[command(flatten)]
+    Article(client::articles::Command),
+    /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
+    Import(import::Options),
+    /// Write every draft and its media to a folder
+    Export(export::Options),
+}
+
+fn main() -> ExitCode {
+    let (cli, details) = match settings::parse::<Cli>() {
+        Ok(parsed) => parsed,
+        Err(error) => return Exit::report(&error, false).into(),
+    };
+    let json = cli.json;
+    // This fails only if a provider has been installed already.
+    rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
+    let exit = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+        let exit = runtime.block_on(run(cli, details));
+        // Whatever had to finish has been waited for.
+        runtime.shutdown_background();
+        exit
+    });
+    exit.unwrap_or_else(|error| Exit::report(&error, json)).into()
+}
+
+async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Result<Exit> {
+    let client = || Client::new(&common, json);
+    match command {
+        Command::Serve { roles, settings } => {
+            serve::start(Roles::new(&roles), &common, &settings, &details).await?.run().await
+        }
+        Command::Demo { settings } => {
+            let server = serve::start(Roles::new(&[]), &common, &settings, &details).await?;
+            demo::publish_samples(&server.client()?).await?;
+            server.run().await
+        }
+        Command::Article(command) => command.run(&client()?).await,
+        Command::Import(options) => import::run(&client()?, &options).await,
+        Command::Export(options) => export::run(&client()?, &options).await,
+    }
+}

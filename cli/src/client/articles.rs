@@ -1,0 +1,160 @@
+//! The commands for one article. Each passes on the revisions that it was given, and never looks for newer ones.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Subcommand;
+use diptych_proto as pb;
+
+use super::{Client, Exit, describe, save, send};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Save a draft, from JSON or from one Markdown file for each language
+    Save(save::Options),
+    /// Show an article's revisions and its draft
+    Show { slug: String },
+    /// List articles in any state
+    List {
+        /// draft, published or unpublished
+        #[arg(long)]
+        state: Option<String>,
+        /// A topic's slug
+        #[arg(long)]
+        topic: Option<String>,
+    },
+    /// Say what would stop a publish, and what deserves a look
+    Check { slug: String },
+    /// Make every edition of the draft live
+    Publish {
+        slug: String,
+        /// The draft revision that you reviewed; `save`, `show` and `check` print it
+        #[arg(long, value_name = "N", alias = "expected-draft-revision")]
+        draft_revision: u32,
+        /// The state revision that you saw; 0 for a first publish
+        #[arg(long, value_name = "N", alias = "expected-state-revision")]
+        state_revision: u32,
+    },
+    /// Withdraw every edition
+    Unpublish {
+        slug: String,
+        /// The published revision that you saw; `show` prints it
+        #[arg(long, value_name = "N", alias = "expected-published-revision")]
+        published_revision: u32,
+        /// The state revision that you saw
+        #[arg(long, value_name = "N", alias = "expected-state-revision")]
+        state_revision: u32,
+    },
+    /// Upload an image or a PDF, and print the path for Markdown to refer to it by
+    Upload { file: PathBuf },
+}
+
+macro_rules! transition {
+    ($client:expr, $slug:expr, $done:expr) => {{
+        let done = $done;
+        let again = if done.replayed { " (by an earlier attempt)" } else { "" };
+        let (state, revision, state_revision) =
+            (&done.article_state, done.committed_revision, done.committed_state_revision);
+        let summary = format!(
+            "{} is {state}{again}: published revision {revision}, state revision {state_revision}",
+            $slug
+        );
+        $client.answer(&done, [summary].into_iter().chain(done.urls.values().cloned()))
+    }};
+}
+
+pub fn how_to_publish(slug: &str, draft_revision: u32, state_revision: u32) -> String {
+    format!(
+        "To publish it: diptych publish {slug} --draft-revision {draft_revision} --state-revision {state_revision}"
+    )
+}
+
+impl Command {
+    pub async fn run(self, client: &Client) -> anyhow::Result<Exit> {
+        match self {
+            Self::Save(options) => save::run(client, options).await,
+            Self::Show { slug } => show(client, slug).await,
+            Self::List { state, topic } => {
+                list(client, state.unwrap_or_default().to_lowercase(), topic.unwrap_or_default()).await
+            }
+            Self::Check { slug } => check(client, slug).await,
+            Self::Publish { slug, draft_revision, state_revision } => {
+                let request = pb::PublishRequest {
+                    slug: slug.clone(),
+                    expected_draft_revision: Some(draft_revision),
+                    expected_state_revision: Some(state_revision),
+                };
+                transition!(client, slug, send!(client, publish.publish(request))?)
+            }
+            Self::Unpublish { slug, published_revision, state_revision } => {
+                let request = pb::UnpublishRequest {
+                    slug: slug.clone(),
+                    expected_published_revision: Some(published_revision),
+                    expected_state_revision: Some(state_revision),
+                };
+                transition!(client, slug, send!(client, publish.unpublish(request))?)
+            }
+            Self::Upload { file } => {
+                let content = std::fs::read(&file).with_context(|| file.display().to_string())?;
+                let media = send!(
+                    client,
+                    draft.upload_media(pb::UploadMediaRequest { content, ..Default::default() })
+                )?;
+                client.answer(&media, [media.path.clone()])
+            }
+        }
+    }
+}
+
+async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
+    let article = send!(client, draft.get_article(pb::GetArticleRequest { slug }))?;
+    let pb::GetArticleResponse {
+        slug, state, draft_revision, published_revision, state_revision, draft, ..
+    } = &article;
+    let revisions = format!(
+        "draft revision {draft_revision}, published revision {published_revision}, state revision {state_revision}"
+    );
+    let topic = draft.iter().flat_map(|draft| &draft.topic).map(|topic| format!("Topic: {}", topic.slug));
+    let editions = draft.iter().flat_map(|draft| &draft.editions).map(|(locale, edition)| {
+        let sources: String = edition
+            .sources
+            .iter()
+            .map(|source| format!("\nSource: {} <{}>", source.title, source.url))
+            .collect();
+        let markdown = edition.markdown.replace("\r\n", "\n");
+        format!("\n[{locale}] {}\n{}{sources}\n\n{}", edition.title, edition.description, markdown.trim_end())
+    });
+    client
+        .answer(&article, [format!("{slug} ({state}): {revisions}")].into_iter().chain(topic).chain(editions))
+}
+
+async fn list(client: &Client, state: String, topic: String) -> anyhow::Result<Exit> {
+    let articles = client
+        .articles(pb::ListArticlesRequest { state, topic, page_size: u32::MAX, ..Default::default() })
+        .await?;
+    let width = articles.iter().map(|article| article.slug.len()).max().unwrap_or(0).max("SLUG".len());
+    let rows = articles.iter().map(|pb::ArticleSummary { slug, state, draft_revision, published_revision, state_revision, titles, .. }| {
+        let titles = titles.values().map(String::as_str).collect::<Vec<_>>().join(" / ");
+        format!("{slug:width$}  {state:11}  {draft_revision:5}  {published_revision:9}  {state_revision:5}  {titles}")
+    });
+    let lines: Vec<_> = [format!("{:width$}  STATE        DRAFT  PUBLISHED  STATE  TITLES", "SLUG")]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    client.answer(&pb::ListArticlesResponse { articles, ..Default::default() }, lines)
+}
+
+async fn check(client: &Client, slug: String) -> anyhow::Result<Exit> {
+    let found = send!(
+        client,
+        publish.check_draft(pb::CheckDraftRequest { slug: slug.clone(), ..Default::default() })
+    )?;
+    let violations = found.violations.iter().map(|violation| format!("error: {}", describe(violation)));
+    let warnings = found.warnings.iter().map(|warning| format!("warning: {}", describe(warning)));
+    let next = found
+        .violations
+        .is_empty()
+        .then(|| how_to_publish(&slug, found.draft_revision, found.state_revision));
+    client.answer(&found, violations.chain(warnings).chain(next))?;
+    Ok(if found.violations.is_empty() { Exit::Done } else { Exit::Invalid })
+}

@@ -1,0 +1,60 @@
+//! How a command ends: its exit code, and what it says if it failed.
+
+use std::process::ExitCode;
+
+use diptych_proto as pb;
+use diptych_wire::Problem;
+
+use super::say;
+
+/// When several apply, the highest is the one to deal with first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Done,
+    Invalid,
+    Usage,
+    Conflict,
+    Denied,
+    Unavailable,
+}
+
+impl Exit {
+    pub const HELP: &str = "Exit codes: 0 done, 1 invalid content, 2 usage, 3 conflict, 4 authentication, 5 unavailable (run it again).";
+
+    pub fn of(problem: &Problem) -> Self {
+        match problem.http_status().as_u16() {
+            401 | 403 => Self::Denied,
+            409 => Self::Conflict,
+            500.. => Self::Unavailable,
+            _ => Self::Invalid,
+        }
+    }
+
+    pub fn report(error: &anyhow::Error, json: bool) -> Self {
+        let Some(problem) = error.downcast_ref::<Problem>() else {
+            eprintln!("error: {error:#}");
+            return Self::Usage;
+        };
+        match (json, &problem.detail.violations[..]) {
+            (true, _) => say(format!("{:#}", problem.to_json())),
+            (false, []) => eprintln!("error: {error:#}"),
+            (false, violations) => {
+                eprintln!("error: {}", problem.reason);
+                violations.iter().for_each(|violation| eprintln!("  {}", describe(violation)));
+            }
+        }
+        Self::of(problem)
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+pub fn describe(violation: &pb::Violation) -> String {
+    let line = violation.line.map(|line| format!(", line {line},")).unwrap_or_default();
+    format!("{}{line} {}", violation.field, violation.description)
+}

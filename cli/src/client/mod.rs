@@ -1,0 +1,136 @@
+//! The gRPC client that every command shares.
+
+pub mod articles;
+mod exit;
+mod save;
+
+use std::{
+    fmt::Display,
+    io::Write,
+    time::{Duration, Instant},
+};
+
+use diptych_article::{Failure, Locale};
+use diptych_proto as pb;
+use diptych_runtime::{
+    client::{Peer, call},
+    settings::CommonSettings,
+};
+use diptych_wire::{FromWire, Problem, Reply};
+pub use exit::{Exit, describe};
+use serde::Serialize;
+use url::Url;
+
+use crate::token;
+
+const DEFAULT_URL: &str = "http://127.0.0.1:50051";
+/// How long a request is repeated for.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub struct Client {
+    pub draft: Peer,
+    pub publish: Peer,
+    pub json: bool,
+}
+
+/// Sends one request, and the very same again for as long as the answer says to.
+macro_rules! send {
+    ($client:expr, $service:ident . $method:ident ($request:expr)) => {{
+        let (peer, request) = (&$client.$service, $request);
+        $crate::client::repeating(|| {
+            let request = Clone::clone(&request);
+            async move { peer.$service().$method(request).await }
+        })
+        .await
+    }};
+}
+pub(crate) use send;
+
+pub async fn repeating<T, F: Future<Output = Reply<T>>>(attempt: impl Fn() -> F) -> Result<T, Problem> {
+    let (started, mut most_known) = (Instant::now(), None::<Problem>);
+    loop {
+        let problem = match call(attempt()).await {
+            Err(problem) if problem.should_repeat() => problem,
+            answer => return answer,
+        };
+        // A later attempt that changed nothing does not undo an earlier one that may have.
+        let rank =
+            |problem: &Problem| problem.detail.state_committed.map_or(1, |committed| 2 * u8::from(committed));
+        let problem = most_known.take().filter(|earlier| rank(earlier) > rank(&problem)).unwrap_or(problem);
+        if started.elapsed() > PATIENCE {
+            return Err(problem);
+        }
+        most_known = Some(problem);
+        tokio::time::sleep(Duration::from_secs(Problem::RETRY_AFTER_SECONDS.into())).await;
+    }
+}
+
+impl Client {
+    pub fn new(settings: &CommonSettings, json: bool) -> anyhow::Result<Self> {
+        let Some(token) = settings.token.clone().or_else(|| token::read(&settings.data_dir)) else {
+            let message = format!(
+                "there is no --token or DIPTYCH_TOKEN, and no token in {}",
+                settings.data_dir.display()
+            );
+            return Err(Problem { message, ..Failure::Unauthenticated.into() }.into());
+        };
+        // One address is enough for a server that has both roles.
+        let peer = |own: &Option<Url>, other: &Option<Url>| {
+            let url = own.clone().or(other.clone()).map_or_else(|| DEFAULT_URL.parse(), Ok)?;
+            anyhow::Ok(Peer::new(&url)?.with_token(token.reveal()).map_err(Problem::from)?)
+        };
+        let (draft, publish) = (&settings.draft_url, &settings.publish_url);
+        Ok(Self { draft: peer(draft, publish)?, publish: peer(publish, draft)?, json })
+    }
+
+    pub fn of(peer: Peer) -> Self {
+        Self { draft: peer.clone(), publish: peer, json: false }
+    }
+
+    pub async fn locales(&self) -> Result<Vec<Locale>, Problem> {
+        Ok(send!(self, draft.list_locales(pb::ListLocalesRequest {}))?.locales.to_model())
+    }
+
+    pub async fn article(&self, slug: impl Display) -> Result<Option<pb::GetArticleResponse>, Problem> {
+        match send!(self, draft.get_article(pb::GetArticleRequest { slug: slug.to_string() })) {
+            Err(problem) if problem.code == tonic::Code::NotFound => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// Every page of the list.
+    pub async fn articles(
+        &self,
+        mut request: pb::ListArticlesRequest,
+    ) -> Result<Vec<pb::ArticleSummary>, Problem> {
+        let mut articles = Vec::new();
+        loop {
+            let page = send!(self, draft.list_articles(request.clone()))?;
+            articles.extend(page.articles);
+            if page.next_page_token.is_empty() {
+                return Ok(articles);
+            }
+            request.page_token = page.next_page_token;
+        }
+    }
+
+    /// Prints the answer as JSON, or else as these lines.
+    pub fn answer(
+        &self,
+        answer: &impl Serialize,
+        lines: impl IntoIterator<Item = String>,
+    ) -> anyhow::Result<Exit> {
+        if self.json {
+            say(serde_json::to_string_pretty(answer)?);
+        } else {
+            lines.into_iter().for_each(say);
+        }
+        Ok(Exit::Done)
+    }
+}
+
+/// Users' text must not steer the terminal, and a closed pipe, as after `| head`, is no failure.
+pub fn say(text: impl Display) {
+    let is_steering = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    writeln!(std::io::stdout(), "{}", text.to_string().replace(is_steering, "\u{fffd}")).ok();
+}

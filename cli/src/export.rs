@@ -1,0 +1,108 @@
+//! `diptych export`: `<locale>/<slug>.md` for each edition, and `static/media/`. `import` reads it back unchanged.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use diptych_article::{Digest, Draft, Edition, Slug, media};
+use diptych_proto as pb;
+use diptych_wire::FromWire;
+use serde_json::json;
+
+use crate::{
+    client::{Client, Exit, send},
+    import,
+};
+
+#[derive(Args)]
+pub struct Options {
+    /// A new or empty folder
+    dir: PathBuf,
+    /// Write into a folder that has files already, replacing those of the same name
+    #[arg(long)]
+    force: bool,
+}
+
+pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::Result<Exit> {
+    let is_empty = fs::read_dir(dir).map_or(true, |mut entries| entries.next().is_none());
+    ensure!(*force || is_empty, "{} is not empty; --force replaces the files in it", dir.display());
+    let (locales, mut mentioned) = (client.locales().await?, BTreeSet::new());
+    let articles =
+        client.articles(pb::ListArticlesRequest { page_size: u32::MAX, ..Default::default() }).await?;
+    let progress = import::progress(articles.len(), client.json);
+    for summary in progress.wrap_iter(articles.iter()) {
+        let Some(article) = client.article(&summary.slug).await? else { continue };
+        let draft: Draft = article.draft.unwrap_or_default().to_model();
+        let editions = draft.editions.iter().map(|(locale, edition)| (locale, Some(edition)));
+        let stand_in =
+            locales.first().filter(|_| draft.editions.is_empty()).map(|locale| (&locale.code, None));
+        for (locale, edition) in editions.chain(stand_in) {
+            // Both become parts of a path.
+            let (locale, slug) = Slug::new(locale)
+                .zip(Slug::new(&article.slug))
+                .context("the server sent a malformed name")?;
+            write(&dir.join(format!("{locale}/{slug}.md")), file(&slug, &draft, edition).as_bytes())?;
+            mentioned.extend(edition.iter().flat_map(|edition| media::mentioned(&edition.markdown)));
+        }
+    }
+    let mut files = 0;
+    for digest in mentioned {
+        files += usize::from(write_media(client, dir, digest).await?);
+    }
+    progress.finish_and_clear();
+    let summary = format!("Wrote {} articles and {files} media files to {}.", articles.len(), dir.display());
+    client.answer(&json!({ "articles": articles.len(), "media": files }), [summary])
+}
+
+/// False if the text mentions a file that was never uploaded.
+async fn write_media(client: &Client, dir: &Path, digest: Digest) -> anyhow::Result<bool> {
+    let content =
+        match send!(client, draft.download_media(pb::DownloadMediaRequest { sha256: digest.to_string() })) {
+            Err(problem) if problem.code == tonic::Code::NotFound => return Ok(false),
+            found => found?.content,
+        };
+    let media =
+        diptych_draft::identify(&content).ok().context("the server sent a file of an unknown kind")?;
+    write(&dir.join(format!("static{}", media.path())), &content).map(|()| true)
+}
+
+fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Each value is JSON, which is also YAML.
+fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
+    let mut fields = vec![("slug", json!(slug)), ("topic", json!(draft.topic)), ("date", json!(draft.date))];
+    let mut body = "";
+    match edition {
+        Some(Edition { title, description, markdown, sources, aliases }) => {
+            fields.splice(..0, [("title", json!(title)), ("description", json!(description))]);
+            fields.extend([("sources", json!(sources)), ("aliases", json!(aliases))]);
+            // A file's line ends are not kept as they are, so they cannot carry the draft's own.
+            match markdown.contains('\r') {
+                true => fields.push(("markdown", json!(markdown))),
+                false => body = markdown,
+            }
+        }
+        None => fields.push(("absent", json!(true))),
+    }
+    fields.push(("exported", json!(import::digest(draft))));
+    // JSON leaves a few characters bare that YAML does not allow.
+    let escape = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.into(),
+    };
+    let line = |(name, value): (&str, serde_json::Value)| {
+        format!("{name}: {}\n", value.to_string().chars().map(escape).collect::<String>())
+    };
+    let lines: String =
+        fields.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])).map(line).collect();
+    format!("---\n{lines}---\n{body}")
+}

@@ -1,0 +1,130 @@
+//! Starts a process's roles, and stops them in an order that loses nothing.
+
+mod parts;
+mod roles;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use diptych_runtime::{
+    listener::{self, TowerToHyperService},
+    ops,
+    settings::{CommonSettings, Details, Role, Roles, ServerSettings},
+    telemetry::Telemetry,
+};
+use tokio::task::JoinSet;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::parts::{Listener, Parts};
+use crate::client::{Client, Exit, say};
+
+/// For each step of stopping.
+const DRAIN: Duration = Duration::from_secs(8);
+
+/// Tasks that are told to stop together.
+#[derive(Default)]
+struct Stage {
+    stop: CancellationToken,
+    tasks: JoinSet<anyhow::Result<()>>,
+}
+
+impl Stage {
+    fn stopped(&self) -> impl Future<Output = ()> + use<> {
+        self.stop.clone().cancelled_owned()
+    }
+
+    fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(async {
+            task.await;
+            Ok(())
+        });
+    }
+
+    async fn drain(self) {
+        self.stop.cancel();
+        if tokio::time::timeout(DRAIN, self.tasks.join_all()).await.is_err() {
+            tracing::warn!("some connections were still open after {DRAIN:?}");
+        }
+    }
+}
+
+pub struct Server {
+    parts: Parts,
+    http: Stage,
+    grpc: Stage,
+    commits: TaskTracker,
+    telemetry: Telemetry,
+    signal: CancellationToken,
+}
+
+pub async fn start(
+    roles: Roles,
+    common: &CommonSettings,
+    settings: &ServerSettings,
+    details: &Details,
+) -> anyhow::Result<Server> {
+    roles.check(common, settings)?;
+    let (signal, telemetry) = (on_signal()?, Telemetry::start(&roles.service_name(), settings)?);
+    let public = roles.has(Role::Gateway).then(|| Listener::bind("--listen", settings.listen)).transpose()?;
+    let admin = Listener::bind("--admin-listen", settings.admin_listen)?;
+    let rpc = roles.use_grpc().then(|| Listener::bind("--grpc-listen", settings.grpc_listen)).transpose()?;
+    let parts = Parts::new(roles, common, settings, details, public.as_ref(), rpc.as_ref()).await?;
+    let addresses = [("Pages", public.as_ref()), ("Admin", Some(&admin)), ("gRPC", rpc.as_ref())];
+    let addresses: Vec<_> =
+        addresses.iter().filter_map(|(name, bound)| Some(format!("{name:<6} {}", (*bound)?.url))).collect();
+
+    let (mut http, mut grpc, commits) = (Stage::default(), Stage::default(), TaskTracker::new());
+    if let Some(rpc) = rpc {
+        let services = roles::services(&parts, common, &commits)?;
+        grpc.tasks.spawn(services.serve(rpc.socket, settings.max_in_flight.into(), grpc.stopped()));
+    }
+    let mut routes = ops::routes(signal.clone());
+    if let Some(public) = public {
+        let (pages, api) = roles::gateway(&parts, common, settings)?;
+        http.spawn(pages.serve(public.socket, http.stopped()));
+        routes = routes.merge(api);
+    }
+    http.spawn(listener::serve(admin.socket, TowerToHyperService::new(routes), http.stopped()));
+    say(addresses.join("\n"));
+    Ok(Server { parts, http, grpc, commits, telemetry, signal })
+}
+
+impl Server {
+    pub fn client(&self) -> anyhow::Result<Client> {
+        let (own, token) =
+            self.parts.own.as_ref().zip(self.parts.token.as_ref()).context("the demo needs --token")?;
+        Ok(Client::of(own.with_token(token.reveal())?))
+    }
+
+    pub async fn run(mut self) -> anyhow::Result<Exit> {
+        tokio::select! {
+            () = self.signal.cancelled() => tracing::info!("stopping"),
+            Some(ended) = self.grpc.tasks.join_next() => ended?.context("the gRPC listener failed")?,
+        }
+        // The gateway first: what it is still answering may need this process's own services.
+        self.http.drain().await;
+        self.grpc.drain().await;
+        self.commits.close();
+        self.commits.wait().await;
+        self.telemetry.flush().await;
+        Ok(Exit::Done)
+    }
+}
+
+/// Cancelled by an interrupt or by SIGTERM.
+fn on_signal() -> std::io::Result<CancellationToken> {
+    let signal = CancellationToken::new();
+    let guard = signal.clone().drop_guard();
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    tokio::spawn(async move {
+        let _guard = guard;
+        tokio::select! {
+            _ = tokio::signal::ctrl_c() => {}
+            _ = terminate.recv() => {}
+        }
+    });
+    Ok(signal)
+}
