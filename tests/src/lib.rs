@@ -1,1 +1,76 @@
+//! Runs Diptych and its real dependencies as processes on loopback, for the tests and the benchmarks.
+//! Everything that is started here is killed when its value is dropped.
 
+mod api;
+mod process;
+mod proxy;
+mod servers;
+mod site;
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+pub use api::{Answer, Http, draft};
+pub use process::{Process, free_port};
+pub use proxy::Proxy;
+pub use servers::{Mongo, Redis};
+pub use site::{Node, Site, TOKEN, binary};
+
+/// Waits until `look` finds something, and panics if it has not within `seconds`.
+pub async fn eventually<T>(what: &str, seconds: u64, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    loop {
+        if let Some(found) = look().await {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "not within {seconds} s: {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+pub async fn until(what: &str, seconds: u64, mut holds: impl AsyncFnMut() -> bool) {
+    eventually(what, seconds, async || holds().await.then_some(())).await;
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Third-party test data, which is kept beside the repository. Without it a test says that it is skipped.
+pub fn outside(name: &str) -> Option<PathBuf> {
+    let path = repository().join("../shared").join(name);
+    if !path.exists() {
+        // Past the test runner's capture, so that the skip is seen.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("SKIPPED: ../shared/{name} is missing\n").as_bytes(),
+        )
+        .unwrap();
+    }
+    path.canonicalize().ok()
+}
+
+/// The first group of each match.
+pub fn captures(pattern: &str, text: &str) -> Vec<String> {
+    regex::Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+/// Makes one test for each store out of an `async fn(Site)`.
+#[macro_export]
+macro_rules! on_both_stores {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test($crate::Site::embedded(&[]).await).await;
+            }
+
+            #[tokio::test]
+            async fn mongodb() {
+                super::$test($crate::Site::real(&[]).await).await;
+            }
+        }
+    )+};
+}

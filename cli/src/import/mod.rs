@@ -6,6 +6,7 @@ mod front_matter;
 mod layout;
 mod links;
 mod page;
+mod prettier;
 mod read;
 mod report;
 mod shortcodes;

@@ -8,6 +8,7 @@ use diptych_renderer::markdown::first_paragraph;
 use super::{
     folder,
     front_matter::{self, FrontMatter},
+    prettier,
     report::Note,
     shortcodes,
 };
@@ -63,7 +64,10 @@ impl Page {
                 .iter()
                 .find_map(|key| matter.text(key))
         };
-        let converted = shortcodes::convert(rest, first_line, &param);
+        let (rest, restored) = prettier::restore_bold(rest);
+        let why = "has bold text whose asterisks a formatter escaped; it is made bold again";
+        notes.extend(restored.iter().map(|line| Note::warning(path, Some(first_line + line), why)));
+        let converted = shortcodes::convert(&rest, first_line, &param);
         notes.extend(converted.warnings.into_iter().map(|(line, why)| Note::warning(path, Some(line), why)));
         Ok(Self { path: path.into(), matter, title, body: converted.markdown, lines: converted.lines })
     }
@@ -97,7 +101,14 @@ impl Page {
         let cut: String = text.chars().take(LENGTH - 1).collect();
         // Not in the middle of a Latin word, unless that would take much away.
         let whole_words = cut.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
-        format!("{}…", if cut.len() - whole_words.len() < 30 { whole_words.trim_end() } else { &cut })
+        format!(
+            "{}…",
+            if cut.len() - whole_words.len() < 30 {
+                whole_words.trim_end_matches([' ', '.', ','])
+            } else {
+                &cut
+            }
+        )
     }
 }
 

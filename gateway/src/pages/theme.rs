@@ -74,6 +74,7 @@ impl Theme {
         let page = context! {
             editions => self.editions(locale, has, |code| Site::article_path(code, &article.slug)),
             outline => Value::from(Serde(&outline)),
+            has_lead => !repeats(&body.html, &article.description),
             minutes => body.reading_minutes,
             html => Value::from_safe_string(body.html),
             article => Value::from(Serde(&article)),
@@ -138,4 +139,12 @@ impl Theme {
         content.language = Some(self.site.locales[locale].tag.clone());
         Ok(content)
     }
+}
+
+/// Whether the description is only the opening of the body, as an imported one often is.
+fn repeats(html: &str, description: &str) -> bool {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let opening = &html[..html.floor_char_boundary(4096)];
+    let text: String = opening.split('<').filter_map(|part| Some(letters(part.split_once('>')?.1))).collect();
+    description.len() > 40 && text.contains(&letters(description))
 }

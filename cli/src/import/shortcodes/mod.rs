@@ -11,6 +11,7 @@ mod values;
 
 use std::ops::Range;
 
+pub use self::tags::Code;
 use self::{lines::Lines, tags::Tag};
 
 /// A family answers `None` for a shortcode that is not one of its own.

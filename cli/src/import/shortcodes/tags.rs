@@ -76,17 +76,14 @@ fn arguments(text: &str) -> Vec<(&str, String)> {
 }
 
 pub fn find(body: &str) -> Vec<Tag<'_>> {
-    let (code, mut tags) = (code(body), Vec::<Tag<'_>>::new());
+    let (code, mut tags) = (Code::of(body), Vec::<Tag<'_>>::new());
     let (mut open, mut open_by_name) = (Vec::<usize>::new(), HashMap::<String, usize>::new());
     let (mut seen, mut line_start) = (0, 0);
     for found in TAG.captures_iter(body) {
         let part = |name: &str| found.name(name).map(|part| part.as_str());
         let span = found.name("container").map_or(found.get_match().start(), |marker| marker.start())
             ..found.get_match().end();
-        if code
-            .get(code.partition_point(|code| code.end <= span.start))
-            .is_some_and(|code| code.start <= span.start)
-        {
+        if code.holds(span.start) {
             continue;
         }
         (line_start, seen) =
@@ -140,17 +137,27 @@ fn title(text: &str) -> String {
     }
 }
 
-/// In order. Hugo and MDX read their tags before Markdown does, so authors indent tabs and alerts
-/// freely, and what then looks like an indented code block is not one.
-fn code(body: &str) -> Vec<Range<usize>> {
-    static STRUCTURE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\{\{[<%]\s*/?(?:tab|alert)|</?Tab|^\s*:::"));
-    let events = Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
-    let code = events.filter(|(event, range)| match event {
-        Event::Start(pulldown_cmark::Tag::CodeBlock(CodeBlockKind::Indented)) => {
-            !STRUCTURE.is_match(&body[range.clone()])
-        }
-        other => matches!(other, Event::Code(_) | Event::Start(pulldown_cmark::Tag::CodeBlock(_))),
-    });
-    code.map(|(_, range)| range).collect()
+/// The parts of a body that are code, in order.
+pub struct Code(Vec<Range<usize>>);
+
+impl Code {
+    /// Hugo and MDX read their tags before Markdown does, so authors indent tabs and alerts freely, and
+    /// what then looks like an indented code block is not one.
+    pub fn of(body: &str) -> Self {
+        static STRUCTURE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\{\{[<%]\s*/?(?:tab|alert)|</?Tab|^\s*:::"));
+        let events =
+            Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+        let code = events.filter(|(event, range)| match event {
+            Event::Start(pulldown_cmark::Tag::CodeBlock(CodeBlockKind::Indented)) => {
+                !STRUCTURE.is_match(&body[range.clone()])
+            }
+            other => matches!(other, Event::Code(_) | Event::Start(pulldown_cmark::Tag::CodeBlock(_))),
+        });
+        Self(code.map(|(_, range)| range).collect())
+    }
+
+    pub fn holds(&self, at: usize) -> bool {
+        self.0.get(self.0.partition_point(|code| code.end <= at)).is_some_and(|code| code.start <= at)
+    }
 }

@@ -45,14 +45,19 @@ fn check(
         }
         return Some(target.map_or(url.clone(), |id| format!("#{id}")));
     }
-    let scheme = url
-        .trim_start()
-        .split_once(':')
-        .map(|(scheme, _)| scheme)
-        .filter(|scheme| !scheme.contains(['/', '?', '#']));
-    if let Some(scheme) = scheme
-        .filter(|scheme| scheme.is_ascii() && !SCHEMES.iter().any(|known| known.eq_ignore_ascii_case(scheme)))
-    {
+    let scheme = match url::Url::parse(&url) {
+        Ok(url) => Some(url.scheme().to_owned()),
+        Err(url::ParseError::RelativeUrlWithoutBase) => None,
+        Err(why) => {
+            report.warn(
+                at,
+                "removed_attribute",
+                format!("has the address {url:.100}, which is removed: {why}"),
+            );
+            return None;
+        }
+    };
+    if let Some(scheme) = scheme.as_deref().filter(|scheme| !SCHEMES.contains(scheme)) {
         report.warn(at, "removed_attribute", format!("has a {scheme:.20}: address, which is removed"));
         return None;
     }

@@ -94,12 +94,16 @@ impl Element {
         }
     }
 
+    /// That of an image takes in the descriptions of any images inside it.
     pub fn text(&self) -> String {
-        fn gather(element: &Element, text: &mut String) {
+        fn gather(element: &Element, with_images: bool, text: &mut String) {
             for child in &element.children {
                 match child {
                     Node::Text(more) => text.push_str(more),
-                    Node::Element(element) => gather(element, text),
+                    Node::Element(image) if with_images && image.name == "img" => {
+                        text.extend(image.get("alt"))
+                    }
+                    Node::Element(element) => gather(element, with_images, text),
                     Node::Html(_) => {}
                 }
             }
@@ -108,7 +112,7 @@ impl Element {
             }
         }
         let mut text = String::new();
-        gather(self, &mut text);
+        gather(self, self.name == "img", &mut text);
         text
     }
 

@@ -1,0 +1,77 @@
+//! A TCP link that can be slowed or cut.
+
+use std::time::Duration;
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+    sync::watch,
+    task::JoinSet,
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::free_port;
+
+pub struct Proxy {
+    pub port: u16,
+    /// What a request is delayed by. `None` while the link is cut.
+    delay: watch::Sender<Option<Duration>>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Proxy {
+    pub async fn to(target: u16) -> Self {
+        let (port, (delay, state)) = (free_port(), watch::channel(Some(Duration::ZERO)));
+        let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
+        let task = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((client, _)) = listener.accept().await {
+                let (mut cut, state) = (state.clone(), state.clone());
+                connections.spawn(async move {
+                    tokio::select! {
+                        biased;
+                        _ = cut.wait_for(Option::is_none) => {}
+                        _ = carry(client, target, state) => {}
+                    }
+                });
+            }
+        });
+        Self { port, delay, _task: AbortOnDropHandle::new(task) }
+    }
+
+    pub fn slow(&self, milliseconds: u64) {
+        self.delay.send_replace(Some(Duration::from_millis(milliseconds)));
+    }
+
+    /// What was being delayed is lost.
+    pub fn cut(&self) {
+        self.delay.send_replace(None);
+    }
+
+    pub fn mend(&self) {
+        self.slow(0);
+    }
+}
+
+async fn carry(
+    mut client: TcpStream,
+    target: u16,
+    state: watch::Receiver<Option<Duration>>,
+) -> std::io::Result<()> {
+    let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
+    client.set_nodelay(true).and(server.set_nodelay(true))?;
+    let ((mut requests, mut to_client), (mut answers, mut to_server)) = (client.split(), server.split());
+    let forward = async {
+        let mut buffer = vec![0; 1 << 16];
+        while let read @ 1.. = requests.read(&mut buffer).await? {
+            let delay = state.borrow().unwrap_or_default();
+            tokio::time::sleep(delay).await;
+            to_server.write_all(&buffer[..read]).await?;
+        }
+        Ok(())
+    };
+    tokio::select! {
+        ended = forward => ended,
+        ended = tokio::io::copy(&mut answers, &mut to_client) => ended.map(drop),
+    }
+}

@@ -1,0 +1,145 @@
+//! MongoDB and Redis.
+
+use std::process::Command;
+
+use mongodb::{
+    Client, Collection,
+    bson::{Document, doc},
+};
+use tempfile::TempDir;
+
+use crate::{Process, eventually, free_port, until};
+
+pub struct Mongo {
+    pub process: Process,
+    pub port: u16,
+    _data: TempDir,
+}
+
+impl Mongo {
+    pub async fn start(arguments: &[&str]) -> Self {
+        let (data, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("mongod"));
+        command
+            .args(["--bind_ip", "127.0.0.1", "--port", &port.to_string(), "--nounixsocket", "--dbpath"])
+            .arg(data.path());
+        command.args(["--setParameter", "enableTestCommands=1"]).args(arguments);
+        if !arguments.contains(&"--wiredTigerCacheSizeGB") {
+            command.args(["--wiredTigerCacheSizeGB", "0.25"]);
+        }
+        Self { process: Process::start(command, port).await, port, _data: data }
+    }
+
+    /// Three members, and their URL.
+    pub async fn replica_set() -> (Vec<Self>, String) {
+        let members =
+            futures_util::future::join_all([(); 3].map(|()| Self::start(&["--replSet", "rs"]))).await;
+        let hosts: Vec<_> = members.iter().map(|member| format!("127.0.0.1:{}", member.port)).collect();
+        let listed: Vec<_> =
+            hosts.iter().zip(0..).map(|(host, id)| doc! { "_id": id, "host": host }).collect();
+        let settings = doc! { "electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 500 };
+        members[0]
+            .admin(doc! { "replSetInitiate": { "_id": "rs", "members": listed, "settings": settings } })
+            .await;
+        Self::primary(&members).await;
+        (members, format!("mongodb://{}/?replicaSet=rs", hosts.join(",")))
+    }
+
+    pub async fn primary(members: &[Self]) -> usize {
+        eventually("a primary is elected", 60, async || {
+            for (place, member) in members.iter().enumerate() {
+                if member.admin(doc! { "hello": 1 }).await.get_bool("isWritablePrimary").unwrap() {
+                    return Some(place);
+                }
+            }
+            None
+        })
+        .await
+    }
+
+    pub fn url(&self) -> String {
+        format!("mongodb://127.0.0.1:{}/diptych", self.port)
+    }
+
+    pub async fn client(&self) -> Client {
+        Client::with_uri_str(format!("{}?directConnection=true&appName=test", self.url())).await.unwrap()
+    }
+
+    pub async fn collection(&self, name: &str) -> Collection<Document> {
+        self.client().await.database("diptych").collection(name)
+    }
+
+    pub async fn admin(&self, command: Document) -> Document {
+        self.client().await.database("admin").run_command(command).await.unwrap()
+    }
+
+    /// Delays Diptych's next `command` on `collection`. The future ends once that command has arrived.
+    pub async fn stall(
+        &self,
+        command: &str,
+        collection: &str,
+        milliseconds: i32,
+    ) -> impl Future<Output = ()> + use<> {
+        let data = doc! {
+            "failCommands": [command],
+            "namespace": format!("diptych.{collection}"),
+            "appName": "diptych",
+            "blockConnection": true,
+            "blockTimeMS": milliseconds,
+        };
+        let set = self
+            .admin(doc! { "configureFailPoint": "failCommand", "mode": { "times": 1 }, "data": data })
+            .await;
+        let before =
+            set.get("count").and_then(|count| count.as_i64().or(count.as_i32().map(i64::from))).unwrap();
+        let admin = self.client().await.database("admin");
+        async move {
+            let wait =
+                doc! { "waitForFailPoint": "failCommand", "timesEntered": before + 1, "maxTimeMS": 20_000 };
+            admin.run_command(wait).await.unwrap();
+        }
+    }
+}
+
+pub struct Redis {
+    pub process: Process,
+    pub port: u16,
+    pub data: TempDir,
+}
+
+impl Redis {
+    pub async fn start(arguments: &[&str]) -> Self {
+        Self::configured("", arguments).await
+    }
+
+    /// With a settings file, which a Sentinel must have.
+    pub async fn configured(settings: &str, arguments: &[&str]) -> Self {
+        let (data, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("redis-server"));
+        std::fs::write(
+            data.path().join("redis.conf"),
+            format!("port {port}\nbind 127.0.0.1\nsave \"\"\n{settings}"),
+        )
+        .unwrap();
+        command.current_dir(data.path()).arg("./redis.conf").args(arguments);
+        Self { process: Process::start(command, port).await, port, data }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// `words` are separated by spaces.
+    pub async fn run<T: redis::FromRedisValue>(&self, words: &str) -> T {
+        let mut command = redis::Cmd::new();
+        command.arg(words.split(' ').collect::<Vec<_>>());
+        let client = redis::Client::open(self.url()).unwrap();
+        command.query_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap()
+    }
+
+    /// Waits until this many other clients are connected.
+    pub async fn connected(&self, clients: usize) {
+        until("Redis has its clients", 20, async || {
+            self.run::<String>("CLIENT LIST TYPE normal").await.lines().count() > clients
+        })
+        .await;
+    }
+}

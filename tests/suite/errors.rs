@@ -1,0 +1,179 @@
+//! The rows of the error table that need no fault. `faults` has the rest.
+
+use diptych_proto as pb;
+use diptych_tests::*;
+use mongodb::bson::doc;
+use serde_json::{Value, json};
+
+fn fields(problem: &Value) -> Vec<&str> {
+    problem["violations"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|violation| violation["field"].as_str().unwrap())
+        .collect()
+}
+
+fn with(pointer: &str, value: Value) -> Value {
+    let mut draft = draft("one");
+    *draft.pointer_mut(pointer).unwrap() = value;
+    draft
+}
+
+#[tokio::test]
+async fn bad_input_names_its_field_and_changes_nothing() {
+    let site = Site::embedded(&[]).await;
+    let saving = |draft: Value| json!({ "expectedDraftRevision": 0, "draft": draft }).to_string();
+    for (path, body, field) in [
+        ("a/draft", "{\n\"draft\": {".into(), "draft"),
+        ("a/draft", "{} {}".into(), "request"),
+        ("a/draft", saving(json!({ "editions": { "en": { "titel": "x" } } })), "draft.editions.en"),
+        ("a/draft", saving(json!({ "editions": { "en": { "title": 1 } } })), "draft.editions.en.title"),
+        ("a/draft", json!({ "draft": {} }).to_string(), "expectedDraftRevision"),
+        ("a/draft", json!({ "expectedDraftRevision": -1, "draft": {} }).to_string(), "expectedDraftRevision"),
+        ("a/draft", json!({ "expectedDraftRevision": 0 }).to_string(), "draft"),
+        ("a/draft", json!({ "slug": "b", "expectedDraftRevision": 0, "draft": {} }).to_string(), "slug"),
+        ("A_b/draft", saving(json!({})), "slug"),
+        (&format!("{}/draft", "a".repeat(121)), saving(json!({})), "slug"),
+        ("a/draft", saving(json!({ "editions": { "fr": {} } })), "draft.editions.fr"),
+        ("a/draft", saving(json!({ "topic": { "slug": "茶" } })), "draft.topic.slug"),
+        ("a/draft", saving(json!({ "date": "01/02/2024" })), "draft.date"),
+        ("a/publish", json!({ "expectedDraftRevision": 1 }).to_string(), "expectedStateRevision"),
+        ("a/unpublish", json!({ "expectedStateRevision": 1 }).to_string(), "expectedPublishedRevision"),
+    ] {
+        let request =
+            site.request(if path.ends_with("draft") { "PUT" } else { "POST" }, &format!("articles/{path}"));
+        let problem = Answer::to(request.body(body.clone())).await.problem(400, "INVALID_REQUEST");
+        assert!(fields(&problem)[0].starts_with(field), "{body}: {problem}");
+    }
+    assert_eq!(fields(&site.get("articles?state=gone").await.problem(400, "INVALID_REQUEST")), ["state"]);
+    assert_eq!(fields(&site.get("articles?pageSize=x").await.problem(400, "INVALID_REQUEST")), ["pageSize"]);
+
+    for (pointer, value, limit) in [
+        ("/editions/zh/markdown", json!("x".repeat((1 << 20) + 1)), "markdown"),
+        ("/editions/zh/title", json!("茶".repeat(301)), "title"),
+        ("/editions/en/description", json!("x".repeat(1001)), "description"),
+        ("/editions/en/sources", json!(vec![json!({}); 201]), "sources"),
+    ] {
+        let problem = site.save("a", 0, with(pointer, value)).await.problem(413, "TOO_LARGE");
+        assert_eq!(
+            (&problem["limit"], fields(&problem)[0]),
+            (&json!(limit), &*format!("draft{}", pointer.replace('/', ".")))
+        );
+    }
+    assert_eq!(site.get("articles").await.ok()["articles"], json!([]));
+    site.save("a", 0, with("/editions/zh/title", json!("茶".repeat(300)))).await.ok();
+}
+
+#[tokio::test]
+async fn refusals_that_depend_on_the_article() {
+    let site = Site::embedded(&[]).await;
+    site.get("articles/a").await.problem(404, "NOT_FOUND");
+    site.publish("a", 1, 0).await.problem(404, "NOT_FOUND");
+    site.get("nothing").await.problem(404, "NOT_FOUND");
+
+    let mut incomplete = with("/editions/en/sources", json!([]));
+    incomplete["editions"]["zh"]["title"] = json!("　");
+    incomplete["editions"]["zh"]["sources"][0]["url"] = json!("javascript:run()");
+    incomplete["editions"]["en"]["markdown"] = json!(format!("x\n\n{}", "<div>".repeat(20_000)));
+    site.save("a", 0, incomplete).await.ok();
+    let problem = site.publish("a", 1, 0).await.problem(422, "DRAFT_INVALID");
+    assert_eq!(
+        fields(&problem),
+        ["editions.zh.title", "editions.zh.sources[0].url", "editions.en.sources", "editions.en.markdown"]
+    );
+    assert_eq!(problem["violations"][3]["line"], 3);
+    assert!(problem["violations"][3]["description"].as_str().unwrap().contains("nesting limit of 100"));
+    assert_eq!(site.post("articles/a/check", json!({})).await.ok()["violations"], problem["violations"]);
+    assert_eq!(site.public.page("zh", "a").await.status, 404);
+    site.unpublish("a", 0, 0).await.problem(409, "NOT_PUBLISHED");
+
+    site.release_text("a", "two").await;
+    for (answer, reason) in [
+        (site.publish("a", 1, 9).await, "DRAFT_REVISION_STALE"),
+        (site.unpublish("a", 1, 9).await, "PUBLISHED_REVISION_STALE"),
+        (site.publish("a", 2, 9).await, "STATE_REVISION_STALE"),
+    ] {
+        let problem = answer.problem(409, reason);
+        assert_eq!(
+            [&problem["draftRevision"], &problem["publishedRevision"], &problem["stateRevision"]],
+            [2, 2, 1]
+        );
+    }
+    let status = site
+        .grpc()
+        .publish()
+        .unpublish(pb::UnpublishRequest { slug: "a".into(), ..Default::default() })
+        .await
+        .unwrap_err();
+    assert_eq!(status.code(), tonic::Code::InvalidArgument);
+    assert!(status.message().starts_with("INVALID_REQUEST: expectedPublishedRevision"), "{status}");
+}
+
+#[tokio::test]
+async fn tokens_and_permissions() {
+    let settings = tempfile::NamedTempFile::new().unwrap();
+    let token = |name: &str| {
+        format!(
+            "[[tokens]]\nname = '{name}'\ntoken = 'sixteen-characters-{name}'\npermissions = ['{name}']\n"
+        )
+    };
+    std::fs::write(&settings, ["read", "write", "publish"].map(token).concat()).unwrap();
+    let site = Site::embedded(&["--config", settings.path().to_str().unwrap()]).await;
+    for (method, path, body, needed) in [
+        ("PUT", "articles/a/draft", json!({ "expectedDraftRevision": 0, "draft": draft("one") }), "write"),
+        ("GET", "articles/a", json!({}), "read"),
+        ("GET", "articles", json!({}), "read"),
+        ("POST", "articles/a/check", json!({}), "read"),
+        (
+            "POST",
+            "articles/a/publish",
+            json!({ "expectedDraftRevision": 1, "expectedStateRevision": 0 }),
+            "publish",
+        ),
+        (
+            "POST",
+            "articles/a/unpublish",
+            json!({ "expectedPublishedRevision": 1, "expectedStateRevision": 1 }),
+            "publish",
+        ),
+    ] {
+        let request = || site.admin.request(method, &format!("/v1/{path}")).json(&body);
+        Answer::to(request()).await.problem(401, "UNAUTHENTICATED");
+        Answer::to(request().bearer_auth("sixteen-characters-other")).await.problem(401, "UNAUTHENTICATED");
+        for held in ["read", "write", "publish"].into_iter().filter(|held| *held != needed) {
+            Answer::to(request().bearer_auth(format!("sixteen-characters-{held}")))
+                .await
+                .problem(403, "FORBIDDEN");
+        }
+        Answer::to(request().bearer_auth(format!("sixteen-characters-{needed}"))).await.ok();
+    }
+    assert_eq!(Answer::to(site.public.request("GET", "/v1/articles").bearer_auth(TOKEN)).await.status, 404);
+    assert_eq!(site.public.get("/metrics").await.status, 404);
+    assert!(!site.process.log().contains("sixteen-characters"));
+}
+
+#[tokio::test]
+async fn overload_and_internal_errors() {
+    let site = Site::real(&["--max-in-flight", "1"]).await;
+    site.save("a", 0, draft("one")).await.ok();
+    let saving = site.mongo().stall("findAndModify", "articles", 1000).await;
+    let refused = async {
+        saving.await;
+        site.save("b", 0, draft("one")).await
+    };
+    let (slow, refused) = tokio::join!(site.save("a", 1, draft("two")), refused);
+    slow.ok();
+    refused.problem(503, "OVERLOADED");
+    site.get("articles/b").await.problem(404, "NOT_FOUND");
+
+    site.mongo()
+        .collection("articles")
+        .await
+        .update_one(doc! {}, doc! { "$set": { "draft": "broken" } })
+        .await
+        .unwrap();
+    let problem = site.get("articles/a").await.problem(500, "INTERNAL");
+    assert!(!problem.to_string().contains("broken"), "{problem}");
+    assert!(site.process.log().contains(&format!("trace_id={}", problem["traceId"].as_str().unwrap())));
+}

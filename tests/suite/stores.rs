@@ -1,0 +1,242 @@
+//! One conformance suite for both stores, at their traits.
+
+use std::collections::BTreeMap;
+
+use diptych_article::{
+    Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Topic,
+    save::Save,
+    transition::{Command, Commit, Stamp, plan},
+};
+use diptych_store::{ArticleFilter, ListQuery, Store};
+use diptych_tests::*;
+
+macro_rules! conformance {
+    ($($test:ident),+) => {$(
+        mod $test {
+            #[tokio::test]
+            async fn sqlite() {
+                let folder = tempfile::tempdir().unwrap();
+                super::$test(super::Store::sqlite(folder.path()).unwrap()).await;
+            }
+
+            #[tokio::test]
+            async fn mongodb() {
+                let mongo = super::Mongo::start(&[]).await;
+                super::$test(super::connect(&mongo).await).await;
+            }
+        }
+    )+};
+}
+pub(crate) use conformance;
+
+conformance!(writes_are_conditional, queries_see_only_what_is_live, media_stays_public_once_released);
+
+pub async fn connect(mongo: &Mongo) -> Store {
+    let store = Store::mongo(&mongo.url()).await.unwrap();
+    let first_write =
+        Media { digest: Digest::of(b"first write"), extension: "png".into(), size: 1, width: 0, height: 0 };
+    until("the store is prepared", 30, async || store.articles.add_media(&first_write).await.is_ok()).await;
+    store
+}
+
+pub fn slug(text: &str) -> Slug {
+    Slug::new(text).unwrap()
+}
+
+fn draft_in(topic: &str, title: &str) -> Draft {
+    let edition = Edition {
+        title: title.into(),
+        markdown: "$a.b\0茶".into(),
+        aliases: vec!["/old/".into()],
+        ..Default::default()
+    };
+    let topic = Topic { slug: topic.into(), names: [("en".into(), title.into())].into() };
+    Draft { topic, editions: [("en".into(), edition.clone()), ("zh".into(), edition)].into(), date: None }
+}
+
+pub async fn create(store: &Store, name: &str, id: u64, topic: &str) {
+    assert!(
+        store
+            .articles
+            .create(&Article::new(
+                slug(name),
+                PublicId::from_number(id),
+                draft_in(topic, name),
+                BTreeMap::new()
+            ))
+            .await
+            .unwrap()
+    );
+}
+
+/// The next transition: a release with this media, or else a withdrawal.
+pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Commit {
+    let article = store.articles.load(&slug(name)).await.unwrap().unwrap();
+    let bodies = article
+        .draft
+        .editions
+        .keys()
+        .map(|locale| (locale.clone(), Body { html: locale.clone(), ..Default::default() }));
+    let snapshot = media
+        .map(|media| (Snapshot::new(&article.draft, bodies.collect(), media), Digest::of(name.as_bytes())));
+    let command = Command::Publish {
+        draft_revision: article.head.draft_revision,
+        state_revision: article.head.state_revision,
+    };
+    let stamp = Stamp {
+        id: format!("{name}-{}", article.head.state_revision),
+        at: jiff::Timestamp::now(),
+        actor: "test".into(),
+    };
+    plan(&article, command, snapshot, stamp)
+}
+
+pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
+    assert!(store.articles.commit(&next(store, name, media).await).await.unwrap());
+}
+
+async fn writes_are_conditional(store: Store) {
+    let (articles, a) = (&store.articles, slug("a"));
+    let article = Article::new(
+        a.clone(),
+        PublicId::from_number(1),
+        draft_in("tea", "a"),
+        [("$k.1".into(), "v".into())].into(),
+    );
+    assert!(articles.create(&article).await.unwrap());
+    assert!(
+        !articles.create(&Article { public_id: PublicId::from_number(2), ..article.clone() }).await.unwrap()
+    );
+    assert!(!articles.create(&Article { slug: slug("b"), ..article.clone() }).await.unwrap());
+    assert_eq!(articles.load(&a).await.unwrap().as_ref(), Some(&article));
+
+    let before_the_save = next(&store, "a", Some(vec![])).await;
+    let save = Save { expected_draft_revision: 1, draft: draft_in("tea", "new"), annotations: None };
+    assert_eq!(articles.save(&a, &save).await.unwrap().unwrap().draft_revision, 2);
+    assert_eq!(articles.save(&a, &save).await.unwrap(), None);
+    assert!(!articles.commit(&before_the_save).await.unwrap());
+
+    let release = next(&store, "a", Some(vec![])).await;
+    assert!(articles.commit(&release).await.unwrap());
+    let withdrawal = next(&store, "a", None).await;
+    assert!(articles.commit(&withdrawal).await.unwrap());
+    assert!(
+        !articles.commit(&withdrawal).await.unwrap(),
+        "only the state revision tells this from its repeat"
+    );
+    let loaded = articles.load(&a).await.unwrap().unwrap();
+    assert_eq!(
+        (loaded.head.state, loaded.head.published_revision, loaded.head.state_revision),
+        (State::Unpublished, 2, 2)
+    );
+    assert_eq!(
+        (loaded.last, loaded.live, loaded.first_published_at),
+        (Some(withdrawal.event), None, Some(release.event.at))
+    );
+    assert_eq!((loaded.draft, loaded.annotations), (save.draft, article.annotations));
+    let listed = articles
+        .list(ArticleFilter { state: Some(State::Unpublished), limit: 9, ..Default::default() })
+        .await
+        .unwrap();
+    assert_eq!((listed.len(), &*listed[0].titles["zh"]), (1, "new"));
+}
+
+async fn queries_see_only_what_is_live(store: Store) {
+    for (id, (name, topic)) in
+        [("gone", "gone"), ("c", "tea"), ("b", "tea-x"), ("a", "tea"), ("draft", "draft")]
+            .into_iter()
+            .enumerate()
+    {
+        create(&store, name, id as u64, topic).await;
+        if name != "draft" {
+            commit(&store, name, Some(vec![])).await;
+        }
+    }
+    commit(&store, "gone", None).await;
+    commit(&store, "c", Some(vec![])).await;
+    let published = &store.published;
+    let edition = async |name, locale| {
+        published
+            .edition(&slug(name), locale)
+            .await
+            .unwrap()
+            .map(|found| (found.state_revision, found.live.map(|live| live.body.html)))
+    };
+    assert_eq!(
+        [edition("a", "zh").await, edition("gone", "en").await],
+        [Some((1, Some("zh".into()))), Some((2, None))]
+    );
+    assert_eq!([edition("draft", "zh").await, edition("a", "fr").await], [None, None]);
+
+    let list = async |topic: Option<&str>, after: Option<&str>, limit| {
+        let found = published
+            .list(ListQuery { locale: "en".into(), topic: topic.map(slug), after: after.map(slug), limit })
+            .await
+            .unwrap();
+        found.map(|found| found.into_iter().map(|article| article.title).collect::<String>())
+    };
+    assert_eq!(
+        [list(None, None, 9).await, list(None, Some("a"), 1).await, list(Some("tea"), None, 9).await]
+            .map(Option::unwrap),
+        ["abc", "b", "ac"]
+    );
+    assert_eq!(
+        [list(None, Some("gone"), 9).await, list(None, Some("draft"), 9).await],
+        [Some(String::new()), None]
+    );
+    let topics: Vec<_> = published
+        .topics("en", "", 9)
+        .await
+        .unwrap()
+        .iter()
+        .map(|topic| format!("{} {}", topic.slug, topic.names["en"]))
+        .collect();
+    assert_eq!(topics, ["tea c", "tea-x b"]);
+
+    let located =
+        published.by_public_id(PublicId::from_number(0)..=PublicId::from_number(9), 9).await.unwrap();
+    assert_eq!(
+        located.iter().map(|at| format!("{}{}", at.slug, at.locales.concat())).collect::<Vec<_>>(),
+        ["cenzh", "benzh", "aenzh"]
+    );
+    assert_eq!(published.by_alias("/old").await.unwrap().as_ref(), located.last());
+    let live = store.articles.live_locales(["a", "gone", "draft"].map(slug).into()).await.unwrap();
+    assert_eq!(live, [(slug("a"), vec!["en".into(), "zh".into()])].into());
+}
+
+async fn media_stays_public_once_released(store: Store) {
+    let media = Media { digest: Digest::of(b"image"), extension: "png".into(), size: 5, width: 2, height: 1 };
+    let public = async || store.published.released_media(&media.digest).await.unwrap();
+    store.articles.add_media(&media).await.unwrap();
+    assert_eq!(
+        store.articles.media(vec![media.digest.clone(), Digest::of(b"other")]).await.unwrap(),
+        std::slice::from_ref(&media)
+    );
+    assert_eq!(public().await, None);
+    create(&store, "a", 1, "tea").await;
+    for release in [Some(vec![media.digest.clone()]), Some(vec![]), None] {
+        commit(&store, "a", release).await;
+        store.articles.add_media(&media).await.unwrap();
+        assert_eq!(public().await.as_ref(), Some(&media));
+    }
+}
+
+#[tokio::test]
+async fn data_of_a_later_format_is_refused() {
+    let mongo = Mongo::start(&[]).await;
+    mongo
+        .collection("meta")
+        .await
+        .insert_one(mongodb::bson::doc! { "_id": "format", "version": diptych_store::FORMAT + 1 })
+        .await
+        .unwrap();
+    let refusal = Store::mongo(&mongo.url()).await.unwrap().articles.load(&slug("a")).await.unwrap_err();
+    assert!(refusal.to_string().contains("upgrade"), "{refusal}");
+
+    let folder = tempfile::tempdir().unwrap();
+    drop(Store::sqlite(folder.path()).unwrap());
+    // SQLite keeps `user_version` in bytes 60 to 63 of its file.
+    let file = std::fs::File::options().write(true).open(folder.path().join("diptych.sqlite")).unwrap();
+    std::os::unix::fs::FileExt::write_at(&file, &(diptych_store::FORMAT + 1).to_be_bytes(), 60).unwrap();
+    assert!(Store::sqlite(folder.path()).err().unwrap().to_string().contains("upgrade"));
+}
