@@ -53,6 +53,7 @@ async fn publish(client: &Client, slug: &str, draft: pb::Draft) -> Result<pb::Pu
         slug: slug.into(),
         expected_draft_revision: Some(1),
         expected_state_revision: Some(0),
+        idempotency_key: format!("demo {slug}"),
     };
     send!(client, publish.publish(publish))
 }

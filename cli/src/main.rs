@@ -43,6 +43,8 @@ enum Command {
     },
     #[command(flatten)]
     Article(client::articles::Command),
+    #[command(flatten)]
+    Operate(client::operate::Command),
     /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
     Import(import::Options),
     /// Write every draft and its media to a folder
@@ -70,14 +72,15 @@ async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Re
     let client = || Client::new(&common, json);
     match command {
         Command::Serve { roles, settings } => {
-            serve::start(Roles::new(&roles), &common, &settings, &details).await?.run().await
+            serve::start(Roles::new(&roles), common, settings, details).await?.run().await
         }
         Command::Demo { settings } => {
-            let server = serve::start(Roles::new(&[]), &common, &settings, &details).await?;
+            let server = serve::start(Roles::new(&[]), common, settings, details).await?;
             demo::publish_samples(&server.client()?).await?;
             server.run().await
         }
         Command::Article(command) => command.run(&client()?).await,
+        Command::Operate(command) => command.run(&client()?).await,
         Command::Import(options) => import::run(&client()?, &options).await,
         Command::Export(options) => export::run(&client()?, &options).await,
     }

@@ -6,4 +6,5 @@ mod page;
 mod pages;
 mod public;
 
+pub use pages::bundle;
 pub use public::{Public, PublicSettings};

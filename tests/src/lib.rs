@@ -4,6 +4,7 @@
 mod api;
 mod process;
 mod proxy;
+mod receivers;
 mod servers;
 mod site;
 
@@ -15,6 +16,7 @@ use std::{
 pub use api::{Answer, Http, draft};
 pub use process::{Process, free_port};
 pub use proxy::Proxy;
+pub use receivers::{S3, Varnish, Webhook, serve};
 pub use servers::{Mongo, Redis};
 pub use site::{Node, Site, TOKEN, binary};
 

@@ -72,6 +72,42 @@ impl Mongo {
         self.client().await.database("admin").run_command(command).await.unwrap()
     }
 
+    /// Makes a large site quickly: `s<n>` is a stored copy of a live article, newer as `n` rises, in the topic
+    /// `t<n mod 10>`. Copies have no aliases and no history.
+    pub async fn copy_article(&self, slug: &str, numbers: std::ops::Range<usize>) {
+        let articles = self.collection("articles").await;
+        let original = articles.find_one(doc! { "_id": slug }).await.unwrap().unwrap();
+        let copy = |n: &usize| {
+            let (mut copy, slug, topic) = (original.clone(), format!("s{n}"), format!("t{}", n % 10));
+            let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];
+            copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [] });
+            copy.get_document_mut("live").unwrap().extend(doc! { "topic": &topic, "aliases": [] });
+            for part in ["draft", "published"] {
+                copy.get_document_mut(part)
+                    .unwrap()
+                    .get_document_mut("topic")
+                    .unwrap()
+                    .insert("slug", &topic);
+            }
+            copy
+        };
+        for chunk in numbers.collect::<Vec<_>>().chunks(500) {
+            articles.insert_many(chunk.iter().map(copy)).await.unwrap();
+        }
+    }
+
+    /// While `refuse` holds, nothing can be written to this collection.
+    pub async fn refuse_writes(&self, collection: &str, refuse: bool) {
+        let validator = if refuse {
+            doc! { "_id": { "$exists": false } }
+        } else {
+            doc! {}
+        };
+        let database = self.client().await.database("diptych");
+        database.create_collection(collection).await.ok();
+        database.run_command(doc! { "collMod": collection, "validator": validator }).await.unwrap();
+    }
+
     /// Delays Diptych's next `command` on `collection`. The future ends once that command has arrived.
     pub async fn stall(
         &self,

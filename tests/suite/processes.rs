@@ -118,6 +118,12 @@ async fn settings_that_would_break_a_guarantee_are_refused() {
         (format!("draft {mongo}"), "need --token"),
         ("--redis-url redis://:hunter2@:x".into(), "--redis-url"),
         ("draft --mongo-url mongo://me:hunter2@127.0.0.1:1".into(), "--mongo-url"),
+        ("--webhook-url http://127.0.0.1:1/hunter2 --webhook-secret hunter2".into(), "must be whsec_"),
+        (format!("--webhook-url hunter2 --webhook-secret {}", Webhook::SECRET), "must begin with http"),
+        ("--webhook-url http://127.0.0.1:1/hunter2".into(), "need each other"),
+        ("--varnish-url http://127.0.0.1:1,127.0.0.1:2".into(), "--varnish-url"),
+        ("--kafka-brokers 127.0.0.1".into(), "must be host:port"),
+        ("--blob-url ftp://me:hunter2@127.0.0.1:1".into(), "--blob-url"),
         (format!("--data-dir {}/diptych-data", running.folder.path().display()), "another diptych process"),
         (format!("--admin-listen 127.0.0.1:{}", running.public_port), "choose another --admin-listen"),
     ] {

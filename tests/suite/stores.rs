@@ -22,7 +22,7 @@ macro_rules! conformance {
             #[tokio::test]
             async fn mongodb() {
                 let mongo = super::Mongo::start(&[]).await;
-                super::$test(super::connect(&mongo).await).await;
+                super::$test(crate::stores::connect(&mongo).await).await;
             }
         }
     )+};
@@ -87,6 +87,7 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
         id: format!("{name}-{}", article.head.state_revision),
         at: jiff::Timestamp::now(),
         actor: "test".into(),
+        key: None,
     };
     plan(&article, command, snapshot, stamp)
 }

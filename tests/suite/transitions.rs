@@ -105,11 +105,14 @@ async fn a_caller_that_hangs_up_still_gets_its_bump() {
     assert!(site.public.page("en", "a").await.shows("Title one"));
     site.save("a", 1, draft("two")).await.ok();
 
+    // Or the relay would make up for a bump that the request left out.
+    site.mongo().refuse_writes("events", true).await;
     let committing = site.mongo().stall("findAndModify", "articles", 700).await;
     let request = pb::PublishRequest {
         slug: "a".into(),
         expected_draft_revision: Some(2),
         expected_state_revision: Some(1),
+        ..Default::default()
     };
     let mut client = site.grpc().publish();
     tokio::select! {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::Subcommand;
 use diptych_proto as pb;
 
-use super::{Client, Exit, describe, save, send};
+use super::{Client, Exit, describe, new_key, save, send};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -34,6 +34,9 @@ pub enum Command {
         /// The state revision that you saw; 0 for a first publish
         #[arg(long, value_name = "N", alias = "expected-state-revision")]
         state_revision: u32,
+        /// Repeating the command with the same key gets its first answer [default: a new one]
+        #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
+        idempotency_key: String,
     },
     /// Withdraw every edition
     Unpublish {
@@ -44,6 +47,9 @@ pub enum Command {
         /// The state revision that you saw
         #[arg(long, value_name = "N", alias = "expected-state-revision")]
         state_revision: u32,
+        /// Repeating the command with the same key gets its first answer [default: a new one]
+        #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
+        idempotency_key: String,
     },
     /// Upload an image or a PDF, and print the path for Markdown to refer to it by
     Upload { file: PathBuf },
@@ -78,19 +84,21 @@ impl Command {
                 list(client, state.unwrap_or_default().to_lowercase(), topic.unwrap_or_default()).await
             }
             Self::Check { slug } => check(client, slug).await,
-            Self::Publish { slug, draft_revision, state_revision } => {
+            Self::Publish { slug, draft_revision, state_revision, idempotency_key } => {
                 let request = pb::PublishRequest {
                     slug: slug.clone(),
                     expected_draft_revision: Some(draft_revision),
                     expected_state_revision: Some(state_revision),
+                    idempotency_key,
                 };
                 transition!(client, slug, send!(client, publish.publish(request))?)
             }
-            Self::Unpublish { slug, published_revision, state_revision } => {
+            Self::Unpublish { slug, published_revision, state_revision, idempotency_key } => {
                 let request = pb::UnpublishRequest {
                     slug: slug.clone(),
                     expected_published_revision: Some(published_revision),
                     expected_state_revision: Some(state_revision),
+                    idempotency_key,
                 };
                 transition!(client, slug, send!(client, publish.unpublish(request))?)
             }
@@ -114,8 +122,16 @@ async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
     let revisions = format!(
         "draft revision {draft_revision}, published revision {published_revision}, state revision {state_revision}"
     );
-    let topic = draft.iter().flat_map(|draft| &draft.topic).map(|topic| format!("Topic: {}", topic.slug));
-    let editions = draft.iter().flat_map(|draft| &draft.editions).map(|(locale, edition)| {
+    client.answer(
+        &article,
+        [format!("{slug} ({state}): {revisions}")].into_iter().chain(content(draft.as_ref())),
+    )
+}
+
+pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
+    let topic =
+        draft.into_iter().flat_map(|draft| &draft.topic).map(|topic| format!("Topic: {}", topic.slug));
+    let editions = draft.into_iter().flat_map(|draft| &draft.editions).map(|(locale, edition)| {
         let sources: String = edition
             .sources
             .iter()
@@ -124,8 +140,7 @@ async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
         let markdown = edition.markdown.replace("\r\n", "\n");
         format!("\n[{locale}] {}\n{}{sources}\n\n{}", edition.title, edition.description, markdown.trim_end())
     });
-    client
-        .answer(&article, [format!("{slug} ({state}): {revisions}")].into_iter().chain(topic).chain(editions))
+    topic.chain(editions)
 }
 
 async fn list(client: &Client, state: String, topic: String) -> anyhow::Result<Exit> {

@@ -2,6 +2,7 @@
 
 pub mod articles;
 mod exit;
+pub mod operate;
 mod save;
 
 use std::{
@@ -127,6 +128,11 @@ impl Client {
         }
         Ok(Exit::Done)
     }
+}
+
+/// For one command, however often it is then repeated.
+pub fn new_key() -> String {
+    format!("{:032x}", rand::random::<u128>())
 }
 
 /// Users' text must not steer the terminal, and a closed pipe, as after `| head`, is no failure.

@@ -12,7 +12,7 @@ use super::{
     folder,
     report::{Action, Note, Outcome},
 };
-use crate::client::{Client, Exit, send};
+use crate::client::{Client, Exit, new_key, send};
 
 /// The annotations in which an import leaves the digests of what it read, and of what it saved. They
 /// differ when the topic's names came from the server.
@@ -179,7 +179,8 @@ impl Sync<'_> {
                 publish.publish(pb::PublishRequest {
                     slug: outcome.slug.clone(),
                     expected_draft_revision,
-                    expected_state_revision
+                    expected_state_revision,
+                    idempotency_key: new_key()
                 })
             )?;
         }

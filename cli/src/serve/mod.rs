@@ -59,12 +59,12 @@ pub struct Server {
 
 pub async fn start(
     roles: Roles,
-    common: &CommonSettings,
-    settings: &ServerSettings,
-    details: &Details,
+    common: CommonSettings,
+    settings: ServerSettings,
+    details: Details,
 ) -> anyhow::Result<Server> {
-    roles.check(common, settings)?;
-    let (signal, telemetry) = (on_signal()?, Telemetry::start(&roles.service_name(), settings)?);
+    roles.check(&common, &settings)?;
+    let (signal, telemetry) = (on_signal()?, Telemetry::start(&roles.service_name(), &settings)?);
     let public = roles.has(Role::Gateway).then(|| Listener::bind("--listen", settings.listen)).transpose()?;
     let admin = Listener::bind("--admin-listen", settings.admin_listen)?;
     let rpc = roles.use_grpc().then(|| Listener::bind("--grpc-listen", settings.grpc_listen)).transpose()?;
@@ -75,12 +75,12 @@ pub async fn start(
 
     let (mut http, mut grpc, commits) = (Stage::default(), Stage::default(), TaskTracker::new());
     if let Some(rpc) = rpc {
-        let services = roles::services(&parts, common, &commits)?;
-        grpc.tasks.spawn(services.serve(rpc.socket, settings.max_in_flight.into(), grpc.stopped()));
+        let services = roles::services(&parts, &mut grpc, &commits)?;
+        grpc.tasks.spawn(services.serve(rpc.socket, parts.settings.max_in_flight.into(), grpc.stopped()));
     }
     let mut routes = ops::routes(signal.clone());
     if let Some(public) = public {
-        let (pages, api) = roles::gateway(&parts, common, settings)?;
+        let (pages, api) = roles::gateway(&parts)?;
         http.spawn(pages.serve(public.socket, http.stopped()));
         routes = routes.merge(api);
     }
@@ -99,7 +99,7 @@ impl Server {
     pub async fn run(mut self) -> anyhow::Result<Exit> {
         tokio::select! {
             () = self.signal.cancelled() => tracing::info!("stopping"),
-            Some(ended) = self.grpc.tasks.join_next() => ended?.context("the gRPC listener failed")?,
+            Some(ended) = self.grpc.tasks.join_next() => ended?.context("a service failed")?,
         }
         // The gateway first: what it is still answering may need this process's own services.
         self.http.drain().await;

@@ -50,6 +50,9 @@ impl Listener {
 }
 
 pub struct Parts {
+    pub common: CommonSettings,
+    pub settings: ServerSettings,
+    pub details: Details,
     pub roles: Roles,
     pub site: Arc<Site>,
     pub store: Option<Store>,
@@ -64,9 +67,9 @@ pub struct Parts {
 impl Parts {
     pub async fn new(
         roles: Roles,
-        common: &CommonSettings,
-        settings: &ServerSettings,
-        details: &Details,
+        common: CommonSettings,
+        settings: ServerSettings,
+        details: Details,
         public: Option<&Listener>,
         grpc: Option<&Listener>,
     ) -> anyhow::Result<Self> {
@@ -87,6 +90,14 @@ impl Parts {
                 Some(store)
             }
         };
+        let store = match (store, &settings.blob_url) {
+            (Some(store), Some(url)) => {
+                let environment = std::env::vars_os()
+                    .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+                Some(store.with_blobs_at(url.reveal(), environment).context("--blob-url")?)
+            }
+            (store, _) => store,
+        };
         let mut tokens = Tokens::default();
         if roles.has(Role::Draft) || roles.has(Role::Publish) {
             tokens = details.tokens(token.as_ref())?;
@@ -102,7 +113,7 @@ impl Parts {
             _ => Arc::new(LocalCache::default()),
         };
         let own = grpc.map(|grpc| Peer::new(&grpc.url.parse()?)).transpose()?;
-        Ok(Self { roles, site, store, cache, token, tokens, own })
+        Ok(Self { common, settings, details, roles, site, store, cache, token, tokens, own })
     }
 
     /// The service at `url`, or else this process if it has the role.

@@ -1,39 +1,30 @@
 //! Hands each role the parts that it may use, and no others.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use axum::Router;
 use diptych_draft::Drafts;
 use diptych_gateway::{Public, PublicSettings, api};
-use diptych_publish::Publisher;
+use diptych_publish::{Outbox, OutboxSettings, Publisher, Targets};
 use diptych_reader::Reader;
 use diptych_renderer::Renderer;
-use diptych_runtime::{
-    grpc::Services,
-    settings::{CommonSettings, Role, ServerSettings},
-};
+use diptych_runtime::{grpc::Services, settings::Role};
 use diptych_store::Store;
 use tokio_util::task::TaskTracker;
 
-use super::Parts;
+use super::{Parts, Stage};
 
-pub fn services(parts: &Parts, common: &CommonSettings, commits: &TaskTracker) -> anyhow::Result<Services> {
+const EDGE_TTL: Duration = Duration::from_secs(24 * 3600);
+
+/// Background work joins `stage`.
+pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyhow::Result<Services> {
     let (mut services, site) = (Services::default(), || parts.site.clone());
     if let Some(Store { articles, blobs, .. }) = parts.store_for(Role::Draft) {
         Drafts { site: site(), articles, blobs }.register(&mut services, parts.tokens.clone());
     }
-    if let Some(Store { articles, .. }) = parts.store_for(Role::Publish) {
-        let renderer = parts
-            .peer(Role::Renderer, common.renderer_url.as_ref())?
-            .context("there is no renderer")?
-            .renderer();
-        let publisher = Publisher {
-            site: site(),
-            articles,
-            cache: parts.cache.clone(),
-            renderer,
-            commits: commits.clone(),
-        };
-        publisher.register(&mut services, parts.tokens.clone());
+    if let Some(store) = parts.store_for(Role::Publish) {
+        publisher(parts, store, stage, commits.clone())?.register(&mut services, parts.tokens.clone());
     }
     if let Some(Store { published, blobs, .. }) = parts.store_for(Role::Reader) {
         Reader { site: site(), published, blobs }.register(&mut services);
@@ -44,19 +35,56 @@ pub fn services(parts: &Parts, common: &CommonSettings, commits: &TaskTracker) -
     Ok(services)
 }
 
-pub fn gateway(
+fn publisher(
     parts: &Parts,
-    common: &CommonSettings,
-    settings: &ServerSettings,
-) -> anyhow::Result<(Public, Router)> {
+    store: Store,
+    stage: &mut Stage,
+    commits: TaskTracker,
+) -> anyhow::Result<Publisher> {
+    let Parts { common, settings, details, site, cache, .. } = parts;
+    let targets = Targets {
+        site: site.clone(),
+        cache: cache.clone(),
+        purge: details.purge_targets(settings),
+        webhooks: details.webhooks(settings)?,
+        kafka_brokers: settings.kafka_brokers.clone(),
+        kafka_topic: settings.kafka_topic.clone(),
+    };
+    let (retention, archive_grace, bundle) =
+        (settings.event_retention, settings.archive_grace, diptych_gateway::bundle(site));
+    let outbox = Outbox::new(
+        store.log.clone(),
+        targets,
+        OutboxSettings { retention, archive_grace, bundle },
+        stage.stop.clone(),
+    )?;
+    stage.spawn(outbox.clone().run(store.archive()));
+    let renderer =
+        parts.peer(Role::Renderer, common.renderer_url.as_ref())?.context("there is no renderer")?.renderer();
+    let (archive, Store { articles, log, .. }) = (store.archive(), store);
+    Ok(Publisher {
+        site: site.clone(),
+        articles,
+        archive,
+        log,
+        cache: cache.clone(),
+        renderer,
+        outbox,
+        commits,
+    })
+}
+
+pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
+    let Parts { common, settings, details, .. } = parts;
     let reader =
         parts.peer(Role::Reader, common.reader_url.as_ref())?.context("there is no reader")?.reader();
-    let max_in_flight = settings.max_in_flight.into();
+    let (max_in_flight, is_purged) =
+        (settings.max_in_flight.into(), !details.purge_targets(settings).is_empty());
     let public = PublicSettings {
         cache_bytes: u64::from(settings.cache_mib) << 20,
         cache_max_age: settings.cache_max_age,
         max_in_flight,
-        edge_ttl: settings.edge_ttl.unwrap_or_default(),
+        edge_ttl: settings.edge_ttl.or(is_purged.then_some(EDGE_TTL)).unwrap_or_default(),
     };
     let backends = parts
         .peer(Role::Draft, common.draft_url.as_ref())?

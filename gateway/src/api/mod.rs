@@ -62,11 +62,28 @@ pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
             "/v1/articles/{slug}/check",
             post(rpc!(publish.check_draft(pb::CheckDraftRequest), slug = name)),
         )
-        .route("/v1/articles/{slug}/publish", post(rpc!(publish.publish(pb::PublishRequest), slug = name)))
+        .route(
+            "/v1/articles/{slug}/publish",
+            post(rpc!(publish.publish(pb::PublishRequest), slug = name, idempotency_key = key)),
+        )
         .route(
             "/v1/articles/{slug}/unpublish",
-            post(rpc!(publish.unpublish(pb::UnpublishRequest), slug = name)),
+            post(rpc!(publish.unpublish(pb::UnpublishRequest), slug = name, idempotency_key = key)),
         )
+        .route(
+            "/v1/articles/{slug}/releases",
+            get(rpc!(publish.list_releases(pb::ListReleasesRequest), slug = name)),
+        )
+        .route(
+            "/v1/articles/{slug}/releases/{stateRevision}",
+            get(rpc!(publish.get_release(pb::GetReleaseRequest), slug = name, state_revision = number)),
+        )
+        .route("/v1/consumers", get(rpc!(publish.list_consumers(pb::ListConsumersRequest))))
+        .route(
+            "/v1/consumers/{consumer}/redeliver",
+            post(rpc!(publish.redeliver(pb::RedeliverRequest), consumer = name)),
+        )
+        .route("/v1/purge", post(rpc!(publish.purge_all(pb::PurgeAllRequest))))
         .route("/v1/locales", get(rpc!(draft.list_locales(pb::ListLocalesRequest))))
         .route("/v1/media", post(upload))
         .route("/v1/media/{sha256}", put(upload).get(download));
@@ -88,7 +105,23 @@ fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
 
 /// The path's segment after `/v1/<collection>/`. The service checks it.
 fn name(request: &Request) -> String {
-    request.uri().path().split('/').nth(3).unwrap_or_default().into()
+    let segment = request.uri().path().split('/').nth(3).unwrap_or_default();
+    percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into()
+}
+
+/// The path's last segment.
+fn number(request: &Request) -> Option<u32> {
+    request.uri().path().rsplit('/').next()?.parse().ok()
+}
+
+/// `Idempotency-Key`, bare or as a quoted string.
+fn key(request: &Request) -> String {
+    let header = request
+        .headers()
+        .get("idempotency-key")
+        .map(|header| String::from_utf8_lossy(header.as_bytes()))
+        .unwrap_or_default();
+    serde_json::from_str(&header).unwrap_or_else(|_| header.into())
 }
 
 async fn message<T: DeserializeOwned>(request: Request) -> Result<T, Failure> {

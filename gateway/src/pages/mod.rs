@@ -12,7 +12,7 @@ use diptych_runtime::client::{ReaderClient, call};
 use diptych_wire::Problem;
 use http::StatusCode;
 pub use key::Key;
-pub use theme::{STYLES, Theme};
+pub use theme::{STYLES, Theme, bundle};
 
 use crate::page::Content;
 

@@ -21,12 +21,18 @@ const TEMPLATES: [(&str, &str); 4] = [
     ("error.html", include_str!("../../theme/error.html")),
 ];
 
+/// Changes with anything, other than content, that could change a page.
+pub fn bundle(site: &Site) -> String {
+    let looks =
+        (env!("CARGO_PKG_VERSION"), TEMPLATES, STYLES, STRINGS, &site.base_url, &site.locales, &site.names);
+    Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].into()
+}
+
 pub struct Theme {
     site: Arc<Site>,
     templates: Environment<'static>,
     /// What every page of a locale is given.
     shared: Vec<Value>,
-    /// Changes with anything, other than content, that could change a page.
     pub bundle: String,
 }
 
@@ -41,16 +47,7 @@ impl Theme {
             let text = value.to_string();
             Ok(if value.is_safe() { out.write_str(&text) } else { escape_html(FmtWriter(out), &text) }?)
         });
-        let looks = (
-            env!("CARGO_PKG_VERSION"),
-            TEMPLATES,
-            STYLES,
-            STRINGS,
-            &site.base_url,
-            &site.locales,
-            &site.names,
-        );
-        let bundle = Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].to_owned();
+        let bundle = bundle(&site);
         let strings: BTreeMap<String, BTreeMap<String, String>> = toml::from_str(STRINGS)?;
         let shared = |locale: &Locale| {
             let text =

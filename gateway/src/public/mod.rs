@@ -91,11 +91,6 @@ impl Public {
         })
     }
 
-    /// Identifies the templates and the site's settings.
-    pub fn bundle(&self) -> &str {
-        &self.pages.theme.bundle
-    }
-
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
         let this = Arc::new(self);
         let service = hyper::service::service_fn(move |request: http::Request<_>| {
@@ -130,7 +125,7 @@ impl Public {
             Route::Robots => return respond(&self.robots, headers),
             Route::Styles => {
                 let is_current =
-                    uri.query().and_then(|query| query.strip_prefix("v=")) == Some(self.bundle());
+                    uri.query().and_then(|query| query.strip_prefix("v=")) == Some(&self.pages.theme.bundle);
                 return respond(&self.styles[usize::from(is_current)], headers);
             }
             Route::Root => by_language(&self.site.locales.iter().collect::<Vec<_>>(), headers, |code| {

@@ -1,16 +1,21 @@
-//! The publish service: transitions and the dry run. It knows nothing of Markdown or of pages.
+//! The publish service: transitions, their history and their effects. It knows nothing of Markdown or of pages.
 
+mod consumers;
 mod grpc;
+mod history;
+mod outbox;
 mod review;
 mod transition;
 
 use std::sync::Arc;
 
+pub use consumers::Targets;
 use diptych_article::Site;
 use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
-use diptych_store::Articles;
+use diptych_store::{Archive, Articles, Log};
+pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
 use tonic::service::interceptor::InterceptedService;
 
@@ -18,8 +23,11 @@ use tonic::service::interceptor::InterceptedService;
 pub struct Publisher {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
+    pub archive: Archive,
+    pub log: Arc<dyn Log>,
     pub cache: Arc<dyn Cache>,
     pub renderer: RendererClient,
+    pub outbox: Arc<Outbox>,
     /// Commits in progress. A process waits for them before it exits.
     pub commits: TaskTracker,
 }

@@ -1,51 +1,89 @@
-//! Publish and unpublish: decide, render, commit, bump.
+//! Publish and unpublish: decide, render, archive, commit, bump.
 
 use diptych_article::{
-    Article, Digest, Failure, Slug,
-    transition::{Command, Commit, Decision, Event, Outcome, Stamp, already_live, decide, plan},
+    Article, Failure, IdempotencyKey, Slug,
+    transition::{Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide, plan},
 };
+use diptych_runtime::compute;
+use diptych_store::{Packed, StoreError};
 use tracing::Instrument;
 
 use crate::Publisher;
+
+pub struct Attempt {
+    pub slug: Slug,
+    pub command: Command,
+    pub key: Option<IdempotencyKey>,
+    /// The name of the caller's token.
+    pub actor: String,
+}
 
 impl Publisher {
     pub(crate) async fn load(&self, slug: &Slug) -> Result<Article, Failure> {
         self.articles.load(slug).await?.ok_or(Failure::NotFound("article"))
     }
 
-    pub(crate) async fn transition(
-        &self,
-        slug: &Slug,
-        command: Command,
-        actor: &str,
-    ) -> Result<Outcome, Failure> {
+    pub(crate) async fn transition(&self, attempt: Attempt) -> Result<Outcome, Failure> {
         // Only a save can make an unpublish miss more than once.
-        const ATTEMPTS: usize = 8;
-        for _ in 0..ATTEMPTS {
-            let article = self.load(slug).await?;
-            if let Decision::Replay(event) = decide(&article, command)? {
-                return self.bump(event, true).await;
+        const TURNS: usize = 8;
+        let Attempt { slug, command, key, actor } = attempt;
+        for _ in 0..TURNS {
+            let article = self.load(&slug).await?;
+            let receipt = self.receipt(&article, key.as_ref()).await?;
+            let unrecorded = key.as_ref().filter(|_| receipt.is_none());
+            if let Decision::Replay(event) = decide(&article, command, receipt.as_ref())? {
+                return self.answer_without_commit(event, command, unrecorded, true).await;
             }
-            let next = match command {
-                Command::Unpublish { .. } => None,
-                Command::Publish { .. } => {
-                    let snapshot =
-                        self.review(&article.draft).await?.snapshot.map_err(Failure::DraftInvalid)?;
-                    let digest = Digest::of(&snapshot.canonical_json().map_err(Failure::internal)?);
-                    if let Some(event) = already_live(&article, &digest) {
-                        return self.bump(event, false).await;
-                    }
-                    Some((snapshot, digest))
+            let mut next = None;
+            if let Command::Publish { .. } = command {
+                let snapshot = self.review(&article.draft).await?.snapshot.map_err(Failure::DraftInvalid)?;
+                let (packed, snapshot) =
+                    compute(move || (Packed::new(&snapshot), snapshot)).await.map_err(Failure::internal)?;
+                let packed = packed?;
+                if let Some(event) = already_live(&article, &packed.digest) {
+                    return self.answer_without_commit(event, command, unrecorded, false).await;
                 }
-            };
+                next = Some((snapshot, packed.digest.clone()));
+                self.archive.keep(packed).await?;
+            }
             let id = format!("{:032x}", rand::random::<u128>());
-            let stamp = Stamp { id, at: jiff::Timestamp::now(), actor: actor.into() };
+            let stamp = Stamp { id, at: jiff::Timestamp::now(), actor: actor.clone(), key: key.clone() };
             if let Some(outcome) = self.commit(plan(&article, command, next, stamp)).await? {
                 return Ok(outcome);
             }
             // The article moved. A twin of this request may have won, so decide again.
         }
         Err(Failure::Overloaded)
+    }
+
+    /// The article has been read first. The other order would miss an event that is being relayed.
+    async fn receipt(
+        &self,
+        article: &Article,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Option<Receipt>, Failure> {
+        match (key, article.outbox.iter().chain(&article.last).find(|event| event.key.as_ref() == key)) {
+            (None, _) => Ok(None),
+            (_, Some(event)) => Ok(Some(event.clone().into())),
+            (Some(key), None) => Ok(self.log.receipt(&article.slug, key).await?),
+        }
+    }
+
+    /// It still bumps: the request may be someone's way of repairing a bump that failed.
+    async fn answer_without_commit(
+        &self,
+        event: &Event,
+        command: Command,
+        new_key: Option<&IdempotencyKey>,
+        replayed: bool,
+    ) -> Result<Outcome, Failure> {
+        if let Some(key) = new_key {
+            self.log
+                .add_receipt(key, &Receipt { command, event: event.clone() })
+                .await
+                .map_err(StoreError::harmless)?;
+        }
+        self.bump(event, replayed).await
     }
 
     /// Runs in a task of its own, so that a caller who hangs up cannot part the commit from its bump.
@@ -57,7 +95,9 @@ impl Publisher {
             }
             let Event { slug, kind, state_revision, actor, .. } = &commit.event;
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
-            this.bump(&commit.event, false).await.map(Some)
+            let outcome = this.bump(&commit.event, false).await;
+            this.outbox.wake();
+            outcome.map(Some)
         };
         self.commits.spawn(work.in_current_span()).await.map_err(Failure::internal)?
     }

@@ -47,6 +47,12 @@ pub enum Failure {
     TooLarge { field: String, limit: Limit },
     #[error("{}", list(.0))]
     DraftInvalid(Vec<Violation>),
+    #[error("this idempotency key was used for another command to this article")]
+    IdempotencyKeyReused,
+    #[error(
+        "the log no longer has every event after this cursor; catch up from the articles, then watch from now"
+    )]
+    CursorExpired,
     #[error("the renderer is not available; nothing changed")]
     RendererUnavailable,
     #[error("the store is not available; nothing changed")]

@@ -79,6 +79,13 @@ identifier!(
     }
 );
 
+identifier!(
+    /// A caller's name for one command to one article.
+    IdempotencyKey,
+    "must be 1 to 255 characters of printable ASCII",
+    |text: &str| (1..=255).contains(&text.len()) && text.bytes().all(|b| matches!(b, b' '..=b'~'))
+);
+
 fn is_slug(text: &str) -> bool {
     let is_word =
         |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());

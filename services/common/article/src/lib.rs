@@ -15,7 +15,7 @@ pub mod validate;
 
 pub use content::{Body, Draft, Edition, Heading, ReleasedEdition, Snapshot, Source, Topic, alias_key};
 pub use failure::{Failure, Violation};
-pub use id::{Digest, PublicId, Slug, Tag};
+pub use id::{Digest, IdempotencyKey, PublicId, Slug, Tag};
 pub use media::Media;
 pub use site::{Locale, Site};
 pub use state::{Annotations, Article, Head, Live, State};

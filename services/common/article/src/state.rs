@@ -57,6 +57,8 @@ pub struct Article {
     pub live: Option<Live>,
     /// The latest transition.
     pub last: Option<Event>,
+    /// Events that may not have reached the log yet, oldest first.
+    pub outbox: Vec<Event>,
 }
 
 /// What the next transition needs to know of the snapshot that it replaces.
@@ -70,6 +72,16 @@ impl Article {
     /// An article as its first save leaves it.
     pub fn new(slug: Slug, public_id: PublicId, draft: Draft, annotations: Annotations) -> Self {
         let head = Head { draft_revision: 1, ..Head::default() };
-        Self { slug, public_id, head, draft, annotations, first_published_at: None, live: None, last: None }
+        Self {
+            slug,
+            public_id,
+            head,
+            draft,
+            annotations,
+            first_published_at: None,
+            live: None,
+            last: None,
+            outbox: Vec::new(),
+        }
     }
 }

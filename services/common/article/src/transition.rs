@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Article, Digest, Failure, Head, Live, PublicId, Site, Slug, Snapshot, State, Tag, date};
+use crate::{
+    Article, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot, State, Tag, date,
+};
 
 /// A command is identified by the revisions that it expects. Since the state revision never
 /// repeats, two equal commands are attempts at the same transition.
@@ -23,11 +25,39 @@ pub enum Decision<'a> {
     Proceed,
 }
 
-pub fn decide(article: &Article, command: Command) -> Result<Decision<'_>, Failure> {
+/// What a command with an idempotency key was answered with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub command: Command,
+    pub event: Event,
+}
+
+impl From<Event> for Receipt {
+    fn from(event: Event) -> Self {
+        Self { command: event.command, event }
+    }
+}
+
+/// With this many events waiting for the relay, a publish is refused. A withdrawal never is, and
+/// only one can follow, so the document always has room for it.
+pub const MAX_OUTBOX: usize = 128;
+
+/// `receipt` is that of the command's idempotency key, if the key has been used.
+pub fn decide<'a>(
+    article: &'a Article,
+    command: Command,
+    receipt: Option<&'a Receipt>,
+) -> Result<Decision<'a>, Failure> {
     // A retry is recognised before anything else: the draft may have moved since it committed.
-    match &article.last {
-        Some(last) if last.command == command => Ok(Decision::Replay(last)),
-        _ => command.check(article.head).map(|()| Decision::Proceed),
+    match (receipt, &article.last) {
+        (Some(receipt), _) if receipt.command == command => return Ok(Decision::Replay(&receipt.event)),
+        (Some(_), _) => return Err(Failure::IdempotencyKeyReused),
+        (None, Some(last)) if last.command == command => return Ok(Decision::Replay(last)),
+        _ => command.check(article.head)?,
+    }
+    match command {
+        Command::Publish { .. } if article.outbox.len() >= MAX_OUTBOX => Err(Failure::Overloaded),
+        _ => Ok(Decision::Proceed),
     }
 }
 
@@ -73,6 +103,7 @@ pub struct Event {
     pub at: Timestamp,
     /// The name of the caller's token.
     pub actor: String,
+    pub key: Option<IdempotencyKey>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +112,17 @@ pub enum Kind {
     FirstPublished,
     Revised,
     Unpublished,
+}
+
+impl Kind {
+    /// What consumers know it as.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FirstPublished => "article.first_published",
+            Self::Revised => "article.revised",
+            Self::Unpublished => "article.unpublished",
+        }
+    }
 }
 
 impl Event {
@@ -115,6 +157,7 @@ pub struct Stamp {
     pub id: String,
     pub at: Timestamp,
     pub actor: String,
+    pub key: Option<IdempotencyKey>,
 }
 
 /// One conditional write: it applies only while the article is still at `expected`.
@@ -177,6 +220,7 @@ pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)
         tags: tags(article, snapshot),
         at: stamp.at,
         actor: stamp.actor,
+        key: stamp.key,
     };
     let kept: BTreeSet<_> = snapshot.iter().flat_map(|snapshot| &snapshot.media).collect();
     let retired = article.live.iter().flat_map(|live| &live.media).filter(|digest| !kept.contains(digest));
@@ -192,4 +236,61 @@ fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<Tag> {
         .filter(|tag| tag.is_topic() && Some(*tag) != new.as_ref());
     let topics = new.iter().chain(earlier).take(REMEMBERED_TOPICS).cloned();
     [Tag::article(&article.slug), Tag::lists()].into_iter().chain(topics).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Draft;
+
+    /// Published once, from draft revision 1, and saved again since.
+    fn article() -> Article {
+        let mut article = Article::new(
+            Slug::new("a").unwrap(),
+            PublicId::from_number(1),
+            Draft::default(),
+            BTreeMap::new(),
+        );
+        let stamp = Stamp { id: "e".into(), at: Timestamp::UNIX_EPOCH, actor: String::new(), key: None };
+        let snapshot = Snapshot::new(&article.draft, BTreeMap::new(), Vec::new());
+        article.last = Some(plan(&article, publish(1, 0), Some((snapshot, Digest::of(b""))), stamp).event);
+        article.head =
+            Head { state: State::Published, draft_revision: 2, published_revision: 1, state_revision: 1 };
+        article
+    }
+
+    fn publish(draft_revision: u32, state_revision: u32) -> Command {
+        Command::Publish { draft_revision, state_revision }
+    }
+
+    fn unpublish(published_revision: u32, state_revision: u32) -> Command {
+        Command::Unpublish { published_revision, state_revision }
+    }
+
+    #[test]
+    fn decisions() {
+        let article = article();
+        let (head, last) = (article.head, article.last.as_ref().unwrap());
+        let receipt = Receipt { command: publish(7, 7), event: last.clone() };
+        for (command, receipt, expected) in [
+            (publish(2, 1), None, Ok(Decision::Proceed)),
+            (unpublish(1, 1), None, Ok(Decision::Proceed)),
+            (publish(1, 0), None, Ok(Decision::Replay(last))),
+            (publish(1, 9), None, Err(Failure::DraftRevisionStale(head))),
+            (unpublish(2, 9), None, Err(Failure::PublishedRevisionStale(head))),
+            (unpublish(1, 0), None, Err(Failure::StateRevisionStale(head))),
+            (publish(7, 7), Some(&receipt), Ok(Decision::Replay(last))),
+            (publish(2, 1), Some(&receipt), Err(Failure::IdempotencyKeyReused)),
+        ] {
+            assert_eq!(decide(&article, command, receipt), expected, "{command:?}");
+        }
+    }
+
+    #[test]
+    fn a_full_outbox_stops_a_publish_but_never_a_withdrawal() {
+        let mut article = article();
+        article.outbox = vec![article.last.clone().unwrap(); MAX_OUTBOX];
+        assert_eq!(decide(&article, publish(2, 1), None), Err(Failure::Overloaded));
+        assert_eq!(decide(&article, unpublish(1, 1), None), Ok(Decision::Proceed));
+    }
 }

@@ -20,6 +20,11 @@ pub fn register<M: Metric + Clone>(name: &str, help: &str, metric: M) -> M {
     metric
 }
 
+/// For times from a millisecond to a minute.
+pub fn times() -> Family<Histogram> {
+    Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 17)))
+}
+
 /// In the OpenMetrics text format.
 pub fn encode() -> String {
     let (mut text, registry) = (String::new(), REGISTRY.lock().unwrap_or_else(PoisonError::into_inner));
@@ -31,10 +36,8 @@ pub fn encode() -> String {
 pub(crate) fn record_request(method: String, code: String, elapsed: Duration) {
     static COUNT: LazyLock<Family<Counter>> =
         LazyLock::new(|| register("requests", "API requests answered", Family::default()));
-    static TIME: LazyLock<Family<Histogram>> = LazyLock::new(|| {
-        let family = Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 13)));
-        register("request_duration_seconds", "Time to answer an API request", family)
-    });
+    static TIME: LazyLock<Family<Histogram>> =
+        LazyLock::new(|| register("request_duration_seconds", "Time to answer an API request", times()));
     TIME.get_or_create(&vec![("method", method.clone())]).observe(elapsed.as_secs_f64());
     COUNT.get_or_create(&vec![("method", method), ("code", code)]).inc();
 }

@@ -1,19 +1,26 @@
 //! Storage, behind one trait for each kind of user. No rule lives here: a store applies conditional
 //! writes and answers queries, and both stores pass one conformance suite.
 
+mod archive;
 mod articles;
 mod blobs;
 mod error;
+mod log;
 mod mongo;
+mod objects;
 mod operation;
+mod pins;
 mod published;
 mod sqlite;
 
 use std::{path::Path, sync::Arc};
 
+pub use archive::{Archive, Packed};
 pub use articles::{ArticleFilter, ArticleSummary, Articles};
 pub use blobs::{BlobKey, Blobs};
 pub use error::{Result, StoreError};
+pub use log::{Entry, Log, Progress};
+pub use pins::{Pin, Pins};
 pub use published::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary};
 
 /// The version of everything stored. A store of a later version is refused, never guessed at.
@@ -25,6 +32,8 @@ pub struct Store {
     pub articles: Arc<dyn Articles>,
     pub published: Arc<dyn Published>,
     pub blobs: Arc<dyn Blobs>,
+    pub log: Arc<dyn Log>,
+    pub pins: Arc<dyn Pins>,
 }
 
 impl Store {
@@ -38,9 +47,29 @@ impl Store {
         sqlite::Sqlite::open(folder).map(Self::of)
     }
 
-    fn of(backend: impl Articles + Published + Blobs + 'static) -> Self {
+    /// Keeps snapshots and media at a `file://` or `s3://` URL instead of in the database. S3's region, endpoint
+    /// and credentials come from the usual `AWS_*` variables of `environment`.
+    pub fn with_blobs_at(
+        self,
+        url: &str,
+        environment: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self> {
+        Ok(Self { blobs: Arc::new(objects::Objects::open(url, environment)?), ..self })
+    }
+
+    pub fn archive(&self) -> Archive {
+        Archive { pins: self.pins.clone(), blobs: self.blobs.clone() }
+    }
+
+    fn of(backend: impl Articles + Published + Blobs + Log + Pins + 'static) -> Self {
         let backend = Arc::new(backend);
-        Self { articles: backend.clone(), published: backend.clone(), blobs: backend }
+        Self {
+            articles: backend.clone(),
+            published: backend.clone(),
+            blobs: backend.clone(),
+            log: backend.clone(),
+            pins: backend,
+        }
     }
 }
 
@@ -50,4 +79,14 @@ fn check_format(found: u32) -> Result<()> {
         return Err(StoreError::Unavailable(why));
     }
     Ok(())
+}
+
+/// Times are stored as microseconds since 1970.
+fn time(microseconds: i64) -> jiff::Timestamp {
+    jiff::Timestamp::from_microsecond(microseconds).unwrap_or_default()
+}
+
+/// Both databases count in signed numbers.
+fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
 }

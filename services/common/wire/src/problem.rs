@@ -46,6 +46,8 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::NotPublished => ("NOT_PUBLISHED", Code::FailedPrecondition),
         Failure::TooLarge { .. } => ("TOO_LARGE", Code::OutOfRange),
         Failure::DraftInvalid(_) => ("DRAFT_INVALID", Code::FailedPrecondition),
+        Failure::IdempotencyKeyReused => ("IDEMPOTENCY_KEY_REUSED", Code::FailedPrecondition),
+        Failure::CursorExpired => ("CURSOR_EXPIRED", Code::FailedPrecondition),
         Failure::RendererUnavailable => ("RENDERER_UNAVAILABLE", Code::Unavailable),
         Failure::StoreUnavailable => ("STORE_UNAVAILABLE", Code::Unavailable),
         Failure::Overloaded => ("OVERLOADED", Code::Unavailable),

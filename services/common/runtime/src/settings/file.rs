@@ -7,7 +7,7 @@ use diptych_article::{Locale, Site, Slug};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::Secret;
+use super::{PurgeTarget, Secret, WebhookTarget};
 use crate::auth::{Caller, Permission, Tokens};
 
 pub type Values = BTreeMap<String, String>;
@@ -18,6 +18,8 @@ pub struct Details {
     site: SiteDetails,
     locales: Vec<LocaleDetails>,
     tokens: Vec<TokenDetails>,
+    pub(super) purge: Vec<PurgeTarget>,
+    pub(super) webhooks: Vec<WebhookTarget>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -77,6 +77,30 @@ pub struct ServerSettings {
     /// Redis [default: a cache in this process]
     #[arg(long, value_name = "URL")]
     pub redis_url: Option<Secret>,
+    /// A file:// or s3:// home for archived snapshots and media [default: the database]
+    #[arg(long, value_name = "URL")]
+    pub blob_url: Option<Secret>,
+    /// Varnish servers to purge, separated by commas
+    #[arg(long, value_name = "URL", value_delimiter = ',', value_parser = origin)]
+    pub varnish_url: Vec<Url>,
+    /// A receiver of Standard Webhooks
+    #[arg(long, value_name = "URL")]
+    pub webhook_url: Option<Secret>,
+    /// Its signing secret: whsec_ and base64
+    #[arg(long, value_name = "SECRET")]
+    pub webhook_secret: Option<Secret>,
+    /// Kafka brokers to write events to, separated by commas
+    #[arg(long, value_name = "HOST:PORT", value_delimiter = ',')]
+    pub kafka_brokers: Vec<String>,
+    /// The Kafka topic
+    #[arg(long, value_name = "TOPIC", default_value = "diptych.events")]
+    pub kafka_topic: String,
+    /// How long an event can still be delivered
+    #[arg(long, value_name = "TIME", default_value = "7d", value_parser = duration)]
+    pub event_retention: Duration,
+    /// How long a snapshot that was never released is kept
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
+    pub archive_grace: Duration,
     /// Whether an edition needs a source to be published
     #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
@@ -118,7 +142,7 @@ fn origin(text: &str) -> Result<Url, &'static str> {
         matches!(url.scheme(), "http" | "https")
             && url.as_str() == format!("{}/", url.origin().ascii_serialization())
     };
-    Url::parse(text).ok().filter(is_origin).ok_or("must be http(s)://host[:port], with no path")
+    Url::parse(text.trim()).ok().filter(is_origin).ok_or("must be http(s)://host[:port], with no path")
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -3,6 +3,7 @@
 mod file;
 mod flags;
 mod roles;
+mod targets;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use clap::{Arg, Command, Parser};
 pub use file::Details;
 pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings};
 pub use roles::{Role, Roles};
+pub use targets::{PurgeTarget, WebhookTarget};
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.
 pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {

@@ -31,6 +31,8 @@ struct Stored {
     first_published_at: Option<Timestamp>,
     live: Option<Live>,
     last: Option<Event>,
+    #[serde(default)]
+    outbox: Vec<Event>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +90,7 @@ impl Articles for Mongo {
             first_published_at: stored.first_published_at,
             live: stored.live,
             last: stored.last,
+            outbox: stored.outbox,
         }))
     }
 
@@ -157,7 +160,7 @@ impl Articles for Mongo {
             Some(release) => release_fields(release, event)?,
             None => doc! { "published": null, "live": null },
         });
-        let update = doc! { "$set": set };
+        let update = doc! { "$set": set, "$push": { "outbox": encode(event)? } };
         self.write("commit", |db| async move {
             Ok(db
                 .articles()

@@ -5,6 +5,8 @@
 
 mod articles;
 mod blobs;
+mod log;
+mod pins;
 mod published;
 mod schema;
 
@@ -32,23 +34,17 @@ pub struct Mongo {
 #[derive(Clone)]
 struct Db(Database);
 
-impl Db {
-    fn articles(&self) -> Collection<Document> {
-        self.0.collection("articles")
-    }
-
-    fn media(&self) -> Collection<Document> {
-        self.0.collection("media")
-    }
-
-    fn blobs(&self) -> Collection<Document> {
-        self.0.collection("blobs")
-    }
-
-    fn meta(&self) -> Collection<Document> {
-        self.0.collection("meta")
-    }
+macro_rules! collections {
+    ($($name:ident),+) => {
+        impl Db {
+            $(fn $name(&self) -> Collection<Document> {
+                self.0.collection(stringify!($name))
+            })+
+        }
+    };
 }
+
+collections!(articles, blobs, consumers, events, media, meta, pins, receipts);
 
 impl Mongo {
     pub async fn connect(url: &str) -> Result<Self> {
@@ -129,6 +125,11 @@ fn inserted<T>(result: mongodb::error::Result<T>) -> Result<bool> {
     let Err(error) = result else { return Ok(true) };
     match &*error.kind {
         ErrorKind::Write(WriteFailure::WriteError(e)) if e.code == DUPLICATE_KEY => Ok(false),
+        ErrorKind::InsertMany(many)
+            if many.write_errors.iter().flatten().any(|e| e.code == DUPLICATE_KEY) =>
+        {
+            Ok(false)
+        }
         _ => Err(error.into()),
     }
 }

@@ -28,6 +28,7 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         index(doc! { "publicId": 1 }),
         index(doc! { "state": 1, "_id": 1 }),
         index(doc! { "draft.topic.slug": 1, "_id": 1 }),
+        partial(doc! { "outbox.at": 1 }, doc! { "outbox.at": { "$exists": true } }),
         live(doc! { "live.locales": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "live.at": -1 }),
@@ -37,6 +38,19 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1 }),
     ];
     db.articles().create_indexes(articles).await?;
+    let events = [
+        IndexModel::builder()
+            .keys(doc! { "event.id": 1 })
+            .options(IndexOptions::builder().unique(true).build())
+            .build(),
+        index(doc! { "loggedAt": 1, "_id": 1 }),
+        index(doc! { "event.slug": 1, "event.stateRevision": -1 }),
+        index(doc! { "event.slug": 1, "event.key": 1 }),
+        index(doc! { "event.snapshot": 1 }),
+    ];
+    db.events().create_indexes(events).await?;
+    db.pins().create_index(index(doc! { "at": 1 })).await?;
+    db.receipts().create_index(index(doc! { "at": 1 })).await?;
     let marker = doc! { "$max": { "version": FORMAT } };
     db.meta().update_one(doc! { "_id": "format" }, marker).upsert(true).await?;
     Ok(())

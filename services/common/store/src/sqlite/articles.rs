@@ -10,8 +10,8 @@ use diptych_article::{
 };
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, Sqlite, count, json, row, rows, word};
-use crate::{ArticleFilter, ArticleSummary, Articles, Result};
+use super::{Json, Sqlite, json, row, rows, word};
+use crate::{ArticleFilter, ArticleSummary, Articles, Result, signed};
 
 /// The items of a parameter that holds a JSON array.
 const LIST: &str = "(SELECT value FROM json_each(?))";
@@ -76,6 +76,7 @@ impl Articles for Sqlite {
                     first_published_at: json(row, "first_published_at")?,
                     live: json(row, "live")?,
                     last: json(row, "last")?,
+                    outbox: Vec::new(),
                 })
             })
         })
@@ -154,6 +155,7 @@ impl Articles for Sqlite {
             if matched == 0 {
                 return Ok(false);
             }
+            super::log::append(db, &event)?;
             db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
             db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
             if let Some(release) = release {
@@ -176,7 +178,7 @@ impl Articles for Sqlite {
                 filter.after.as_ref().map_or("", Slug::as_str),
                 filter.state.map(State::as_str),
                 filter.topic.as_ref().map(Slug::as_str),
-                count(filter.limit),
+                signed(filter.limit),
             ];
             rows(db, &sql, values, |row| {
                 let (topic, titles) = (json(row, "topic")?, json(row, "titles")?);

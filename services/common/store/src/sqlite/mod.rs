@@ -2,6 +2,8 @@
 
 mod articles;
 mod blobs;
+mod log;
+mod pins;
 mod published;
 
 use std::{
@@ -128,8 +130,4 @@ fn json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T>
 fn word<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> rusqlite::Result<T> {
     let text = serde_json::Value::String(row.get(column)?);
     Ok(serde_json::from_value(text).map_err(FromSqlError::other)?)
-}
-
-fn count(limit: usize) -> i64 {
-    i64::try_from(limit).unwrap_or(i64::MAX)
 }

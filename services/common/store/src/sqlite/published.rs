@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use diptych_article::{Digest, Media, PublicId, Slug, State, Topic};
 use rusqlite::{Connection, params};
 
-use super::{Sqlite, count, json, row, rows, word};
-use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result};
+use super::{Sqlite, json, row, rows, word};
+use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result, signed};
 
 fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
     rows(db, "SELECT locale FROM editions WHERE slug = ? ORDER BY locale", [slug.as_str()], |row| row.get(0))
@@ -54,7 +54,7 @@ impl Published for Sqlite {
             };
             let Some(before) = before else { return Ok(None) };
             let values =
-                params![query.locale, before, query.topic.as_ref().map(Slug::as_str), count(query.limit)];
+                params![query.locale, before, query.topic.as_ref().map(Slug::as_str), signed(query.limit)];
             let found = rows(db, &sql, values, |row| {
                 Ok(PublishedSummary {
                     slug: word(row, "slug")?,
@@ -92,7 +92,7 @@ impl Published for Sqlite {
             let sql =
                 "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
                        ORDER BY public_id LIMIT ?";
-            rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), count(limit)], |row| {
+            rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), signed(limit)], |row| {
                 let slug = word(row, "slug")?;
                 Ok(Located { locales: locales(db, &slug)?, slug, public_id: word(row, "public_id")? })
             })

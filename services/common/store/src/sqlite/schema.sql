@@ -51,3 +51,25 @@ CREATE INDEX aliases_by_slug ON aliases (slug);
 CREATE TABLE media (digest TEXT PRIMARY KEY, released INTEGER NOT NULL, media TEXT NOT NULL) STRICT;
 
 CREATE TABLE blobs (key TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+
+CREATE TABLE events (
+    position INTEGER PRIMARY KEY,
+    logged_at INTEGER NOT NULL,
+    slug TEXT NOT NULL,
+    state_revision INTEGER NOT NULL,
+    key TEXT,
+    snapshot TEXT,
+    event TEXT NOT NULL
+) STRICT;
+CREATE INDEX events_by_time ON events (logged_at);
+CREATE INDEX events_by_article ON events (slug, state_revision);
+CREATE INDEX events_by_key ON events (slug, key) WHERE key IS NOT NULL;
+CREATE INDEX events_by_snapshot ON events (snapshot);
+
+CREATE TABLE receipts (slug TEXT, key TEXT, at INTEGER NOT NULL, receipt TEXT NOT NULL, PRIMARY KEY (slug, key)) STRICT;
+CREATE INDEX receipts_by_time ON receipts (at);
+
+CREATE TABLE consumers (name TEXT PRIMARY KEY, version INTEGER NOT NULL, progress TEXT NOT NULL) STRICT;
+
+CREATE TABLE pins (snapshot TEXT PRIMARY KEY, at INTEGER NOT NULL, condemned INTEGER NOT NULL) STRICT;
+CREATE INDEX pins_by_time ON pins (at);

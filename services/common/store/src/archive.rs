@@ -1,0 +1,71 @@
+//! Every released snapshot, under the hash of its canonical JSON.
+//!
+//! A snapshot is pinned, then stored, then committed. So a failure leaves at worst an orphan with a
+//! pin, by which the collector finds it, and never a release without its snapshot.
+
+use std::{sync::Arc, time::Duration};
+
+use diptych_article::{Digest, Snapshot, limits};
+use jiff::Timestamp;
+
+use crate::{BlobKey, Blobs, Pin, Pins, Result, StoreError};
+
+/// A snapshot in the form in which it is archived.
+pub struct Packed {
+    pub digest: Digest,
+    compressed: Vec<u8>,
+}
+
+impl Packed {
+    pub fn new(snapshot: &Snapshot) -> Result<Self> {
+        let json = snapshot.canonical_json()?;
+        let compressed =
+            zstd::bulk::compress(&json, zstd::DEFAULT_COMPRESSION_LEVEL).map_err(StoreError::corrupt)?;
+        Ok(Self { digest: Digest::of(&json), compressed })
+    }
+}
+
+#[derive(Clone)]
+pub struct Archive {
+    pub pins: Arc<dyn Pins>,
+    pub blobs: Arc<dyn Blobs>,
+}
+
+impl Archive {
+    /// The commit must follow within the collector's grace period.
+    pub async fn keep(&self, Packed { digest, compressed }: Packed) -> Result<()> {
+        if !self.pins.pin(&digest, Timestamp::now()).await.map_err(StoreError::harmless)? {
+            return Err(StoreError::unavailable("an earlier copy of this snapshot is being collected"));
+        }
+        self.blobs.put(BlobKey::Snapshot(&digest), compressed).await.map_err(StoreError::harmless)
+    }
+
+    pub async fn load(&self, digest: &Digest) -> Result<Snapshot> {
+        // JSON can spell one byte with six.
+        const MAX_JSON: usize = 6 * limits::SNAPSHOT.maximum;
+        let compressed = self.blobs.require(BlobKey::Snapshot(digest)).await?;
+        let json = zstd::bulk::decompress(&compressed, MAX_JSON).map_err(StoreError::corrupt)?;
+        if Digest::of(&json) != *digest {
+            return Err(StoreError::corrupt(format!("the snapshot {digest} does not match its hash")));
+        }
+        Ok(serde_json::from_slice(&json)?)
+    }
+
+    /// Settles some of the pins that are older than `grace`, and says how many it looked at.
+    pub async fn collect(&self, grace: Duration) -> Result<usize> {
+        const BATCH: usize = 200;
+        let due = self.pins.pins(Timestamp::now() - grace, BATCH).await?;
+        for pin in &due {
+            let at = Timestamp::now();
+            if self.pins.is_released(&pin.snapshot).await? {
+                self.pins.unpin(pin).await?;
+            } else if self.pins.condemn(pin, at).await? {
+                // No publish has pinned it since it was found unreleased, and now none can.
+                self.blobs.delete(BlobKey::Snapshot(&pin.snapshot)).await?;
+                self.pins.unpin(&Pin { at, condemned: true, ..pin.clone() }).await?;
+                tracing::info!(snapshot = %pin.snapshot, "removed a snapshot that was never released");
+            }
+        }
+        Ok(due.len())
+    }
+}

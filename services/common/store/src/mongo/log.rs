@@ -1,0 +1,176 @@
+//! The log in MongoDB, and the relay that fills it from the articles' outboxes.
+//!
+//! An entry's `_id` is its position, and is always one above an entry that its writer has seen. Two
+//! relays that want the same position, or log the same event, meet on a unique index. So the log has no
+//! gaps and no repeats, and no relay needs a lease.
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use diptych_article::{
+    IdempotencyKey, Slug,
+    transition::{Event, Receipt},
+};
+use jiff::Timestamp;
+use mongodb::bson::{Document, doc};
+use serde::Deserialize;
+
+use super::{Db, Mongo, decode, encode, fetch, fields, inserted};
+use crate::{Entry, Log, Progress, Result, signed, time};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    #[serde(rename = "_id")]
+    position: u64,
+    logged_at: i64,
+    event: Event,
+}
+
+#[derive(Deserialize)]
+struct Outbox {
+    outbox: Vec<Event>,
+}
+
+/// Matches the articles that have events to relay.
+pub(super) fn unrelayed() -> Document {
+    doc! { "outbox.at": { "$gt": "" } }
+}
+
+async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
+    let found: Option<Stored> = db.events().find_one(filter).sort(order).await?.map(decode).transpose()?;
+    Ok(found.map_or(0, |entry| entry.position))
+}
+
+/// False if another relay got in between. Those that went in before that stay, in order.
+async fn append(db: &Db, events: &[Event]) -> Result<bool> {
+    let ids: Vec<_> = events.iter().map(|event| &event.id).collect();
+    let logged: Vec<Stored> =
+        fetch(db.events().find(doc! { "event.id": { "$in": ids } }), events.len()).await?;
+    let logged: HashSet<_> = logged.into_iter().map(|entry| entry.event.id).collect();
+    let (head, now) = (last(db, doc! {}, doc! { "_id": -1 }).await?, Timestamp::now().as_microsecond());
+    let new = events.iter().filter(|event| !logged.contains(&event.id)).zip(head + 1..);
+    let new = new.map(|(event, position)| {
+        Ok(doc! { "_id": signed(position), "loggedAt": now, "event": encode(event)? })
+    });
+    let new = new.collect::<Result<Vec<_>>>()?;
+    if new.is_empty() { Ok(true) } else { inserted(db.events().insert_many(new).ordered(true).await) }
+}
+
+fn receipt_id(slug: &Slug, key: &IdempotencyKey) -> String {
+    format!("{slug} {key}")
+}
+
+#[async_trait]
+impl Log for Mongo {
+    async fn relay(&self) -> Result<usize> {
+        const ARTICLES: usize = 32;
+        self.write("relay", |db| async move {
+            let articles = db.articles();
+            let waiting: Vec<Outbox> =
+                fetch(articles.find(unrelayed()).projection(doc! { "outbox": 1 }), ARTICLES).await?;
+            let events: Vec<_> = waiting.into_iter().flat_map(|article| article.outbox).collect();
+            // Only what is in the log leaves an outbox.
+            if !events.is_empty() && append(&db, &events).await? {
+                let (slugs, ids): (Vec<_>, Vec<_>) =
+                    events.iter().map(|event| (event.slug.as_str(), &event.id)).unzip();
+                articles
+                    .update_many(
+                        doc! { "_id": { "$in": slugs } },
+                        doc! { "$pull": { "outbox": { "id": { "$in": ids } } } },
+                    )
+                    .await?;
+            }
+            Ok(events.len())
+        })
+        .await
+    }
+
+    async fn head(&self) -> Result<u64> {
+        self.read("log head", |db| async move { last(&db, doc! {}, doc! { "_id": -1 }).await }).await
+    }
+
+    async fn position_at(&self, time: Timestamp) -> Result<u64> {
+        let filter = doc! { "loggedAt": { "$lt": time.as_microsecond() } };
+        self.read(
+            "log position",
+            |db| async move { last(&db, filter, doc! { "loggedAt": -1, "_id": -1 }).await },
+        )
+        .await
+    }
+
+    async fn entries(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
+        let filter = doc! { "_id": { "$gt": signed(after) } };
+        let found = self.read("log entries", |db| async move {
+            fetch(db.events().find(filter).sort(doc! { "_id": 1 }), limit).await
+        });
+        let entry =
+            |Stored { position, logged_at, event }| Entry { position, logged_at: time(logged_at), event };
+        Ok(found.await?.into_iter().map(entry).collect())
+    }
+
+    async fn history(&self, slug: &Slug, below: u32, limit: usize) -> Result<Vec<Event>> {
+        let filter = doc! { "event.slug": slug.as_str(), "event.stateRevision": { "$lt": i64::from(below) } };
+        let order = doc! { "event.stateRevision": -1 };
+        let found: Vec<Stored> = self
+            .read("history", |db| async move { fetch(db.events().find(filter).sort(order), limit).await })
+            .await?;
+        Ok(found.into_iter().map(|entry| entry.event).collect())
+    }
+
+    async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
+        let (logged, added) = (
+            doc! { "event.slug": slug.as_str(), "event.key": key.as_str() },
+            doc! { "_id": receipt_id(slug, key) },
+        );
+        self.read("receipt", |db| async move {
+            match db.events().find_one(logged).await? {
+                Some(entry) => Ok(Some(decode::<Stored>(entry)?.event.into())),
+                None => db.receipts().find_one(added).await?.map(decode).transpose(),
+            }
+        })
+        .await
+    }
+
+    async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()> {
+        let mut document =
+            doc! { "_id": receipt_id(&receipt.event.slug, key), "at": Timestamp::now().as_microsecond() };
+        document.extend(fields(receipt)?);
+        self.write(
+            "add receipt",
+            |db| async move { inserted(db.receipts().insert_one(document).await).map(drop) },
+        )
+        .await
+    }
+
+    async fn drop_receipts(&self, added_before: Timestamp) -> Result<()> {
+        let filter = doc! { "at": { "$lt": added_before.as_microsecond() } };
+        self.write(
+            "drop receipts",
+            |db| async move { Ok(db.receipts().delete_many(filter).await.map(drop)?) },
+        )
+        .await
+    }
+
+    async fn progress(&self, consumer: &str) -> Result<Option<Progress>> {
+        let filter = doc! { "_id": consumer };
+        self.read(
+            "progress",
+            |db| async move { db.consumers().find_one(filter).await?.map(decode).transpose() },
+        )
+        .await
+    }
+
+    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
+        let (mut document, earlier) = (fields(progress)?, signed(progress.version) - 1);
+        document.insert("_id", consumer);
+        let filter = doc! { "_id": consumer, "version": earlier };
+        self.write("set progress", |db| async move {
+            match earlier {
+                0 => inserted(db.consumers().insert_one(document).await),
+                _ => Ok(db.consumers().replace_one(filter, document).await?.matched_count == 1),
+            }
+        })
+        .await
+    }
+}

@@ -1,0 +1,76 @@
+//! Pins in MongoDB.
+
+use async_trait::async_trait;
+use diptych_article::Digest;
+use jiff::Timestamp;
+use mongodb::bson::{Document, doc};
+use serde::Deserialize;
+
+use super::{Mongo, fetch, inserted, log::unrelayed};
+use crate::{Pin, Pins, Result, time};
+
+#[derive(Deserialize)]
+struct Stored {
+    #[serde(rename = "_id")]
+    snapshot: Digest,
+    at: i64,
+    condemned: bool,
+}
+
+fn unchanged(pin: &Pin) -> Document {
+    doc! { "_id": pin.snapshot.as_str(), "at": pin.at.as_microsecond() }
+}
+
+#[async_trait]
+impl Pins for Mongo {
+    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
+        let (filter, update) = (
+            doc! { "_id": snapshot.as_str(), "condemned": false },
+            doc! { "$set": { "at": at.as_microsecond() } },
+        );
+        self.write("pin", |db| async move {
+            // The insert also fails when a twin's got there first, and then the update finds that one.
+            let pins = db.pins();
+            Ok(inserted(pins.update_one(filter.clone(), update.clone()).upsert(true).await)?
+                || pins.update_one(filter, update).await?.matched_count == 1)
+        })
+        .await
+    }
+
+    async fn pins(&self, before: Timestamp, limit: usize) -> Result<Vec<Pin>> {
+        let filter = doc! { "at": { "$lt": before.as_microsecond() } };
+        let found = self.read("pins", |db| async move {
+            fetch(db.pins().find(filter).sort(doc! { "at": 1 }), limit).await
+        });
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Stored { snapshot, at, condemned }| Pin { snapshot, at: time(at), condemned })
+            .collect())
+    }
+
+    async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
+        let (mut waiting, logged) = (unrelayed(), doc! { "event.snapshot": snapshot.as_str() });
+        waiting.insert("outbox.snapshot", snapshot.as_str());
+        self.read("is released", |db| async move {
+            // The outbox first: the other order would miss an event that is being moved.
+            let is_waiting = db.articles().find_one(waiting).projection(doc! { "_id": 1 }).await?.is_some();
+            Ok(is_waiting || db.events().find_one(logged).await?.is_some())
+        })
+        .await
+    }
+
+    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
+        let (filter, update) =
+            (unchanged(pin), doc! { "$set": { "at": at.as_microsecond(), "condemned": true } });
+        self.write("condemn", |db| async move {
+            Ok(db.pins().update_one(filter, update).await?.matched_count == 1)
+        })
+        .await
+    }
+
+    async fn unpin(&self, pin: &Pin) -> Result<()> {
+        let filter = unchanged(pin);
+        self.write("unpin", |db| async move { Ok(db.pins().delete_one(filter).await.map(drop)?) }).await
+    }
+}

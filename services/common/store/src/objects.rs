@@ -1,0 +1,94 @@
+//! Blobs in a folder or an S3 bucket.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use object_store::{
+    Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig, aws::AmazonS3Builder, local::LocalFileSystem,
+    path::Path, prefix::PrefixStore,
+};
+use url::Url;
+
+use crate::{BlobKey, Blobs, Result, StoreError, operation::Operations};
+
+pub struct Objects {
+    store: Arc<dyn ObjectStore>,
+    operations: Operations,
+}
+
+impl Objects {
+    pub fn open(url: &str, environment: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
+        let malformed =
+            || StoreError::unavailable("must be file:///folder or s3://bucket[/prefix], without credentials");
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| url.username().is_empty() && url.query().is_none())
+            .ok_or_else(malformed)?;
+        let store: Arc<dyn ObjectStore> = match (url.scheme(), url.host_str()) {
+            ("file", _) => {
+                let folder = url.to_file_path().map_err(|()| malformed())?;
+                std::fs::create_dir_all(&folder).map_err(StoreError::unavailable)?;
+                Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true))
+            }
+            ("s3", Some(bucket)) => {
+                let retry = RetryConfig {
+                    max_retries: 2,
+                    retry_timeout: Duration::from_secs(2),
+                    ..RetryConfig::default()
+                };
+                let settings = environment.into_iter().filter(|(name, _)| name.starts_with("AWS_"));
+                let settings =
+                    settings.filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)));
+                let builder = settings
+                    .fold(AmazonS3Builder::new(), |builder, (key, value)| builder.with_config(key, value));
+                let bucket = builder.with_bucket_name(bucket).with_retry(retry).build()?;
+                Arc::new(PrefixStore::new(bucket, Path::from_url_path(url.path()).map_err(|_| malformed())?))
+            }
+            _ => return Err(malformed()),
+        };
+        Ok(Self { store, operations: Operations::new("object store") })
+    }
+}
+
+impl From<Error> for StoreError {
+    fn from(error: Error) -> Self {
+        Self::unavailable(error)
+    }
+}
+
+#[async_trait]
+impl Blobs for Objects {
+    async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
+        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let put = async move {
+            match store.put_opts(&path, bytes.into(), PutMode::Create.into()).await {
+                // S3 says the same of a write that is still in progress, and may yet fail.
+                Err(Error::AlreadyExists { .. }) => Ok(store.head(&path).await.map(drop)?),
+                result => Ok(result.map(drop)?),
+            }
+        };
+        self.operations.run("put blob", put).await
+    }
+
+    async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {
+        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let get = async move {
+            match store.get(&path).await {
+                Err(Error::NotFound { .. }) => Ok(None),
+                found => Ok(Some(found?.bytes().await?.into())),
+            }
+        };
+        self.operations.run("get blob", get).await.map_err(StoreError::harmless)
+    }
+
+    async fn delete(&self, key: BlobKey<'_>) -> Result<()> {
+        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let delete = async move {
+            match store.delete(&path).await {
+                Err(Error::NotFound { .. }) => Ok(()),
+                result => Ok(result?),
+            }
+        };
+        self.operations.run("delete blob", delete).await
+    }
+}

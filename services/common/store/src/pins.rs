@@ -1,0 +1,35 @@
+//! Archived snapshots that no release is known to point to yet.
+
+use async_trait::async_trait;
+use diptych_article::Digest;
+use jiff::Timestamp;
+
+use crate::Result;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pin {
+    pub snapshot: Digest,
+    /// When it was last pinned, or was condemned.
+    pub at: Timestamp,
+    /// A collector is deleting the snapshot.
+    pub condemned: bool,
+}
+
+/// A publish and a collector meet on one record, so exactly one of them has the snapshot.
+#[async_trait]
+pub trait Pins: Send + Sync {
+    /// False if the snapshot is condemned.
+    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool>;
+
+    /// Oldest first.
+    async fn pins(&self, before: Timestamp, limit: usize) -> Result<Vec<Pin>>;
+
+    /// Whether any transition, relayed or not, points to it.
+    async fn is_released(&self, snapshot: &Digest) -> Result<bool>;
+
+    /// False if the pin has changed since it was read.
+    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool>;
+
+    /// Does nothing if the pin has changed since it was read.
+    async fn unpin(&self, pin: &Pin) -> Result<()>;
+}

@@ -1,0 +1,85 @@
+//! Edge in sixty seconds: which tags a CDN is purged of, how hard, and when.
+//!
+//! Each CDN is two consumers. The first purges at once, after one attempt at the bump, so that an
+//! outage of Redis holds up no purge. The second purges again when any fetch that began before the
+//! bump must have ended, and goes on doing so until the bump has succeeded.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use diptych_article::{Tag, transition::Kind};
+use diptych_cache::{Cache, CacheError};
+use diptych_runtime::client::CALL_DEADLINE;
+use diptych_store::Entry;
+
+use super::{Consumer, Delivery, Holds, Refusal, cdn::Cdn};
+
+pub fn consumers(cdn: Cdn, cache: &Arc<dyn Cache>) -> [Box<dyn Consumer>; 2] {
+    let cdn = Arc::new(cdn);
+    [false, true].map(|is_second| {
+        let name = format!("{}{}", cdn.name, if is_second { ":again" } else { "" });
+        Box::new(Edge { name, cdn: cdn.clone(), cache: cache.clone(), is_second }) as _
+    })
+}
+
+struct Edge {
+    name: String,
+    cdn: Arc<Cdn>,
+    cache: Arc<dyn Cache>,
+    is_second: bool,
+}
+
+impl Edge {
+    /// An article's latest event outdates all that its earlier ones did.
+    async fn bump(&self, entries: &[Entry]) -> Result<(), CacheError> {
+        let latest: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.event.slug, &entry.event)).collect();
+        for event in latest.into_values() {
+            self.cache.bump(event).await?;
+        }
+        Ok(())
+    }
+
+    async fn purge(&self, hard: Vec<Tag>, soft: Vec<Tag>) -> Result<(), Refusal> {
+        if self.is_second {
+            tokio::time::sleep(CALL_DEADLINE).await;
+        }
+        self.cdn.purge(hard, soft).await
+    }
+}
+
+#[async_trait]
+impl Consumer for Edge {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn holds(&self) -> Holds {
+        Holds::EdgePages
+    }
+
+    async fn deliver(&self, entries: &[Entry]) -> Delivery {
+        // A revised page may be served stale while it is fetched again. A withdrawn one may not, and
+        // nor should the 404 that a first publish replaces.
+        let tags = |is_hard: bool| -> BTreeSet<Tag> {
+            let events = entries
+                .iter()
+                .map(|entry| &entry.event)
+                .filter(|event| (event.kind != Kind::Revised) == is_hard);
+            events.flat_map(|event| event.tags.clone()).collect()
+        };
+        let (hard, bumped) = (tags(true), self.bump(entries).await);
+        let soft = tags(false).difference(&hard).cloned().collect();
+        let purged = self.purge(hard.into_iter().collect(), soft).await;
+        Delivery::all_or_none(
+            entries,
+            if self.is_second { purged.and(bumped.map_err(Into::into)) } else { purged },
+        )
+    }
+
+    async fn wipe(&self) -> Result<(), Refusal> {
+        self.purge(vec![Tag::site()], Vec::new()).await
+    }
+}

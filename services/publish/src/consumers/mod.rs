@@ -1,0 +1,118 @@
+//! What events are handed to. A consumer only delivers: order, progress and retries are the outbox's.
+
+mod bump;
+mod cdn;
+mod edge;
+mod http;
+mod kafka;
+mod webhook;
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use anyhow::{Context, bail};
+use async_trait::async_trait;
+use diptych_article::{Site, transition::Event};
+use diptych_cache::Cache;
+use diptych_runtime::settings::{PurgeTarget, WebhookTarget};
+use diptych_store::Entry;
+use serde_json::json;
+
+#[async_trait]
+pub trait Consumer: Send + Sync {
+    /// Its progress is stored under this, and operators see it. It holds no secret.
+    fn name(&self) -> &str;
+
+    fn holds(&self) -> Holds {
+        Holds::Nothing
+    }
+
+    /// Hands over the first of these entries, or more, in order and within a bounded time.
+    async fn deliver(&self, entries: &[Entry]) -> Delivery;
+
+    /// Drops every page that it holds.
+    async fn wipe(&self) -> Result<(), Refusal> {
+        Ok(())
+    }
+}
+
+/// What a consumer keeps that a missed event would leave out of date.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    Nothing,
+    OriginPages,
+    EdgePages,
+}
+
+pub struct Delivery {
+    /// How many of the entries, from the first, have been acknowledged.
+    pub done: usize,
+    pub refusal: Option<Refusal>,
+}
+
+impl Delivery {
+    fn all_or_none(entries: &[Entry], result: Result<(), Refusal>) -> Self {
+        Self { done: if result.is_ok() { entries.len() } else { 0 }, refusal: result.err() }
+    }
+}
+
+pub struct Refusal {
+    pub cause: String,
+    pub retry_after: Duration,
+    /// The consumer wants nothing more.
+    pub is_final: bool,
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self { cause: format!("{:#}", error.into()), retry_after: Duration::ZERO, is_final: false }
+    }
+}
+
+pub struct Targets {
+    pub site: Arc<Site>,
+    pub cache: Arc<dyn Cache>,
+    pub purge: Vec<PurgeTarget>,
+    pub webhooks: Vec<WebhookTarget>,
+    /// With none, there is no Kafka consumer.
+    pub kafka_brokers: Vec<String>,
+    pub kafka_topic: String,
+}
+
+impl Targets {
+    pub(crate) fn consumers(self) -> anyhow::Result<Vec<Box<dyn Consumer>>> {
+        let mut consumers: Vec<Box<dyn Consumer>> = vec![Box::new(bump::Bump(self.cache.clone()))];
+        for target in self.purge {
+            consumers.extend(edge::consumers(cdn::Cdn::new(target).context("a purge target")?, &self.cache));
+        }
+        for target in self.webhooks {
+            let name = format!("the webhook \"{}\"", target.name);
+            consumers.push(Box::new(webhook::Webhook::new(target, self.site.clone()).context(name)?));
+        }
+        if !self.kafka_brokers.is_empty() {
+            consumers.push(Box::new(kafka::Kafka::new(&self.kafka_brokers, self.kafka_topic, self.site)?));
+        }
+        let mut names = BTreeSet::new();
+        if let Some(twice) = consumers.iter().find(|consumer| !names.insert(consumer.name())) {
+            bail!("{} is configured twice", twice.name());
+        }
+        Ok(consumers)
+    }
+}
+
+/// The body of a webhook, and of a Kafka record.
+fn body(site: &Site, event: &Event) -> String {
+    let data = json!({
+        "slug": event.slug,
+        "publicId": event.public_id,
+        "stateRevision": event.state_revision,
+        "publishedRevision": event.published_revision,
+        "urls": site.urls(&event.slug, &event.locales),
+    });
+    json!({ "type": event.kind.name(), "timestamp": event.at, "data": data }).to_string()
+}
+
+/// Whether this can stand in a consumer's name and in a URL's path.
+fn is_plain(name: &str) -> bool {
+    (1..=200).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}

@@ -1,0 +1,119 @@
+//! Effects follow commits. The commit writes an event; the relay moves it to the log; each consumer is
+//! taken through the log at its own pace. Any number of processes may do all of this at once.
+
+mod operate;
+mod watch;
+mod worker;
+
+use std::{sync::Arc, time::Duration};
+
+use diptych_store::{Archive, Entry, Log, StoreError};
+use futures_util::future::join_all;
+use jiff::Timestamp;
+pub use operate::Status;
+use tokio::sync::{Notify, Semaphore};
+use tokio_util::sync::CancellationToken;
+pub use watch::{Cursor, Start};
+
+use crate::{Targets, consumers::Consumer};
+
+/// How soon another process's commits are noticed.
+const POLL: Duration = Duration::from_millis(500);
+const MAX_WATCHERS: usize = 256;
+
+pub struct OutboxSettings {
+    pub retention: Duration,
+    pub archive_grace: Duration,
+    /// Identifies the templates and the site's settings. When it changes, every CDN is purged.
+    pub bundle: String,
+}
+
+pub struct Outbox {
+    log: Arc<dyn Log>,
+    consumers: Vec<Box<dyn Consumer>>,
+    settings: OutboxSettings,
+    /// A consumer that is new gets what has been logged since then.
+    started: Timestamp,
+    committed: Notify,
+    /// The log's last position, as far as this process knows. Also sent to wake the workers.
+    head: tokio::sync::watch::Sender<u64>,
+    watchers: Arc<Semaphore>,
+    stop: CancellationToken,
+}
+
+/// The time since the commit.
+pub fn age(entry: &Entry) -> Duration {
+    Timestamp::now().duration_since(entry.event.at).try_into().unwrap_or_default()
+}
+
+impl Outbox {
+    /// Refuses a target whose address or secret is malformed. Nothing is delivered until [`Self::run`].
+    pub fn new(
+        log: Arc<dyn Log>,
+        targets: Targets,
+        settings: OutboxSettings,
+        stop: CancellationToken,
+    ) -> anyhow::Result<Arc<Self>> {
+        let (consumers, watchers) = (targets.consumers()?, Arc::new(Semaphore::new(MAX_WATCHERS)));
+        let (started, committed, head) =
+            (Timestamp::now(), Notify::new(), tokio::sync::watch::Sender::new(0));
+        Ok(Arc::new(Self { log, consumers, settings, started, committed, head, watchers, stop }))
+    }
+
+    pub(crate) fn wake(&self) {
+        self.committed.notify_one();
+    }
+
+    /// Runs until it is stopped. What is then in progress is done again by another process, or the next.
+    pub async fn run(self: Arc<Self>, archive: Archive) {
+        let workers = join_all(self.consumers.iter().map(|consumer| worker::run(&self, consumer.as_ref())));
+        tokio::join!(
+            workers,
+            self.stop.run_until_cancelled(self.relay()),
+            self.stop.run_until_cancelled(self.tidy(archive))
+        );
+    }
+
+    async fn relay(&self) {
+        let mut trouble = Trouble::default();
+        loop {
+            let moved = self.log.relay().await;
+            let head = self.log.head().await;
+            if let Ok(head) = head {
+                self.head.send_if_modified(|known| std::mem::replace(known, head) != head);
+            }
+            if trouble.check("the relay", head.and(moved)).unwrap_or(0) == 0 {
+                drop(tokio::time::timeout(POLL, self.committed.notified()).await);
+            }
+        }
+    }
+
+    async fn tidy(&self, archive: Archive) {
+        const RECEIPTS_KEPT: Duration = Duration::from_secs(24 * 3600);
+        let (grace, mut trouble) = (self.settings.archive_grace, Trouble::default());
+        loop {
+            tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
+            while trouble.check("the collector", archive.collect(grace).await).unwrap_or(0) > 0 {}
+            let expired = Timestamp::now() - self.settings.retention.max(RECEIPTS_KEPT);
+            trouble.check("the collector", self.log.drop_receipts(expired).await);
+        }
+    }
+
+    /// What was logged before this can no longer be delivered.
+    fn horizon(&self) -> Timestamp {
+        Timestamp::now() - self.settings.retention
+    }
+}
+
+/// Logs the start of an outage, and not each turn of a loop during it.
+#[derive(Default)]
+struct Trouble(bool);
+
+impl Trouble {
+    fn check<T>(&mut self, who: &str, result: Result<T, StoreError>) -> Option<T> {
+        if let (false, Err(error)) = (std::mem::replace(&mut self.0, result.is_err()), &result) {
+            tracing::warn!(%error, "{who} cannot use the store");
+        }
+        result.ok()
+    }
+}

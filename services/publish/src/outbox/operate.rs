@@ -1,0 +1,84 @@
+//! What an operator can see of the consumers, and do to them.
+
+use diptych_article::Failure;
+use diptych_store::{Entry, Progress, StoreError};
+use futures_util::future::try_join_all;
+
+use super::{Outbox, Start};
+use crate::consumers::Holds;
+
+pub struct Status {
+    pub name: String,
+    pub progress: Progress,
+    pub backlog: u64,
+    /// The oldest event of the backlog.
+    pub next: Option<Entry>,
+}
+
+impl Outbox {
+    /// Version 0 if it has never been written.
+    pub(super) async fn progress(&self, name: &str) -> Result<Progress, StoreError> {
+        match self.log.progress(name).await? {
+            Some(progress) => Ok(progress),
+            None => {
+                Ok(Progress { position: self.log.position_at(self.started).await?, ..Progress::default() })
+            }
+        }
+    }
+
+    pub(super) async fn write(&self, name: &str, progress: &mut Progress) -> Result<bool, StoreError> {
+        progress.version += 1;
+        self.log.set_progress(name, progress).await
+    }
+
+    /// A delivery that is in progress then finds its claim gone, and is made again.
+    async fn change(&self, name: &str, change: impl Fn(&mut Progress)) -> Result<(), Failure> {
+        const TURNS: usize = 10;
+        for _ in 0..TURNS {
+            let mut progress = Progress { busy_until: Default::default(), ..self.progress(name).await? };
+            change(&mut progress);
+            if self.write(name, &mut progress).await? {
+                self.head.send_modify(|_| ());
+                return Ok(());
+            }
+        }
+        Err(Failure::OutcomeUnknown)
+    }
+
+    async fn status(&self, name: &str) -> Result<Status, Failure> {
+        let progress = self.progress(name).await?;
+        let (next, head) = (self.log.entries(progress.position, 1).await?.pop(), self.log.head().await?);
+        Ok(Status { name: name.into(), backlog: head.saturating_sub(progress.position), progress, next })
+    }
+
+    pub(crate) async fn statuses(&self) -> Result<Vec<Status>, Failure> {
+        try_join_all(self.consumers.iter().map(|consumer| self.status(consumer.name()))).await
+    }
+
+    pub(crate) async fn redeliver(&self, name: &str, start: Option<Start>) -> Result<Status, Failure> {
+        if !self.consumers.iter().any(|consumer| consumer.name() == name) {
+            return Err(Failure::NotFound("consumer"));
+        }
+        let position = match start {
+            Some(start) => Some(self.position(start).await?),
+            None => None,
+        };
+        let change = |progress: &mut Progress| {
+            (progress.position, progress.disabled) = (position.unwrap_or(progress.position), false)
+        };
+        self.change(name, change).await?;
+        self.status(name).await.map_err(|_| Failure::OutcomeUnknown)
+    }
+
+    /// Has every CDN drop all of its pages, and the origin's cache too if `with_cache`. Names them.
+    pub(crate) async fn wipe(&self, with_cache: bool) -> Result<Vec<String>, Failure> {
+        let mut names = Vec::new();
+        for consumer in &self.consumers {
+            if consumer.holds() == Holds::EdgePages || with_cache && consumer.holds() == Holds::OriginPages {
+                self.change(consumer.name(), |progress| progress.wipe = true).await?;
+                names.push(consumer.name().into());
+            }
+        }
+        Ok(names)
+    }
+}
