@@ -160,13 +160,14 @@ impl S3 {
         fs::write(folder.path().join("s3.json"), identity).unwrap();
         command.arg("-s3.config=s3.json");
         let (process, http) = (Process::start(command, port).await, Http::new(port));
-        let put = async |path: &str, body: &'static str| {
+        let put = async |path: &str, body: Vec<u8>| {
             Answer::attempt(http.request("PUT", path).body(body))
                 .await
                 .is_ok_and(|answer| answer.status == 200)
         };
-        until("the bucket is made", 60, async || put("/site", "").await).await;
-        until("the bucket takes objects", 60, async || put("/site/first", "x").await).await;
+        until("the bucket is made", 60, async || put("/site", Vec::new()).await).await;
+        // Too large to be kept with its name, so the server has to allocate volumes, which takes seconds.
+        until("the bucket takes objects", 60, async || put("/site/first", vec![1; 1 << 20]).await).await;
         Self { process, endpoint: http.base, _folder: folder }
     }
 

@@ -72,6 +72,12 @@ impl Mongo {
         self.client().await.database("admin").run_command(command).await.unwrap()
     }
 
+    /// Waits until Diptych has made its indexes, which on a busy machine outlasts a request's deadline.
+    pub async fn prepared(&self) {
+        let meta = self.collection("meta").await;
+        until("the indexes are made", 60, async || meta.find_one(doc! {}).await.unwrap().is_some()).await;
+    }
+
     /// Makes a large site quickly: `s<n>` is a stored copy of a live article, newer as `n` rises, in the topic
     /// `t<n mod 10>`. Copies have no aliases and no history.
     pub async fn copy_article(&self, slug: &str, numbers: std::ops::Range<usize>) {

@@ -180,10 +180,15 @@ impl Site {
 
     /// Every role in one process, on MongoDB and Redis.
     pub async fn real(arguments: &[&str]) -> Self {
-        let (mongo, redis) = tokio::join!(Mongo::start(&[]), Redis::start(&[]));
+        Self::on(Mongo::start(&[]).await, arguments).await
+    }
+
+    pub async fn on(mongo: Mongo, arguments: &[&str]) -> Self {
+        let redis = Redis::start(&[]).await;
         let node =
             Node::start(&[&["--mongo-url", &mongo.url(), "--redis-url", &redis.url()], arguments].concat())
                 .await;
+        mongo.prepared().await;
         Self { node, mongo: Some(mongo), redis: Some(redis) }
     }
 
@@ -220,6 +225,7 @@ impl Site {
             &urls[2],
         ])
         .await;
+        mongo.prepared().await;
         (Self { node, mongo: Some(mongo), redis: Some(redis) }, [draft, publish, renderer, reader])
     }
 

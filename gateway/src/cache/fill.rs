@@ -46,12 +46,11 @@ impl Filler {
                             tracing::warn!(%slug, "the store is behind the cache, so every page is dropped");
                             self.cache.renew().await.ok().and(None)
                         }
-                        Ok(_) if reads == READS => return Err(Absent::Unavailable),
-                        Ok(fence) => {
-                            behind_at = (fence == Fence::Behind).then_some(state_revision);
+                        Ok(Fence::Behind) if reads < READS => {
+                            behind_at = Some(state_revision);
                             continue;
                         }
-                        Err(_) => None,
+                        Ok(Fence::Behind | Fence::OtherEpoch) | Err(_) => None,
                     }
                 }
                 _ => mark,

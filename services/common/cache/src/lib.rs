@@ -51,7 +51,8 @@ pub enum Fence {
     Passed(Mark),
     /// A later revision is known.
     Behind,
-    /// The epoch changed while the page was being read, so nothing is known.
+    /// The epoch changed while the page was being read. A bump may have been lost with the old one, so
+    /// the page is good only for the requests that were waiting for it.
     OtherEpoch,
 }
 

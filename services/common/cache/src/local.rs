@@ -83,15 +83,12 @@ impl Cache for LocalCache {
 
     async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {
         let (mut state, tag) = (self.state(), Tag::article(slug));
-        if state.version.epoch != epoch {
-            return Ok(Fence::OtherEpoch);
-        }
         match state.revisions.get(slug) {
             Some(known) if *known > state_revision => return Ok(Fence::Behind),
             Some(known) if *known < state_revision => state.outdate(vec![tag.clone()]),
             _ => {}
         }
         state.revisions.insert(slug.clone(), state_revision);
-        Ok(Fence::Passed(state.mark(&tag)))
+        Ok(if state.version.epoch == epoch { Fence::Passed(state.mark(&tag)) } else { Fence::OtherEpoch })
     }
 }

@@ -77,12 +77,12 @@ impl Cache for RedisCache {
 
     async fn fence(&self, slug: &Slug, state_revision: u32, read_in: u64) -> Result<Fence> {
         let mut fence = script("fence");
-        fence.arg(slug.as_str()).arg(Tag::article(slug).as_str()).arg(state_revision).arg(read_in);
+        fence.arg(slug.as_str()).arg(Tag::article(slug).as_str()).arg(state_revision);
         let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
         Ok(match changed_at {
+            None => Fence::Behind,
+            Some(_) if epoch != read_in => Fence::OtherEpoch,
             Some(changed_at) => Fence::Passed(Mark { version: Version { epoch, counter }, changed_at }),
-            None if epoch == read_in => Fence::Behind,
-            None => Fence::OtherEpoch,
         })
     }
 

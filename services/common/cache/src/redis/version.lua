@@ -70,7 +70,7 @@ elseif verb == 'mark' then
 elseif verb == 'fence' then
   local slug, tag, revision = ARGV[3], ARGV[4], tonumber(ARGV[5])
   local known = number('r:' .. slug)
-  if epoch ~= tonumber(ARGV[6]) or (known and known > revision) then
+  if known and known > revision then
     return { epoch, counter, false }
   end
   if known ~= revision then

@@ -1,0 +1,97 @@
+//! Rendering against bare pulldown-cmark and ammonia, and its growth with the input.
+
+use std::{collections::BTreeMap, hint::black_box, path::Path, time::Instant};
+
+use diptych_article::Site;
+use diptych_renderer::markdown::{Context, render};
+use peak_alloc::PeakAlloc;
+use pulldown_cmark::{Options, Parser, html};
+
+#[global_allocator]
+static MEMORY: PeakAlloc = PeakAlloc;
+
+fn bare(markdown: &str) {
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS;
+    let mut written = String::new();
+    html::push_html(&mut written, Parser::new_ext(markdown, options));
+    black_box(ammonia::clean(&written));
+}
+
+fn ours(markdown: &str) {
+    let site = Site::default();
+    let rendered =
+        render(markdown, &Context { site: &site, locale: &site.locales[0], media: &BTreeMap::new() });
+    assert!(!black_box(rendered).body.html.is_empty());
+}
+
+/// The median seconds of each job, over interleaved rounds.
+fn race(jobs: [&dyn Fn(); 2]) -> [f64; 2] {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..15 {
+        for (job, times) in jobs.iter().zip(&mut times) {
+            let started = Instant::now();
+            job();
+            times.push(started.elapsed());
+        }
+    }
+    times.map(|mut times| times.select_nth_unstable(7).1.as_secs_f64())
+}
+
+fn peak(markdown: &str) -> f64 {
+    MEMORY.reset_peak_usage();
+    let before = MEMORY.current_usage();
+    ours(markdown);
+    (MEMORY.peak_usage() - before) as f64
+}
+
+/// Code fences lose their language, so that nothing is highlighted.
+fn unhighlighted(markdown: &str) -> String {
+    let line = |line: &str| match line.find("```") {
+        Some(at) if line[..at].trim_matches([' ', '>']).is_empty() => {
+            line[..line.rfind('`').unwrap() + 1].to_owned() + "\n"
+        }
+        _ => format!("{line}\n"),
+    };
+    markdown.lines().map(line).collect()
+}
+
+fn main() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
+    let found = walkdir::WalkDir::new(corpus)
+        .sort_by_file_name()
+        .min_depth(2)
+        .into_iter()
+        .map(|entry| entry.expect("the corpus"));
+    let files = found.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "md"));
+    let texts: Vec<_> =
+        files.map(|file| unhighlighted(&std::fs::read_to_string(file.path()).unwrap())).collect();
+    let all = |render: fn(&str)| texts.iter().for_each(|text| render(text));
+    let [peer, own] = race([&|| all(bare), &|| all(ours)]);
+    println!(
+        "## render\n{} files: {:.1} ms, against {:.1} ms bare: {:.2} (target ..=2)",
+        texts.len(),
+        own * 1e3,
+        peer * 1e3,
+        own / peer
+    );
+
+    let whole = texts.concat();
+    let kinds = [
+        ("The corpus", whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n"),
+        ("Equal headings", "## 标题\n\n".repeat(8000)),
+        ("One paragraph", "**注意：**见https://example.org/a，$5 与 $x$。\n".repeat(1500)),
+        ("Raw HTML", "<details><summary>a</summary><script>b</script></details>\n\n".repeat(1500)),
+    ];
+    for (name, small) in kinds {
+        let large = small.repeat(10);
+        let [once, tenfold] = race([&|| ours(&small), &|| ours(&large)]);
+        println!(
+            "{name}, ten times the input: {:.1} times the time, {:.1} times the memory (target ..=12)",
+            tenfold / once,
+            peak(&large) / peak(&small)
+        );
+    }
+}

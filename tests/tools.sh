@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced from the repository's root. `need PROGRAM...` puts each program on the PATH, or ends the
+# script with a list of what is missing. Packages from conda-forge go to .tools; Debian's need root.
+
+export PATH="$PATH:/usr/sbin:$PWD/.tools/bin"
+
+# Prints where a program comes from, and its packages.
+source_of() {
+    case $1 in
+        mongod) echo conda-forge mongodb ;;
+        weed) echo conda-forge seaweedfs ;;
+        redis-server | grpcurl | buf) echo conda-forge "$1" ;;
+        varnishd) echo Debian varnish varnish-modules ;;
+        chromium) echo Debian chromium fonts-noto-cjk ;;
+        chromedriver) echo Debian chromium-driver ;;
+        nginx) echo Debian nginx-light ;;
+        ps) echo Debian procps ;;
+        *) echo Debian "$1" ;;
+    esac
+}
+
+need() {
+    local program origin packages conda=() debian=() missing=0
+    for program; do
+        command -v "$program" >/dev/null && continue
+        read -r origin packages <<<"$(source_of "$program")"
+        read -ra packages <<<"$packages"
+        if [[ $origin == Debian ]]; then debian+=("${packages[@]}"); else conda+=("${packages[@]}"); fi
+    done
+
+    if ((${#conda[@]})) && command -v micromamba >/dev/null; then
+        local verb=create
+        [[ -d .tools/conda-meta ]] && verb=install
+        micromamba "$verb" --yes --quiet --prefix "$PWD/.tools" --override-channels --channel conda-forge "${conda[@]}" || true
+    fi
+    if ((${#debian[@]} && EUID == 0)) && command -v apt-get >/dev/null; then
+        apt-get update -qq || true
+        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${debian[@]}" >/dev/null || true
+    fi
+
+    for program; do
+        command -v "$program" >/dev/null && continue
+        read -r origin packages <<<"$(source_of "$program")"
+        echo "Missing: $program. $origin has it as: $packages" >&2
+        missing=1
+    done
+    if ((missing)); then
+        echo "Put them on the PATH. This script installs from conda-forge if it finds micromamba, and from Debian if it runs as root." >&2
+        exit 1
+    fi
+}
