@@ -8,12 +8,17 @@ export PATH="$PATH:/usr/sbin:$PWD/.tools/bin"
 source_of() {
     case $1 in
         mongod) echo conda-forge mongodb ;;
+        helm) echo conda-forge kubernetes-helm ;;
+        kube-apiserver) echo conda-forge kubernetes-server ;;
+        kubectl) echo conda-forge kubernetes-client ;;
+        promtool) echo Debian promtool ;;
         weed) echo conda-forge seaweedfs ;;
-        redis-server | grpcurl | buf) echo conda-forge "$1" ;;
+        redis-server | grpcurl | buf | etcd | docker-compose) echo conda-forge "$1" ;;
         varnishd) echo Debian varnish varnish-modules ;;
         chromium) echo Debian chromium fonts-noto-cjk ;;
         chromedriver) echo Debian chromium-driver ;;
         nginx) echo Debian nginx-light ;;
+        npm) echo conda-forge nodejs ;;
         ps) echo Debian procps ;;
         *) echo Debian "$1" ;;
     esac
@@ -48,4 +53,11 @@ need() {
         echo "Put them on the PATH. This script installs from conda-forge if it finds micromamba, and from Debian if it runs as root." >&2
         exit 1
     fi
+}
+
+# Installs the checkers of tests/web, which need Node.js 20.
+need_web_tools() {
+    need npm
+    [[ tests/web/node_modules/.package-lock.json -nt tests/web/package-lock.json ]] ||
+        npm --prefix tests/web ci --silent --no-audit --no-fund --ignore-scripts
 }

@@ -14,6 +14,9 @@ use diptych_runtime::settings::{self, CommonSettings, Details, Role, Roles, Serv
 
 use crate::client::{Client, Exit};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Publishes the Chinese and English editions of an article together, or not at all
 #[derive(Parser)]
 #[command(name = "diptych", version, after_help = Exit::HELP)]
@@ -43,6 +46,8 @@ enum Command {
     },
     #[command(flatten)]
     Article(client::articles::Command),
+    #[command(flatten)]
+    Workflow(client::workflow::Command),
     #[command(flatten)]
     Operate(client::operate::Command),
     /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
@@ -77,9 +82,11 @@ async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Re
         Command::Demo { settings } => {
             let server = serve::start(Roles::new(&[]), common, settings, details).await?;
             demo::publish_samples(&server.client()?).await?;
+            client::say(server.how_to_sign_in());
             server.run().await
         }
         Command::Article(command) => command.run(&client()?).await,
+        Command::Workflow(command) => command.run(&client()?).await,
         Command::Operate(command) => command.run(&client()?).await,
         Command::Import(options) => import::run(&client()?, &options).await,
         Command::Export(options) => export::run(&client()?, &options).await,

@@ -35,8 +35,8 @@ sub vcl_recv {
     # No page depends on these, and Varnish would not cache a request that has them.
     unset req.http.Cookie;
     unset req.http.Authorization;
-    # Only a list's page and the style sheet's version are in a query. Any other would be a new copy.
-    if (req.url ~ "\?" && req.url !~ "^/static/") {
+    # Pages ignore every query but a list's `after`, and each other would be a new copy.
+    if (req.url ~ "\?" && req.url !~ "^/(static/|api/|[^/]+/search\?)") {
         if (req.url ~ "[?&]after=") {
             set req.url = regsub(req.url, "\?(.*&)?(after=[^&]*).*$", "?\2");
         } else {

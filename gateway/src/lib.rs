@@ -1,10 +1,11 @@
-//! The gateway: public pages on one listener, the JSON API on another. It holds no database credential.
+//! The gateway: public pages on one listener; the JSON API and the console on another. It holds no database credential.
 
-pub mod api;
+pub mod admin;
 mod cache;
 mod page;
 mod pages;
 mod public;
+mod theme;
 
-pub use pages::bundle;
 pub use public::{Public, PublicSettings};
+pub use theme::Theme;

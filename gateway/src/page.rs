@@ -3,14 +3,16 @@
 use std::io::Write;
 
 use bytes::Bytes;
-use diptych_article::{Digest, Tag};
+use diptych_article::{Digest, Locale, Tag};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
 pub const HTML: &str = "text/html; charset=utf-8";
+pub const JSON: &str = "application/json";
+pub const TEXT: &str = "text/plain; charset=utf-8";
 
 /// Pages run no script, and load nothing of ours from elsewhere. Authors may embed images from anywhere.
-const PAGE_POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'";
+pub const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; font-src 'self'; img-src * data:; connect-src 'self'; \
+    base-uri 'none'; form-action 'self'; frame-ancestors 'self'";
 /// An SVG that is opened on its own is a document, and could otherwise run script on this origin.
 const SVG_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
@@ -56,23 +58,29 @@ impl Content {
     pub fn new(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
         const WORTH_COMPRESSING: usize = 256;
         let plain = plain.into();
-        let is_text = media_type.starts_with("text/") || media_type.contains("xml");
+        let is_text =
+            media_type.starts_with("text/") || media_type.contains("xml") || media_type.ends_with("json");
         let compressed = (is_text && plain.len() >= WORTH_COMPRESSING).then(|| compress(&plain));
         let (gzip, brotli) = compressed.and_then(Result::ok).unwrap_or_default();
         let (status, digest) = (status.as_u16().into(), Digest::of(&plain).to_string());
         Self { status, media_type: media_type.into(), digest, plain, gzip, brotli, ..Self::default() }
     }
 
+    pub fn in_language(self, locale: &Locale) -> Self {
+        Self { language: Some(locale.tag.clone()), ..self }
+    }
+
     pub fn redirect(status: StatusCode, location: String) -> Self {
-        Self { location: Some(location), ..Self::new(status, "text/plain; charset=utf-8", "") }
+        Self { location: Some(location), ..Self::new(status, TEXT, "") }
     }
 }
 
 fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     gzip.write_all(plain)?;
-    // The encoder clears memory in proportion to its window, so a small page gets a small one.
-    let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(10, 22);
+    // The encoder clears memory in proportion to its window, so a small page gets a small one. Below 17 bits
+    // it falls back to a table of 32 MiB, which takes ten times as long as the rest of a miss.
+    let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(17, 22);
     let options =
         brotli::enc::BrotliEncoderParams { quality: 5, lgwin, size_hint: plain.len(), ..Default::default() };
     let mut brotli = Vec::new();
@@ -101,6 +109,10 @@ impl Page {
         match content.media_type.as_str() {
             HTML => page.set(header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
             "image/svg+xml" => page.set(header::CONTENT_SECURITY_POLICY, SVG_POLICY),
+            media_type if media_type.ends_with("json") => {
+                page.set(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
+                page.set(header::ACCESS_CONTROL_EXPOSE_HEADERS, "ETag");
+            }
             _ => {}
         }
         if page.status == StatusCode::OK {

@@ -2,6 +2,7 @@
 //! Everything that is started here is killed when its value is dropped.
 
 mod api;
+mod browser;
 mod process;
 mod proxy;
 mod receivers;
@@ -14,7 +15,8 @@ use std::{
 };
 
 pub use api::{Answer, Http, draft};
-pub use process::{Process, free_port};
+pub use browser::{Browser, web_tool};
+pub use process::{Process, finished, free_port};
 pub use proxy::Proxy;
 pub use receivers::{S3, Varnish, Webhook, serve};
 pub use servers::{Mongo, Redis};
@@ -34,6 +36,18 @@ pub async fn eventually<T>(what: &str, seconds: u64, mut look: impl AsyncFnMut()
 
 pub async fn until(what: &str, seconds: u64, mut holds: impl AsyncFnMut() -> bool) {
     eventually(what, seconds, async || holds().await.then_some(())).await;
+}
+
+/// A time for a schedule.
+pub fn in_seconds(seconds: i64) -> String {
+    (jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds)).to_string()
+}
+
+/// A file that lasts as long as its value.
+pub fn file_with(text: &str) -> tempfile::TempPath {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, text).unwrap();
+    path
 }
 
 pub fn repository() -> &'static Path {

@@ -41,6 +41,20 @@ pub fn free_port() -> u16 {
     }
 }
 
+/// The exit code and output of a command that is to end by itself. It is killed after a minute.
+pub fn finished(mut command: Command) -> (Option<i32>, String) {
+    let log = NamedTempFile::new().unwrap();
+    let output = File::options().append(true).open(log.path()).unwrap();
+    let mut child = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+    for _ in 0..3000 {
+        if child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+    }
+    child.kill().unwrap();
+    (child.wait().unwrap().code(), fs::read_to_string(log).unwrap())
+}
+
 pub struct Process {
     command: Command,
     child: Child,

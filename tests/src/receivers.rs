@@ -166,7 +166,6 @@ impl S3 {
                 .is_ok_and(|answer| answer.status == 200)
         };
         until("the bucket is made", 60, async || put("/site", Vec::new()).await).await;
-        // Too large to be kept with its name, so the server has to allocate volumes, which takes seconds.
         until("the bucket takes objects", 60, async || put("/site/first", vec![1; 1 << 20]).await).await;
         Self { process, endpoint: http.base, _folder: folder }
     }

@@ -139,6 +139,32 @@ impl Node {
         self.post(&format!("articles/{slug}/unpublish"), body).await
     }
 
+    pub async fn save_edition(&self, slug: &str, locale: &str, expected: u64, edition: &Value) -> Answer {
+        let body = json!({ "expectedDraftRevision": expected, "edition": edition });
+        Answer::to(self.request("PUT", &format!("articles/{slug}/draft/{locale}")).json(&body)).await
+    }
+
+    pub async fn rollback(&self, slug: &str, to: u64, state: u64) -> Answer {
+        self.post(
+            &format!("articles/{slug}/rollback"),
+            json!({ "toStateRevision": to, "expectedStateRevision": state }),
+        )
+        .await
+    }
+
+    pub fn scheduling(&self, slug: &str, draft: u64, state: u64, at: &str) -> reqwest::RequestBuilder {
+        let body = json!({ "expectedDraftRevision": draft, "expectedStateRevision": state, "at": at });
+        self.request("POST", &format!("articles/{slug}/schedule")).json(&body)
+    }
+
+    pub async fn schedule(&self, slug: &str, draft: u64, state: u64, at: &str) -> Answer {
+        Answer::to(self.scheduling(slug, draft, state, at)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Answer {
+        Answer::to(self.request("DELETE", path)).await
+    }
+
     /// Saves this draft over the article's current one, and publishes it.
     pub async fn release(&self, slug: &str, draft: Value) -> Value {
         let current =

@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use diptych_article::{Article, Digest, Draft, PublicId, Snapshot, Topic};
+use diptych_article::{Digest, Draft, Snapshot, Topic};
 use diptych_store::{BlobKey, Packed, Store};
 use diptych_tests::*;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
-use crate::stores::{conformance, connect, create, next, slug};
+use crate::stores::{conformance, connect, create, next};
 
 conformance!(
     the_archive_conforms,
@@ -40,7 +40,9 @@ async fn the_archive_conforms(store: Store) {
     let (blobs, archive, digest) = (&store.blobs, store.archive(), Digest::of(b"media"));
     let key = BlobKey::Media(&digest);
     assert_eq!(blobs.get(key).await.unwrap(), None);
-    join_all((0..8).map(|_| blobs.put(key, vec![0; 300_000]))).await.into_iter().for_each(Result::unwrap);
+    // An S3 server may make twins wait for each other past the deadline. Callers then repeat, as here.
+    let put = |_| until("a twin's put succeeds", 30, async || blobs.put(key, vec![0; 300_000]).await.is_ok());
+    join_all((0..8).map(put)).await;
     blobs.put(key, vec![1]).await.unwrap();
     assert_eq!(
         (blobs.get(key).await.unwrap(), blobs.get(BlobKey::Snapshot(&digest)).await.unwrap()),
@@ -123,19 +125,9 @@ async fn a_collector_racing_publishes_takes_only_orphans(store: Store) {
     let mut digests = Vec::new();
     for n in 0..60 {
         let (name, long_ago) = (format!("s{n}"), Timestamp::now() - 2 * GRACE);
-        assert!(
-            store
-                .articles
-                .create(&Article::new(
-                    slug(&name),
-                    PublicId::from_number(n),
-                    Draft::default(),
-                    BTreeMap::new()
-                ))
-                .await
-                .unwrap()
-        );
+        create(&store, &name, n, "tea").await;
         digests.push(keep(&store, &name).await.unwrap());
+        store.pins.unpin(&store.pins.pins(Timestamp::MAX, 99).await.unwrap().pop().unwrap()).await.unwrap();
         assert!(store.pins.pin(digests.last().unwrap(), long_ago).await.unwrap());
     }
     // Every other old orphan is taken up again, from the end at which the collector finishes.

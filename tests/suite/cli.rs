@@ -27,10 +27,7 @@ async fn the_demo_runs_twice_and_shows_both_editions_in_a_browser() {
         printed(&demo).iter().zip(["<h1>欢迎使用 Diptych</h1>", "<h1>Welcome to Diptych</h1>"])
     {
         let (profile, mut browser) = (tempfile::tempdir().unwrap(), std::process::Command::new("chromium"));
-        browser.args("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync".split(' '));
-        browser
-            .args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"))
-            .arg(format!("--user-data-dir={}", profile.path().display()));
+        browser.args(Browser::flags()).arg(format!("--user-data-dir={}", profile.path().display()));
         let output = browser
             .args(["--enable-logging=stderr", "--dump-dom", url])
             .output()

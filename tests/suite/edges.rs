@@ -131,6 +131,10 @@ async fn the_whole_site_is_purged_on_request_for_a_new_look_and_after_missed_eve
     )
     .await;
     let is_hit = async || edge.http.get("/robots.txt").await.header("x-varnish").contains(' ');
+    until("the first purge is queued", 20, async || {
+        consumer(&site, &format!("{name}:again")).await["purgePending"] == true
+    })
+    .await;
     drained(&site, 30).await;
     assert!(!is_hit().await && is_hit().await);
     assert_eq!(site.cli(&["purge", "--all"]).await.0, 0);
@@ -241,6 +245,10 @@ async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
         .iter()
         .for_each(|cdn| cdn.lock().unwrap().filled += std::time::Duration::from_secs(60));
     let site = Site::embedded(&["--config", settings.path().to_str().unwrap()]).await;
+    until("the first purge arrives", 60, async || {
+        [&fastly, &cloudflare].iter().all(|cdn| !cdn.lock().unwrap().purged.is_empty())
+    })
+    .await;
     drained(&site, 60).await;
 
     // An outage leaves more tags waiting than one request may hold.

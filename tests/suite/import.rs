@@ -229,6 +229,23 @@ async fn a_bad_file_is_named_and_the_others_go_in() {
 }
 
 #[tokio::test]
+async fn unchanged_files_do_not_undo_a_rollback() {
+    let site = Site::embedded(&[]).await;
+    let publish = async |text: &str| {
+        for locale in ["zh", "en"] {
+            let folder = site.folder.path().join("site").join(locale);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("a.md"), format!("# A\n\n{text}")).unwrap();
+        }
+        assert_eq!(import(&site, &["--publish"]).await.0, 0);
+        site.public.page("zh", "a").await
+    };
+    assert!(publish("first").await.shows("first") && publish("second").await.shows("second"));
+    site.rollback("a", 1, 2).await.ok();
+    assert!(publish("second").await.shows("first") && publish("third").await.shows("third"));
+}
+
+#[tokio::test]
 async fn an_export_imports_as_the_same_drafts_and_media() {
     let (from, to) = tokio::join!(Site::real(&[]), Site::embedded(&[]));
     if let Some(real) = outside("corpus/opentelemetry") {

@@ -2,6 +2,8 @@
 
 mod archive;
 mod cli;
+mod console;
+mod discovery;
 mod edges;
 mod errors;
 mod faults;
@@ -14,6 +16,10 @@ mod outbox;
 mod pages;
 mod processes;
 mod read_path;
+mod schedules;
+mod search;
 mod stores;
 mod streams;
+mod themes;
 mod transitions;
+mod workflow;

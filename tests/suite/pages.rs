@@ -108,7 +108,7 @@ async fn canonical_and_alternate_links_are_reciprocal() {
             )
             .await;
             assert_eq!(captures(r#"rel="canonical" href="(.*?)""#, &page.text()), [url(locale)]);
-            assert_eq!(captures(r#"rel="alternate" (.*?)>"#, &page.text()), expected);
+            assert_eq!(captures(r#"rel="alternate" (hreflang.*?)>"#, &page.text()), expected);
             assert!(page.header("content-language") == tag && page.shows(&format!("<html lang=\"{tag}\"")));
             if !rest.starts_with("topics") {
                 let entry = &captures(&format!("<loc>{}</loc>(.*)</url>", url(locale)), &sitemap)[0];

@@ -390,7 +390,16 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
         [301, 404]
     );
     site.release_text("s9", "two").await;
-    for query in ["state=draft", "topic=t3", "pageToken=s5"] {
+    for query in [
+        "state=draft",
+        "topic=t3",
+        "pageToken=s5",
+        "only=changed",
+        "only=drifted",
+        "only=scheduled",
+        "query=two",
+        "query=title",
+    ] {
         site.get(&format!("articles?{query}")).await.ok();
     }
     let profile: Vec<Document> = futures_util::TryStreamExt::try_collect(

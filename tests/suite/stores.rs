@@ -1,11 +1,8 @@
 //! One conformance suite for both stores, at their traits.
 
-use std::collections::BTreeMap;
-
 use diptych_article::{
     Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Topic,
-    save::Save,
-    transition::{Command, Commit, Stamp, plan},
+    transition::{Candidate, Command, Commit, Stamp, plan},
 };
 use diptych_store::{ArticleFilter, ListQuery, Store};
 use diptych_tests::*;
@@ -29,7 +26,12 @@ macro_rules! conformance {
 }
 pub(crate) use conformance;
 
-conformance!(writes_are_conditional, queries_see_only_what_is_live, media_stays_public_once_released);
+conformance!(
+    writes_are_conditional,
+    a_schedule_or_a_deletion_loses_any_race_it_must,
+    queries_see_only_what_is_live,
+    media_stays_public_once_released
+);
 
 pub async fn connect(mongo: &Mongo) -> Store {
     let store = Store::mongo(&mongo.url()).await.unwrap();
@@ -54,19 +56,15 @@ fn draft_in(topic: &str, title: &str) -> Draft {
     Draft { topic, editions: [("en".into(), edition.clone()), ("zh".into(), edition)].into(), date: None }
 }
 
+fn saved_once(name: &str, id: u64, topic: &str) -> Article {
+    let mut article =
+        Article { draft: draft_in(topic, name), ..Article::blank(slug(name), PublicId::from_number(id)) };
+    article.head.draft_revision = 1;
+    article
+}
+
 pub async fn create(store: &Store, name: &str, id: u64, topic: &str) {
-    assert!(
-        store
-            .articles
-            .create(&Article::new(
-                slug(name),
-                PublicId::from_number(id),
-                draft_in(topic, name),
-                BTreeMap::new()
-            ))
-            .await
-            .unwrap()
-    );
+    assert!(store.articles.create(&saved_once(name, id, topic)).await.unwrap());
 }
 
 /// The next transition: a release with this media, or else a withdrawal.
@@ -77,8 +75,11 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
         .editions
         .keys()
         .map(|locale| (locale.clone(), Body { html: locale.clone(), ..Default::default() }));
-    let snapshot = media
-        .map(|media| (Snapshot::new(&article.draft, bodies.collect(), media), Digest::of(name.as_bytes())));
+    let snapshot = media.map(|media| Candidate {
+        snapshot: Snapshot::new(&article.draft, bodies.collect(), media),
+        digest: Digest::of(name.as_bytes()),
+        revision: article.head.draft_revision,
+    });
     let command = Command::Publish {
         draft_revision: article.head.draft_revision,
         state_revision: article.head.state_revision,
@@ -88,6 +89,7 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
         at: jiff::Timestamp::now(),
         actor: "test".into(),
         key: None,
+        trace: None,
     };
     plan(&article, command, snapshot, stamp)
 }
@@ -98,12 +100,7 @@ pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
 
 async fn writes_are_conditional(store: Store) {
     let (articles, a) = (&store.articles, slug("a"));
-    let article = Article::new(
-        a.clone(),
-        PublicId::from_number(1),
-        draft_in("tea", "a"),
-        [("$k.1".into(), "v".into())].into(),
-    );
+    let article = Article { annotations: [("$k.1".into(), "v".into())].into(), ..saved_once("a", 1, "tea") };
     assert!(articles.create(&article).await.unwrap());
     assert!(
         !articles.create(&Article { public_id: PublicId::from_number(2), ..article.clone() }).await.unwrap()
@@ -112,9 +109,10 @@ async fn writes_are_conditional(store: Store) {
     assert_eq!(articles.load(&a).await.unwrap().as_ref(), Some(&article));
 
     let before_the_save = next(&store, "a", Some(vec![])).await;
-    let save = Save { expected_draft_revision: 1, draft: draft_in("tea", "new"), annotations: None };
-    assert_eq!(articles.save(&a, &save).await.unwrap().unwrap().draft_revision, 2);
-    assert_eq!(articles.save(&a, &save).await.unwrap(), None);
+    let mut save = Article { draft: draft_in("tea", "new"), ..article.clone() };
+    save.head.draft_revision = 2;
+    assert_eq!(articles.save(1, &save).await.unwrap().unwrap().draft_revision, 2);
+    assert_eq!(articles.save(1, &save).await.unwrap(), None);
     assert!(!articles.commit(&before_the_save).await.unwrap());
 
     let release = next(&store, "a", Some(vec![])).await;
@@ -158,9 +156,10 @@ async fn queries_see_only_what_is_live(store: Store) {
     let published = &store.published;
     let edition = async |name, locale| {
         published
-            .edition(&slug(name), locale)
+            .editions(vec![slug(name)], locale)
             .await
             .unwrap()
+            .pop()
             .map(|found| (found.state_revision, found.live.map(|live| live.body.html)))
     };
     assert_eq!(
@@ -240,4 +239,34 @@ async fn data_of_a_later_format_is_refused() {
     let file = std::fs::File::options().write(true).open(folder.path().join("diptych.sqlite")).unwrap();
     std::os::unix::fs::FileExt::write_at(&file, &(diptych_store::FORMAT + 1).to_be_bytes(), 60).unwrap();
     assert!(Store::sqlite(folder.path()).err().unwrap().to_string().contains("upgrade"));
+}
+
+async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
+    let (articles, a, now) = (&store.articles, slug("a"), jiff::Timestamp::now());
+    create(&store, "a", 1, "tea").await;
+    let article = articles.load(&a).await.unwrap().unwrap();
+    let order = diptych_article::schedule::Order { draft_revision: 1, state_revision: 0, at: now, key: None };
+    let first = article.schedules.with(order.clone(), Digest::of(b"a"), "test".into());
+    let cancelled = first.without(None).unwrap();
+    let second = cancelled.with(order, Digest::of(b"a"), "test".into());
+    let set = async |schedules| articles.set_schedules(&a, article.head, schedules).await.unwrap();
+    let mut firing = next(&store, "a", Some(vec![])).await;
+    firing.event.command = first.pending.as_ref().unwrap().command();
+
+    assert_eq!([set(&first).await, set(&first).await, set(&cancelled).await], [true, false, true]);
+    assert!(!articles.commit(&firing).await.unwrap(), "it was cancelled");
+    assert!(set(&second).await && !articles.commit(&firing).await.unwrap(), "another is pending");
+    assert_eq!(
+        (
+            articles.due(now, 9).await.unwrap(),
+            articles.due(now - jiff::SignedDuration::from_secs(1), 9).await.unwrap()
+        ),
+        (vec![a.clone()], vec![])
+    );
+    firing.event.command = second.pending.as_ref().unwrap().command();
+    assert!(articles.commit(&firing).await.unwrap() && articles.due(now, 9).await.unwrap().is_empty());
+
+    let mut deleted = article.clone();
+    (deleted.head.draft_revision, deleted.editing.deleted_in) = (2, 2);
+    assert_eq!(articles.save(1, &deleted).await.unwrap(), None, "it has been published meanwhile");
 }

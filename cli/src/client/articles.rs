@@ -6,7 +6,10 @@ use anyhow::Context;
 use clap::Subcommand;
 use diptych_proto as pb;
 
-use super::{Client, Exit, describe, new_key, save, send};
+use super::{
+    Client, Exit, describe, save, send,
+    workflow::{Attempt, scheduled},
+};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -22,6 +25,12 @@ pub enum Command {
         /// A topic's slug
         #[arg(long)]
         topic: Option<String>,
+        /// changed, drifted or scheduled
+        #[arg(long)]
+        only: Option<String>,
+        /// Words of a title
+        #[arg(long)]
+        query: Option<String>,
     },
     /// Say what would stop a publish, and what deserves a look
     Check { slug: String },
@@ -31,12 +40,8 @@ pub enum Command {
         /// The draft revision that you reviewed; `save`, `show` and `check` print it
         #[arg(long, value_name = "N", alias = "expected-draft-revision")]
         draft_revision: u32,
-        /// The state revision that you saw; 0 for a first publish
-        #[arg(long, value_name = "N", alias = "expected-state-revision")]
-        state_revision: u32,
-        /// Repeating the command with the same key gets its first answer [default: a new one]
-        #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
-        idempotency_key: String,
+        #[command(flatten)]
+        attempt: Attempt,
     },
     /// Withdraw every edition
     Unpublish {
@@ -44,12 +49,8 @@ pub enum Command {
         /// The published revision that you saw; `show` prints it
         #[arg(long, value_name = "N", alias = "expected-published-revision")]
         published_revision: u32,
-        /// The state revision that you saw
-        #[arg(long, value_name = "N", alias = "expected-state-revision")]
-        state_revision: u32,
-        /// Repeating the command with the same key gets its first answer [default: a new one]
-        #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
-        idempotency_key: String,
+        #[command(flatten)]
+        attempt: Attempt,
     },
     /// Upload an image or a PDF, and print the path for Markdown to refer to it by
     Upload { file: PathBuf },
@@ -65,9 +66,16 @@ macro_rules! transition {
             "{} is {state}{again}: published revision {revision}, state revision {state_revision}",
             $slug
         );
-        $client.answer(&done, [summary].into_iter().chain(done.urls.values().cloned()))
+        $client.answer(
+            &done,
+            [summary]
+                .into_iter()
+                .chain(done.urls.values().cloned())
+                .chain(done.warning.iter().map(|warning| format!("warning: {warning}"))),
+        )
     }};
 }
+pub(super) use transition;
 
 pub fn how_to_publish(slug: &str, draft_revision: u32, state_revision: u32) -> String {
     format!(
@@ -80,11 +88,24 @@ impl Command {
         match self {
             Self::Save(options) => save::run(client, options).await,
             Self::Show { slug } => show(client, slug).await,
-            Self::List { state, topic } => {
-                list(client, state.unwrap_or_default().to_lowercase(), topic.unwrap_or_default()).await
+            Self::List { state, topic, only, query } => {
+                let [state, topic, only, query] =
+                    [state, topic, only, query].map(|text| text.unwrap_or_default().to_lowercase());
+                list(
+                    client,
+                    pb::ListArticlesRequest {
+                        state,
+                        topic,
+                        only,
+                        query,
+                        page_size: u32::MAX,
+                        ..Default::default()
+                    },
+                )
+                .await
             }
             Self::Check { slug } => check(client, slug).await,
-            Self::Publish { slug, draft_revision, state_revision, idempotency_key } => {
+            Self::Publish { slug, draft_revision, attempt: Attempt { state_revision, idempotency_key } } => {
                 let request = pb::PublishRequest {
                     slug: slug.clone(),
                     expected_draft_revision: Some(draft_revision),
@@ -93,7 +114,11 @@ impl Command {
                 };
                 transition!(client, slug, send!(client, publish.publish(request))?)
             }
-            Self::Unpublish { slug, published_revision, state_revision, idempotency_key } => {
+            Self::Unpublish {
+                slug,
+                published_revision,
+                attempt: Attempt { state_revision, idempotency_key },
+            } => {
                 let request = pb::UnpublishRequest {
                     slug: slug.clone(),
                     expected_published_revision: Some(published_revision),
@@ -122,9 +147,12 @@ async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
     let revisions = format!(
         "draft revision {draft_revision}, published revision {published_revision}, state revision {state_revision}"
     );
+    let drift = article.stale_locales.iter().map(|locale| format!("Translation drift: {locale} is behind"));
+    let notes =
+        drift.chain(article.schedule.iter().map(|schedule| format!("Scheduled: {}", scheduled(schedule))));
     client.answer(
         &article,
-        [format!("{slug} ({state}): {revisions}")].into_iter().chain(content(draft.as_ref())),
+        [format!("{slug} ({state}): {revisions}")].into_iter().chain(notes).chain(content(draft.as_ref())),
     )
 }
 
@@ -143,10 +171,8 @@ pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
     topic.chain(editions)
 }
 
-async fn list(client: &Client, state: String, topic: String) -> anyhow::Result<Exit> {
-    let articles = client
-        .articles(pb::ListArticlesRequest { state, topic, page_size: u32::MAX, ..Default::default() })
-        .await?;
+async fn list(client: &Client, request: pb::ListArticlesRequest) -> anyhow::Result<Exit> {
+    let articles = client.articles(request).await?;
     let width = articles.iter().map(|article| article.slug.len()).max().unwrap_or(0).max("SLUG".len());
     let rows = articles.iter().map(|pb::ArticleSummary { slug, state, draft_revision, published_revision, state_revision, titles, .. }| {
         let titles = titles.values().map(String::as_str).collect::<Vec<_>>().join(" / ");

@@ -4,6 +4,7 @@ pub mod articles;
 mod exit;
 pub mod operate;
 mod save;
+pub mod workflow;
 
 use std::{
     fmt::Display,

@@ -92,9 +92,21 @@ async fn history(client: &Client, slug: String) -> anyhow::Result<Exit> {
 }
 
 fn release(
-    pb::Release { r#type, state_revision, published_revision, snapshot_hash, time, token_name, .. }: &pb::Release,
+    pb::Release {
+        r#type,
+        state_revision,
+        published_revision,
+        snapshot_hash,
+        time,
+        token_name,
+        rolled_back_to,
+        ..
+    }: &pb::Release,
 ) -> String {
-    let what = r#type.trim_start_matches("article.").replace('_', " ");
+    let what = rolled_back_to.map_or_else(
+        || r#type.trim_start_matches("article.").replace('_', " "),
+        |to| format!("rollback to {to}"),
+    );
     format!(
         "{state_revision:3}  {time:.19}Z  {what:15}  revision {published_revision:<3}  {snapshot_hash:12.12}  by {token_name}"
     )

@@ -20,13 +20,16 @@ pub struct Options {
     /// The draft revision that you started from [default: the JSON's, or 0 for a new article]
     #[arg(long, value_name = "N", alias = "expected-draft-revision")]
     draft_revision: Option<u32>,
+    /// Save this edition alone, which does not conflict with a colleague's save of another
+    #[arg(long, value_name = "LOCALE")]
+    edition: Option<String>,
     #[command(flatten)]
     defaults: Defaults,
 }
 
 pub async fn run(
     client: &Client,
-    Options { slug, files, draft_revision, defaults }: Options,
+    Options { slug, files, draft_revision, edition, defaults }: Options,
 ) -> anyhow::Result<Exit> {
     let editions: Option<Vec<_>> = files
         .iter()
@@ -49,9 +52,27 @@ pub async fn run(
     }
     (request.slug, request.expected_draft_revision) =
         (slug, draft_revision.or(request.expected_draft_revision).or(Some(0)));
-    let saved = send!(client, draft.save_draft(request))?;
-    let next = how_to_publish(&saved.slug, saved.draft_revision, saved.state_revision);
-    client.answer(&saved, [format!("Saved {} as draft revision {}.", saved.slug, saved.draft_revision), next])
+    macro_rules! answer {
+        ($saved:expr) => {{
+            let saved = $saved;
+            let next = how_to_publish(&saved.slug, saved.draft_revision, saved.state_revision);
+            client.answer(
+                &saved,
+                [format!("Saved {} as draft revision {}.", saved.slug, saved.draft_revision), next],
+            )
+        }};
+    }
+    let Some(locale) = edition else { return answer!(send!(client, draft.save_draft(request))?) };
+    let pb::SaveDraftRequest { slug, expected_draft_revision, draft, .. } = request;
+    let edition = Some(
+        draft
+            .and_then(|mut draft| draft.editions.remove(&locale))
+            .with_context(|| format!("there is no edition \"{locale}\" in what you gave"))?,
+    );
+    answer!(send!(
+        client,
+        draft.save_edition(pb::SaveEditionRequest { slug, locale, expected_draft_revision, edition })
+    )?)
 }
 
 fn read(file: &str) -> anyhow::Result<Vec<u8>> {

@@ -151,7 +151,9 @@ impl Sync<'_> {
             }
             Action::Kept => return Ok(()),
             Action::Unchanged => {}
-            _ if options.dry_run => found.draft_revision += 1,
+            _ if options.dry_run => {
+                (found.draft_revision, found.rolled_back) = (found.draft_revision + 1, false)
+            }
             _ => {
                 upload(client, article).await?;
                 let mut annotations: BTreeMap<_, _> = found.annotations.clone();
@@ -165,6 +167,7 @@ impl Sync<'_> {
                     ..Default::default()
                 };
                 found.draft_revision = send!(client, draft.save_draft(request))?.draft_revision;
+                found.rolled_back = false;
             }
         }
         let is_due = self.is_due(&found);
@@ -197,8 +200,18 @@ impl Sync<'_> {
             None if found.state == State::Unpublished.as_str() => {
                 "was withdrawn on the server, so it is not published again".into()
             }
+            None if found.rolled_back => {
+                "was rolled back on the server, so it is not published again until it changes".into()
+            }
             None if self.article.pages.values().any(|page| page.matter.is_set("draft")) => {
                 "is marked as a draft, so it is not published".into()
+            }
+            None if found
+                .schedule
+                .as_ref()
+                .is_some_and(|pending| pending.draft_revision == found.draft_revision) =>
+            {
+                "is scheduled on the server, so it is not published now".into()
             }
             None => return found.published_revision != found.draft_revision,
         };
@@ -212,7 +225,9 @@ impl Sync<'_> {
             self.client,
             publish.check_draft(pb::CheckDraftRequest { slug: slug.into(), ..Default::default() })
         )?;
-        found.warnings.retain(|warning| !matches!(&*warning.code, "unpublished_link" | "missing_image"));
+        found.warnings.retain(|warning| {
+            !matches!(&*warning.code, "unpublished_link" | "missing_image" | "translation_drift")
+        });
         found.violations.retain(|violation| violation.line.is_some());
         self.note(Exit::Done, &found.warnings);
         if found.violations.is_empty() {

@@ -55,6 +55,7 @@ pub struct Server {
     commits: TaskTracker,
     telemetry: Telemetry,
     signal: CancellationToken,
+    admin_url: String,
 }
 
 pub async fn start(
@@ -78,7 +79,7 @@ pub async fn start(
         let services = roles::services(&parts, &mut grpc, &commits)?;
         grpc.tasks.spawn(services.serve(rpc.socket, parts.settings.max_in_flight.into(), grpc.stopped()));
     }
-    let mut routes = ops::routes(signal.clone());
+    let mut routes = ops::routes(parts.starting.clone(), signal.clone());
     if let Some(public) = public {
         let (pages, api) = roles::gateway(&parts)?;
         http.spawn(pages.serve(public.socket, http.stopped()));
@@ -86,7 +87,7 @@ pub async fn start(
     }
     http.spawn(listener::serve(admin.socket, TowerToHyperService::new(routes), http.stopped()));
     say(addresses.join("\n"));
-    Ok(Server { parts, http, grpc, commits, telemetry, signal })
+    Ok(Server { parts, http, grpc, commits, telemetry, signal, admin_url: admin.url })
 }
 
 impl Server {
@@ -94,6 +95,18 @@ impl Server {
         let (own, token) =
             self.parts.own.as_ref().zip(self.parts.token.as_ref()).context("the demo needs --token")?;
         Ok(Client::of(own.with_token(token.reveal())?))
+    }
+
+    /// It names the token's place, because output is often kept in a log.
+    pub fn how_to_sign_in(&self) -> String {
+        let token = match self.parts.common.token {
+            Some(_) => "the token that you gave".into(),
+            None => format!(
+                "the token that this prints: cat {}",
+                self.parts.common.data_dir.join("token").display()
+            ),
+        };
+        format!("To edit, open {}/console/ and sign in with {token}", self.admin_url)
     }
 
     pub async fn run(mut self) -> anyhow::Result<Exit> {

@@ -1,8 +1,11 @@
 //! What a process's roles are built from. Nothing here waits for a dependency to be up.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{
+    net::SocketAddr,
+    sync::{Arc, atomic::AtomicBool},
+};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use diptych_article::Site;
 use diptych_cache::{Cache, LocalCache, RedisCache};
 use diptych_runtime::{
@@ -62,6 +65,8 @@ pub struct Parts {
     pub tokens: Tokens,
     /// This process's own gRPC listener.
     pub own: Option<Peer>,
+    /// Set while a role is still getting ready.
+    pub starting: Arc<AtomicBool>,
 }
 
 impl Parts {
@@ -76,7 +81,7 @@ impl Parts {
         let listening =
             public.map_or_else(|| format!("http://{}", settings.listen), |public| public.url.clone());
         let base_url = settings.base_url.as_ref().map_or(listening, |url| url.origin().ascii_serialization());
-        let site = Arc::new(details.site(base_url, settings.require_sources)?);
+        let site = Arc::new(details.site(base_url, &settings)?);
 
         let mut token = common.token.clone();
         let store = match &settings.mongo_url {
@@ -101,10 +106,6 @@ impl Parts {
         let mut tokens = Tokens::default();
         if roles.has(Role::Draft) || roles.has(Role::Publish) {
             tokens = details.tokens(token.as_ref())?;
-            ensure!(
-                !tokens.is_empty(),
-                "the draft and publish roles need --token, or [[tokens]] in the settings file"
-            );
         }
         let cache: Arc<dyn Cache> = match &settings.redis_url {
             Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => {
@@ -113,7 +114,19 @@ impl Parts {
             _ => Arc::new(LocalCache::default()),
         };
         let own = grpc.map(|grpc| Peer::new(&grpc.url.parse()?)).transpose()?;
-        Ok(Self { common, settings, details, roles, site, store, cache, token, tokens, own })
+        Ok(Self {
+            common,
+            settings,
+            details,
+            roles,
+            site,
+            store,
+            cache,
+            token,
+            tokens,
+            own,
+            starting: Arc::default(),
+        })
     }
 
     /// The service at `url`, or else this process if it has the role.

@@ -1,16 +1,17 @@
 //! Hands each role the parts that it may use, and no others.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::Router;
 use diptych_draft::Drafts;
-use diptych_gateway::{Public, PublicSettings, api};
+use diptych_gateway::{Public, PublicSettings, Theme, admin};
 use diptych_publish::{Outbox, OutboxSettings, Publisher, Targets};
-use diptych_reader::Reader;
+use diptych_reader::{Reader, Search};
 use diptych_renderer::Renderer;
 use diptych_runtime::{grpc::Services, settings::Role};
 use diptych_store::Store;
+use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 
 use super::{Parts, Stage};
@@ -24,10 +25,20 @@ pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyh
         Drafts { site: site(), articles, blobs }.register(&mut services, parts.tokens.clone());
     }
     if let Some(store) = parts.store_for(Role::Publish) {
-        publisher(parts, store, stage, commits.clone())?.register(&mut services, parts.tokens.clone());
+        let (publisher, stop) = (publisher(parts, store, stage, commits.clone())?, stage.stop.clone());
+        stage.spawn(stop.run_until_cancelled_owned(publisher.clone().fire_schedules()).map(drop));
+        publisher.register(&mut services, parts.tokens.clone());
     }
     if let Some(Store { published, blobs, .. }) = parts.store_for(Role::Reader) {
-        Reader { site: site(), published, blobs }.register(&mut services);
+        let search = Search::new(site(), published.clone())?;
+        stage.spawn(
+            stage
+                .stop
+                .clone()
+                .run_until_cancelled_owned(search.clone().follow(parts.starting.clone()))
+                .map(drop),
+        );
+        Reader { site: site(), published, blobs, search }.register(&mut services);
     }
     if parts.roles.has(Role::Renderer) {
         Renderer { site: site() }.register(&mut services);
@@ -50,12 +61,10 @@ fn publisher(
         kafka_brokers: settings.kafka_brokers.clone(),
         kafka_topic: settings.kafka_topic.clone(),
     };
-    let (retention, archive_grace, bundle) =
-        (settings.event_retention, settings.archive_grace, diptych_gateway::bundle(site));
     let outbox = Outbox::new(
         store.log.clone(),
         targets,
-        OutboxSettings { retention, archive_grace, bundle },
+        OutboxSettings { retention: settings.event_retention, archive_grace: settings.archive_grace },
         stage.stop.clone(),
     )?;
     stage.spawn(outbox.clone().run(store.archive()));
@@ -92,6 +101,7 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
     if backends.is_none() {
         tracing::warn!("this gateway has no JSON API, which needs --draft-url and --publish-url");
     }
-    let api = api::routes(backends.map(|(draft, publish)| api::Backends { draft, publish }), max_in_flight);
-    Ok((Public::new(parts.site.clone(), reader, parts.cache.clone(), public)?, api))
+    let theme = Arc::new(Theme::new(parts.site.clone(), &details.look, settings.theme_dir.as_deref())?);
+    let backends = backends.map(|(draft, publish)| admin::Backends { draft, publish, theme: theme.clone() });
+    Ok((Public::new(theme, reader, parts.cache.clone(), public)?, admin::routes(backends, max_in_flight)))
 }

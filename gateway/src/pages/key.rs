@@ -2,18 +2,32 @@
 
 use diptych_article::{Digest, Slug, Tag};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Html,
+    Json,
+}
+
 /// A locale is its place in the site's list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Article {
         locale: usize,
         slug: Slug,
+        form: Form,
     },
     List {
         locale: usize,
         topic: Option<Slug>,
         after: Option<Slug>,
+        size: u8,
+        form: Form,
     },
+    Feed {
+        locale: usize,
+    },
+    /// `llms.txt`.
+    Outline,
     /// The whole sitemap or its index is part 0 of 0.
     Sitemap {
         part: u32,
@@ -26,12 +40,16 @@ pub enum Key {
 }
 
 impl Key {
+    pub const LIST_SIZE: u8 = 20;
+
     /// `None` for what never changes.
     pub fn tag(&self) -> Option<Tag> {
         match self {
             Self::Article { slug, .. } => Some(Tag::article(slug)),
             Self::List { topic: Some(topic), .. } => Some(Tag::topic(topic)),
-            Self::List { .. } | Self::Sitemap { .. } => Some(Tag::lists()),
+            Self::List { .. } | Self::Feed { .. } | Self::Outline | Self::Sitemap { .. } => {
+                Some(Tag::lists())
+            }
             Self::Media { .. } => None,
         }
     }
@@ -39,14 +57,14 @@ impl Key {
     /// `<kind>:<digest>`, if the page is worth sharing through Redis. Any article can start a later
     /// page of a list, so there are too many of those, and a crawler could fill Redis with them.
     pub fn shared_name(&self) -> Option<String> {
-        let (kind, name) = match self {
-            Self::Article { locale, slug } => ("article", format!("{locale} {slug}")),
-            Self::List { locale, topic, after: None } => {
-                ("list", format!("{locale} {}", topic.as_ref().map_or("", Slug::as_str)))
+        let kind = match self {
+            Self::Article { .. } => "article",
+            Self::List { after: None, size: Self::LIST_SIZE, .. } | Self::Feed { .. } | Self::Outline => {
+                "list"
             }
-            Self::Sitemap { part, of } => ("sitemap", format!("{part} {of}")),
+            Self::Sitemap { .. } => "sitemap",
             Self::List { .. } | Self::Media { .. } => return None,
         };
-        Some(format!("{kind}:{}", Digest::of(name.as_bytes())))
+        Some(format!("{kind}:{}", Digest::of(format!("{self:?}").as_bytes())))
     }
 }

@@ -1,22 +1,27 @@
 //! Makes a page from the reader's answers. Nothing here is cached.
 
+pub mod json;
 mod key;
 mod sitemap;
-mod theme;
 
 use std::sync::Arc;
 
-use diptych_article::{Site, Slug, State};
+use diptych_article::{Site, Slug, State, limits};
 use diptych_proto::{self as pb, resolve_request::By};
 use diptych_runtime::client::{ReaderClient, call};
 use diptych_wire::Problem;
+use futures_util::future::try_join_all;
 use http::StatusCode;
-pub use key::Key;
-pub use theme::{STYLES, Theme, bundle};
+pub use key::{Form, Key};
 
-use crate::page::Content;
+use crate::{
+    Theme,
+    page::{Content, HTML, TEXT},
+};
 
-const LIST_SIZE: u32 = 20;
+const FEED_SIZE: u32 = 50;
+const OUTLINE_SIZE: u32 = 200;
+const RESULTS_SHOWN: u32 = 10;
 const TOPICS_SHOWN: u32 = 30;
 
 /// Why there is no page.
@@ -51,8 +56,34 @@ pub struct Pages {
 impl Pages {
     pub async fn make(&self, key: &Key) -> Result<Made, Absent> {
         let content = match key {
-            Key::Article { locale, slug } => return self.article(*locale, slug).await,
-            Key::List { locale, topic, after } => self.list(*locale, topic.as_ref(), after.as_ref()).await?,
+            Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
+            Key::List { locale, topic, after, size, form } => {
+                let [topic, page_token] =
+                    [topic, after].map(|slug| slug.as_ref().map(Slug::to_string).unwrap_or_default());
+                let request =
+                    pb::ListPublishedRequest { topic, page_token, ..self.newest(*locale, (*size).into()) };
+                self.list(*locale, request, *form).await?
+            }
+            Key::Feed { locale } => {
+                let (locale, found) = (*locale, self.articles(self.newest(*locale, FEED_SIZE)).await?);
+                self.work(locale, move |theme| {
+                    Ok(Content::new(
+                        StatusCode::OK,
+                        "application/rss+xml; charset=utf-8",
+                        theme.feed(locale, &found)?,
+                    ))
+                })
+                .await?
+            }
+            Key::Outline => {
+                let (lists, theme) = (
+                    (0..self.site.locales.len())
+                        .map(|locale| self.articles(self.newest(locale, OUTLINE_SIZE))),
+                    self.theme.clone(),
+                );
+                let lists = try_join_all(lists).await?;
+                work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.outline(&lists)?))).await?
+            }
             Key::Sitemap { part, of } => {
                 let request = pb::GetSitemapRequest { part: *part, parts: *of };
                 let (found, site, whole) =
@@ -78,48 +109,92 @@ impl Pages {
         Ok(Made { content, state_revision: 0 })
     }
 
-    async fn article(&self, locale: usize, slug: &Slug) -> Result<Made, Absent> {
+    async fn article(&self, locale: usize, slug: &Slug, form: Form) -> Result<Made, Absent> {
         let request = pb::GetPublishedRequest {
             slug: slug.to_string(),
             locale: self.site.locales[locale].code.clone(),
         };
-        let (found, theme) = (call(self.reader.clone().get_published(request)).await?, self.theme.clone());
-        let state_revision = found.state_revision;
-        let content = work(move || match found.state == State::Published.as_str() {
-            true => theme.article(locale, found),
-            false => theme.error(locale, StatusCode::GONE),
+        let found = call(self.reader.clone().get_published(request)).await?;
+        let (state_revision, is_live) = (found.state_revision, found.state == State::Published.as_str());
+        let content = self.work(locale, move |theme| match form {
+            _ if !is_live => error(theme, locale, form, StatusCode::GONE),
+            Form::Html => Ok(Content::new(StatusCode::OK, HTML, theme.article(locale, found)?)),
+            Form::Json => Ok(json::article(&theme.site, locale, found)),
         });
         Ok(Made { content: content.await?, state_revision })
+    }
+
+    fn newest(&self, locale: usize, page_size: u32) -> pb::ListPublishedRequest {
+        pb::ListPublishedRequest {
+            locale: self.site.locales[locale].code.clone(),
+            page_size,
+            ..Default::default()
+        }
+    }
+
+    async fn articles(
+        &self,
+        request: pb::ListPublishedRequest,
+    ) -> Result<pb::ListPublishedResponse, Problem> {
+        call(self.reader.clone().list_published(request)).await
     }
 
     async fn list(
         &self,
         locale: usize,
-        topic: Option<&Slug>,
-        after: Option<&Slug>,
+        request: pb::ListPublishedRequest,
+        form: Form,
     ) -> Result<Content, Absent> {
-        let code = &self.site.locales[locale].code;
-        let [topic, page_token] = [topic, after].map(|slug| slug.map(Slug::to_string).unwrap_or_default());
-        let is_home = topic.is_empty();
-        let request = pb::ListPublishedRequest {
-            locale: code.clone(),
-            topic,
-            page_size: LIST_SIZE,
-            page_token: page_token.clone(),
-        };
-        let articles = async { call(self.reader.clone().list_published(request)).await };
         // A topic's page names no other topic, so that only its own tag can outdate it.
         let topics = async {
-            let request =
-                pb::ListTopicsRequest { locale: code.clone(), page_size: TOPICS_SHOWN, ..Default::default() };
-            if is_home {
-                call(self.reader.clone().list_topics(request)).await
-            } else {
-                Ok(Default::default())
+            let asked = pb::ListTopicsRequest {
+                locale: request.locale.clone(),
+                page_size: TOPICS_SHOWN,
+                ..Default::default()
+            };
+            match request.topic.is_empty() && form == Form::Html {
+                true => call(self.reader.clone().list_topics(asked)).await,
+                false => Ok(Default::default()),
             }
         };
-        let ((articles, topics), theme) = (tokio::try_join!(articles, topics)?, self.theme.clone());
-        work(move || theme.list(locale, &page_token, articles, topics.topics)).await
+        let (found, topics) = tokio::try_join!(self.articles(request.clone()), topics)?;
+        self.work(locale, move |theme| match form {
+            Form::Html => Ok(Content::new(
+                StatusCode::OK,
+                HTML,
+                theme.list(locale, &request.page_token, &found, &topics.topics)?,
+            )),
+            Form::Json => Ok(json::list(&theme.site, locale, &found)),
+        })
+        .await
+    }
+
+    /// `page` counts from 1.
+    pub async fn search(&self, locale: usize, query: String, page: u8) -> Result<Content, Absent> {
+        let request = pb::SearchRequest {
+            locale: self.site.locales[locale].code.clone(),
+            query: query.clone(),
+            page_size: RESULTS_SHOWN,
+            page_token: (u32::from(page.saturating_sub(1)) * RESULTS_SHOWN).to_string(),
+        };
+        let (status, found) = match query.chars().count() {
+            0 => (StatusCode::OK, Some(Default::default())),
+            length if length > limits::QUERY.maximum => (StatusCode::BAD_REQUEST, None),
+            _ => (StatusCode::OK, Some(call(self.reader.clone().search(request)).await?)),
+        };
+        self.work(locale, move |theme| {
+            Ok(Content::new(status, HTML, theme.search(locale, &query, page.into(), found.as_ref())?))
+        })
+        .await
+    }
+
+    async fn work(
+        &self,
+        locale: usize,
+        make: impl FnOnce(&Theme) -> anyhow::Result<Content> + Send + 'static,
+    ) -> Result<Content, Absent> {
+        let theme = self.theme.clone();
+        Ok(work(move || make(&theme)).await?.in_language(&self.site.locales[locale]))
     }
 
     pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, Absent> {
@@ -132,5 +207,13 @@ async fn work(make: impl FnOnce() -> anyhow::Result<Content> + Send + 'static) -
     diptych_runtime::compute(make).await.and_then(|made| made).map_err(|error| {
         tracing::error!(%error, "could not make a page");
         Absent::Unavailable
+    })
+}
+
+pub fn error(theme: &Theme, locale: usize, form: Form, status: StatusCode) -> anyhow::Result<Content> {
+    Ok(match form {
+        Form::Html => Content::new(status, HTML, theme.error_page(locale, status)?)
+            .in_language(&theme.site.locales[locale]),
+        Form::Json => json::problem(status, status.canonical_reason().unwrap_or_default()),
     })
 }

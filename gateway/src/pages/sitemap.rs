@@ -1,4 +1,4 @@
-//! The sitemap's XML. It holds only origins, locale codes and slugs, none of which needs escaping.
+//! The sitemap's XML. It holds only origins, locale codes, slugs and times, none of which needs escaping.
 
 use diptych_article::{Locale, Site};
 use diptych_proto as pb;
@@ -18,13 +18,15 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
     if with_home {
         add(
             &mut xml,
+            None,
             site.locales.iter().map(|locale| (locale, format!("{base}/{}/", locale.code))).collect(),
         );
     }
-    for pb::SitemapEntry { slug, locales } in &found.entries {
+    for pb::SitemapEntry { slug, locales, updated } in &found.entries {
         let present = site.locales.iter().filter(|locale| locales.contains(&locale.code));
         add(
             &mut xml,
+            updated.as_deref(),
             present
                 .map(|locale| (locale, format!("{base}{}", Site::article_path(&locale.code, slug))))
                 .collect(),
@@ -34,10 +36,11 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
 }
 
 /// Each edition names all of them, and the first as the default.
-fn add(xml: &mut String, editions: Vec<(&Locale, String)>) {
+fn add(xml: &mut String, updated: Option<&str>, editions: Vec<(&Locale, String)>) {
+    let updated = updated.map(|time| format!("<lastmod>{time}</lastmod>")).unwrap_or_default();
     let default = editions.first().map(|(_, url)| ("x-default", url));
     let alternates: String = (editions.iter().map(|(locale, url)| (locale.tag.as_str(), url)).chain(default))
         .map(|(tag, url)| format!(r#"<xhtml:link rel="alternate" hreflang="{tag}" href="{url}"/>"#))
         .collect();
-    xml.extend(editions.iter().map(|(_, url)| format!("<url><loc>{url}</loc>{alternates}</url>\n")));
+    xml.extend(editions.iter().map(|(_, url)| format!("<url><loc>{url}</loc>{updated}{alternates}</url>\n")));
 }

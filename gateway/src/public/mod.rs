@@ -7,25 +7,26 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use diptych_article::{Locale, Site, Tag, limits};
-use diptych_cache::Cache;
+use diptych_cache::{ANNOUNCEMENT, Cache};
 use diptych_proto::resolve_request::By;
 use diptych_runtime::{
     client::{CALL_DEADLINE, ReaderClient},
     listener,
 };
 use diptych_wire::Problem;
+use futures_util::future::BoxFuture;
 use http::{HeaderMap, Method, Response, StatusCode, header, request::Parts};
 use http_body_util::Full;
 use tokio::{net::TcpListener, sync::Semaphore, time::Instant};
 
-use self::{negotiate::respond, route::Route};
+pub use self::negotiate::respond;
+use self::route::Route;
 use crate::{
+    Theme,
     cache::PageCache,
-    page::{Caching, Content, Page},
-    pages::{Absent, Key, Pages, STYLES, Theme},
+    page::{Caching, Content, JSON, Page, TEXT},
+    pages::{self, Absent, Form, Key, Pages},
 };
-
-const TEXT: &str = "text/plain; charset=utf-8";
 
 type Answer = Response<Full<Bytes>>;
 
@@ -50,25 +51,28 @@ pub struct Public {
     settings: PublicSettings,
     pages: Arc<Pages>,
     cache: Arc<PageCache>,
+    shared: Arc<dyn Cache>,
     lookups: Semaphore,
-    // Made at start-up, so that they need nothing when everything is down. Errors are by locale.
+    // Made at start-up, so that they need nothing when everything is down. Errors are by locale,
+    // and then one in JSON.
     robots: Page,
-    /// At an old address, and at the one with this bundle's hash.
-    styles: [Page; 2],
     not_found: Vec<Content>,
     unavailable: Vec<Page>,
 }
 
 impl Public {
     pub fn new(
-        site: Arc<Site>,
+        theme: Arc<Theme>,
         reader: ReaderClient,
         cache: Arc<dyn Cache>,
         settings: PublicSettings,
     ) -> anyhow::Result<Self> {
-        let theme = Arc::new(Theme::new(site.clone())?);
+        let site = theme.site.clone();
         let errors = |status| {
-            (0..site.locales.len()).map(|locale| theme.error(locale, status)).collect::<Result<Vec<_>, _>>()
+            let kinds = (0..site.locales.len()).map(|locale| (locale, Form::Html)).chain([(0, Form::Json)]);
+            kinds
+                .map(|(locale, form)| pages::error(&theme, locale, form, status))
+                .collect::<Result<Vec<_>, _>>()
         };
         let unavailable = errors(StatusCode::SERVICE_UNAVAILABLE)?.into_iter().map(|content| {
             let mut page = Page::new(content, Caching::Never);
@@ -76,14 +80,13 @@ impl Public {
             page
         });
         let robots = format!("User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n", site.base_url);
-        let styles = Content::new(StatusCode::OK, "text/css; charset=utf-8", STYLES);
         let pages = Arc::new(Pages { site: site.clone(), theme: theme.clone(), reader });
         Ok(Self {
             robots: Page::new(Content::new(StatusCode::OK, TEXT, robots), settings.until_purged(Vec::new())),
-            styles: [Caching::Never, Caching::Forever].map(|caching| Page::new(styles.clone(), caching)),
             not_found: errors(StatusCode::NOT_FOUND)?,
             unavailable: unavailable.collect(),
-            cache: PageCache::new(pages.clone(), cache, settings),
+            cache: PageCache::new(pages.clone(), cache.clone(), settings),
+            shared: cache,
             lookups: Semaphore::new(settings.max_in_flight),
             pages,
             site,
@@ -92,23 +95,28 @@ impl Public {
     }
 
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        let this = Arc::new(self);
+        let (shared, bundle, this) = (self.shared.clone(), self.pages.theme.bundle.clone(), Arc::new(self));
+        // From this the publish role learns when to purge the CDNs of pages with the old look.
+        let announce = async {
+            loop {
+                shared.announce(&bundle).await.ok();
+                tokio::time::sleep(ANNOUNCEMENT / 6).await;
+            }
+        };
         let service = hyper::service::service_fn(move |request: http::Request<_>| {
             let (this, (request, _)) = (this.clone(), request.into_parts());
             async move { Ok::<_, Infallible>(this.answer(&request).await) }
         });
-        listener::serve(listener, service, stop).await;
+        tokio::select! {
+            () = listener::serve(listener, service, stop) => {}
+            () = announce => {}
+        }
     }
 
     async fn answer(&self, request: &Parts) -> Answer {
         let Parts { method, uri, headers, .. } = request;
         if method != Method::GET && method != Method::HEAD {
-            let mut page = Page::new(
-                Content::new(StatusCode::METHOD_NOT_ALLOWED, TEXT, "This site is read-only.\n"),
-                Caching::Never,
-            );
-            page.set(header::ALLOW, "GET, HEAD");
-            return respond(&page, headers);
+            return respond(&other_method(method, uri.path()), headers);
         }
         let (path, deadline) = (uri.path(), Instant::now() + CALL_DEADLINE);
 
@@ -123,10 +131,16 @@ impl Public {
                 Err(absent) => Err(absent),
             },
             Route::Robots => return respond(&self.robots, headers),
-            Route::Styles => {
-                let is_current =
-                    uri.query().and_then(|query| query.strip_prefix("v=")) == Some(&self.pages.theme.bundle);
-                return respond(&self.styles[usize::from(is_current)], headers);
+            Route::Asset => match self.pages.theme.asset(uri) {
+                Some(page) => return respond(page, headers),
+                None => self.alias(path, deadline).await,
+            },
+            Route::Search { locale, query, page } => {
+                let found = self.uncached(Box::pin(self.pages.search(locale, query, page)), deadline).await;
+                found.map(|content| Page::new(content, self.settings.until_purged(vec![Tag::lists()])))
+            }
+            Route::Malformed(why) => {
+                Ok(Page::new(pages::json::problem(StatusCode::BAD_REQUEST, why), Caching::Never))
             }
             Route::Root => by_language(&self.site.locales.iter().collect::<Vec<_>>(), headers, |code| {
                 format!("/{code}/")
@@ -139,7 +153,11 @@ impl Public {
             Route::Moved(to) => Ok(self.moved(to, Vec::new())),
             Route::Other => self.alias(path, deadline).await,
         };
-        let locale = route::locale(&self.site, path);
+        let locale = if route::form(path) == Form::Json {
+            self.site.locales.len()
+        } else {
+            route::locale(&self.site, path)
+        };
         match made {
             Ok(page) => respond(&page, headers),
             Err(Absent::Unavailable) => respond(&self.unavailable[locale], headers),
@@ -167,12 +185,18 @@ impl Public {
         Page::new(Content::redirect(StatusCode::MOVED_PERMANENTLY, to), self.settings.until_purged(tags))
     }
 
-    /// Never cached here: anyone can make up such addresses without end.
-    async fn resolve(&self, by: By, deadline: Instant) -> Result<(String, Vec<&Locale>), Absent> {
+    /// For addresses that anyone can make up without end.
+    async fn uncached<T>(
+        &self,
+        work: BoxFuture<'_, Result<T, Absent>>,
+        deadline: Instant,
+    ) -> Result<T, Absent> {
         let _slot = self.lookups.try_acquire().map_err(|_| Absent::Unavailable)?;
-        let found = tokio::time::timeout_at(deadline, Box::pin(self.pages.resolve(by)))
-            .await
-            .unwrap_or(Err(Absent::Unavailable))?;
+        tokio::time::timeout_at(deadline, work).await.unwrap_or(Err(Absent::Unavailable))
+    }
+
+    async fn resolve(&self, by: By, deadline: Instant) -> Result<(String, Vec<&Locale>), Absent> {
+        let found = self.uncached(Box::pin(self.pages.resolve(by)), deadline).await?;
         Ok((
             found.slug,
             self.site.locales.iter().filter(|locale| found.locales.contains(&locale.code)).collect(),
@@ -189,4 +213,25 @@ fn by_language(
     let mut page = Page::new(Content::redirect(StatusCode::FOUND, path(&locale.code)), Caching::Never);
     page.set(header::VARY, "Accept-Language");
     Ok(page)
+}
+
+/// A browser asks first before a script of another origin may send `If-None-Match` to the JSON.
+fn other_method(method: &Method, path: &str) -> Page {
+    let (content, headers) = match (method, route::form(path)) {
+        (&Method::OPTIONS, Form::Json) => (
+            Content::new(StatusCode::NO_CONTENT, JSON, ""),
+            vec![
+                (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, HEAD"),
+                (header::ACCESS_CONTROL_ALLOW_HEADERS, "If-None-Match, *"),
+                (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+            ],
+        ),
+        _ => (
+            Content::new(StatusCode::METHOD_NOT_ALLOWED, TEXT, "This site is read-only.\n"),
+            vec![(header::ALLOW, "GET, HEAD")],
+        ),
+    };
+    let mut page = Page::new(content, Caching::Never);
+    headers.into_iter().for_each(|(name, value)| page.set(name, value));
+    page
 }

@@ -1,9 +1,14 @@
 //! Translates between the API's messages and the draft service's verbs.
 
-use diptych_article::{Article, Digest, Failure, Slug, State, paging::PageSize, save::Save};
+use diptych_article::{
+    Article, Digest, Failure, Slug, State, limits,
+    paging::PageSize,
+    save::{Change, Save},
+    text,
+};
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
-use diptych_store::{ArticleFilter, ArticleSummary};
+use diptych_store::{ArticleFilter, ArticleSummary, Only};
 use diptych_wire::{FromWire, Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
@@ -12,7 +17,9 @@ use crate::Drafts;
 /// Each RPC has its own response type, and these have the same fields.
 macro_rules! article_response {
     ($response:ident, $article:expr) => {{
-        let Article { slug, public_id, head, draft, annotations, .. } = $article;
+        let article = $article;
+        let (rolled_back, Article { slug, public_id, head, draft, annotations, editing, schedules, .. }) =
+            (article.is_rolled_back(), article);
         pb::$response {
             slug: slug.to_string(),
             state: head.state.as_str().into(),
@@ -22,11 +29,16 @@ macro_rules! article_response {
             draft: Some(draft.to_wire()),
             annotations,
             public_id: public_id.to_string(),
+            stale_locales: editing.stale.into_iter().collect(),
+            schedule: schedules.pending.map(ToWire::to_wire),
+            rolled_back,
         }
     }};
 }
 
-fn summary(ArticleSummary { slug, head, topic, titles }: ArticleSummary) -> pb::ArticleSummary {
+fn summary(
+    ArticleSummary { slug, head, topic, titles, stale, schedule }: ArticleSummary,
+) -> pb::ArticleSummary {
     pb::ArticleSummary {
         slug: slug.to_string(),
         state: head.state.as_str().into(),
@@ -35,6 +47,16 @@ fn summary(ArticleSummary { slug, head, topic, titles }: ArticleSummary) -> pb::
         state_revision: head.state_revision,
         topic: Some(topic.to_wire()),
         titles,
+        stale_locales: stale.into_iter().collect(),
+        schedule: schedule.map(ToWire::to_wire),
+    }
+}
+
+impl Drafts {
+    async fn change(&self, slug: &str, expected: Option<u32>, change: Change) -> Result<Article, Failure> {
+        let slug = Slug::parse("slug", slug)?;
+        let save = Save { expected_draft_revision: required("expectedDraftRevision", expected)?, change };
+        self.articles.change(&slug, &save, &self.site).await
     }
 }
 
@@ -44,14 +66,50 @@ impl DraftService for Drafts {
         reply(async {
             Caller::allowed(&request, Permission::Write)?;
             let request = request.into_inner();
-            let slug = Slug::parse("slug", &request.slug)?;
             let replaces_annotations = request.clear_annotations || !request.annotations.is_empty();
-            let save = Save {
-                expected_draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
-                draft: required("draft", request.draft)?.to_model(),
-                annotations: replaces_annotations.then_some(request.annotations),
-            };
-            Ok(article_response!(SaveDraftResponse, self.save(slug, save).await?))
+            let change = Change::Draft(
+                required("draft", request.draft)?.to_model(),
+                replaces_annotations.then_some(request.annotations),
+            );
+            Ok(article_response!(
+                SaveDraftResponse,
+                self.change(&request.slug, request.expected_draft_revision, change).await?
+            ))
+        })
+        .await
+    }
+
+    async fn save_edition(&self, request: Request<pb::SaveEditionRequest>) -> Reply<pb::SaveEditionResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Write)?;
+            let request = request.into_inner();
+            let change = Change::Edition(request.locale, required("edition", request.edition)?.to_model());
+            Ok(article_response!(
+                SaveEditionResponse,
+                self.change(&request.slug, request.expected_draft_revision, change).await?
+            ))
+        })
+        .await
+    }
+
+    async fn mark_current(&self, request: Request<pb::MarkCurrentRequest>) -> Reply<pb::MarkCurrentResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Write)?;
+            let request = request.into_inner();
+            let article = self
+                .change(&request.slug, request.expected_draft_revision, Change::MarkCurrent(request.locale))
+                .await?;
+            Ok(pb::MarkCurrentResponse { stale_locales: article.editing.stale.into_iter().collect() })
+        })
+        .await
+    }
+
+    async fn delete_draft(&self, request: Request<pb::DeleteDraftRequest>) -> Reply<pb::DeleteDraftResponse> {
+        reply(async {
+            Caller::allowed(&request, Permission::Write)?;
+            let request = request.into_inner();
+            self.change(&request.slug, request.expected_draft_revision, Change::Delete).await?;
+            Ok(pb::DeleteDraftResponse {})
         })
         .await
     }
@@ -59,8 +117,8 @@ impl DraftService for Drafts {
     async fn get_article(&self, request: Request<pb::GetArticleRequest>) -> Reply<pb::GetArticleResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
-            let article = self.articles.load(&Slug::parse("slug", &request.get_ref().slug)?).await?;
-            Ok(article_response!(GetArticleResponse, article.ok_or(Failure::NotFound("article"))?))
+            let article = self.articles.find(&Slug::parse("slug", &request.get_ref().slug)?).await?;
+            Ok(article_response!(GetArticleResponse, article))
         })
         .await
     }
@@ -73,7 +131,10 @@ impl DraftService for Drafts {
             Caller::allowed(&request, Permission::Read)?;
             let request = request.into_inner();
             let size = PageSize::new(request.page_size);
+            limits::QUERY.check("query", request.query.chars().count())?;
             let filter = ArticleFilter {
+                only: optional("only", &request.only, Only::parse)?,
+                terms: text::query_terms(&request.query),
                 state: optional("state", &request.state, State::parse)?,
                 topic: optional("topic", &request.topic, Slug::parse)?,
                 after: optional("pageToken", &request.page_token, Slug::parse)?,
@@ -106,7 +167,10 @@ impl DraftService for Drafts {
         request: Request<pb::DownloadMediaRequest>,
     ) -> Reply<pb::DownloadMediaResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
+            // A preview's images load for the holder of its link, who has their hashes from the page.
+            if Caller::of(&request)?.scope.is_none() {
+                Caller::allowed(&request, Permission::Read)?;
+            }
             let (media, content) = self.download(Digest::parse("sha256", &request.get_ref().sha256)?).await?;
             Ok(pb::DownloadMediaResponse { media: Some(media.to_wire()), content })
         })
@@ -116,7 +180,33 @@ impl DraftService for Drafts {
     async fn list_locales(&self, request: Request<pb::ListLocalesRequest>) -> Reply<pb::ListLocalesResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
-            Ok(pb::ListLocalesResponse { locales: self.site.locales.clone().to_wire() })
+            Ok(pb::ListLocalesResponse {
+                locales: self.site.locales.clone().to_wire(),
+                base_url: self.site.base_url.clone(),
+            })
+        })
+        .await
+    }
+
+    async fn get_caller(&self, request: Request<pb::GetCallerRequest>) -> Reply<pb::GetCallerResponse> {
+        reply(async {
+            let caller = Caller::of(&request)?;
+            let held = Permission::ALL.into_iter().filter(|permission| caller.may(*permission));
+            Ok(pb::GetCallerResponse {
+                permissions: held.map(|held| held.as_str().into()).collect(),
+                name: caller.name,
+            })
+        })
+        .await
+    }
+
+    async fn create_session(
+        &self,
+        request: Request<pb::CreateSessionRequest>,
+    ) -> Reply<pb::CreateSessionResponse> {
+        reply(async {
+            let (token, expires) = Caller::allowed(&request, Permission::Read)?.session();
+            Ok(pb::CreateSessionResponse { token, expires: format!("{expires:.0}") })
         })
         .await
     }

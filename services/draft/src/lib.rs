@@ -2,7 +2,6 @@
 
 mod grpc;
 mod media;
-mod save;
 
 use std::sync::Arc;
 

@@ -1,81 +1,52 @@
 //! Translates between the API's messages and the publish service's verbs.
 
 use diptych_article::{
-    Draft, IdempotencyKey, Site, Slug, Snapshot, Violation, date,
+    Article, Failure, IdempotencyKey, Slug, Violation, date,
     paging::PageSize,
-    transition::{Command, Event, Outcome},
+    save::drift_warning,
+    schedule::{self, Order},
+    transition::{Command, Outcome},
 };
 use diptych_proto::{self as pb, publish_service_server::PublishService};
-use diptych_runtime::auth::{Caller, Permission};
-use diptych_wire::{Problem, Reply, ToWire, optional, reply, required};
+use diptych_runtime::{
+    auth::{Caller, Permission},
+    compute,
+};
+use diptych_store::{ArticleFilter, Only};
+use diptych_wire::{FromWire, Problem, Reply, ToWire, optional, reply, required};
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use tonic::Request;
 
 use crate::{
     Publisher,
-    outbox::{Cursor, Start, Status},
+    compare::compare,
+    messages::{consumer, difference, release, transition_response, watched},
+    outbox::{Cursor, Start},
+    review::Review,
+    schedule::Scheduled,
     transition::Attempt,
 };
 
-/// Each RPC has its own response type, and these have the same fields.
-macro_rules! transition_response {
-    ($response:ident, $outcome:expr) => {{
-        let Outcome { state, published_revision, state_revision, replayed, urls } = $outcome;
-        pb::$response {
-            state_committed: true,
-            article_state: state.as_str().into(),
-            committed_revision: published_revision,
-            committed_state_revision: state_revision,
-            cache_invalidated: true,
-            replayed,
-            urls,
-        }
-    }};
+/// The caller, if it has the permission, and its message.
+fn open<T>(request: Request<T>, needed: Permission) -> Result<(Caller, T), Failure> {
+    Ok((Caller::allowed(&request, needed)?, request.into_inner()))
 }
 
-fn release(event: Event) -> pb::Release {
-    pb::Release {
-        r#type: event.kind.name().into(),
-        state: event.state().as_str().into(),
-        state_revision: event.state_revision,
-        published_revision: event.published_revision,
-        snapshot_hash: event.snapshot.map(|digest| digest.to_string()).unwrap_or_default(),
-        time: event.at.to_string(),
-        token_name: event.actor,
-        event_id: event.id,
+impl Publisher {
+    async fn named(&self, slug: &str) -> Result<Article, Failure> {
+        self.articles.find(&Slug::parse("slug", slug)?).await
     }
-}
 
-fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsResponse {
-    let (cursor, event) = (Cursor::of(&entry).to_string(), entry.event);
-    pb::WatchEventsResponse {
-        cursor,
-        r#type: event.kind.name().into(),
-        timestamp: event.at.to_string(),
-        slug: event.slug.to_string(),
-        public_id: event.public_id.to_string(),
-        state_revision: event.state_revision,
-        published_revision: event.published_revision,
-        urls: site.urls(&event.slug, &event.locales),
-        id: event.id,
-    }
-}
-
-fn consumer(Status { name, progress, backlog, next }: Status) -> pb::Consumer {
-    let small = |count: u64| count.try_into().unwrap_or(u32::MAX);
-    let (last_error_time, last_error) =
-        progress.last_error.map(|(at, error)| (at.to_string(), error)).unwrap_or_default();
-    pb::Consumer {
-        name,
-        backlog: small(backlog),
-        backlog_seconds: small(next.as_ref().map_or(0, |next| crate::outbox::age(next).as_secs())),
-        next_cursor: next.map(|next| Cursor::of(&next).to_string()).unwrap_or_default(),
-        failures: progress.failures,
-        last_error,
-        last_error_time,
-        missed: small(progress.missed),
-        disabled: progress.disabled,
-        purge_pending: progress.wipe,
+    async fn attempt(
+        &self,
+        caller: Caller,
+        slug: &str,
+        key: &str,
+        command: Command,
+    ) -> Result<Outcome, Failure> {
+        let (slug, key) =
+            (Slug::parse("slug", slug)?, optional("idempotencyKey", key, IdempotencyKey::parse)?);
+        self.transition(Attempt { slug, command, key, actor: caller.name }).await
     }
 }
 
@@ -85,17 +56,14 @@ impl PublishService for Publisher {
 
     async fn publish(&self, request: Request<pb::PublishRequest>) -> Reply<pb::PublishResponse> {
         reply(async {
-            let caller = Caller::allowed(&request, Permission::Publish)?;
-            let request = request.into_inner();
-            let slug = Slug::parse("slug", &request.slug)?;
+            let (caller, request) = open(request, Permission::Publish)?;
             let command = Command::Publish {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
             };
-            let key = optional("idempotencyKey", &request.idempotency_key, IdempotencyKey::parse)?;
             Ok(transition_response!(
                 PublishResponse,
-                self.transition(Attempt { slug, command, key, actor: caller.name }).await?
+                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
             ))
         })
         .await
@@ -103,9 +71,7 @@ impl PublishService for Publisher {
 
     async fn unpublish(&self, request: Request<pb::UnpublishRequest>) -> Reply<pb::UnpublishResponse> {
         reply(async {
-            let caller = Caller::allowed(&request, Permission::Publish)?;
-            let request = request.into_inner();
-            let slug = Slug::parse("slug", &request.slug)?;
+            let (caller, request) = open(request, Permission::Publish)?;
             let command = Command::Unpublish {
                 published_revision: required(
                     "expectedPublishedRevision",
@@ -113,28 +79,204 @@ impl PublishService for Publisher {
                 )?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
             };
-            let key = optional("idempotencyKey", &request.idempotency_key, IdempotencyKey::parse)?;
             Ok(transition_response!(
                 UnpublishResponse,
-                self.transition(Attempt { slug, command, key, actor: caller.name }).await?
+                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
             ))
+        })
+        .await
+    }
+
+    async fn rollback(&self, request: Request<pb::RollbackRequest>) -> Reply<pb::RollbackResponse> {
+        reply(async {
+            let (caller, request) = open(request, Permission::Publish)?;
+            let command = Command::Rollback {
+                to_state_revision: required("toStateRevision", request.to_state_revision)?,
+                state_revision: required("expectedStateRevision", request.expected_state_revision)?,
+            };
+            Ok(transition_response!(
+                RollbackResponse,
+                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
+            ))
+        })
+        .await
+    }
+
+    async fn schedule(&self, request: Request<pb::ScheduleRequest>) -> Reply<pb::ScheduleResponse> {
+        reply(async {
+            let (caller, request) = open(request, Permission::Publish)?;
+            let order = Order {
+                draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
+                state_revision: required("expectedStateRevision", request.expected_state_revision)?,
+                at: required("at", optional("at", &request.at, schedule::parse_time)?)?,
+                key: optional("idempotencyKey", &request.idempotency_key, IdempotencyKey::parse)?,
+            };
+            let Scheduled { schedule, replayed, pending } =
+                self.set_schedule(&Slug::parse("slug", &request.slug)?, order, caller.name).await?;
+            Ok(pb::ScheduleResponse { schedule: Some(schedule.to_wire()), replayed, pending })
+        })
+        .await
+    }
+
+    async fn cancel_schedule(
+        &self,
+        request: Request<pb::CancelScheduleRequest>,
+    ) -> Reply<pb::CancelScheduleResponse> {
+        reply(async {
+            let (_, request) = open(request, Permission::Publish)?;
+            let (cancelled, state_revision) =
+                self.cancel(&Slug::parse("slug", &request.slug)?, request.id).await?;
+            Ok(pb::CancelScheduleResponse { cancelled, state_revision })
+        })
+        .await
+    }
+
+    async fn list_schedules(
+        &self,
+        request: Request<pb::ListSchedulesRequest>,
+    ) -> Reply<pb::ListSchedulesResponse> {
+        reply(async {
+            let (_, request) = open(request, Permission::Read)?;
+            let (size, after) =
+                (PageSize::new(request.page_size), optional("pageToken", &request.page_token, Slug::parse)?);
+            let filter = ArticleFilter {
+                only: Some(Only::Scheduled),
+                after,
+                limit: size.to_fetch(),
+                ..Default::default()
+            };
+            let (page, next_page_token) =
+                size.cut(self.articles.list(filter).await?, |last| last.slug.to_string());
+            let schedules = page.into_iter().map(|article| pb::ScheduledArticle {
+                slug: article.slug.to_string(),
+                schedule: article.schedule.map(ToWire::to_wire),
+            });
+            Ok(pb::ListSchedulesResponse { schedules: schedules.collect(), next_page_token })
+        })
+        .await
+    }
+
+    async fn restore_draft(
+        &self,
+        request: Request<pb::RestoreDraftRequest>,
+    ) -> Reply<pb::RestoreDraftResponse> {
+        reply(async {
+            let (_, request) = open(request, Permission::Write)?;
+            let (slug, from) =
+                (Slug::parse("slug", &request.slug)?, required("stateRevision", request.state_revision)?);
+            let article = self
+                .restore(&slug, from, required("expectedDraftRevision", request.expected_draft_revision)?)
+                .await?;
+            Ok(pb::RestoreDraftResponse {
+                draft_revision: article.head.draft_revision,
+                draft: Some(article.draft.to_wire()),
+            })
+        })
+        .await
+    }
+
+    async fn compare(&self, request: Request<pb::CompareRequest>) -> Reply<pb::CompareResponse> {
+        reply(async {
+            let (_, request) = open(request, Permission::Read)?;
+            let article = self.named(&request.slug).await?;
+            let (draft_revision, state_revision) = (article.head.draft_revision, article.head.state_revision);
+            let old =
+                self.text_at(&article, request.from.unwrap_or(state_revision)).await?.unwrap_or_default();
+            let new = match request.to {
+                Some(to) => self.text_at(&article, to).await?.unwrap_or_default(),
+                None => article.draft,
+            };
+            let found = compute(move || compare(&old, &new)).await.map_err(Failure::internal)?;
+            Ok(pb::CompareResponse {
+                differences: found.into_iter().map(difference).collect(),
+                draft_revision,
+                state_revision,
+            })
+        })
+        .await
+    }
+
+    async fn preview(&self, request: Request<pb::PreviewRequest>) -> Reply<pb::PreviewResponse> {
+        reply(async {
+            let mut response = pb::PreviewResponse::default();
+            let (slug, snapshot) = match Caller::of(&request)?.scope {
+                Some(scope) => self.open_link(&scope).await?,
+                None => {
+                    let (_, request) = open(request, Permission::Read)?;
+                    let slug = Slug::parse("slug", &request.slug)?;
+                    let review = self.preview_draft(&slug, request.draft.map(FromWire::to_model)).await?;
+                    (response.violations, response.warnings) =
+                        (review.violations.to_wire(), review.warnings.to_wire());
+                    (slug, review.snapshot)
+                }
+            };
+            let (draft, bodies) = snapshot.into_parts();
+            Ok(pb::PreviewResponse {
+                slug: slug.to_string(),
+                draft: Some(draft.to_wire()),
+                bodies: bodies.to_wire(),
+                ..response
+            })
+        })
+        .await
+    }
+
+    async fn create_preview_link(
+        &self,
+        request: Request<pb::CreatePreviewLinkRequest>,
+    ) -> Reply<pb::CreatePreviewLinkResponse> {
+        reply(async {
+            let (caller, request) = open(request, Permission::Write)?;
+            let (slug, revision) = (
+                Slug::parse("slug", &request.slug)?,
+                required("expectedDraftRevision", request.expected_draft_revision)?,
+            );
+            let (token, expires) = self.make_link(&caller, &slug, revision, request.lifetime_seconds).await?;
+            let paths = self.site.locales.iter().map(|locale| {
+                (locale.code.clone(), format!("/preview/{}/{slug}?token={token}", locale.code))
+            });
+            Ok(pb::CreatePreviewLinkResponse { paths: paths.collect(), expires: format!("{expires:.0}") })
+        })
+        .await
+    }
+
+    async fn list_deliveries(
+        &self,
+        request: Request<pb::ListDeliveriesRequest>,
+    ) -> Reply<pb::ListDeliveriesResponse> {
+        reply(async {
+            let (_, request) = open(request, Permission::Read)?;
+            let event = self
+                .release(
+                    &self.named(&request.slug).await?,
+                    required("stateRevision", request.state_revision)?,
+                )
+                .await?;
+            let found = self.outbox.deliveries(&event).await?.into_iter();
+            Ok(pb::ListDeliveriesResponse {
+                deliveries: found
+                    .map(|(consumer, status)| pb::Delivery { consumer, status: status.into() })
+                    .collect(),
+            })
         })
         .await
     }
 
     async fn check_draft(&self, request: Request<pb::CheckDraftRequest>) -> Reply<pb::CheckDraftResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
-            let request = request.into_inner();
-            let article = self.load(&Slug::parse("slug", &request.slug)?).await?;
+            let (_, request) = open(request, Permission::Read)?;
+            let article = self.named(&request.slug).await?;
             let draft_revision = request.expected_draft_revision.unwrap_or(article.head.draft_revision);
             let state_revision = request.expected_state_revision.unwrap_or(article.head.state_revision);
             Command::Publish { draft_revision, state_revision }.check(article.head)?;
-            let review = self.review(&article.draft).await?;
-            let violations = review.snapshot.err().unwrap_or_default().to_wire();
-            let warnings =
-                [review.warnings, self.dead_links(&article.slug, review.links).await?].concat().to_wire();
-            Ok(pb::CheckDraftResponse { draft_revision, state_revision, violations, warnings })
+            let Review { violations, mut warnings, .. } = self.dry_run(&article.slug, &article.draft).await?;
+            warnings.extend(article.editing.stale.iter().map(|locale| drift_warning(locale)));
+            Ok(pb::CheckDraftResponse {
+                draft_revision,
+                state_revision,
+                violations: violations.to_wire(),
+                warnings: warnings.to_wire(),
+            })
         })
         .await
     }
@@ -144,15 +286,14 @@ impl PublishService for Publisher {
         request: Request<pb::ListReleasesRequest>,
     ) -> Reply<pb::ListReleasesResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
-            let request = request.into_inner();
+            let (_, request) = open(request, Permission::Read)?;
             let token = |field: &str, text: &str| {
                 text.parse().map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
             };
             let (below, size) =
                 (optional("pageToken", &request.page_token, token)?, PageSize::new(request.page_size));
             let found = self
-                .history(&Slug::parse("slug", &request.slug)?, below.unwrap_or(u32::MAX), size.to_fetch())
+                .history(&self.named(&request.slug).await?, below.unwrap_or(u32::MAX), size.to_fetch())
                 .await?;
             let (page, next_page_token) = size.cut(found, |last| last.state_revision.to_string());
             Ok(pb::ListReleasesResponse {
@@ -165,20 +306,19 @@ impl PublishService for Publisher {
 
     async fn get_release(&self, request: Request<pb::GetReleaseRequest>) -> Reply<pb::GetReleaseResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
-            let (slug, revision) =
-                (Slug::parse("slug", &request.get_ref().slug)?, request.get_ref().state_revision);
-            let (event, snapshot) = self.release(&slug, required("stateRevision", revision)?).await?;
-            let mut response = pb::GetReleaseResponse { release: Some(release(event)), ..Default::default() };
-            if let Some(Snapshot { topic, editions, date, .. }) = snapshot {
-                let parts = editions.into_iter().map(|(locale, edition)| {
-                    ((locale.clone(), edition.reviewed), (locale, edition.body.to_wire()))
-                });
-                let editions;
-                (editions, response.bodies) = parts.unzip();
-                response.draft = Some(Draft { topic, editions, date }.to_wire());
-            }
-            Ok(response)
+            let (_, request) = open(request, Permission::Read)?;
+            let event = self
+                .release(
+                    &self.named(&request.slug).await?,
+                    required("stateRevision", request.state_revision)?,
+                )
+                .await?;
+            let (draft, bodies) = self.snapshot(&event).await?.map(|snapshot| snapshot.into_parts()).unzip();
+            Ok(pb::GetReleaseResponse {
+                release: Some(release(event)),
+                draft: draft.map(ToWire::to_wire),
+                bodies: bodies.unwrap_or_default().to_wire(),
+            })
         })
         .await
     }
@@ -213,8 +353,7 @@ impl PublishService for Publisher {
 
     async fn redeliver(&self, request: Request<pb::RedeliverRequest>) -> Reply<pb::RedeliverResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Admin)?;
-            let request = request.into_inner();
+            let (_, request) = open(request, Permission::Admin)?;
             let time = |field: &str, text: &str| {
                 date::parse(text).map_err(|why| Violation::new(field, "malformed", why))
             };

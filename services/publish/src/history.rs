@@ -1,35 +1,65 @@
 //! An article's releases: those in the log, and any that are still on their way there.
 
-use diptych_article::{Failure, Slug, Snapshot, transition::Event};
+use diptych_article::{
+    Article, Draft, Failure, Slug, Snapshot, Violation,
+    save::{Change, Save},
+    transition::Event,
+};
 
 use crate::Publisher;
 
 impl Publisher {
-    /// Below a state revision, newest first.
-    pub(crate) async fn history(&self, slug: &Slug, below: u32, limit: usize) -> Result<Vec<Event>, Failure> {
-        // The article first, so that an event being relayed is seen twice rather than not at all.
-        let mut events = self.load(slug).await?.outbox;
-        events.retain(|event| event.state_revision < below);
-        events.extend(self.log.history(slug, below, limit).await?);
+    /// Below a state revision, newest first. The article has been read before the log, so an event that is
+    /// being relayed is seen twice rather than not at all.
+    pub(crate) async fn history(
+        &self,
+        article: &Article,
+        below: u32,
+        limit: usize,
+    ) -> Result<Vec<Event>, Failure> {
+        let mut events = self.log.history(&article.slug, below, limit).await?;
+        events.extend(article.outbox.iter().filter(|event| event.state_revision < below).cloned());
         events.sort_by_key(|event| std::cmp::Reverse(event.state_revision));
         events.dedup();
         events.truncate(limit);
         Ok(events)
     }
 
-    pub(crate) async fn release(
+    pub(crate) async fn release(&self, article: &Article, state_revision: u32) -> Result<Event, Failure> {
+        let found = self.history(article, state_revision.saturating_add(1), 1).await?.pop();
+        found.filter(|event| event.state_revision == state_revision).ok_or(Failure::NotFound("release"))
+    }
+
+    /// `None` for a withdrawal.
+    pub(crate) async fn snapshot(&self, event: &Event) -> Result<Option<Snapshot>, Failure> {
+        let Some(digest) = &event.snapshot else { return Ok(None) };
+        Ok(Some(self.archive.load(digest).await?))
+    }
+
+    /// What was live at a state revision, if anything.
+    pub(crate) async fn text_at(
+        &self,
+        article: &Article,
+        state_revision: u32,
+    ) -> Result<Option<Draft>, Failure> {
+        if state_revision == 0 {
+            return Ok(None);
+        }
+        let snapshot = self.snapshot(&self.release(article, state_revision).await?).await?;
+        Ok(snapshot.map(|snapshot| snapshot.into_parts().0))
+    }
+
+    pub(crate) async fn restore(
         &self,
         slug: &Slug,
         state_revision: u32,
-    ) -> Result<(Event, Option<Snapshot>), Failure> {
-        let found = self.history(slug, state_revision.saturating_add(1), 1).await?.pop();
-        let event = found
-            .filter(|event| event.state_revision == state_revision)
-            .ok_or(Failure::NotFound("release"))?;
-        let snapshot = match &event.snapshot {
-            Some(digest) => Some(self.archive.load(digest).await?),
-            None => None,
-        };
-        Ok((event, snapshot))
+        expected_draft_revision: u32,
+    ) -> Result<Article, Failure> {
+        let text = self.text_at(&self.articles.find(slug).await?, state_revision).await?;
+        let mut draft = text.ok_or_else(|| Violation::new("stateRevision", "withdrawal", "has no text"))?;
+        draft.keep_locales_of(&self.site);
+        self.articles
+            .change(slug, &Save { expected_draft_revision, change: Change::Released(draft) }, &self.site)
+            .await
     }
 }

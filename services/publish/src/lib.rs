@@ -1,10 +1,14 @@
 //! The publish service: transitions, their history and their effects. It knows nothing of Markdown or of pages.
 
+mod compare;
 mod consumers;
 mod grpc;
 mod history;
+mod messages;
 mod outbox;
+mod preview;
 mod review;
+mod schedule;
 mod transition;
 
 use std::sync::Arc;

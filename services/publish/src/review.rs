@@ -1,10 +1,13 @@
-//! Fail closed: a snapshot exists only if the renderer passed every edition.
+//! Fail closed: a snapshot can go live only if the renderer passed every edition.
 
 use std::time::Duration;
 
-use diptych_article::{Digest, Draft, Failure, Slug, Snapshot, Violation, limits, media};
+use diptych_article::{
+    Article, Digest, Draft, Failure, Slug, Snapshot, Violation, limits, media, transition::Candidate,
+};
 use diptych_proto as pb;
-use diptych_runtime::client::call;
+use diptych_runtime::{client::call, compute};
+use diptych_store::Packed;
 use diptych_wire::{FromWire, ToWire};
 
 use crate::Publisher;
@@ -13,24 +16,26 @@ use crate::Publisher;
 const RENDER_DEADLINE: Duration = Duration::from_secs(3);
 
 pub struct Review {
-    pub snapshot: Result<Snapshot, Vec<Violation>>,
+    /// Sanitized, but fit only for a preview if there are violations.
+    pub snapshot: Snapshot,
+    pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
-    pub links: Vec<pb::ArticleLink>,
+    links: Vec<pb::ArticleLink>,
+}
+
+pub async fn pack(snapshot: Snapshot) -> Result<(Snapshot, Packed), Failure> {
+    Ok(compute(move || Packed::new(&snapshot).map(|packed| (snapshot, packed)))
+        .await
+        .map_err(Failure::internal)??)
 }
 
 impl Publisher {
-    pub(crate) async fn review(&self, draft: &Draft) -> Result<Review, Failure> {
-        let mentioned: Vec<_> =
-            draft.editions.values().flat_map(|edition| media::mentioned(&edition.markdown)).collect();
-        let media =
-            if mentioned.is_empty() { Vec::new() } else { self.articles.media(mentioned).await?.to_wire() };
-        let rendered = self.render(pb::RenderRequest { draft: Some(draft.clone().to_wire()), media }).await?;
-        let (warnings, links) = (rendered.warnings.to_model(), rendered.links);
-        if !rendered.violations.is_empty() {
-            return Ok(Review { snapshot: Err(rendered.violations.to_model()), warnings, links });
+    /// The only way from a draft to a release.
+    pub(crate) async fn candidate(&self, article: &Article) -> Result<(Candidate, Packed), Failure> {
+        let Review { snapshot, violations, .. } = self.review(&article.draft).await?;
+        if !violations.is_empty() {
+            return Err(Failure::DraftInvalid(violations));
         }
-        let used = rendered.media.iter().filter_map(|digest| Digest::new(digest)).collect();
-        let snapshot = Snapshot::new(draft, rendered.bodies.to_model(), used);
         if let Some(locale) = self.site.locales.iter().find(|l| !snapshot.editions.contains_key(&l.code)) {
             tracing::error!(
                 locale = locale.code,
@@ -38,16 +43,38 @@ impl Publisher {
             );
             return Err(Failure::RendererUnavailable);
         }
+        let (snapshot, packed) = pack(snapshot).await?;
+        Ok((
+            Candidate { snapshot, digest: packed.digest.clone(), revision: article.head.draft_revision },
+            packed,
+        ))
+    }
+
+    pub(crate) async fn dry_run(&self, slug: &Slug, draft: &Draft) -> Result<Review, Failure> {
+        let mut review = self.review(draft).await?;
+        review.warnings.extend(self.dead_links(slug, std::mem::take(&mut review.links)).await?);
+        Ok(review)
+    }
+
+    pub(crate) async fn review(&self, draft: &Draft) -> Result<Review, Failure> {
+        let mentioned: Vec<_> =
+            draft.editions.values().flat_map(|edition| media::mentioned(&edition.markdown)).collect();
+        let media =
+            if mentioned.is_empty() { Vec::new() } else { self.articles.media(mentioned).await?.to_wire() };
+        let rendered = self.render(pb::RenderRequest { draft: Some(draft.clone().to_wire()), media }).await?;
+        let used = rendered.media.iter().filter_map(|digest| Digest::new(digest)).collect();
+        let snapshot = Snapshot::new(draft, rendered.bodies.to_model(), used);
         limits::SNAPSHOT.check("draft", snapshot.size())?;
-        Ok(Review { snapshot: Ok(snapshot), warnings, links })
+        Ok(Review {
+            snapshot,
+            violations: rendered.violations.to_model(),
+            warnings: rendered.warnings.to_model(),
+            links: rendered.links,
+        })
     }
 
     /// A warning for each link to an edition that is not live. `own` is about to be.
-    pub(crate) async fn dead_links(
-        &self,
-        own: &Slug,
-        links: Vec<pb::ArticleLink>,
-    ) -> Result<Vec<Violation>, Failure> {
+    async fn dead_links(&self, own: &Slug, links: Vec<pb::ArticleLink>) -> Result<Vec<Violation>, Failure> {
         let live = self
             .articles
             .live_locales(links.iter().filter_map(|link| Slug::new(&link.slug)).collect())

@@ -1,14 +1,19 @@
-//! Publish and unpublish: decide, render, archive, commit, bump.
+//! Every transition: decide, render, archive, commit, bump.
 
 use diptych_article::{
-    Article, Failure, IdempotencyKey, Slug,
-    transition::{Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide, plan},
+    Article, Failure, IdempotencyKey, Slug, Violation,
+    transition::{
+        Candidate, Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide, plan,
+    },
 };
-use diptych_runtime::compute;
+use diptych_runtime::telemetry;
 use diptych_store::{Packed, StoreError};
 use tracing::Instrument;
 
 use crate::Publisher;
+
+/// A conditional write is tried this often. Only saves can make it miss more than once.
+pub const TURNS: usize = 8;
 
 pub struct Attempt {
     pub slug: Slug,
@@ -19,41 +24,66 @@ pub struct Attempt {
 }
 
 impl Publisher {
-    pub(crate) async fn load(&self, slug: &Slug) -> Result<Article, Failure> {
-        self.articles.load(slug).await?.ok_or(Failure::NotFound("article"))
-    }
-
     pub(crate) async fn transition(&self, attempt: Attempt) -> Result<Outcome, Failure> {
-        // Only a save can make an unpublish miss more than once.
-        const TURNS: usize = 8;
         let Attempt { slug, command, key, actor } = attempt;
         for _ in 0..TURNS {
-            let article = self.load(&slug).await?;
+            let article = self.articles.find(&slug).await?;
             let receipt = self.receipt(&article, key.as_ref()).await?;
             let unrecorded = key.as_ref().filter(|_| receipt.is_none());
             if let Decision::Replay(event) = decide(&article, command, receipt.as_ref())? {
                 return self.answer_without_commit(event, command, unrecorded, true).await;
             }
-            let mut next = None;
-            if let Command::Publish { .. } = command {
-                let snapshot = self.review(&article.draft).await?.snapshot.map_err(Failure::DraftInvalid)?;
-                let (packed, snapshot) =
-                    compute(move || (Packed::new(&snapshot), snapshot)).await.map_err(Failure::internal)?;
-                let packed = packed?;
-                if let Some(event) = already_live(&article, &packed.digest) {
-                    return self.answer_without_commit(event, command, unrecorded, false).await;
-                }
-                next = Some((snapshot, packed.digest.clone()));
+            let (next, unarchived) = self.next(&article, command).await?;
+            // A schedule always commits, since that is what takes it away.
+            if let (Some(event), None) =
+                (next.as_ref().and_then(|next| already_live(&article, next)), command.schedule())
+            {
+                return self.answer_without_commit(event, command, unrecorded, false).await;
+            }
+            if let Some(packed) = unarchived {
                 self.archive.keep(packed).await?;
             }
             let id = format!("{:032x}", rand::random::<u128>());
-            let stamp = Stamp { id, at: jiff::Timestamp::now(), actor: actor.clone(), key: key.clone() };
+            let stamp = Stamp {
+                id,
+                at: jiff::Timestamp::now(),
+                actor: actor.clone(),
+                key: key.clone(),
+                trace: telemetry::traceparent(),
+            };
             if let Some(outcome) = self.commit(plan(&article, command, next, stamp)).await? {
                 return Ok(outcome);
             }
             // The article moved. A twin of this request may have won, so decide again.
         }
         Err(Failure::Overloaded)
+    }
+
+    /// What the command makes live, and its archive form if it is new.
+    async fn next(
+        &self,
+        article: &Article,
+        command: Command,
+    ) -> Result<(Option<Candidate>, Option<Packed>), Failure> {
+        let (digest, revision) = match command {
+            Command::Unpublish { .. } => return Ok((None, None)),
+            Command::Publish { .. } => {
+                return self.candidate(article).await.map(|(next, packed)| (Some(next), Some(packed)));
+            }
+            Command::Rollback { to_state_revision, .. } => {
+                let event = self.release(article, to_state_revision).await?;
+                let withdrawal =
+                    || Violation::new("toStateRevision", "withdrawal", "is a withdrawal; unpublish instead");
+                (event.snapshot.ok_or_else(withdrawal)?, event.published_revision)
+            }
+            Command::Scheduled { schedule, .. } => {
+                let pending = article.schedules.pending.clone().filter(|pending| pending.id == schedule);
+                pending
+                    .map(|pending| (pending.snapshot, pending.order.draft_revision))
+                    .ok_or(Failure::NotFound("schedule"))?
+            }
+        };
+        Ok((Some(Candidate { snapshot: self.archive.load(&digest).await?, digest, revision }), None))
     }
 
     /// The article has been read first. The other order would miss an event that is being relayed.

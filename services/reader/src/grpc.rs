@@ -1,10 +1,10 @@
 //! Translates between the API's messages and the store's published queries.
 
 use diptych_article::{
-    Digest, Failure, PublicId, Slug, State, Topic, Violation, alias_key, paging::PageSize, validate,
+    Digest, Failure, PublicId, Slug, State, Topic, Violation, alias_key, limits, paging::PageSize, validate,
 };
 use diptych_proto::{self as pb, reader_service_server::ReaderService, resolve_request::By};
-use diptych_store::{BlobKey, ListQuery, PublicEdition, PublishedSummary};
+use diptych_store::{BlobKey, Dates, ListQuery, PublicEdition, PublishedSummary};
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
@@ -22,33 +22,48 @@ impl Reader {
         let next = self.published.topics(locale, slug.as_str(), 1).await?.pop();
         next.filter(|topic| topic.slug == slug.as_str()).ok_or(Failure::NotFound("topic"))
     }
-}
 
-fn edition(slug: &Slug, PublicEdition { state_revision, live }: PublicEdition) -> pb::GetPublishedResponse {
-    let state = if live.is_some() { State::Published } else { State::Unpublished }.as_str().into();
-    let standing =
-        pb::GetPublishedResponse { slug: slug.to_string(), state, state_revision, ..Default::default() };
-    let Some(live) = live else { return standing };
-    pb::GetPublishedResponse {
-        topic: Some(live.topic.to_wire()),
-        title: live.title,
-        description: live.description,
-        body: Some(live.body.to_wire()),
-        sources: live.sources.to_wire(),
-        locales: live.locales,
-        ..standing
+    /// The one place where a date becomes public.
+    fn date(&self, stored: &str) -> Option<String> {
+        self.site.dates.then(|| format!("{}Z", stored.split('.').next().unwrap_or_default()))
     }
-}
 
-fn summary(
-    PublishedSummary { slug, topic, title, description, reading_minutes }: PublishedSummary,
-) -> pb::PublishedSummary {
-    pb::PublishedSummary {
-        slug: slug.to_string(),
-        topic: Some(topic.to_wire()),
-        title,
-        description,
-        reading_minutes,
+    fn dates(&self, dates: &Dates) -> Option<pb::Dates> {
+        Some(pb::Dates { published: self.date(&dates.published)?, updated: self.date(&dates.updated)? })
+    }
+
+    fn edition(
+        &self,
+        PublicEdition { slug, state_revision, live }: PublicEdition,
+    ) -> pb::GetPublishedResponse {
+        let state = if live.is_some() { State::Published } else { State::Unpublished }.as_str().into();
+        let standing =
+            pb::GetPublishedResponse { slug: slug.to_string(), state, state_revision, ..Default::default() };
+        let Some(live) = live else { return standing };
+        pb::GetPublishedResponse {
+            topic: Some(live.topic.to_wire()),
+            title: live.title,
+            description: live.description,
+            body: Some(live.body.to_wire()),
+            sources: live.sources.to_wire(),
+            locales: live.locales,
+            dates: self.dates(&live.dates),
+            ..standing
+        }
+    }
+
+    fn summary(
+        &self,
+        PublishedSummary { slug, topic, title, description, reading_minutes, dates }: PublishedSummary,
+    ) -> pb::PublishedSummary {
+        pb::PublishedSummary {
+            slug: slug.to_string(),
+            topic: Some(topic.to_wire()),
+            title,
+            description,
+            reading_minutes,
+            dates: self.dates(&dates),
+        }
     }
 }
 
@@ -61,8 +76,8 @@ impl ReaderService for Reader {
         reply(async {
             let request = request.into_inner();
             let slug = Slug::parse("slug", &request.slug)?;
-            let found = self.published.edition(&slug, self.locale(&request.locale)?).await?;
-            Ok(edition(&slug, found.ok_or(Failure::NotFound("article"))?))
+            let found = self.published.editions(vec![slug], self.locale(&request.locale)?).await?.pop();
+            Ok(self.edition(found.ok_or(Failure::NotFound("article"))?))
         })
         .await
     }
@@ -87,9 +102,32 @@ impl ReaderService for Reader {
             let found = self.published.list(query).await?.ok_or(Failure::NotFound("page"))?;
             let (page, next_page_token) = size.cut(found, |last| last.slug.to_string());
             Ok(pb::ListPublishedResponse {
-                articles: page.into_iter().map(summary).collect(),
+                articles: page.into_iter().map(|article| self.summary(article)).collect(),
                 next_page_token,
                 topic,
+            })
+        })
+        .await
+    }
+
+    async fn search(&self, request: Request<pb::SearchRequest>) -> Reply<pb::SearchResponse> {
+        reply(async {
+            let request = request.into_inner();
+            limits::QUERY.check("query", request.query.chars().count())?;
+            let offset = |field: &str, text: &str| {
+                text.parse::<u16>().map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
+            };
+            let start = usize::from(optional("pageToken", &request.page_token, offset)?.unwrap_or(0));
+            let end = start + if request.page_size == 0 { 10 } else { request.page_size.min(50) as usize };
+            let (hits, has_more) =
+                self.search.find(self.locale(&request.locale)?, request.query, start..end).await?;
+            let results = hits.into_iter().map(|hit| pb::SearchResult {
+                article: Some(self.summary(hit.article)),
+                excerpt: hit.excerpt.into_iter().map(|(text, marked)| pb::Excerpt { text, marked }).collect(),
+            });
+            Ok(pb::SearchResponse {
+                results: results.collect(),
+                next_page_token: if has_more { end.to_string() } else { String::new() },
             })
         })
         .await
@@ -112,9 +150,11 @@ impl ReaderService for Reader {
     async fn get_sitemap(&self, request: Request<pb::GetSitemapRequest>) -> Reply<pb::GetSitemapResponse> {
         reply(async {
             let (parts, found) = self.sitemap(request.get_ref().part, request.get_ref().parts).await?;
-            let entries = found
-                .into_iter()
-                .map(|at| pb::SitemapEntry { slug: at.slug.to_string(), locales: at.locales });
+            let entries = found.into_iter().map(|at| pb::SitemapEntry {
+                slug: at.slug.to_string(),
+                locales: at.locales,
+                updated: self.date(&at.updated),
+            });
             Ok(pb::GetSitemapResponse { parts, entries: entries.collect() })
         })
         .await

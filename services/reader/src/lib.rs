@@ -1,6 +1,7 @@
 //! The reader service. Drafts stay private: the only store that it holds cannot return one.
 
 mod grpc;
+mod search;
 mod sitemap;
 
 use std::sync::Arc;
@@ -9,11 +10,13 @@ use diptych_article::Site;
 use diptych_proto::reader_service_server::ReaderServiceServer;
 use diptych_runtime::grpc::Services;
 use diptych_store::{Blobs, Published};
+pub use search::Search;
 
 pub struct Reader {
     pub site: Arc<Site>,
     pub published: Arc<dyn Published>,
     pub blobs: Arc<dyn Blobs>,
+    pub search: Arc<Search>,
 }
 
 impl Reader {

@@ -2,13 +2,15 @@
 
 use std::{collections::BTreeMap, hint::black_box, path::Path, time::Instant};
 
+use cap::Cap;
 use diptych_article::Site;
 use diptych_renderer::markdown::{Context, render};
-use peak_alloc::PeakAlloc;
+use mimalloc::MiMalloc;
 use pulldown_cmark::{Options, Parser, html};
 
+/// The product's own allocator, counted.
 #[global_allocator]
-static MEMORY: PeakAlloc = PeakAlloc;
+static MEMORY: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 fn bare(markdown: &str) {
     let options = Options::ENABLE_TABLES
@@ -41,10 +43,11 @@ fn race(jobs: [&dyn Fn(); 2]) -> [f64; 2] {
 }
 
 fn peak(markdown: &str) -> f64 {
-    MEMORY.reset_peak_usage();
-    let before = MEMORY.current_usage();
+    // The counter cannot be reset, so memory is filled up to its record first.
+    let _ballast = black_box(Vec::<u8>::with_capacity(MEMORY.max_allocated() - MEMORY.allocated()));
+    let before = MEMORY.allocated();
     ours(markdown);
-    (MEMORY.peak_usage() - before) as f64
+    (MEMORY.max_allocated() - before) as f64
 }
 
 /// Code fences lose their language, so that nothing is highlighted.

@@ -23,9 +23,7 @@ impl RendererService for Renderer {
         reply(async {
             let request = request.into_inner();
             let mut draft: Draft = required("draft", request.draft)?.to_model();
-            // A locale may have been taken off the site since the draft was saved.
-            draft.editions.retain(|code, _| self.site.locale(code).is_some());
-            draft.topic.names.retain(|code, _| self.site.locale(code).is_some());
+            draft.keep_locales_of(&self.site);
             validate::savable(&draft, &self.site)?;
             let mut response = pb::RenderResponse {
                 violations: validate::publishable(&draft, &self.site).to_wire(),

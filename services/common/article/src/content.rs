@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Site};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
@@ -94,6 +94,12 @@ impl Edition {
 }
 
 impl Draft {
+    /// A locale may have been taken off the site since the text was written.
+    pub fn keep_locales_of(&mut self, site: &Site) {
+        self.editions.retain(|code, _| site.locale(code).is_some());
+        self.topic.names.retain(|code, _| site.locale(code).is_some());
+    }
+
     /// Roughly the stored size, and not less than it by more than a few hundred bytes.
     pub fn size(&self) -> usize {
         self.topic.size() + self.editions.values().map(Edition::size).sum::<usize>()
@@ -109,6 +115,16 @@ impl Snapshot {
         });
         let (topic, date) = (draft.topic.clone(), draft.date.clone());
         Self { topic, editions: editions.collect(), date, media }
+    }
+
+    /// The text that it was made from, and what that was rendered to.
+    pub fn into_parts(self) -> (Draft, BTreeMap<String, Body>) {
+        let parts = self
+            .editions
+            .into_iter()
+            .map(|(locale, edition)| ((locale.clone(), edition.reviewed), (locale, edition.body)));
+        let (editions, bodies) = parts.unzip();
+        (Draft { topic: self.topic, editions, date: self.date }, bodies)
     }
 
     /// Measured like [`Draft::size`].

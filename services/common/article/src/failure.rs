@@ -43,6 +43,8 @@ pub enum Failure {
     StateRevisionStale(Head),
     #[error("the article is not published")]
     NotPublished,
+    #[error("the article has been published, so it can be withdrawn but not deleted")]
+    AlreadyPublished,
     #[error("{field} {}", limit.describe())]
     TooLarge { field: String, limit: Limit },
     #[error("{}", list(.0))]

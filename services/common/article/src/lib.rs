@@ -8,8 +8,10 @@ pub mod limits;
 pub mod media;
 pub mod paging;
 pub mod save;
+pub mod schedule;
 mod site;
 mod state;
+pub mod text;
 pub mod transition;
 pub mod validate;
 
@@ -18,4 +20,4 @@ pub use failure::{Failure, Violation};
 pub use id::{Digest, IdempotencyKey, PublicId, Slug, Tag};
 pub use media::Media;
 pub use site::{Locale, Site};
-pub use state::{Annotations, Article, Head, Live, State};
+pub use state::{Annotations, Article, Editing, Head, Live, State};

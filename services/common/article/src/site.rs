@@ -12,6 +12,8 @@ pub struct Locale {
     pub tag: String,
     /// What the language calls itself.
     pub name: String,
+    /// `ltr` or `rtl`.
+    pub direction: String,
 }
 
 impl Locale {
@@ -31,9 +33,9 @@ pub struct Site {
     pub base_url: String,
     /// Never empty. The first is the default.
     pub locales: Vec<Locale>,
-    /// The site's name, keyed by locale.
-    pub names: BTreeMap<String, String>,
     pub require_sources: bool,
+    /// Whether the public is told when an article was published and revised.
+    pub dates: bool,
 }
 
 impl Default for Site {
@@ -42,11 +44,12 @@ impl Default for Site {
             code: code.into(),
             tag: tag.into(),
             name: name.into(),
+            direction: "ltr".into(),
         };
         Self {
             base_url: "http://127.0.0.1:8080".into(),
             locales: vec![locale("zh", "zh-CN", "中文"), locale("en", "en", "English")],
-            names: BTreeMap::new(),
+            dates: false,
             require_sources: true,
         }
     }
@@ -55,6 +58,11 @@ impl Default for Site {
 impl Site {
     pub fn locale(&self, code: &str) -> Option<&Locale> {
         self.locales.iter().find(|locale| locale.code == code)
+    }
+
+    /// Where the locale stands in the list.
+    pub fn place(&self, code: &str) -> Option<usize> {
+        self.locales.iter().position(|locale| locale.code == code)
     }
 
     pub fn default_locale(&self) -> &Locale {

@@ -1,11 +1,16 @@
 //! Where an article stands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Draft, PublicId, Slug, Violation, transition::Event};
+use crate::{
+    Digest, Draft, PublicId, Slug, Violation,
+    schedule::Schedules,
+    text,
+    transition::{Command, Event},
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,19 +51,35 @@ pub struct Head {
 pub type Annotations = BTreeMap<String, String>;
 
 /// Everything about an article except its snapshot.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Article {
     pub slug: Slug,
     pub public_id: PublicId,
     pub head: Head,
     pub draft: Draft,
     pub annotations: Annotations,
+    pub editing: Editing,
+    pub schedules: Schedules,
     pub first_published_at: Option<Timestamp>,
     pub live: Option<Live>,
     /// The latest transition.
     pub last: Option<Event>,
     /// Events that may not have reached the log yet, oldest first.
     pub outbox: Vec<Event>,
+}
+
+/// What saves remember of the ones before them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Editing {
+    /// The draft revision in which each edition last changed.
+    pub edited: BTreeMap<String, u32>,
+    /// Translation drift: the editions that have not followed a change to another.
+    pub stale: BTreeSet<String>,
+    /// The draft revision that last deleted the article. Revisions go on from it, so that no command
+    /// that was made for the old article fits a new one of the same slug.
+    pub deleted_in: u32,
 }
 
 /// What the next transition needs to know of the snapshot that it replaces.
@@ -69,19 +90,39 @@ pub struct Live {
 }
 
 impl Article {
-    /// An article as its first save leaves it.
-    pub fn new(slug: Slug, public_id: PublicId, draft: Draft, annotations: Annotations) -> Self {
-        let head = Head { draft_revision: 1, ..Head::default() };
+    /// An article as it is before its first save.
+    pub fn blank(slug: Slug, public_id: PublicId) -> Self {
         Self {
             slug,
             public_id,
-            head,
-            draft,
-            annotations,
+            head: Head::default(),
+            draft: Draft::default(),
+            annotations: Annotations::new(),
+            editing: Editing::default(),
+            schedules: Schedules::default(),
             first_published_at: None,
             live: None,
             last: None,
             outbox: Vec::new(),
         }
+    }
+
+    /// False before the first save, and after a deletion.
+    pub fn exists(&self) -> bool {
+        self.head.draft_revision > self.editing.deleted_in
+    }
+
+    /// Whether someone has turned this very draft down by going back to an earlier release.
+    pub fn is_rolled_back(&self) -> bool {
+        self.last.as_ref().is_some_and(|last| {
+            matches!(last.command, Command::Rollback { .. })
+                && last.draft_revision == self.head.draft_revision
+        })
+    }
+
+    /// What a search of the list finds it by.
+    pub fn title_terms(&self) -> BTreeSet<String> {
+        let titles = self.draft.editions.values().map(|edition| edition.title.as_str());
+        text::title_terms([self.slug.as_str()].into_iter().chain(titles))
     }
 }

@@ -1,4 +1,4 @@
-//! Publish and unpublish: whether a command may change state, and what the change is.
+//! Publish, unpublish and rollback: whether a command may change state, and what the change is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,8 +14,23 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verb", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum Command {
-    Publish { draft_revision: u32, state_revision: u32 },
-    Unpublish { published_revision: u32, state_revision: u32 },
+    Publish {
+        draft_revision: u32,
+        state_revision: u32,
+    },
+    Unpublish {
+        published_revision: u32,
+        state_revision: u32,
+    },
+    Rollback {
+        to_state_revision: u32,
+        state_revision: u32,
+    },
+    /// Fires the schedule with this ID.
+    Scheduled {
+        schedule: u32,
+        state_revision: u32,
+    },
 }
 
 #[derive(Debug, PartialEq)]
@@ -56,7 +71,8 @@ pub fn decide<'a>(
         _ => command.check(article.head)?,
     }
     match command {
-        Command::Publish { .. } if article.outbox.len() >= MAX_OUTBOX => Err(Failure::Overloaded),
+        Command::Unpublish { .. } => Ok(Decision::Proceed),
+        _ if article.outbox.len() >= MAX_OUTBOX => Err(Failure::Overloaded),
         _ => Ok(Decision::Proceed),
     }
 }
@@ -64,7 +80,7 @@ pub fn decide<'a>(
 impl Command {
     /// Refuses a command that was made for another moment than `head`.
     pub fn check(self, head: Head) -> Result<(), Failure> {
-        use Command::{Publish, Unpublish};
+        use Command::{Publish, Rollback, Scheduled, Unpublish};
         match self {
             Publish { draft_revision, .. } if draft_revision != head.draft_revision => {
                 Err(Failure::DraftRevisionStale(head))
@@ -72,7 +88,10 @@ impl Command {
             Unpublish { published_revision, .. } if published_revision != head.published_revision => {
                 Err(Failure::PublishedRevisionStale(head))
             }
-            Publish { state_revision, .. } | Unpublish { state_revision, .. }
+            Publish { state_revision, .. }
+            | Unpublish { state_revision, .. }
+            | Rollback { state_revision, .. }
+            | Scheduled { state_revision, .. }
                 if state_revision != head.state_revision =>
             {
                 Err(Failure::StateRevisionStale(head))
@@ -80,6 +99,11 @@ impl Command {
             Unpublish { .. } if head.state != State::Published => Err(Failure::NotPublished),
             _ => Ok(()),
         }
+    }
+
+    /// The schedule that must still be pending at the commit.
+    pub fn schedule(self) -> Option<u32> {
+        if let Self::Scheduled { schedule, .. } = self { Some(schedule) } else { None }
     }
 }
 
@@ -95,15 +119,21 @@ pub struct Event {
     pub command: Command,
     pub state_revision: u32,
     pub published_revision: u32,
+    /// Where the draft stood. A rollback or a schedule publishes another revision.
+    pub draft_revision: u32,
     /// None for a withdrawal.
     pub snapshot: Option<Digest>,
     pub locales: Vec<String>,
+    /// The editions that were published with translation drift.
+    pub stale: BTreeSet<String>,
     /// The pages that this transition outdates.
     pub tags: Vec<Tag>,
     pub at: Timestamp,
     /// The name of the caller's token.
     pub actor: String,
     pub key: Option<IdempotencyKey>,
+    /// The W3C `traceparent` of the request, which deliveries link to.
+    pub trace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,6 +167,7 @@ impl Event {
             state_revision: self.state_revision,
             replayed,
             urls: site.urls(&self.slug, &self.locales),
+            stale: self.stale.clone(),
         }
     }
 }
@@ -149,6 +180,7 @@ pub struct Outcome {
     pub state_revision: u32,
     pub replayed: bool,
     pub urls: BTreeMap<String, String>,
+    pub stale: BTreeSet<String>,
 }
 
 /// The parts of an event that no rule can work out.
@@ -158,6 +190,16 @@ pub struct Stamp {
     pub at: Timestamp,
     pub actor: String,
     pub key: Option<IdempotencyKey>,
+    pub trace: Option<String>,
+}
+
+/// A snapshot that is to go live.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub snapshot: Snapshot,
+    pub digest: Digest,
+    /// The draft revision that it came from.
+    pub revision: u32,
 }
 
 /// One conditional write: it applies only while the article is still at `expected`.
@@ -180,29 +222,38 @@ pub struct Release {
     pub position: String,
 }
 
+impl Release {
+    pub fn new(slug: &Slug, snapshot: Snapshot, digest: Digest, first_published_at: Timestamp) -> Self {
+        let dated = snapshot.date.as_deref().and_then(|text| date::parse(text).ok());
+        let position = format!("{} {slug}", date::sortable(dated.unwrap_or(first_published_at)));
+        Self {
+            live: Live { snapshot: digest, media: snapshot.media.clone() },
+            snapshot,
+            first_published_at,
+            position,
+        }
+    }
+}
+
 /// The event to answer with, if this very snapshot of this draft revision is live already.
-pub fn already_live<'a>(article: &'a Article, snapshot: &Digest) -> Option<&'a Event> {
+pub fn already_live<'a>(article: &'a Article, next: &Candidate) -> Option<&'a Event> {
     let same = |last: &&Event| {
-        last.published_revision == article.head.draft_revision && last.snapshot.as_ref() == Some(snapshot)
+        last.published_revision == next.revision && last.snapshot.as_ref() == Some(&next.digest)
     };
     article.last.as_ref().filter(same)
 }
 
 /// The commit that makes `next` live, or withdraws the article if there is none.
-pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)>, stamp: Stamp) -> Commit {
-    let head = article.head;
-    let release = next.map(|(snapshot, digest)| {
-        let first_published_at = article.first_published_at.unwrap_or(stamp.at);
-        let dated = snapshot.date.as_deref().and_then(|text| date::parse(text).ok());
-        let position = format!("{} {}", date::sortable(dated.unwrap_or(first_published_at)), article.slug);
-        let live = Live { snapshot: digest, media: snapshot.media.clone() };
-        Release { snapshot, live, first_published_at, position }
-    });
+pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp: Stamp) -> Commit {
+    let (head, first_published_at) = (article.head, article.first_published_at.unwrap_or(stamp.at));
+    let published_revision = next.as_ref().map_or(head.published_revision, |next| next.revision);
+    let release =
+        next.map(|next| Release::new(&article.slug, next.snapshot, next.digest, first_published_at));
     let snapshot = release.as_ref().map(|release| &release.snapshot);
-    let (kind, published_revision) = match (snapshot, article.first_published_at) {
-        (None, _) => (Kind::Unpublished, head.published_revision),
-        (Some(_), None) => (Kind::FirstPublished, head.draft_revision),
-        (Some(_), Some(_)) => (Kind::Revised, head.draft_revision),
+    let kind = match (snapshot, article.first_published_at) {
+        (None, _) => Kind::Unpublished,
+        (Some(_), None) => Kind::FirstPublished,
+        (Some(_), Some(_)) => Kind::Revised,
     };
     let event = Event {
         id: stamp.id,
@@ -212,6 +263,12 @@ pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)
         command,
         state_revision: head.state_revision.saturating_add(1),
         published_revision,
+        draft_revision: head.draft_revision,
+        stale: if let Command::Publish { .. } = command {
+            article.editing.stale.clone()
+        } else {
+            BTreeSet::new()
+        },
         snapshot: release.as_ref().map(|release| release.live.snapshot.clone()),
         locales: match snapshot {
             Some(snapshot) => snapshot.editions.keys().cloned().collect(),
@@ -221,6 +278,7 @@ pub fn plan(article: &Article, command: Command, next: Option<(Snapshot, Digest)
         at: stamp.at,
         actor: stamp.actor,
         key: stamp.key,
+        trace: stamp.trace,
     };
     let kept: BTreeSet<_> = snapshot.iter().flat_map(|snapshot| &snapshot.media).collect();
     let retired = article.live.iter().flat_map(|live| &live.media).filter(|digest| !kept.contains(digest));
@@ -241,19 +299,22 @@ fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<Tag> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Draft;
 
     /// Published once, from draft revision 1, and saved again since.
     fn article() -> Article {
-        let mut article = Article::new(
-            Slug::new("a").unwrap(),
-            PublicId::from_number(1),
-            Draft::default(),
-            BTreeMap::new(),
-        );
-        let stamp = Stamp { id: "e".into(), at: Timestamp::UNIX_EPOCH, actor: String::new(), key: None };
+        let mut article = Article::blank(Slug::new("a").unwrap(), PublicId::from_number(1));
+        let stamp =
+            Stamp { id: "e".into(), at: Timestamp::UNIX_EPOCH, actor: String::new(), key: None, trace: None };
         let snapshot = Snapshot::new(&article.draft, BTreeMap::new(), Vec::new());
-        article.last = Some(plan(&article, publish(1, 0), Some((snapshot, Digest::of(b""))), stamp).event);
+        article.last = Some(
+            plan(
+                &article,
+                publish(1, 0),
+                Some(Candidate { snapshot, digest: Digest::of(b""), revision: 1 }),
+                stamp,
+            )
+            .event,
+        );
         article.head =
             Head { state: State::Published, draft_revision: 2, published_revision: 1, state_revision: 1 };
         article

@@ -20,6 +20,11 @@ pub fn savable(draft: &Draft, site: &Site) -> Result<(), Failure> {
     refuse(malformed(draft))
 }
 
+pub fn savable_edition(edition: &Edition) -> Result<(), Failure> {
+    edition_within_limits("edition", edition)?;
+    refuse(malformed_aliases("edition", edition))
+}
+
 fn refuse(violations: impl IntoIterator<Item = Violation>) -> Result<(), Failure> {
     const REPORTED: usize = 20;
     let violations: Vec<_> = violations.into_iter().take(REPORTED).collect();
@@ -56,12 +61,15 @@ fn malformed(draft: &Draft) -> Vec<Violation> {
         found.push(Violation::new("draft.date", "malformed", why));
     }
     for (locale, edition) in &draft.editions {
-        for (i, _) in edition.aliases.iter().enumerate().filter(|(_, alias)| !is_alias(alias)) {
-            let why = "must be a path below /, without a query or fragment";
-            found.push(Violation::new(format!("draft.editions.{locale}.aliases[{i}]"), "malformed", why));
-        }
+        found.extend(malformed_aliases(&format!("draft.editions.{locale}"), edition));
     }
     found
+}
+
+fn malformed_aliases(at: &str, edition: &Edition) -> impl Iterator<Item = Violation> {
+    let why = "must be a path below /, without a query or fragment";
+    let wrong = edition.aliases.iter().enumerate().filter(|(_, alias)| !is_alias(alias));
+    wrong.map(move |(i, _)| Violation::new(format!("{at}.aliases[{i}]"), "malformed", why))
 }
 
 pub fn is_alias(path: &str) -> bool {

@@ -21,6 +21,8 @@ pub struct CacheError(String);
 
 pub type Result<T> = std::result::Result<T, CacheError>;
 
+pub const ANNOUNCEMENT: Duration = Duration::from_secs(6);
+
 /// How many bumps a gateway may miss and still learn which tags they changed.
 const REMEMBERED_BUMPS: u64 = 1024;
 
@@ -78,6 +80,12 @@ pub trait Cache: Send + Sync {
     /// If it is news, the article's pages are outdated at once: the other language must not be
     /// served from the cache while the publisher's bump is still on its way.
     async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence>;
+
+    /// Says that a gateway is making pages with these templates. It holds for [`ANNOUNCEMENT`].
+    async fn announce(&self, bundle: &str) -> Result<()>;
+
+    /// The templates that are in use, sorted.
+    async fn bundles(&self) -> Result<Vec<String>>;
 
     async fn get_page(&self, _key: &str) -> Result<Option<Vec<u8>>> {
         Ok(None)

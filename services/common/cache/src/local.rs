@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use async_trait::async_trait;
@@ -11,7 +11,7 @@ use diptych_article::{Slug, Tag, transition::Event};
 use crate::{Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
 
 #[derive(Default)]
-pub struct LocalCache(Mutex<State>);
+pub struct LocalCache(Mutex<State>, OnceLock<String>);
 
 /// The maps have at most one entry per published article or topic.
 #[derive(Default)]
@@ -79,6 +79,15 @@ impl Cache for LocalCache {
 
     async fn mark(&self, tag: &Tag) -> Result<Mark> {
         Ok(self.state().mark(tag))
+    }
+
+    async fn announce(&self, bundle: &str) -> Result<()> {
+        self.1.get_or_init(|| bundle.into());
+        Ok(())
+    }
+
+    async fn bundles(&self) -> Result<Vec<String>> {
+        Ok(self.1.get().cloned().into_iter().collect())
     }
 
     async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {

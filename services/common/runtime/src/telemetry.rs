@@ -71,6 +71,13 @@ pub fn inject(headers: &mut HeaderMap) {
     }
 }
 
+/// The current span, for work that follows from it later.
+pub fn traceparent() -> Option<String> {
+    let mut fields = HashMap::new();
+    TraceContextPropagator::new().inject_context(&Span::current().context(), &mut fields);
+    fields.remove(TRACE_HEADERS[0])
+}
+
 /// Makes `span` a child of the caller's, and fills in its `trace_id` field for the logs.
 pub fn continue_trace(span: &Span, headers: &HeaderMap) {
     let field = |name: &str| Some((name.to_owned(), headers.get(name)?.to_str().ok()?.to_owned()));

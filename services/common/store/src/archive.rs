@@ -33,8 +33,13 @@ pub struct Archive {
 
 impl Archive {
     /// The commit must follow within the collector's grace period.
-    pub async fn keep(&self, Packed { digest, compressed }: Packed) -> Result<()> {
-        if !self.pins.pin(&digest, Timestamp::now()).await.map_err(StoreError::harmless)? {
+    pub async fn keep(&self, packed: Packed) -> Result<()> {
+        self.keep_until(packed, Timestamp::now()).await
+    }
+
+    /// The grace period begins at `time`.
+    pub async fn keep_until(&self, Packed { digest, compressed }: Packed, time: Timestamp) -> Result<()> {
+        if !self.pins.pin(&digest, time).await.map_err(StoreError::harmless)? {
             return Err(StoreError::unavailable("an earlier copy of this snapshot is being collected"));
         }
         self.blobs.put(BlobKey::Snapshot(&digest), compressed).await.map_err(StoreError::harmless)
@@ -57,7 +62,10 @@ impl Archive {
         let due = self.pins.pins(Timestamp::now() - grace, BATCH).await?;
         for pin in &due {
             let at = Timestamp::now();
-            if self.pins.is_released(&pin.snapshot).await? {
+            // The schedule first: the other order would miss one that is firing.
+            if !pin.condemned && self.pins.is_scheduled(&pin.snapshot).await? {
+                self.pins.pin(&pin.snapshot, at).await?;
+            } else if self.pins.is_released(&pin.snapshot).await? {
                 self.pins.unpin(pin).await?;
             } else if self.pins.condemn(pin, at).await? {
                 // No publish has pinned it since it was found unreleased, and now none can.

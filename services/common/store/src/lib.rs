@@ -16,12 +16,14 @@ mod sqlite;
 use std::{path::Path, sync::Arc};
 
 pub use archive::{Archive, Packed};
-pub use articles::{ArticleFilter, ArticleSummary, Articles};
+pub use articles::{ArticleFilter, ArticleSummary, Articles, Only};
 pub use blobs::{BlobKey, Blobs};
 pub use error::{Result, StoreError};
 pub use log::{Entry, Log, Progress};
 pub use pins::{Pin, Pins};
-pub use published::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary};
+pub use published::{
+    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
+};
 
 /// The version of everything stored. A store of a later version is refused, never guessed at.
 pub const FORMAT: u32 = 1;

@@ -29,6 +29,9 @@ pub trait Log: Send + Sync {
     /// An article's events below a state revision, newest first.
     async fn history(&self, slug: &Slug, below: u32, limit: usize) -> Result<Vec<Event>>;
 
+    /// Where an article's event is, once it has been logged.
+    async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>>;
+
     /// From the log, or from [`Self::add_receipt`].
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>>;
 
@@ -56,6 +59,8 @@ pub struct Progress {
     pub version: u64,
     /// Everything up to here has been delivered, or missed.
     pub position: u64,
+    /// Up to here events may have been passed over: it began later, missed them, or was told to skip them.
+    pub skipped_to: u64,
     /// Until then some process is delivering, or a failure is being waited out.
     pub busy_until: Timestamp,
     /// Attempts that have failed in a row.

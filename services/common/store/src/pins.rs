@@ -18,11 +18,14 @@ pub struct Pin {
 /// A publish and a collector meet on one record, so exactly one of them has the snapshot.
 #[async_trait]
 pub trait Pins: Send + Sync {
-    /// False if the snapshot is condemned.
+    /// Never moves a pin back in time. False if the snapshot is condemned.
     async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool>;
 
     /// Oldest first.
     async fn pins(&self, before: Timestamp, limit: usize) -> Result<Vec<Pin>>;
+
+    /// Whether a pending schedule points to it.
+    async fn is_scheduled(&self, snapshot: &Digest) -> Result<bool>;
 
     /// Whether any transition, relayed or not, points to it.
     async fn is_released(&self, snapshot: &Digest) -> Result<bool>;

@@ -5,13 +5,16 @@ use std::ops::RangeInclusive;
 use async_trait::async_trait;
 use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
 
-use crate::Result;
+use crate::{Entry, Log, Result};
 
 /// No query's cost grows with the number of articles.
 #[async_trait]
 pub trait Published: Send + Sync {
-    /// `None` if the article was never published, or is live without this locale.
-    async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>>;
+    /// In any order. It leaves out an article that was never published, or is live without this locale.
+    async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>>;
+
+    /// The articles of the log's entries from this position on. With none, that of its last entry.
+    async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>>;
 
     /// Newest first. `None` if `after` names an article that was never published.
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>>;
@@ -30,7 +33,29 @@ pub trait Published: Send + Sync {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct Changed {
+    pub position: u64,
+    /// Tells this entry from another at the same position in a restored store.
+    pub event_id: String,
+    pub slug: Slug,
+}
+
+/// Both as [`diptych_article::date::sortable`] writes them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dates {
+    pub published: String,
+    pub updated: String,
+}
+
+impl Dates {
+    pub(crate) fn new(position: &str, updated: String) -> Self {
+        Self { published: position.split(' ').next().unwrap_or_default().into(), updated }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct PublicEdition {
+    pub slug: Slug,
     pub state_revision: u32,
     /// `None` once withdrawn.
     pub live: Option<LiveEdition>,
@@ -43,6 +68,7 @@ pub struct LiveEdition {
     pub description: String,
     pub body: Body,
     pub sources: Vec<Source>,
+    pub dates: Dates,
     /// Every locale of the snapshot, sorted.
     pub locales: Vec<String>,
 }
@@ -62,12 +88,21 @@ pub struct PublishedSummary {
     pub title: String,
     pub description: String,
     pub reading_minutes: u32,
+    pub dates: Dates,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Located {
     pub slug: Slug,
     pub public_id: PublicId,
+    pub updated: String,
     /// Sorted.
     pub locales: Vec<String>,
+}
+
+/// [`Published::changes`], for a store that is also its own log.
+pub(crate) async fn changes(log: &impl Log, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
+    let from = if let Some(from) = from { from } else { log.head().await? };
+    let changed = |Entry { position, event, .. }| Changed { position, event_id: event.id, slug: event.slug };
+    Ok(log.entries(from.saturating_sub(1), limit).await?.into_iter().map(changed).collect())
 }

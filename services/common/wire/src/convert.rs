@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use diptych_article::{Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation};
+use diptych_article::{
+    Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation, schedule::Schedule,
+};
 use diptych_proto as pb;
 
 pub trait ToWire<W> {
@@ -69,7 +71,7 @@ macro_rules! mirror {
 }
 
 mirror!(Topic { slug, names });
-mirror!(Locale { code, tag, name });
+mirror!(Locale { code, tag, name, direction });
 mirror!(Source { title, url });
 mirror!(Edition { title, description, markdown, aliases; sources });
 mirror!(Heading { level, id, text });
@@ -103,5 +105,18 @@ impl FromWire<Option<Media>> for pb::Media {
     fn to_model(self) -> Option<Media> {
         let (digest, extension) = (Digest::new(&self.sha256)?, self.path.rsplit_once('.')?.1.into());
         Some(Media { digest, extension, size: self.size, width: self.width, height: self.height })
+    }
+}
+
+impl ToWire<pb::Schedule> for Schedule {
+    fn to_wire(self) -> pb::Schedule {
+        let Self { id, order, snapshot, actor } = self;
+        pb::Schedule {
+            id,
+            at: order.at.to_string(),
+            draft_revision: order.draft_revision,
+            snapshot_hash: snapshot.to_string(),
+            token_name: actor,
+        }
     }
 }

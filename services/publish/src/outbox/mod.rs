@@ -7,6 +7,7 @@ mod worker;
 
 use std::{sync::Arc, time::Duration};
 
+use diptych_cache::Cache;
 use diptych_store::{Archive, Entry, Log, StoreError};
 use futures_util::future::join_all;
 use jiff::Timestamp;
@@ -24,12 +25,11 @@ const MAX_WATCHERS: usize = 256;
 pub struct OutboxSettings {
     pub retention: Duration,
     pub archive_grace: Duration,
-    /// Identifies the templates and the site's settings. When it changes, every CDN is purged.
-    pub bundle: String,
 }
 
 pub struct Outbox {
     log: Arc<dyn Log>,
+    cache: Arc<dyn Cache>,
     consumers: Vec<Box<dyn Consumer>>,
     settings: OutboxSettings,
     /// A consumer that is new gets what has been logged since then.
@@ -54,10 +54,11 @@ impl Outbox {
         settings: OutboxSettings,
         stop: CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
+        let cache = targets.cache.clone();
         let (consumers, watchers) = (targets.consumers()?, Arc::new(Semaphore::new(MAX_WATCHERS)));
         let (started, committed, head) =
             (Timestamp::now(), Notify::new(), tokio::sync::watch::Sender::new(0));
-        Ok(Arc::new(Self { log, consumers, settings, started, committed, head, watchers, stop }))
+        Ok(Arc::new(Self { log, cache, consumers, settings, started, committed, head, watchers, stop }))
     }
 
     pub(crate) fn wake(&self) {

@@ -1,6 +1,6 @@
 //! What an operator can see of the consumers, and do to them.
 
-use diptych_article::Failure;
+use diptych_article::{Failure, transition::Event};
 use diptych_store::{Entry, Progress, StoreError};
 use futures_util::future::try_join_all;
 
@@ -21,7 +21,8 @@ impl Outbox {
         match self.log.progress(name).await? {
             Some(progress) => Ok(progress),
             None => {
-                Ok(Progress { position: self.log.position_at(self.started).await?, ..Progress::default() })
+                let position = self.log.position_at(self.started).await?;
+                Ok(Progress { position, skipped_to: position, ..Progress::default() })
             }
         }
     }
@@ -55,6 +56,21 @@ impl Outbox {
         try_join_all(self.consumers.iter().map(|consumer| self.status(consumer.name()))).await
     }
 
+    /// Each consumer's name, and what has become of this event there.
+    pub(crate) async fn deliveries(&self, event: &Event) -> Result<Vec<(String, &'static str)>, Failure> {
+        let position = self.log.position_of(&event.slug, event.state_revision).await?.unwrap_or(u64::MAX);
+        let delivery = async |name: &str| {
+            let status = match self.progress(name).await? {
+                progress if position <= progress.skipped_to => "unknown",
+                progress if position <= progress.position => "delivered",
+                progress if progress.failures > 0 => "failing",
+                _ => "waiting",
+            };
+            Ok((name.into(), status))
+        };
+        try_join_all(self.consumers.iter().map(|consumer| delivery(consumer.name()))).await
+    }
+
     pub(crate) async fn redeliver(&self, name: &str, start: Option<Start>) -> Result<Status, Failure> {
         if !self.consumers.iter().any(|consumer| consumer.name() == name) {
             return Err(Failure::NotFound("consumer"));
@@ -64,7 +80,10 @@ impl Outbox {
             None => None,
         };
         let change = |progress: &mut Progress| {
-            (progress.position, progress.disabled) = (position.unwrap_or(progress.position), false)
+            let position = position.unwrap_or(progress.position);
+            progress.skipped_to =
+                if position > progress.position { position } else { progress.skipped_to.min(position) };
+            (progress.position, progress.disabled) = (position, false);
         };
         self.change(name, change).await?;
         self.status(name).await.map_err(|_| Failure::OutcomeUnknown)

@@ -54,8 +54,7 @@ pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
     for gauge in [&METERS.backlog, &METERS.age, &METERS.missed] {
         gauge.get_or_create(&labels).set(0);
     }
-    let (mut worker, mut trouble) =
-        (Worker { outbox, consumer, labels, has_checked_bundle: false }, Trouble::default());
+    let (worker, mut trouble) = (Worker { outbox, consumer, labels }, Trouble::default());
     let mut head = outbox.head.subscribe();
     while !outbox.stop.is_cancelled() {
         head.mark_unchanged();
@@ -69,8 +68,6 @@ struct Worker<'a> {
     outbox: &'a Outbox,
     consumer: &'a dyn Consumer,
     labels: Vec<(&'static str, String)>,
-    /// Only once, or two processes with different templates would purge each other's pages without end.
-    has_checked_bundle: bool,
 }
 
 impl Worker<'_> {
@@ -80,18 +77,19 @@ impl Worker<'_> {
     }
 
     /// Whether there may be more to do at once.
-    async fn turn(&mut self) -> Result<bool> {
-        let (Self { outbox, consumer, .. }, now) = (&*self, Timestamp::now());
-        let (outbox, consumer) = (*outbox, *consumer);
+    async fn turn(&self) -> Result<bool> {
+        let (outbox, consumer, now) = (self.outbox, self.consumer, Timestamp::now());
         let mut progress = outbox.progress(consumer.name()).await?;
-        let is_rethemed = !self.has_checked_bundle
-            && consumer.holds() == Holds::EdgePages
-            && progress.bundle != outbox.settings.bundle;
+        // A CDN is purged when gateways with new templates appear, and again when the old ones have gone.
+        let bundle = match consumer.holds() {
+            Holds::EdgePages => outbox.cache.bundles().await.unwrap_or_default().join(" "),
+            _ => String::new(),
+        };
+        let is_rethemed = !bundle.is_empty() && bundle != progress.bundle;
         if progress.version == 0 || is_rethemed {
-            (progress.wipe, progress.bundle) = (progress.wipe || is_rethemed, outbox.settings.bundle.clone());
+            (progress.wipe, progress.bundle) = (progress.wipe || is_rethemed, bundle);
             return self.write(&mut progress).await.map(|_| true);
         }
-        self.has_checked_bundle = true;
 
         let (backlog, is_free) =
             (outbox.head.borrow().saturating_sub(progress.position), now >= progress.busy_until);
@@ -114,7 +112,7 @@ impl Worker<'_> {
                 "events passed the retention undelivered"
             );
             (progress.position, progress.missed) = (progress.position + expired, progress.missed + expired);
-            progress.wipe = consumer.holds() != Holds::Nothing;
+            (progress.skipped_to, progress.wipe) = (progress.position, consumer.holds() != Holds::Nothing);
             return self.write(&mut progress).await;
         }
         if !is_free || progress.disabled || entries.is_empty() && !progress.wipe {

@@ -15,15 +15,11 @@ const KINDS: [(&str, &str, &str, &[&str]); 5] = [
 
 pub fn apply(root: &mut Element, locale: &Locale) {
     let is_chinese = locale.is_chinese();
-    root.walk(&mut |element| match element.name {
-        "blockquote" => convert(element, is_chinese).unwrap_or_default(),
-        "li" if starts_with_checkbox(element) => element.set("class", "task"),
-        _ => {}
+    root.walk(&mut |element| {
+        if element.name == "blockquote" {
+            convert(element, is_chinese);
+        }
     });
-}
-
-fn starts_with_checkbox(element: &Element) -> bool {
-    matches!(element.children.first(), Some(Node::Element(first)) if first.name == "input" || first.name == "p" && starts_with_checkbox(first))
 }
 
 fn convert(quote: &mut Element, is_chinese: bool) -> Option<()> {

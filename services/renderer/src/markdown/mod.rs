@@ -7,6 +7,7 @@ mod autolink;
 mod callouts;
 mod cjk;
 mod code;
+mod controls;
 mod dollars;
 mod emphasis;
 mod footnotes;
@@ -93,6 +94,7 @@ fn build(
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
     callouts::apply(&mut root, context.locale);
+    controls::apply(&mut root, context.locale);
     cjk::join_wrapped_lines(&mut root);
     let reading_minutes = reading_minutes(&root.text());
     let (mut ids, headings) = headings::apply(&mut root);

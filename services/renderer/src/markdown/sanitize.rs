@@ -54,7 +54,7 @@ pub fn clean(html: &str) -> String {
         cleaner
             .add_tag_attributes("img", ["loading"])
             .add_tags(["input"])
-            .add_tag_attributes("input", ["checked", "disabled"]);
+            .add_tag_attributes("input", ["aria-label", "checked", "disabled"]);
         cleaner.add_tag_attribute_values("input", "type", ["checkbox"]);
         cleaner
     });

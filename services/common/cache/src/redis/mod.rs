@@ -10,7 +10,7 @@ use diptych_article::{Slug, Tag, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
 use self::{address::Address, link::Link};
-use crate::{Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
+use crate::{ANNOUNCEMENT, Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
 
 const VERSION_KEY: &str = "diptych:version";
 
@@ -84,6 +84,14 @@ impl Cache for RedisCache {
             Some(_) if epoch != read_in => Fence::OtherEpoch,
             Some(changed_at) => Fence::Passed(Mark { version: Version { epoch, counter }, changed_at }),
         })
+    }
+
+    async fn announce(&self, bundle: &str) -> Result<()> {
+        self.ask(script("announce").arg(bundle).arg(ANNOUNCEMENT.as_secs())).await
+    }
+
+    async fn bundles(&self) -> Result<Vec<String>> {
+        self.ask(&script("bundles")).await
     }
 
     async fn get_page(&self, key: &str) -> Result<Option<Vec<u8>>> {

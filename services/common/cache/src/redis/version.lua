@@ -7,6 +7,7 @@
 --   r:<slug>         the article's highest known state revision
 --   b:<slug>         the article's event that was bumped last
 --   c:<n>            the tags of a recent bump, in a ring
+--   bundles          JSON: the templates that gateways use, each with the second until which that holds
 --
 -- The flag lets a bump through when Redis is full, and makes a replica refuse the script.
 local key, verb, ring = KEYS[1], ARGV[1], tonumber(ARGV[2])
@@ -65,6 +66,20 @@ elseif verb == 'changes' then
     table.insert(missed, redis.call('HGET', key, 'c:' .. n % ring))
   end
   return { epoch, counter, missed }
+elseif verb == 'announce' or verb == 'bundles' then
+  local now, bundles, names = tonumber(redis.call('TIME')[1]), {}, {}
+  for name, ends in pairs(cjson.decode(redis.call('HGET', key, 'bundles') or '{}')) do
+    if ends > now then
+      bundles[name] = ends
+      table.insert(names, name)
+    end
+  end
+  if verb == 'bundles' then
+    table.sort(names)
+    return names
+  end
+  bundles[ARGV[3]] = now + tonumber(ARGV[4])
+  redis.call('HSET', key, 'bundles', cjson.encode(bundles))
 elseif verb == 'mark' then
   return { epoch, counter, number('t:' .. ARGV[3]) or 0 }
 elseif verb == 'fence' then

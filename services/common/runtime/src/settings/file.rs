@@ -7,25 +7,20 @@ use diptych_article::{Locale, Site, Slug};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{PurgeTarget, Secret, WebhookTarget};
-use crate::auth::{Caller, Permission, Tokens};
+use super::{Look, PurgeTarget, Secret, ServerSettings, WebhookTarget};
+use crate::auth::{Permission, Tokens};
 
 pub type Values = BTreeMap<String, String>;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Details {
-    site: SiteDetails,
+    #[serde(rename = "site")]
+    pub look: Look,
     locales: Vec<LocaleDetails>,
     tokens: Vec<TokenDetails>,
     pub(super) purge: Vec<PurgeTarget>,
     pub(super) webhooks: Vec<WebhookTarget>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct SiteDetails {
-    name: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -34,6 +29,7 @@ struct LocaleDetails {
     code: String,
     tag: Option<String>,
     name: String,
+    direction: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -86,40 +82,47 @@ fn lower_keys(value: Value) -> Value {
 }
 
 impl Details {
-    pub fn site(&self, base_url: String, require_sources: bool) -> anyhow::Result<Site> {
+    pub fn site(&self, base_url: String, settings: &ServerSettings) -> anyhow::Result<Site> {
         const MAX_LOCALES: usize = 12;
-        let mut site = Site { base_url, require_sources, names: self.site.name.clone(), ..Site::default() };
+        const RIGHT_TO_LEFT: [&str; 10] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
+        let mut site = Site {
+            base_url,
+            require_sources: settings.require_sources,
+            dates: settings.dates,
+            ..Site::default()
+        };
         ensure!(self.locales.len() <= MAX_LOCALES, "a site can have at most {MAX_LOCALES} locales");
         if !self.locales.is_empty() {
             site.locales.clear();
         }
-        for LocaleDetails { code, tag, name } in &self.locales {
+        for LocaleDetails { code, tag, name, direction } in &self.locales {
             let tag = tag.as_ref().unwrap_or(code);
             // Both end up in paths, headers and database field names.
             let is_word = |text: &str| text.len() <= 35 && Slug::new(text).is_some();
             ensure!(is_word(code), "the locale code \"{code}\" must be lower-case, like zh or pt-br");
             ensure!(is_word(&tag.to_lowercase()), "\"{tag}\" is not a language tag like zh-CN");
             ensure!(site.locale(code).is_none(), "the locale \"{code}\" is listed twice");
-            site.locales.push(Locale { code: code.clone(), tag: tag.clone(), name: name.clone() });
+            let mut locale =
+                Locale { code: code.clone(), tag: tag.clone(), name: name.clone(), direction: String::new() };
+            let usual = if RIGHT_TO_LEFT.contains(&locale.language()) { "rtl" } else { "ltr" };
+            locale.direction = direction.as_deref().unwrap_or(usual).to_lowercase();
+            ensure!(
+                ["ltr", "rtl"].contains(&&*locale.direction),
+                "the direction of \"{code}\" must be ltr or rtl"
+            );
+            site.locales.push(locale);
         }
-        if let Some(code) = site.names.keys().find(|code| site.locale(code).is_none()) {
-            bail!("site.name has \"{code}\", which is not one of the locales");
-        }
+        self.look.check(&site)?;
         Ok(site)
     }
 
     pub fn tokens(&self, with_every_permission: Option<&Secret>) -> anyhow::Result<Tokens> {
-        let mut tokens = Tokens::default();
-        if let Some(token) = with_every_permission {
-            tokens.add(
-                token.reveal(),
-                Caller { name: "default".into(), permissions: vec![Permission::Admin] },
-            )?;
-        }
-        for TokenDetails { name, token, permissions } in &self.tokens {
-            ensure!((1..=64).contains(&name.chars().count()), "a token's name must be 1 to 64 characters");
-            tokens.add(token.reveal(), Caller { name: name.clone(), permissions: permissions.clone() })?;
-        }
-        Ok(tokens)
+        let flagged =
+            with_every_permission.map(|token| ("default", token.reveal(), &[Permission::Admin][..]));
+        let listed = self
+            .tokens
+            .iter()
+            .map(|TokenDetails { name, token, permissions }| (&**name, token.reveal(), &**permissions));
+        Tokens::new(flagged.into_iter().chain(listed))
     }
 }

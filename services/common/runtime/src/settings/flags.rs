@@ -105,6 +105,13 @@ pub struct ServerSettings {
     #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub require_sources: bool,
+    /// Whether the public is told when an article was published and revised
+    #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub dates: bool,
+    /// A folder of templates, static files and strings that replace the built-in ones
+    #[arg(long, value_name = "DIR", visible_alias = "theme")]
+    pub theme_dir: Option<PathBuf>,
     /// The memory that a gateway may spend on pages, in MiB
     #[arg(long, value_name = "MIB", default_value_t = 256)]
     pub cache_mib: u32,

@@ -2,6 +2,7 @@
 
 mod file;
 mod flags;
+mod look;
 mod roles;
 mod targets;
 
@@ -11,6 +12,7 @@ use anyhow::Context;
 use clap::{Arg, Command, Parser};
 pub use file::Details;
 pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings};
+pub use look::Look;
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
 

@@ -1,11 +1,11 @@
 //! Drafts and commits in MongoDB.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use diptych_article::{
-    Annotations, Article, Digest, Draft, Head, Live, Media, PublicId, Slug, Topic, date,
-    save::Save,
+    Annotations, Article, Digest, Draft, Editing, Head, Live, Media, PublicId, Slug, Topic, date,
+    schedule::{Schedule, Schedules},
     transition::{Commit, Event, Release},
 };
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use mongodb::{
 use serde::Deserialize;
 
 use super::{Mongo, decode, encode, fetch, fields, inserted};
-use crate::{ArticleFilter, ArticleSummary, Articles, Result, StoreError};
+use crate::{ArticleFilter, ArticleSummary, Articles, Only, Result, StoreError};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +28,8 @@ struct Stored {
     head: Head,
     draft: Draft,
     annotations: Vec<(String, String)>,
+    editing: Editing,
+    schedules: Schedules,
     first_published_at: Option<Timestamp>,
     live: Option<Live>,
     last: Option<Event>,
@@ -43,11 +45,49 @@ struct Summary {
     head: Head,
     topic: Topic,
     titles: BTreeMap<String, String>,
+    stale: BTreeSet<String>,
+    schedule: Option<Schedule>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    #[serde(rename = "_id")]
+    slug: Slug,
 }
 
 /// As pairs, because a user's key may hold anything, and a field name may not.
 fn pairs(annotations: &Annotations) -> Result<Bson> {
     encode(&annotations.iter().collect::<Vec<_>>())
+}
+
+/// What a save writes. `list` holds what the indexes of the editors' list need.
+fn draft_fields(article: &Article) -> Result<Document> {
+    Ok(doc! {
+        "draftRevision": article.head.draft_revision,
+        "draft": encode(&article.draft)?,
+        "annotations": pairs(&article.annotations)?,
+        "editing": encode(&article.editing)?,
+        "list": { "exists": article.exists(), "drifted": !article.editing.stale.is_empty(), "terms": encode(&article.title_terms())? },
+    })
+}
+
+fn schedule_fields(schedules: &Schedules) -> Result<Document> {
+    let due = schedules.pending.as_ref().map(|pending| pending.order.at.as_microsecond());
+    Ok(doc! { "schedules": encode(schedules)?, "due": due })
+}
+
+/// Matches the articles that have a pending schedule.
+pub(super) fn scheduled() -> Document {
+    doc! { "due": { "$gt": 0 } }
+}
+
+fn at_head(slug: &Slug, head: &Head) -> Document {
+    doc! {
+        "_id": slug.as_str(),
+        "draftRevision": head.draft_revision,
+        "publishedRevision": head.published_revision,
+        "stateRevision": head.state_revision,
+    }
 }
 
 fn head_fields() -> Document {
@@ -87,6 +127,8 @@ impl Articles for Mongo {
             head: stored.head,
             draft: stored.draft,
             annotations: stored.annotations.into_iter().collect(),
+            editing: stored.editing,
+            schedules: stored.schedules,
             first_published_at: stored.first_published_at,
             live: stored.live,
             last: stored.last,
@@ -104,26 +146,30 @@ impl Articles for Mongo {
         if taken.await?.is_some() {
             return Ok(false);
         }
-        let mut document = doc! {
-            "_id": article.slug.as_str(),
-            "publicId": article.public_id.as_str(),
-            "draft": encode(&article.draft)?,
-            "annotations": pairs(&article.annotations)?,
-        };
-        document.extend(fields(&article.head)?);
+        let changed = article.head.draft_revision != article.head.published_revision;
+        let mut document =
+            doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str(), "changed": changed };
+        document.extend(
+            [fields(&article.head)?, draft_fields(article)?, schedule_fields(&article.schedules)?]
+                .into_iter()
+                .flatten(),
+        );
         self.write("create", |db| async move { inserted(db.articles().insert_one(document).await) }).await
     }
 
-    async fn save(&self, slug: &Slug, save: &Save) -> Result<Option<Head>> {
-        let filter = doc! { "_id": slug.as_str(), "draftRevision": save.expected_draft_revision };
-        let mut set = doc! { "draft": encode(&save.draft)? };
-        if let Some(annotations) = &save.annotations {
-            set.insert("annotations", pairs(annotations)?);
+    async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
+        let mut filter = doc! { "_id": next.slug.as_str(), "draftRevision": expected_draft_revision };
+        let mut set = draft_fields(next)?;
+        if next.head.draft_revision != expected_draft_revision {
+            set.insert("changed", true);
+        }
+        if !next.exists() {
+            filter.insert("stateRevision", 0);
+            set.extend(doc! { "schedules.pending": null, "due": null });
         }
         self.write("save", |db| async move {
             let articles = db.articles();
-            let update =
-                articles.find_one_and_update(filter, doc! { "$set": set, "$inc": { "draftRevision": 1 } });
+            let update = articles.find_one_and_update(filter, doc! { "$set": set });
             update
                 .return_document(ReturnDocument::After)
                 .projection(head_fields())
@@ -144,17 +190,18 @@ impl Articles for Mongo {
                 .write("retire media", |db| async move { Ok(db.media().update_many(retired, mark).await?) });
             marked.await.map_err(StoreError::harmless)?;
         }
-        let filter = doc! {
-            "_id": event.slug.as_str(),
-            "draftRevision": expected.draft_revision,
-            "publishedRevision": expected.published_revision,
-            "stateRevision": expected.state_revision,
-        };
+        let mut filter = at_head(&event.slug, expected);
+        if let Some(schedule) = event.command.schedule() {
+            filter.insert("schedules.pending.id", schedule);
+        }
         let mut set = doc! {
             "state": event.state().as_str(),
             "publishedRevision": event.published_revision,
             "stateRevision": event.state_revision,
             "last": encode(event)?,
+            "changed": event.published_revision != expected.draft_revision,
+            "schedules.pending": null,
+            "due": null,
         };
         set.extend(match release {
             Some(release) => release_fields(release, event)?,
@@ -172,8 +219,36 @@ impl Articles for Mongo {
         .await
     }
 
+    async fn set_schedules(&self, slug: &Slug, expected: Head, schedules: &Schedules) -> Result<bool> {
+        let (mut filter, update) = (at_head(slug, &expected), doc! { "$set": schedule_fields(schedules)? });
+        filter.insert("schedules.version", schedules.version.saturating_sub(1));
+        self.write("set schedules", |db| async move {
+            Ok(db.articles().update_one(filter, update).await?.matched_count == 1)
+        })
+        .await
+    }
+
+    async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {
+        let filter = doc! { "due": { "$gt": 0, "$lte": time.as_microsecond() } };
+        let found = self.read("due", |db| async move {
+            fetch(db.articles().find(filter).sort(doc! { "due": 1 }).projection(doc! { "_id": 1 }), limit)
+                .await
+        });
+        Ok(found.await?.into_iter().map(|Named { slug }| slug).collect())
+    }
+
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
-        let mut query = doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) } };
+        let mut query =
+            doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) }, "list.exists": true };
+        query.extend(match filter.only {
+            Some(Only::Changed) => doc! { "changed": true },
+            Some(Only::Drifted) => doc! { "list.drifted": true },
+            Some(Only::Scheduled) => scheduled(),
+            None => doc! {},
+        });
+        if !filter.terms.is_empty() {
+            query.insert("list.terms", doc! { "$all": &filter.terms });
+        }
         if let Some(state) = filter.state {
             query.insert("state", state.as_str());
         }
@@ -183,6 +258,8 @@ impl Articles for Mongo {
         let mut wanted = head_fields();
         wanted.extend(doc! {
             "topic": "$draft.topic",
+            "stale": "$editing.stale",
+            "schedule": "$schedules.pending",
             "titles": { "$arrayToObject": { "$map": {
                 "input": { "$objectToArray": "$draft.editions" },
                 "in": { "k": "$$this.k", "v": "$$this.v.title" },
@@ -191,7 +268,14 @@ impl Articles for Mongo {
         let found = self.read("list articles", |db| async move {
             fetch(db.articles().find(query).sort(doc! { "_id": 1 }).projection(wanted), filter.limit).await
         });
-        let summary = |Summary { slug, head, topic, titles }| ArticleSummary { slug, head, topic, titles };
+        let summary = |Summary { slug, head, topic, titles, stale, schedule }| ArticleSummary {
+            slug,
+            head,
+            topic,
+            titles,
+            stale,
+            schedule,
+        };
         Ok(found.await?.into_iter().map(summary).collect())
     }
 

@@ -118,6 +118,12 @@ impl Log for Mongo {
         Ok(found.into_iter().map(|entry| entry.event).collect())
     }
 
+    async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>> {
+        let filter = doc! { "event.slug": slug.as_str(), "event.stateRevision": i64::from(state_revision) };
+        let position = self.read("position of", |db| async move { last(&db, filter, doc! {}).await }).await?;
+        Ok((position > 0).then_some(position))
+    }
+
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
         let (logged, added) = (
             doc! { "event.slug": slug.as_str(), "event.key": key.as_str() },

@@ -26,7 +26,7 @@ impl Pins for Mongo {
     async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
         let (filter, update) = (
             doc! { "_id": snapshot.as_str(), "condemned": false },
-            doc! { "$set": { "at": at.as_microsecond() } },
+            doc! { "$max": { "at": at.as_microsecond() } },
         );
         self.write("pin", |db| async move {
             // The insert also fails when a twin's got there first, and then the update finds that one.
@@ -47,6 +47,15 @@ impl Pins for Mongo {
             .into_iter()
             .map(|Stored { snapshot, at, condemned }| Pin { snapshot, at: time(at), condemned })
             .collect())
+    }
+
+    async fn is_scheduled(&self, snapshot: &Digest) -> Result<bool> {
+        let mut filter = super::articles::scheduled();
+        filter.insert("schedules.pending.snapshot", snapshot.as_str());
+        self.read("is scheduled", |db| async move {
+            Ok(db.articles().find_one(filter).projection(doc! { "_id": 1 }).await?.is_some())
+        })
+        .await
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {

@@ -3,18 +3,22 @@
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, State, Topic};
-use mongodb::bson::doc;
+use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
+use mongodb::{bson::doc, options::Hint};
 use serde::Deserialize;
 
-use super::{Mongo, decode, fetch};
-use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result};
+use super::{Mongo, decode, encode, fetch};
+use crate::{
+    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result,
+};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Standing {
-    state: State,
+    #[serde(rename = "_id")]
+    slug: Slug,
     state_revision: u32,
+    edition: Option<Edition>,
 }
 
 #[derive(Deserialize)]
@@ -25,6 +29,8 @@ struct Edition {
     body: Body,
     sources: Vec<Source>,
     locales: Vec<String>,
+    position: String,
+    at: String,
 }
 
 #[derive(Deserialize)]
@@ -35,6 +41,8 @@ struct Summary {
     title: String,
     description: String,
     minutes: u32,
+    position: String,
+    at: String,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +63,7 @@ struct Entry {
 #[serde(default, rename_all = "camelCase")]
 struct Index {
     locale_list: String,
+    at: String,
     aliases: Vec<Alias>,
 }
 
@@ -71,38 +80,50 @@ fn field(locale: &str, name: &str) -> String {
 
 #[async_trait]
 impl Published for Mongo {
-    async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>> {
-        let filter =
-            doc! { "_id": slug.as_str(), "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
-        let fields = doc! {
-            "state": 1,
-            "stateRevision": 1,
+    async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {
+        let filter = doc! { "_id": { "$in": encode(&slugs)? }, "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
+        let live = doc! {
             "topic": "$published.topic",
             "title": field(locale, "title"),
             "description": field(locale, "description"),
             "body": field(locale, "body"),
             "sources": field(locale, "sources"),
             "locales": "$live.locales",
+            "position": "$position",
+            "at": "$live.at",
         };
-        let found =
-            self.read(
-                "edition",
-                |db| async move { Ok(db.articles().find_one(filter).projection(fields).await?) },
-            );
-        let Some(mut document) = found.await? else { return Ok(None) };
-        let standing =
-            doc! { "state": document.remove("state"), "stateRevision": document.remove("stateRevision") };
-        let Standing { state, state_revision } = decode(standing)?;
-        let live = (state == State::Published).then(|| decode(document)).transpose()?;
-        let live = live.map(|Edition { topic, title, description, body, sources, locales }| LiveEdition {
-            topic,
-            title,
-            description,
-            body,
-            sources,
-            locales,
+        let fields = doc! { "stateRevision": 1, "edition": { "$cond": ["$live.at", live, null] } };
+        let found = self.read("editions", |db| async move {
+            // Left to itself, the planner tries every index that the `$or` touches.
+            fetch(
+                db.articles().find(filter).hint(Hint::Keys(doc! { "_id": 1 })).projection(fields),
+                slugs.len(),
+            )
+            .await
         });
-        Ok(Some(PublicEdition { state_revision, live }))
+        let live =
+            |Edition { topic, title, description, body, sources, locales, position, at }| LiveEdition {
+                topic,
+                title,
+                description,
+                body,
+                sources,
+                locales,
+                dates: Dates::new(&position, at),
+            };
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Standing { slug, state_revision, edition }| PublicEdition {
+                slug,
+                state_revision,
+                live: edition.map(live),
+            })
+            .collect())
+    }
+
+    async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
+        crate::published::changes(self, from, limit).await
     }
 
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
@@ -125,16 +146,20 @@ impl Published for Mongo {
                 "title": field(locale, "title"),
                 "description": field(locale, "description"),
                 "minutes": field(locale, "body.readingMinutes"),
+                "position": 1,
+                "at": "$live.at",
             };
             let found =
                 fetch(articles.find(filter).sort(doc! { "position": -1 }).projection(fields), query.limit);
-            let summary = |Summary { slug, topic, title, description, minutes }| PublishedSummary {
-                slug,
-                topic,
-                title,
-                description,
-                reading_minutes: minutes,
-            };
+            let summary =
+                |Summary { slug, topic, title, description, minutes, position, at }| PublishedSummary {
+                    slug,
+                    topic,
+                    title,
+                    description,
+                    reading_minutes: minutes,
+                    dates: Dates::new(&position, at),
+                };
             Ok(Some(found.await?.into_iter().map(summary).collect()))
         })
         .await
@@ -165,12 +190,13 @@ impl Published for Mongo {
             let articles = db.articles();
             let find =
                 articles.find(doc! { "state": "published", "publicId": range }).sort(doc! { "publicId": 1 });
-            fetch(find.projection(doc! { "publicId": 1, "live.localeList": 1 }), limit).await
+            fetch(find.projection(doc! { "publicId": 1, "live.localeList": 1, "live.at": 1 }), limit).await
         });
         let located = |Entry { slug, public_id, live }| Located {
             slug,
             public_id,
             locales: live.locale_list.split(' ').map(Into::into).collect(),
+            updated: live.at,
         };
         Ok(found.await?.into_iter().map(located).collect())
     }
@@ -178,7 +204,7 @@ impl Published for Mongo {
     async fn by_alias(&self, key: &str) -> Result<Option<Located>> {
         let filter = doc! { "state": "published", "live.aliases.key": key };
         let found = self.read("by alias", |db| async move {
-            let fields = doc! { "publicId": 1, "live.aliases": 1 };
+            let fields = doc! { "publicId": 1, "live.aliases": 1, "live.at": 1 };
             db.articles()
                 .find_one(filter)
                 .sort(doc! { "_id": 1 })
@@ -191,7 +217,7 @@ impl Published for Mongo {
             let mut locales: Vec<_> =
                 live.aliases.into_iter().filter(|a| a.key == key).map(|a| a.locale).collect();
             locales.dedup();
-            Located { slug, public_id, locales }
+            Located { slug, public_id, locales, updated: live.at }
         }))
     }
 

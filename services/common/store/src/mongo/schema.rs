@@ -28,6 +28,11 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         index(doc! { "publicId": 1 }),
         index(doc! { "state": 1, "_id": 1 }),
         index(doc! { "draft.topic.slug": 1, "_id": 1 }),
+        index(doc! { "list.terms": 1, "_id": 1 }),
+        partial(doc! { "changed": 1, "_id": 1 }, doc! { "changed": true }),
+        partial(doc! { "list.drifted": 1, "_id": 1 }, doc! { "list.drifted": true }),
+        partial(doc! { "_id": 1, "due": 1 }, super::articles::scheduled()),
+        partial(doc! { "due": 1 }, super::articles::scheduled()),
         partial(doc! { "outbox.at": 1 }, doc! { "outbox.at": { "$exists": true } }),
         live(doc! { "live.locales": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
@@ -35,7 +40,7 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         live(doc! { "live.aliases.key": 1, "_id": 1 }),
         live(doc! { "live.media": 1 }),
         // Covers the sitemap, which then reads no document.
-        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1 }),
+        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1, "live.at": 1 }),
     ];
     db.articles().create_indexes(articles).await?;
     let events = [

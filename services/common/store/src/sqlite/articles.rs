@@ -4,18 +4,20 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Digest, Draft, Head, Media, Slug, State, date,
-    save::Save,
+    Article, Digest, Draft, Editing, Head, Media, Slug, State, date,
+    schedule::Schedules,
     transition::{Commit, Event, Release},
 };
+use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::{Json, Sqlite, json, row, rows, word};
-use crate::{ArticleFilter, ArticleSummary, Articles, Result, signed};
+use crate::{ArticleFilter, ArticleSummary, Articles, Only, Result, signed};
 
 /// The items of a parameter that holds a JSON array.
 const LIST: &str = "(SELECT value FROM json_each(?))";
 const HEAD: &str = "state, draft_revision, published_revision, state_revision";
+const UNSCHEDULE: &str = "due = NULL, schedules = json_remove(schedules, '$.pending')";
 
 fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
     Ok(Head {
@@ -28,6 +30,42 @@ fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
 
 fn titles(draft: &Draft) -> Json<BTreeMap<&String, &String>> {
     Json(draft.editions.iter().map(|(locale, edition)| (locale, &edition.title)).collect())
+}
+
+fn save(db: &Connection, expected_draft_revision: u32, next: &Article) -> rusqlite::Result<Option<Head>> {
+    let (slug, draft, terms) = (next.slug.as_str(), &next.draft, Json(next.title_terms()));
+    let sql = format!(
+        "UPDATE articles SET present = ?1, draft_revision = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?,
+             titles = ?, annotations = ?, draft = ?
+         WHERE slug = ? AND draft_revision = ? AND (?1 OR state_revision = 0) RETURNING {HEAD}"
+    );
+    let values = params![
+        next.exists(),
+        next.head.draft_revision,
+        !next.editing.stale.is_empty(),
+        Json(&next.editing),
+        draft.topic.slug,
+        Json(&draft.topic),
+        titles(draft),
+        Json(&next.annotations),
+        Json(draft),
+        slug,
+        expected_draft_revision,
+    ];
+    let Some(head) = row(db, &sql, values, head)? else { return Ok(None) };
+    db.execute(
+        &format!("DELETE FROM title_terms WHERE slug = ? AND term NOT IN {LIST}"),
+        params![slug, terms],
+    )?;
+    db.execute("INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)", params![slug, terms])?;
+    if !next.exists() {
+        db.execute(&format!("UPDATE articles SET {UNSCHEDULE} WHERE slug = ?"), [slug])?;
+    }
+    Ok(Some(head))
+}
+
+fn due(schedules: &Schedules) -> Option<i64> {
+    schedules.pending.as_ref().map(|pending| pending.order.at.as_microsecond())
 }
 
 fn insert_release(db: &Connection, release: &Release, event: &Event) -> rusqlite::Result<()> {
@@ -73,6 +111,8 @@ impl Articles for Sqlite {
                     head: head(row)?,
                     draft: json(row, "draft")?,
                     annotations: json(row, "annotations")?,
+                    editing: json(row, "editing")?,
+                    schedules: json(row, "schedules")?,
                     first_published_at: json(row, "first_published_at")?,
                     live: json(row, "live")?,
                     last: json(row, "last")?,
@@ -84,50 +124,19 @@ impl Articles for Sqlite {
     }
 
     async fn create(&self, article: &Article) -> Result<bool> {
-        let Article { slug, public_id, head, draft, annotations, .. } = article.clone();
+        let article = article.clone();
         self.write("create", move |db| {
-            let sql = format!(
-                "INSERT INTO articles (slug, public_id, {HEAD}, topic_slug, topic, titles, annotations, draft)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-            );
-            let values = params![
-                slug.as_str(),
-                public_id.as_str(),
-                head.state.as_str(),
-                head.draft_revision,
-                head.published_revision,
-                head.state_revision,
-                draft.topic.slug,
-                Json(&draft.topic),
-                titles(&draft),
-                Json(annotations),
-                Json(&draft),
-            ];
-            Ok(db.execute(&sql, values)? == 1)
+            let Article { slug, public_id, head, schedules, .. } = &article;
+            let sql = format!("INSERT OR IGNORE INTO articles (slug, public_id, {HEAD}, due, schedules) VALUES (?, ?, ?, 0, ?, ?, ?, ?)");
+            let values = params![slug.as_str(), public_id.as_str(), head.state.as_str(), head.published_revision, head.state_revision, due(schedules), Json(schedules)];
+            Ok(db.execute(&sql, values)? == 1 && save(db, 0, &article)?.is_some())
         })
         .await
     }
 
-    async fn save(&self, slug: &Slug, save: &Save) -> Result<Option<Head>> {
-        let (slug, Save { expected_draft_revision, draft, annotations }) = (slug.clone(), save.clone());
-        self.write("save", move |db| {
-            let sql = format!(
-                "UPDATE articles SET draft_revision = draft_revision + 1, topic_slug = ?, topic = ?, titles = ?,
-                     annotations = coalesce(?, annotations), draft = ?
-                 WHERE slug = ? AND draft_revision = ? RETURNING {HEAD}"
-            );
-            let values = params![
-                draft.topic.slug,
-                Json(&draft.topic),
-                titles(&draft),
-                annotations.map(Json),
-                Json(&draft),
-                slug.as_str(),
-                expected_draft_revision,
-            ];
-            row(db, &sql, values, head)
-        })
-        .await
+    async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
+        let next = next.clone();
+        self.write("save", move |db| save(db, expected_draft_revision, &next)).await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<bool> {
@@ -135,9 +144,10 @@ impl Articles for Sqlite {
         self.write("commit", move |db| {
             let (slug, release) = (event.slug.as_str(), release.as_ref());
             let matched = db.execute(
-                "UPDATE articles SET state = ?, published_revision = ?, state_revision = ?, last = ?, live = ?,
+                &format!("UPDATE articles SET {UNSCHEDULE}, state = ?, published_revision = ?, state_revision = ?, last = ?, live = ?,
                      position = coalesce(?, position), first_published_at = coalesce(?, first_published_at)
-                 WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?",
+                 WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
+                     AND coalesce(?, schedules ->> '$.pending.id') IS schedules ->> '$.pending.id'"),
                 params![
                     event.state().as_str(),
                     event.published_revision,
@@ -150,6 +160,7 @@ impl Articles for Sqlite {
                     expected.draft_revision,
                     expected.published_revision,
                     expected.state_revision,
+                    event.command.schedule(),
                 ],
             )?;
             if matched == 0 {
@@ -166,23 +177,63 @@ impl Articles for Sqlite {
         .await
     }
 
+    async fn set_schedules(&self, slug: &Slug, expected: Head, schedules: &Schedules) -> Result<bool> {
+        let (slug, schedules) = (slug.to_string(), schedules.clone());
+        self.write("set schedules", move |db| {
+            let sql = "UPDATE articles SET due = ?, schedules = ?
+                       WHERE slug = ? AND draft_revision = ? AND state_revision = ? AND schedules ->> 'version' = ? - 1";
+            let values = params![due(&schedules), Json(&schedules), slug, expected.draft_revision, expected.state_revision, schedules.version];
+            Ok(db.execute(sql, values)? == 1)
+        })
+        .await
+    }
+
+    async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {
+        let sql = "SELECT slug FROM articles WHERE due <= ? ORDER BY due LIMIT ?";
+        self.read("due", move |db| {
+            rows(db, sql, [time.as_microsecond(), signed(limit)], |row| word(row, "slug"))
+        })
+        .await
+    }
+
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
         // Each combination is its own statement, so that each can use its index.
+        let is_search = !filter.terms.is_empty();
+        let conditions = [
+            (filter.state.is_some(), "state = ?2"),
+            (filter.topic.is_some(), "topic_slug = ?3"),
+            (filter.only == Some(Only::Changed), "draft_revision != published_revision"),
+            (filter.only == Some(Only::Drifted), "drifted"),
+            (filter.only == Some(Only::Scheduled), "due IS NOT NULL"),
+            (is_search, "term = ?4 ->> 0 AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT EXISTS
+                (SELECT 1 FROM title_terms AS other WHERE other.term = value AND other.slug = articles.slug))"),
+        ];
         let sql = format!(
-            "SELECT slug, {HEAD}, topic, titles FROM articles WHERE slug > ?1 {} {} ORDER BY slug LIMIT ?4",
-            if filter.state.is_some() { "AND state = ?2" } else { "" },
-            if filter.topic.is_some() { "AND topic_slug = ?3" } else { "" },
+            "SELECT slug, {HEAD}, topic, titles, editing, schedules FROM {} WHERE slug > ?1 AND present {} ORDER BY slug LIMIT ?5",
+            if is_search { "title_terms CROSS JOIN articles USING (slug)" } else { "articles" },
+            conditions
+                .iter()
+                .filter(|(applies, _)| *applies)
+                .flat_map(|(_, sql)| [" AND ", sql])
+                .collect::<String>(),
         );
         self.read("list articles", move |db| {
             let values = params![
                 filter.after.as_ref().map_or("", Slug::as_str),
                 filter.state.map(State::as_str),
                 filter.topic.as_ref().map(Slug::as_str),
+                Json(&filter.terms),
                 signed(filter.limit),
             ];
             rows(db, &sql, values, |row| {
-                let (topic, titles) = (json(row, "topic")?, json(row, "titles")?);
-                Ok(ArticleSummary { slug: word(row, "slug")?, head: head(row)?, topic, titles })
+                Ok(ArticleSummary {
+                    slug: word(row, "slug")?,
+                    head: head(row)?,
+                    topic: json(row, "topic")?,
+                    titles: json(row, "titles")?,
+                    stale: json::<Editing>(row, "editing")?.stale,
+                    schedule: json::<Schedules>(row, "schedules")?.pending,
+                })
             })
         })
         .await

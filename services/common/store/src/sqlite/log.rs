@@ -71,6 +71,12 @@ impl Log for Sqlite {
         .await
     }
 
+    async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>> {
+        let (slug, sql) =
+            (slug.to_string(), "SELECT position FROM events WHERE slug = ? AND state_revision = ?");
+        self.read("position of", move |db| row(db, sql, params![slug, state_revision], position)).await
+    }
+
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
         let (slug, key) = (slug.to_string(), key.to_string());
         self.read("receipt", move |db| {

@@ -13,7 +13,7 @@ impl Pins for Sqlite {
     async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
         let (snapshot, sql) = (
             snapshot.to_string(),
-            "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = ?2 WHERE NOT condemned",
+            "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = max(at, ?2) WHERE NOT condemned",
         );
         self.write("pin", move |db| Ok(db.execute(sql, params![snapshot, at.as_microsecond()])? == 1)).await
     }
@@ -28,6 +28,14 @@ impl Pins for Sqlite {
         };
         let sql = "SELECT * FROM pins WHERE at < ? ORDER BY at LIMIT ?";
         self.read("pins", move |db| rows(db, sql, [before.as_microsecond(), signed(limit)], pin)).await
+    }
+
+    async fn is_scheduled(&self, snapshot: &Digest) -> Result<bool> {
+        let (snapshot, sql) = (
+            snapshot.to_string(),
+            "SELECT 1 FROM articles WHERE due IS NOT NULL AND schedules ->> '$.pending.snapshot' = ?",
+        );
+        Ok(self.read("is scheduled", move |db| row(db, sql, [snapshot], |_| Ok(()))).await?.is_some())
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {

@@ -4,44 +4,67 @@ use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
 use diptych_article::{Digest, Media, PublicId, Slug, State, Topic};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use super::{Sqlite, json, row, rows, word};
-use crate::{ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result, signed};
+use crate::{
+    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result,
+    signed,
+};
 
 fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
     rows(db, "SELECT locale FROM editions WHERE slug = ? ORDER BY locale", [slug.as_str()], |row| row.get(0))
 }
 
+fn dates(row: &Row<'_>) -> rusqlite::Result<Dates> {
+    Ok(Dates::new(&row.get::<_, String>("position")?, row.get("at")?))
+}
+
+fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option<PublicEdition>> {
+    let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
+    let standing = row(db, sql, [slug.as_str()], |row| Ok((word(row, "state")?, row.get(1)?)))?;
+    let Some((state, state_revision)): Option<(State, u32)> = standing else { return Ok(None) };
+    let live =
+        row(db, "SELECT * FROM editions WHERE slug = ? AND locale = ?", [slug.as_str(), locale], |row| {
+            Ok(LiveEdition {
+                topic: json(row, "topic")?,
+                title: row.get("title")?,
+                description: row.get("description")?,
+                body: json(row, "body")?,
+                sources: json(row, "sources")?,
+                dates: dates(row)?,
+                locales: locales(db, &slug)?,
+            })
+        })?;
+    Ok((live.is_some() || state == State::Unpublished).then_some(PublicEdition {
+        slug,
+        state_revision,
+        live,
+    }))
+}
+
+fn updated(db: &Connection, slug: &Slug) -> rusqlite::Result<String> {
+    Ok(row(db, "SELECT at FROM editions WHERE slug = ?", [slug.as_str()], |row| row.get(0))?
+        .unwrap_or_default())
+}
+
 #[async_trait]
 impl Published for Sqlite {
-    async fn edition(&self, slug: &Slug, locale: &str) -> Result<Option<PublicEdition>> {
-        let (slug, locale) = (slug.clone(), locale.to_owned());
-        self.read("edition", move |db| {
-            let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
-            let standing = row(db, sql, [slug.as_str()], |row| Ok((word(row, "state")?, row.get(1)?)))?;
-            let Some((state, state_revision)): Option<(State, u32)> = standing else { return Ok(None) };
-            let sql =
-                "SELECT topic, title, description, body, sources FROM editions WHERE slug = ? AND locale = ?";
-            let live = row(db, sql, [slug.as_str(), &locale], |row| {
-                Ok(LiveEdition {
-                    topic: json(row, "topic")?,
-                    title: row.get("title")?,
-                    description: row.get("description")?,
-                    body: json(row, "body")?,
-                    sources: json(row, "sources")?,
-                    locales: locales(db, &slug)?,
-                })
-            })?;
-            Ok((live.is_some() || state == State::Unpublished)
-                .then_some(PublicEdition { state_revision, live }))
+    async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {
+        let locale = locale.to_owned();
+        self.read("editions", move |db| {
+            slugs.into_iter().filter_map(|slug| edition(db, slug, &locale).transpose()).collect()
         })
         .await
     }
 
+    async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
+        crate::published::changes(self, from, limit).await
+    }
+
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
         let sql = format!(
-            "SELECT slug, topic, title, description, reading_minutes FROM editions
+            "SELECT slug, topic, title, description, reading_minutes, position, at FROM editions
              WHERE locale = ?1 AND position < ?2 {} ORDER BY position DESC LIMIT ?4",
             if query.topic.is_some() { "AND topic_slug = ?3" } else { "" },
         );
@@ -62,6 +85,7 @@ impl Published for Sqlite {
                     title: row.get("title")?,
                     description: row.get("description")?,
                     reading_minutes: row.get("reading_minutes")?,
+                    dates: dates(row)?,
                 })
             });
             found.map(Some)
@@ -94,7 +118,12 @@ impl Published for Sqlite {
                        ORDER BY public_id LIMIT ?";
             rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), signed(limit)], |row| {
                 let slug = word(row, "slug")?;
-                Ok(Located { locales: locales(db, &slug)?, slug, public_id: word(row, "public_id")? })
+                Ok(Located {
+                    locales: locales(db, &slug)?,
+                    updated: updated(db, &slug)?,
+                    slug,
+                    public_id: word(row, "public_id")?,
+                })
             })
         })
         .await
@@ -108,7 +137,7 @@ impl Published for Sqlite {
                 let slug: Slug = word(row, "slug")?;
                 let sql = "SELECT locale FROM aliases WHERE key = ? AND slug = ? ORDER BY locale";
                 let locales = rows(db, sql, [&key, slug.as_str()], |row| row.get(0))?;
-                Ok(Located { slug, public_id: word(row, "public_id")?, locales })
+                Ok(Located { updated: updated(db, &slug)?, slug, public_id: word(row, "public_id")?, locales })
             })
         })
         .await

@@ -11,15 +11,29 @@ CREATE TABLE articles (
     first_published_at TEXT NOT NULL DEFAULT 'null',
     live TEXT NOT NULL DEFAULT 'null',
     last TEXT NOT NULL DEFAULT 'null',
-    topic_slug TEXT NOT NULL,
-    topic TEXT NOT NULL,
-    titles TEXT NOT NULL,
-    annotations TEXT NOT NULL,
-    draft TEXT NOT NULL
+    -- The time of the pending schedule.
+    due INTEGER,
+    schedules TEXT NOT NULL DEFAULT '{}',
+    -- A save writes the rest.
+    present INTEGER NOT NULL DEFAULT 0,
+    drifted INTEGER NOT NULL DEFAULT 0,
+    editing TEXT NOT NULL DEFAULT '{}',
+    topic_slug TEXT NOT NULL DEFAULT '',
+    topic TEXT NOT NULL DEFAULT '',
+    titles TEXT NOT NULL DEFAULT '',
+    annotations TEXT NOT NULL DEFAULT '',
+    draft TEXT NOT NULL DEFAULT ''
 ) STRICT;
+CREATE INDEX articles_changed ON articles (slug) WHERE draft_revision != published_revision;
+CREATE INDEX articles_drifted ON articles (slug) WHERE drifted;
+CREATE INDEX articles_scheduled ON articles (slug) WHERE due IS NOT NULL;
+CREATE INDEX articles_due ON articles (due) WHERE due IS NOT NULL;
 CREATE INDEX articles_by_state ON articles (state, slug);
 CREATE INDEX articles_by_topic ON articles (topic_slug, slug);
 CREATE INDEX articles_live ON articles (state, public_id, slug);
+
+CREATE TABLE title_terms (term TEXT, slug TEXT, PRIMARY KEY (term, slug)) STRICT, WITHOUT ROWID;
+CREATE INDEX title_terms_by_slug ON title_terms (slug);
 
 -- The public part of each live snapshot.
 CREATE TABLE editions (

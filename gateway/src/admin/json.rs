@@ -46,8 +46,8 @@ pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failu
 
 /// A query string's values are the message's fields, which the JSON mapping also takes as strings.
 pub fn query<T: DeserializeOwned>(query: Option<&str>) -> Result<T, Failure> {
-    let fields: serde_json::Value =
-        url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();
+    let pairs = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
+    let fields: serde_json::Value = pairs.filter(|(_, value)| !value.is_empty()).collect();
     diptych_wire::from_json(fields.to_string().as_bytes())
         .map_err(|violation| Violation { line: None, ..violation }.into())
 }

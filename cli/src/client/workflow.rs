@@ -1,0 +1,226 @@
+//! The commands for drift, previews, differences, rollbacks and schedules.
+
+use clap::{Args, Subcommand};
+use diptych_proto as pb;
+
+use super::{Client, Exit, articles::transition, new_key, send};
+
+#[derive(Args)]
+pub struct Seen {
+    /// The draft revision that you saw; `show` prints it
+    #[arg(long, value_name = "N", alias = "expected-draft-revision")]
+    draft_revision: u32,
+}
+
+#[derive(Args)]
+pub struct Attempt {
+    /// The state revision that you saw; 0 before the first publish
+    #[arg(long, value_name = "N", alias = "expected-state-revision")]
+    pub state_revision: u32,
+    /// Repeating the command with the same key gets its first answer [default: a new one]
+    #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
+    pub idempotency_key: String,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say that an edition still matches its changed counterpart
+    MarkCurrent {
+        slug: String,
+        locale: String,
+        #[command(flatten)]
+        seen: Seen,
+    },
+    /// Delete a draft that was never published
+    Delete {
+        slug: String,
+        #[command(flatten)]
+        seen: Seen,
+    },
+    /// Make links, on the admin listener, that show this revision to anyone until they expire
+    Preview {
+        slug: String,
+        #[command(flatten)]
+        seen: Seen,
+        #[arg(long, value_name = "N", default_value_t = 24)]
+        hours: u16,
+    },
+    /// Show what differs, as [-removed-] and {+added+}
+    Diff {
+        slug: String,
+        /// A release's state revision [default: what is live]
+        #[arg(long, value_name = "N")]
+        from: Option<u32>,
+        /// A release's state revision [default: the draft]
+        #[arg(long, value_name = "N")]
+        to: Option<u32>,
+    },
+    /// Make an earlier release live again, and leave the draft as it is
+    Rollback {
+        slug: String,
+        /// That release's state revision; `history` lists them
+        #[arg(long, value_name = "N", alias = "to-state-revision")]
+        to: u32,
+        #[command(flatten)]
+        attempt: Attempt,
+    },
+    /// Save an earlier release's text as the draft, and publish nothing
+    RestoreDraft {
+        slug: String,
+        /// That release's state revision
+        #[arg(long, value_name = "N")]
+        from: u32,
+        #[command(flatten)]
+        seen: Seen,
+    },
+    /// Publish this revision of the draft later
+    Schedule {
+        slug: String,
+        /// RFC 3339 with an offset, like 2030-03-09T08:00:00+08:00
+        #[arg(long, value_name = "TIME")]
+        at: String,
+        #[command(flatten)]
+        seen: Seen,
+        #[command(flatten)]
+        attempt: Attempt,
+    },
+    /// List the pending schedules
+    Schedules,
+    /// Cancel an article's pending schedule
+    CancelSchedule { slug: String },
+    /// Show the name and the permissions of the token
+    Whoami,
+}
+
+pub fn scheduled(schedule: &pb::Schedule) -> String {
+    format!("revision {} at {}, by {}", schedule.draft_revision, schedule.at, schedule.token_name)
+}
+
+impl Command {
+    pub async fn run(self, client: &Client) -> anyhow::Result<Exit> {
+        match self {
+            Self::MarkCurrent { slug, locale, seen } => {
+                let request = pb::MarkCurrentRequest {
+                    slug,
+                    locale,
+                    expected_draft_revision: Some(seen.draft_revision),
+                };
+                client.answer(&send!(client, draft.mark_current(request))?, ["Marked as current.".into()])
+            }
+            Self::Delete { slug, seen } => {
+                let request =
+                    pb::DeleteDraftRequest { slug, expected_draft_revision: Some(seen.draft_revision) };
+                client.answer(&send!(client, draft.delete_draft(request))?, ["Deleted.".into()])
+            }
+            Self::Preview { slug, seen, hours } => {
+                let request = pb::CreatePreviewLinkRequest {
+                    slug,
+                    expected_draft_revision: Some(seen.draft_revision),
+                    lifetime_seconds: u32::from(hours) * 3600,
+                };
+                let link = send!(client, publish.create_preview_link(request))?;
+                client.answer(
+                    &link,
+                    [format!("Until {}, on the admin listener:", link.expires)]
+                        .into_iter()
+                        .chain(link.paths.values().cloned()),
+                )
+            }
+            Self::Diff { slug, from, to } => {
+                let found = send!(client, publish.compare(pb::CompareRequest { slug, from, to }))?;
+                client.answer(&found, found.differences.iter().map(difference))
+            }
+            Self::Rollback { slug, to, attempt: Attempt { state_revision, idempotency_key } } => {
+                let request = pb::RollbackRequest {
+                    slug: slug.clone(),
+                    to_state_revision: Some(to),
+                    expected_state_revision: Some(state_revision),
+                    idempotency_key,
+                };
+                transition!(client, slug, send!(client, publish.rollback(request))?)
+            }
+            Self::RestoreDraft { slug, from, seen } => {
+                let request = pb::RestoreDraftRequest {
+                    slug,
+                    state_revision: Some(from),
+                    expected_draft_revision: Some(seen.draft_revision),
+                };
+                let saved = send!(client, publish.restore_draft(request))?;
+                client.answer(&saved, [format!("Saved as draft revision {}.", saved.draft_revision)])
+            }
+            Self::Schedule { slug, at, seen, attempt: Attempt { state_revision, idempotency_key } } => {
+                let (expected_draft_revision, expected_state_revision) =
+                    (Some(seen.draft_revision), Some(state_revision));
+                let made = send!(
+                    client,
+                    publish.schedule(pb::ScheduleRequest {
+                        slug,
+                        at,
+                        expected_draft_revision,
+                        expected_state_revision,
+                        idempotency_key
+                    })
+                )?;
+                let lead = if made.pending { "Scheduled" } else { "No longer pending" };
+                client.answer(
+                    &made,
+                    made.schedule.iter().map(|schedule| format!("{lead}: {}", scheduled(schedule))),
+                )
+            }
+            Self::Schedules => {
+                let found = client
+                    .articles(pb::ListArticlesRequest { only: "scheduled".into(), ..Default::default() })
+                    .await?;
+                let schedules = found
+                    .into_iter()
+                    .map(|article| pb::ScheduledArticle { slug: article.slug, schedule: article.schedule })
+                    .collect();
+                let all = pb::ListSchedulesResponse { schedules, ..Default::default() };
+                client.answer(
+                    &all,
+                    all.schedules.iter().filter_map(|one| {
+                        Some(format!("{}: {}", one.slug, scheduled(one.schedule.as_ref()?)))
+                    }),
+                )
+            }
+            Self::CancelSchedule { slug } => {
+                // By its ID, so that a repeat cannot cancel one that is made meanwhile.
+                let pending =
+                    send!(client, draft.get_article(pb::GetArticleRequest { slug: slug.clone() }))?.schedule;
+                let done = send!(
+                    client,
+                    publish.cancel_schedule(pb::CancelScheduleRequest {
+                        slug,
+                        id: Some(pending.unwrap_or_default().id)
+                    })
+                )?;
+                client.answer(
+                    &done,
+                    [if done.cancelled { "Cancelled." } else { "No schedule is pending." }.into()],
+                )
+            }
+            Self::Whoami => {
+                let caller = send!(client, draft.get_caller(pb::GetCallerRequest {}))?;
+                client.answer(&caller, [format!("{}: {}", caller.name, caller.permissions.join(", "))])
+            }
+        }
+    }
+}
+
+/// Only the lines that have a change.
+fn difference(pb::Difference { field, spans }: &pb::Difference) -> String {
+    let marked = |(place, span): (usize, &pb::Span)| match (
+        &*span.kind,
+        span.text.split_once('\n').zip(span.text.rsplit_once('\n')),
+    ) {
+        ("removed", _) => format!("[-{}-]", span.text),
+        ("added", _) => format!("{{+{}+}}", span.text),
+        (_, Some(((first, _), (_, last)))) => format!(
+            "{}\n{}",
+            if place > 0 { first } else { "" },
+            if place + 1 < spans.len() { last } else { "" }
+        ),
+        _ => span.text.clone(),
+    };
+    format!("@ {field}\n{}\n", spans.iter().enumerate().map(marked).collect::<String>().trim_matches('\n'))
+}

@@ -1,0 +1,93 @@
+// Building the page. Everything goes in as text or as an attribute, never as markup.
+
+import { t } from "./strings.js";
+
+/** @typedef {Node | string | false | undefined} Child */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag
+ * @param {Record<string, string | boolean | undefined>} attributes
+ * @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[T]}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== false && value !== undefined) element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** @type {(element: Element, ...children: Child[]) => void} */
+export const fill = (element, ...children) =>
+  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+
+/**
+ * A second click does nothing while the first is at work. The button keeps the focus meanwhile.
+ * @type {(name: string, action: () => unknown, kind?: string) => HTMLButtonElement}
+ */
+export function button(name, action, kind) {
+  const element = h("button", { type: "button", name, class: kind }, t(name));
+  element.onclick = async () => {
+    if (element.ariaDisabled === "true") return;
+    element.ariaDisabled = "true";
+    try {
+      await action();
+    } finally {
+      element.ariaDisabled = null;
+    }
+  };
+  return element;
+}
+
+/** @type {(text: string, control: HTMLElement) => HTMLLabelElement} */
+export const labelled = (text, control) => h("label", {}, h("span", {}, text), control);
+
+/** @type {(locale: Locale) => Record<string, string>} */
+export const inLanguage = (locale) => ({ lang: locale.tag, dir: locale.direction });
+
+/** @type {(title: string, ...children: Child[]) => HTMLDialogElement} */
+export function modal(title, ...children) {
+  const dialog = h("dialog", { "aria-label": title }, h("h2", { tabindex: "-1", autofocus: true }, title), ...children);
+  dialog.onclose = () => dialog.remove();
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Asks before an action, which the button `verb` then takes.
+ * @type {(verb: string, ...children: Child[]) => Promise<boolean>}
+ */
+export function agreed(verb, ...children) {
+  const dialog = modal(t(verb), ...children);
+  dialog.append(
+    h(
+      "p",
+      { class: "buttons" },
+      button(verb, () => dialog.close("yes"), "primary"),
+      button("close", () => dialog.close()),
+    ),
+  );
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+}
+
+/** @type {(milliseconds: number) => Promise<void>} */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/**
+ * Runs `action` once typing has paused. Half-composed Chinese does not count as typed.
+ * @type {(element: HTMLElement, milliseconds: number, action: () => void) => void}
+ */
+export function afterTyping(element, milliseconds, action) {
+  let timer = 0;
+  /** @param {Event} event */
+  const typed = (event) => {
+    clearTimeout(timer);
+    if (!(event instanceof InputEvent && event.isComposing)) timer = setTimeout(action, milliseconds);
+  };
+  element.addEventListener("input", typed);
+  element.addEventListener("compositionend", typed);
+}

@@ -1,0 +1,106 @@
+// The JSON API's messages, as far as the console reads them.
+
+interface Source {
+  title: string;
+  url: string;
+}
+interface Edition {
+  title: string;
+  description: string;
+  markdown: string;
+  sources: Source[];
+  aliases: string[];
+}
+interface Topic {
+  slug: string;
+  names: Record<string, string>;
+}
+interface Draft {
+  topic: Topic;
+  editions: Record<string, Edition>;
+  date?: string;
+}
+interface Locale {
+  code: string;
+  tag: string;
+  name: string;
+  direction: string;
+}
+interface Schedule {
+  id: number;
+  at: string;
+  draftRevision: number;
+  tokenName: string;
+}
+interface Violation {
+  field: string;
+  code: string;
+  description: string;
+  line?: number;
+}
+interface Findings {
+  violations: Violation[];
+  warnings: Violation[];
+}
+interface Difference {
+  field: string;
+  spans: { kind: string; text: string }[];
+}
+interface Comparison {
+  differences: Difference[];
+  draftRevision: number;
+  stateRevision: number;
+}
+
+interface Standing {
+  slug: string;
+  state: "draft" | "published" | "unpublished";
+  draftRevision: number;
+  publishedRevision: number;
+  stateRevision: number;
+  staleLocales: string[];
+  schedule?: Schedule;
+}
+interface Article extends Standing {
+  draft: Draft;
+}
+interface Summary extends Standing {
+  topic: Topic;
+  titles: Record<string, string>;
+}
+
+interface Release {
+  type: string;
+  state: string;
+  stateRevision: number;
+  publishedRevision: number;
+  time: string;
+  tokenName: string;
+  rolledBackTo?: number;
+  scheduled: boolean;
+}
+
+interface ProblemDocument {
+  reason: string;
+  detail?: string;
+  stateCommitted?: boolean;
+  violations?: Violation[];
+}
+
+/** Who is signed in, and to which site. */
+interface Session {
+  name: string;
+  permissions: string[];
+  locales: Locale[];
+  baseUrl: string;
+}
+
+/** A draft as the parts that can be merged separately, by path: `editions.zh`, `topic.slug` and so on. */
+type Parts = Record<string, string | Edition>;
+
+/** What must survive a reload. `theirs` has the other person's version of each part that is in conflict. */
+interface Unsaved {
+  base: Parts;
+  mine: Parts;
+  theirs: Parts;
+}

@@ -1,0 +1,119 @@
+// The text being edited, and the rules that keep it from being lost or from overwriting someone else's.
+
+import { articlePath, newKey } from "./api.js";
+
+/** @type {Edition} */
+const BLANK = { title: "", description: "", markdown: "", sources: [], aliases: [] };
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+export class Work {
+  /** @param {string} slug @param {Locale[]} locales */
+  constructor(slug, locales) {
+    this.locales = locales;
+    /** The article as the server last told of it. @type {Article} */
+    this.article = {
+      slug,
+      state: "draft",
+      draftRevision: 0,
+      publishedRevision: 0,
+      stateRevision: 0,
+      staleLocales: [],
+      draft: { topic: { slug: "", names: {} }, editions: {} },
+    };
+    this.base = this.#split(this.article.draft);
+    this.mine = { ...this.base };
+    /** @type {Parts} */
+    this.theirs = {};
+    this.prefix = `diptych.unsaved.${slug}.`;
+    /** Each page has a copy of its own, so that tabs do not overwrite each other's. */
+    this.key = this.prefix + newKey();
+  }
+
+  /** @param {Draft} draft @returns {Parts} */
+  #split({ topic, editions, date }) {
+    const own = this.locales.flatMap(({ code }) => [
+      [`topic.names.${code}`, topic.names[code] ?? ""],
+      [`editions.${code}`, { ...BLANK, ...editions[code] }],
+    ]);
+    return { "topic.slug": topic.slug, date: date ?? "", ...Object.fromEntries(own) };
+  }
+
+  /** @param {string} code @returns {Edition} */
+  edition(code) {
+    return /** @type {Edition} */ (this.mine[`editions.${code}`]);
+  }
+
+  /** @param {Locale[]} locales @returns {Draft} */
+  draft(locales = this.locales) {
+    const names = Object.fromEntries(locales.map(({ code }) => [code, String(this.mine[`topic.names.${code}`])]));
+    const editions = Object.fromEntries(locales.map(({ code }) => [code, this.edition(code)]));
+    return { topic: { slug: String(this.mine["topic.slug"]), names }, editions, date: String(this.mine.date) };
+  }
+
+  /** @returns {string[]} */
+  get changed() {
+    return Object.keys(this.base).filter((part) => !same(this.mine[part], this.base[part]));
+  }
+
+  /**
+   * Takes in the server's article. What only they changed is taken over, and what only I changed is kept.
+   * Where both did, my text stays and theirs is put beside it.
+   * @param {Article} article
+   * @param {Parts} since What my text and theirs both started from.
+   */
+  meet(article, since = this.base) {
+    if (article.draftRevision > 0 && article.draftRevision < this.article.draftRevision) return;
+    this.article = article;
+    this.base = this.#split(article.draft);
+    for (const [part, theirs] of Object.entries(this.base)) {
+      if (!(part in since) || same(this.mine[part], since[part]) || same(this.mine[part], theirs)) {
+        this.mine[part] = theirs;
+        delete this.theirs[part];
+      } else if (!same(theirs, since[part])) {
+        this.theirs[part] = theirs;
+      }
+    }
+  }
+
+  /** A save of one edition cannot conflict with a colleague's save of another. @returns {import("./api.js").Call} */
+  saving() {
+    const { slug, draftRevision: expectedDraftRevision } = this.article;
+    const code = this.changed.length === 1 && /^editions\.(.*)/.exec(this.changed[0])?.[1];
+    if (code)
+      return {
+        method: "PUT",
+        path: articlePath(slug, `/draft/${code}`),
+        body: { expectedDraftRevision, edition: this.edition(code) },
+      };
+    return { method: "PUT", path: articlePath(slug, "/draft"), body: { expectedDraftRevision, draft: this.draft() } };
+  }
+
+  /** False if the browser will not keep it. @returns {boolean} */
+  keep() {
+    try {
+      if (this.changed.length === 0) localStorage.removeItem(this.key);
+      else localStorage.setItem(this.key, JSON.stringify({ base: this.base, mine: this.mine, theirs: this.theirs }));
+      sessionStorage.setItem(this.prefix, this.key);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The copies that other pages have left. @returns {string[]} */
+  leftovers() {
+    return Object.keys(localStorage).filter((key) => key.startsWith(this.prefix) && key !== this.key);
+  }
+
+  /** Goes on from a copy, which is merged with whatever has been saved since. @param {string | null} key */
+  resume(key = sessionStorage.getItem(this.prefix)) {
+    /** @type {Unsaved | null} */
+    const kept = JSON.parse((key && localStorage.getItem(key)) ?? "null");
+    if (!key || !kept) return;
+    [this.mine, this.theirs] = [kept.mine, kept.theirs];
+    this.meet(this.article, kept.base);
+    if (this.keep()) localStorage.removeItem(key);
+  }
+}

@@ -1,0 +1,38 @@
+//! The console's files. They hold no secret: all that the console shows comes from the JSON API.
+
+use axum::{Router, response::Redirect, routing::get};
+use http::header::CONTENT_TYPE;
+
+use super::Backends;
+use crate::theme::media_type;
+
+macro_rules! files {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../console/", $name)))),+] };
+}
+
+pub fn routes() -> Router<Backends> {
+    let files = files!(
+        "actions.js",
+        "api.js",
+        "console.css",
+        "dom.js",
+        "edition.js",
+        "editor.js",
+        "findings.js",
+        "history.js",
+        "index.html",
+        "list.js",
+        "main.js",
+        "outcome.js",
+        "strings.js",
+        "work.js"
+    );
+    let to_console = get(async || Redirect::temporary("/console/"));
+    files.into_iter().fold(
+        Router::new().route("/", to_console.clone()).route("/console", to_console),
+        |routes, (name, text)| {
+            let path = format!("/console/{}", name.trim_end_matches("index.html"));
+            routes.route(&path, get(async move || ([(CONTENT_TYPE, media_type(name))], text)))
+        },
+    )
+}

@@ -1,0 +1,120 @@
+//! A draft in the real page template, with the styles and the private images that the page then asks for.
+
+use axum::{
+    Json, Router,
+    extract::{Request, State},
+    response::{Html, IntoResponse, Response},
+    routing::get,
+};
+use diptych_article::{Failure, media};
+use diptych_proto as pb;
+use diptych_runtime::{
+    client::{Peer, call},
+    compute,
+};
+use diptych_wire::Problem;
+use http::{StatusCode, header};
+use serde_json::json;
+
+use super::{
+    Backends,
+    api::{file, message, segment},
+    json::Refusal,
+    session::{as_caller, cookie},
+};
+use crate::page::PAGE_POLICY;
+
+/// Holds a link's token while its page loads images.
+const LINK_COOKIE: &str = "diptych_preview";
+
+pub fn routes() -> Router<Backends> {
+    Router::new()
+        .route("/preview/{locale}/{slug}", get(page).post(unsaved))
+        .route("/media/{name}", get(image))
+        .route("/static/{*name}", get(style))
+}
+
+/// The page, and what was found in the draft. `query` is carried to the other languages' previews.
+async fn render(
+    backends: &Backends,
+    publish: Peer,
+    locale: usize,
+    request: pb::PreviewRequest,
+    query: String,
+) -> Result<(String, pb::PreviewResponse), Problem> {
+    let (mut found, theme) = (call(publish.publish().preview(request)).await?, backends.theme.clone());
+    let made = compute(move || theme.preview(locale, &mut found, &query).map(|html| (html, found))).await;
+    Ok(made.and_then(|made| made).map_err(Failure::internal)?)
+}
+
+fn locale(backends: &Backends, request: &Request) -> Result<usize, Failure> {
+    backends.theme.site.place(&segment(request, 2)).ok_or(Failure::NotFound("locale"))
+}
+
+async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+    let (locale, slug) = (locale(&backends, &request)?, segment(&request, 3));
+    let link = request
+        .uri()
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .find_map(|pair| pair.strip_prefix("token="))
+        .map(str::to_owned);
+    let caller = link
+        .as_ref()
+        .map_or_else(|| as_caller(&backends.publish, &request), |link| backends.publish.with_token(link));
+    let query = link.as_ref().map(|link| format!("?token={link}")).unwrap_or_default();
+    let made = async {
+        let (html, found) =
+            render(&backends, caller?, locale, pb::PreviewRequest { slug: slug.clone(), draft: None }, query)
+                .await?;
+        if found.slug == slug { Ok(html) } else { Err(Problem::from(Failure::NotFound("preview"))) }
+    };
+    Ok(match made.await {
+        Ok(html) => {
+            let set = link.map(|link| {
+                [(header::SET_COOKIE, format!("{LINK_COOKIE}={link}; Path=/media; HttpOnly; SameSite=Lax"))]
+            });
+            (set, [(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)], Html(html)).into_response()
+        }
+        Err(problem) => {
+            let shown = match problem.http_status().as_u16() {
+                401 | 403 => StatusCode::UNAUTHORIZED,
+                500.. => StatusCode::SERVICE_UNAVAILABLE,
+                _ => StatusCode::NOT_FOUND,
+            };
+            (
+                problem.http_status(),
+                Html(backends.theme.error_page(locale, shown).map_err(Failure::internal)?),
+            )
+                .into_response()
+        }
+    })
+}
+
+async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+    let (caller, locale, slug) =
+        (as_caller(&backends.publish, &request)?, locale(&backends, &request)?, segment(&request, 3));
+    let request = pb::PreviewRequest { slug, ..message(request).await? };
+    let (html, found) = render(&backends, caller, locale, request, String::new()).await?;
+    Ok(Json(json!({ "html": html, "violations": found.violations, "warnings": found.warnings }))
+        .into_response())
+}
+
+async fn image(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+    let sha256 = media::digest_in(request.uri().path()).ok_or(Failure::NotFound("file"))?.to_string();
+    let link = cookie(request.headers(), LINK_COOKIE)
+        .ok_or(Failure::Unauthenticated)
+        .and_then(|link| backends.draft.with_token(link));
+    let own = as_caller(&backends.draft, &request);
+    // Either cookie may have expired.
+    match async { file(own?, sha256.clone()).await }.await {
+        Err(_) if link.is_ok() => file(link?, sha256).await,
+        answer => answer,
+    }
+}
+
+async fn style(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+    let page = backends.theme.asset(request.uri()).ok_or(Failure::NotFound("file"))?;
+    Ok(crate::public::respond(page, request.headers()).into_response())
+}

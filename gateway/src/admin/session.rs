@@ -1,0 +1,83 @@
+//! Whose request this is: a bearer token's, or that of the session in a cookie.
+//!
+//! Other sites cannot make the cookie act. It is `SameSite`, but a neighbouring host or port is the same site.
+//! So a write also needs a header, which no form can send, and no script from another origin either, since
+//! this listener grants no CORS.
+
+use axum::{
+    Json, Router,
+    extract::{Request, State},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use diptych_article::{Failure, limits};
+use diptych_proto as pb;
+use diptych_runtime::{
+    auth::bearer,
+    client::{Peer, call},
+};
+use http::{HeaderMap, header};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Backends,
+    json::{self, Refusal},
+};
+
+const COOKIE: &str = "diptych_session";
+const CONSOLE_HEADER: &str = "diptych-console";
+
+pub fn routes() -> Router<Backends> {
+    Router::new().route("/console/session", post(sign_in).delete(sign_out))
+}
+
+pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let lists =
+        headers.get_all(header::COOKIE).into_iter().filter_map(|list| str::from_utf8(list.as_bytes()).ok());
+    lists.flat_map(|list| list.split(';')).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+fn from_console(headers: &HeaderMap) -> Result<(), Failure> {
+    let is_own_origin = headers.get("sec-fetch-site").is_none_or(|site| site == "same-origin");
+    (is_own_origin && headers.contains_key(CONSOLE_HEADER)).then_some(()).ok_or(Failure::Unauthenticated)
+}
+
+pub fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
+    let headers = request.headers();
+    let token = match headers.get(header::AUTHORIZATION) {
+        Some(header) => header.to_str().ok().and_then(bearer),
+        None if request.method().is_safe() => cookie(headers, COOKIE),
+        None => from_console(headers).map(|()| cookie(headers, COOKIE))?,
+    };
+    peer.with_token(token.ok_or(Failure::Unauthenticated)?)
+}
+
+fn set_cookie(value: &str, attributes: &str) -> Response {
+    (
+        [(header::SET_COOKIE, format!("{COOKIE}={value}; Path=/; HttpOnly; SameSite=Strict{attributes}"))],
+        Json(json!({})),
+    )
+        .into_response()
+}
+
+async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+    #[derive(Deserialize)]
+    struct SignIn {
+        token: String,
+    }
+    from_console(request.headers())?;
+    // TLS ends before the gateway, but the browser says how it got here.
+    let is_https =
+        request.headers().get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+    let body = json::bytes(request.into_body(), "token", limits::URL).await?;
+    let SignIn { token } = serde_json::from_slice(&body).map_err(|_| Failure::Unauthenticated)?;
+    let session =
+        call(backends.draft.with_token(&token)?.draft().create_session(pb::CreateSessionRequest {})).await?;
+    Ok(set_cookie(&session.token, if is_https { "; Secure" } else { "" }))
+}
+
+async fn sign_out(headers: HeaderMap) -> Result<Response, Refusal> {
+    from_console(&headers)?;
+    Ok(set_cookie("", "; Max-Age=0"))
+}

@@ -1,0 +1,172 @@
+//! Templates, static files and interface strings. Everything that a template prints is escaped, except a
+//! body, which the renderer has sanitized.
+
+mod body;
+mod files;
+mod trial;
+mod views;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::{Context, anyhow, ensure};
+use bytes::Bytes;
+use diptych_article::{Digest, Locale, Site};
+use diptych_runtime::settings::Look;
+pub use files::media_type;
+use http::{StatusCode, Uri};
+use minijinja::{Environment, Value, context, value::Serde};
+use pulldown_cmark_escape::{FmtWriter, escape_html};
+
+use crate::page::{Caching, Content, Page};
+
+type Strings = BTreeMap<String, BTreeMap<String, String>>;
+
+pub struct Theme {
+    pub site: Arc<Site>,
+    /// Changes with anything, other than content, that could change a page.
+    pub bundle: String,
+    templates: Environment<'static>,
+    /// What every page of a locale is given.
+    shared: Vec<Value>,
+    /// By path: at any address, and at the one with this bundle's hash.
+    assets: HashMap<String, [Page; 2]>,
+}
+
+impl Theme {
+    /// Every kind of page is made once, so that a broken theme stops start-up and not a reader.
+    pub fn new(site: Arc<Site>, look: &Look, folder: Option<&Path>) -> anyhow::Result<Self> {
+        let build = || {
+            let theme = Self::build(site, look, folder.map(files::read).transpose()?.unwrap_or_default())?;
+            trial::every_page(&theme).map(|()| theme)
+        };
+        build().map_err(|error| {
+            anyhow!("the theme {}: {}", folder.unwrap_or(Path::new("")).display(), explain(&error))
+        })
+    }
+
+    fn build(site: Arc<Site>, look: &Look, own: BTreeMap<String, Bytes>) -> anyhow::Result<Self> {
+        let built_in =
+            files::BUILT_IN.map(|(name, text)| (name.to_owned(), Bytes::from_static(text.as_bytes())));
+        let all = || built_in.iter().map(|(name, bytes)| (name, bytes)).chain(&own);
+        let digests: Vec<_> = all().map(|(name, bytes)| (name, Digest::of(bytes))).collect();
+        let looks = (env!("CARGO_PKG_VERSION"), digests, look, &site.base_url, &site.locales, site.dates);
+        let bundle = Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].to_owned();
+
+        let (mut templates, mut assets, mut strings) = (environment(), HashMap::new(), Vec::<Strings>::new());
+        for (name, bytes) in all() {
+            if let Some(template) = name.strip_prefix("templates/") {
+                let source = files::text(name, bytes)?;
+                templates.add_template_owned(template.to_owned(), source.clone())?;
+                // The built-in one comes first, and stays there to be extended.
+                if templates.get_template(&format!("default/{template}")).is_err() {
+                    templates.add_template_owned(format!("default/{template}"), source)?;
+                }
+            } else if name == "strings.toml" {
+                strings.push(toml::from_str(&files::text(name, bytes)?).context("strings.toml")?);
+            } else {
+                let content = Content::new(StatusCode::OK, &media_type(name), bytes.to_vec());
+                let revalidated = Caching::UntilPurged { tags: Vec::new(), edge_ttl: 0 };
+                assets.insert(
+                    format!("/{name}"),
+                    [revalidated, Caching::Forever].map(|caching| Page::new(content.clone(), caching)),
+                );
+            }
+        }
+        strings.push(look.strings.clone());
+        let shared = |locale: &Locale| {
+            let (code, logo) = (locale.code.as_str(), look.logo.get(&locale.code));
+            let mut text = BTreeMap::new();
+            for language in ["en", locale.language(), code] {
+                text.extend(strings.iter().filter_map(|strings| strings.get(language)).flatten());
+            }
+            ensure!(
+                logo.is_none_or(|logo| !logo.starts_with("/static/") || assets.contains_key(logo)),
+                "it lacks the file that site.logo names"
+            );
+            Ok(context! {
+                text => Value::from(Serde(&text)),
+                locale => code,
+                tag => locale.tag.as_str(),
+                direction => locale.direction.as_str(),
+                base_url => site.base_url.as_str(),
+                site_name => look.name.get(code).map_or("Diptych", String::as_str),
+                site_description => look.description.get(code).map_or("", String::as_str),
+                logo => logo.map_or("", String::as_str),
+                navigation => Value::from(Serde(&look.navigation.get(code).cloned().unwrap_or_default())),
+                files => Value::from(Serde(&assets.keys().collect::<Vec<_>>())),
+                bundle => bundle.as_str(),
+            })
+        };
+        let shared = site.locales.iter().map(shared).collect::<Result<_, _>>()?;
+        Ok(Self { site, bundle, templates, shared, assets })
+    }
+
+    pub(crate) fn asset(&self, address: &Uri) -> Option<&Page> {
+        let path = percent_encoding::percent_decode_str(address.path()).decode_utf8().ok()?;
+        let is_current = address.query().and_then(|query| query.strip_prefix("v=")) == Some(&self.bundle);
+        Some(&self.assets.get(&*path)?[usize::from(is_current)])
+    }
+
+    fn render(&self, template: &str, locale: usize, page: Value) -> anyhow::Result<String> {
+        Ok(self
+            .templates
+            .get_template(template)?
+            .render(context! { ..page, ..self.shared[locale].clone() })?)
+    }
+}
+
+fn environment() -> Environment<'static> {
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);
+    // The library's own escaping also hides every slash, which makes addresses unreadable.
+    templates.set_formatter(|out, _, value| {
+        // XML cannot hold these at all.
+        let is_control = |c: char| {
+            c.is_control() && !c.is_ascii_whitespace() || matches!(c, '\u{c}' | '\u{fffe}' | '\u{ffff}')
+        };
+        Ok(match value.as_str().filter(|_| value.is_safe()) {
+            Some(safe) => out.write_str(safe),
+            None => escape_html(FmtWriter(out), &value.to_string().replace(is_control, "\u{fffd}")),
+        }?)
+    });
+    // For a script element, which `</` or `<!--` would end or confuse.
+    templates.add_filter("json", |value: Value| {
+        Value::from_safe_string(serde_json::to_string(&value).unwrap_or_default().replace('<', "\\u003c"))
+    });
+    // For one line of Markdown.
+    templates.add_filter("markdown", |text: &str| {
+        let escape = |c: char| {
+            if "\\[]<>`*".contains(c) {
+                format!("\\{c}")
+            } else if c.is_control() {
+                " ".into()
+            } else {
+                c.to_string()
+            }
+        };
+        Value::from_safe_string(text.chars().map(escape).collect())
+    });
+    templates.add_filter("date", |time: &str, format: &str| {
+        time.parse::<jiff::Timestamp>()
+            .and_then(|time| jiff::fmt::strtime::format(format, time))
+            .unwrap_or_default()
+    });
+    templates
+}
+
+/// An error inside an included template is wrapped in one for each template around it.
+fn explain(error: &anyhow::Error) -> String {
+    let innermost = error.chain().filter_map(|cause| cause.downcast_ref::<minijinja::Error>()).last();
+    match innermost.and_then(|found| Some((found.name()?, found.line()?, found))) {
+        Some((name, line, found)) => format!(
+            "templates/{name}:{line}: {} on line {line}: {}",
+            found.kind(),
+            found.detail().unwrap_or_default()
+        ),
+        None => format!("{error:#}"),
+    }
+}

@@ -1,0 +1,113 @@
+//! What differs between two versions of an article: by line first, and then by word or Chinese character.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use diptych_article::{Draft, text::pieces};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+
+/// After this the rest is shown as replaced, in larger pieces.
+const BUDGET: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Same,
+    Removed,
+    Added,
+}
+
+pub type Spans = Vec<(Kind, String)>;
+
+/// The fields that differ, by path.
+pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
+    let (mut sides, deadline) = (BTreeMap::<_, [String; 2]>::new(), Instant::now() + BUDGET);
+    for (side, draft) in [old, new].into_iter().enumerate() {
+        for (field, text) in fields(draft) {
+            sides.entry(field).or_default()[side] = text;
+        }
+    }
+    let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
+    differing.map(|((_, field), [old, new])| (field, spans(&old, &new, deadline))).collect()
+}
+
+/// Each is keyed for the order in which an editor reads them.
+fn fields(draft: &Draft) -> Vec<((String, String), String)> {
+    let shared = |field: String, text: &str| ((String::new(), field), text.to_owned());
+    let mut fields = vec![
+        shared("topic.slug".into(), &draft.topic.slug),
+        shared("date".into(), draft.date.as_deref().unwrap_or_default()),
+    ];
+    fields
+        .extend(draft.topic.names.iter().map(|(locale, name)| shared(format!("topic.names.{locale}"), name)));
+    for (locale, edition) in &draft.editions {
+        let own = [
+            ("title", edition.title.clone()),
+            ("description", edition.description.clone()),
+            ("markdown", edition.markdown.replace("\r\n", "\n")),
+            (
+                "sources",
+                edition.sources.iter().map(|source| format!("{} <{}>\n", source.title, source.url)).collect(),
+            ),
+            ("aliases", edition.aliases.join("\n")),
+        ];
+        let keyed = |(place, (name, text))| {
+            ((format!("{locale} {place}"), format!("editions.{locale}.{name}")), text)
+        };
+        fields.extend(own.into_iter().enumerate().map(keyed));
+    }
+    fields
+}
+
+fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
+    let mut spans = Spans::new();
+    let mut add = |kind: Kind, parts: &[&str]| match spans.last_mut() {
+        _ if parts.is_empty() => {}
+        Some((last, text)) if *last == kind => text.extend(parts.iter().copied()),
+        _ => spans.push((kind, parts.concat())),
+    };
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    for lines in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+        if lines.tag() == DiffTag::Equal {
+            add(Kind::Same, &old[lines.old_range()]);
+            continue;
+        }
+        let [old, new] = [&old[lines.old_range()], &new[lines.new_range()]].map(|lines| {
+            lines.iter().flat_map(|line| pieces(line)).map(|(_, piece)| piece).collect::<Vec<_>>()
+        });
+        for words in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+            if words.tag() == DiffTag::Equal {
+                add(Kind::Same, &old[words.old_range()]);
+            } else {
+                add(Kind::Removed, &old[words.old_range()]);
+                add(Kind::Added, &new[words.new_range()]);
+            }
+        }
+    }
+    spans
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Kind::*, *};
+
+    #[test]
+    fn chinese_differs_by_character_and_english_by_word() {
+        let found = spans(
+            "一\n水温八十度 for green tea\n",
+            "一\n水温九十度 for greener tea\n",
+            Instant::now() + 60 * BUDGET,
+        );
+        let expected = [
+            (Same, "一\n水温"),
+            (Removed, "八"),
+            (Added, "九"),
+            (Same, "十度 for "),
+            (Removed, "green"),
+            (Added, "greener"),
+            (Same, " tea\n"),
+        ];
+        assert_eq!(found, expected.map(|(kind, text)| (kind, text.to_owned())));
+    }
+}

@@ -1,0 +1,104 @@
+//! The publish service's own types, as the API's messages.
+
+use diptych_article::{
+    Site,
+    transition::{Command, Event},
+};
+use diptych_proto as pb;
+
+use crate::{
+    compare::{Kind, Spans},
+    outbox::{Cursor, Status},
+};
+
+/// Each RPC has its own response type, and these have the same fields.
+macro_rules! transition_response {
+    ($response:ident, $outcome:expr) => {{
+        let diptych_article::transition::Outcome {
+            state,
+            published_revision,
+            state_revision,
+            replayed,
+            urls,
+            stale,
+        } = $outcome;
+        pb::$response {
+            state_committed: true,
+            article_state: state.as_str().into(),
+            committed_revision: published_revision,
+            committed_state_revision: state_revision,
+            cache_invalidated: true,
+            replayed,
+            urls,
+            warning: stale
+                .first()
+                .map(|locale| diptych_article::save::drift_warning(locale))
+                .map(|found| format!("{} {}", found.field, found.description)),
+        }
+    }};
+}
+pub(crate) use transition_response;
+
+pub fn release(event: Event) -> pb::Release {
+    pb::Release {
+        r#type: event.kind.name().into(),
+        state: event.state().as_str().into(),
+        state_revision: event.state_revision,
+        published_revision: event.published_revision,
+        snapshot_hash: event.snapshot.map(|digest| digest.to_string()).unwrap_or_default(),
+        time: event.at.to_string(),
+        token_name: event.actor,
+        event_id: event.id,
+        rolled_back_to: if let Command::Rollback { to_state_revision, .. } = event.command {
+            Some(to_state_revision)
+        } else {
+            None
+        },
+        scheduled: event.command.schedule().is_some(),
+    }
+}
+
+pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsResponse {
+    let (cursor, event) = (Cursor::of(&entry).to_string(), entry.event);
+    pb::WatchEventsResponse {
+        cursor,
+        r#type: event.kind.name().into(),
+        timestamp: event.at.to_string(),
+        slug: event.slug.to_string(),
+        public_id: event.public_id.to_string(),
+        state_revision: event.state_revision,
+        published_revision: event.published_revision,
+        urls: site.urls(&event.slug, &event.locales),
+        id: event.id,
+    }
+}
+
+pub fn consumer(Status { name, progress, backlog, next }: Status) -> pb::Consumer {
+    let small = |count: u64| count.try_into().unwrap_or(u32::MAX);
+    let (last_error_time, last_error) =
+        progress.last_error.map(|(at, error)| (at.to_string(), error)).unwrap_or_default();
+    pb::Consumer {
+        name,
+        backlog: small(backlog),
+        backlog_seconds: small(next.as_ref().map_or(0, |next| crate::outbox::age(next).as_secs())),
+        next_cursor: next.map(|next| Cursor::of(&next).to_string()).unwrap_or_default(),
+        failures: progress.failures,
+        last_error,
+        last_error_time,
+        missed: small(progress.missed),
+        disabled: progress.disabled,
+        purge_pending: progress.wipe,
+    }
+}
+
+pub fn difference((field, spans): (String, Spans)) -> pb::Difference {
+    let span = |(kind, text)| {
+        let kind = match kind {
+            Kind::Same => "same",
+            Kind::Removed => "removed",
+            Kind::Added => "added",
+        };
+        pb::Span { kind: kind.into(), text }
+    };
+    pb::Difference { field, spans: spans.into_iter().map(span).collect() }
+}

@@ -1,0 +1,61 @@
+//! Previews. A link's revision is archived until the link expires, so later saves do not change what it shows.
+
+use std::time::Duration;
+
+use diptych_article::{Digest, Draft, Failure, Slug, Snapshot, Violation, validate};
+use diptych_runtime::auth::Caller;
+use jiff::Timestamp;
+
+use crate::{
+    Publisher,
+    review::{Review, pack},
+};
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+impl Publisher {
+    /// Of this draft, or else of the saved one. Links are checked too.
+    pub(crate) async fn preview_draft(&self, slug: &Slug, draft: Option<Draft>) -> Result<Review, Failure> {
+        let draft = match draft {
+            Some(draft) => validate::savable(&draft, &self.site).map(|()| draft)?,
+            None => self.articles.find(slug).await?.draft,
+        };
+        self.dry_run(slug, &draft).await
+    }
+
+    /// The link's token, and when it expires.
+    pub(crate) async fn make_link(
+        &self,
+        caller: &Caller,
+        slug: &Slug,
+        revision: u32,
+        seconds: u32,
+    ) -> Result<(String, Timestamp), Failure> {
+        let lifetime = if seconds == 0 { DAY } else { Duration::from_secs(seconds.into()) };
+        if lifetime > 30 * DAY {
+            return Err(Violation::new("lifetimeSeconds", "too_large", "must be 30 days or less").into());
+        }
+        let article = self.articles.find(slug).await?;
+        if article.head.draft_revision != revision {
+            return Err(Failure::DraftRevisionStale(article.head));
+        }
+        let ((_, packed), expires) =
+            (pack(self.review(&article.draft).await?.snapshot).await?, Timestamp::now() + lifetime);
+        let scope = format!("{slug}_{}_{}", article.editing.deleted_in, packed.digest);
+        self.archive.keep_until(packed, expires).await?;
+        Ok((caller.link(&scope, expires), expires))
+    }
+
+    /// Deleting the article ends its links.
+    pub(crate) async fn open_link(&self, scope: &str) -> Result<(Slug, Snapshot), Failure> {
+        let read = || {
+            let mut parts = scope.split('_');
+            Some((Slug::new(parts.next()?)?, parts.next()?.parse::<u32>().ok()?, Digest::new(parts.next()?)?))
+        };
+        let (slug, deleted_in, digest) = read().ok_or(Failure::NotFound("preview"))?;
+        if self.articles.find(&slug).await?.editing.deleted_in != deleted_in {
+            return Err(Failure::NotFound("preview"));
+        }
+        Ok((slug, self.archive.load(&digest).await?))
+    }
+}

@@ -1,0 +1,93 @@
+//! Search. Each reader has an index of its own, which may lag. So the index only ranks: every result is
+//! read from the store and matched again, and withdrawn or replaced text is never found or shown.
+
+mod excerpt;
+mod follow;
+mod index;
+mod terms;
+
+use std::{ops::Range, sync::Arc, time::Duration};
+
+use diptych_article::{Failure, Site};
+use diptych_runtime::compute;
+use diptych_store::{Published, PublishedSummary};
+use tokio::sync::{Semaphore, watch};
+
+use self::{index::Index, terms::Wanted};
+
+const MAX_RANK: usize = 1000;
+/// So that a flood of searches leaves the reader room for pages.
+const MAX_SEARCHES: usize = 64;
+/// How long a search waits for an index that is being built.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Search {
+    index: Index,
+    published: Arc<dyn Published>,
+    is_built: watch::Sender<bool>,
+    slots: Semaphore,
+}
+
+pub struct Hit {
+    pub article: PublishedSummary,
+    pub excerpt: Vec<(String, bool)>,
+}
+
+impl Search {
+    /// It finds nothing until [`Self::follow`] runs.
+    pub fn new(site: Arc<Site>, published: Arc<dyn Published>) -> anyhow::Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            index: Index::new(&site)?,
+            published,
+            is_built: watch::Sender::new(false),
+            slots: Semaphore::new(MAX_SEARCHES),
+        }))
+    }
+
+    /// The results at these ranks, and whether there are more.
+    pub(crate) async fn find(
+        self: &Arc<Self>,
+        locale: &str,
+        query: String,
+        ranks: Range<usize>,
+    ) -> Result<(Vec<Hit>, bool), Failure> {
+        let _slot = self.slots.try_acquire().map_err(|_| Failure::Overloaded)?;
+        let mut analyzer =
+            self.index.languages.get(locale).ok_or(Failure::NotFound("locale"))?.analyzer.clone();
+        let wanted = Arc::new(Wanted::of(&mut analyzer, &query));
+        if wanted.required.is_empty() || ranks.start >= MAX_RANK {
+            return Ok((Vec::new(), false));
+        }
+        tokio::time::timeout(PATIENCE, self.is_built.subscribe().wait_for(|built| *built))
+            .await
+            .map(drop)
+            .map_err(|_| Failure::StoreUnavailable)?;
+        let (this, code, asked) = (self.clone(), locale.to_owned(), wanted.clone());
+        let ranked = compute(move || {
+            this.index.rank(&this.index.languages[&code], &asked, ranks.start..ranks.end + 1)
+        });
+        let mut slugs = ranked.await.map_err(Failure::internal)?.map_err(Failure::internal)?;
+        let has_more = slugs.len() > ranks.len() && ranks.end < MAX_RANK;
+        slugs.truncate(ranks.len());
+
+        let mut editions = self.published.editions(slugs.clone(), locale).await?;
+        editions.sort_by_key(|edition| slugs.iter().position(|slug| *slug == edition.slug));
+        let hits = editions.into_iter().filter_map(move |edition| {
+            let live = edition.live?;
+            let excerpt = excerpt::excerpt(&mut analyzer, &live, &wanted)?;
+            let (topic, title, description, dates) = (live.topic, live.title, live.description, live.dates);
+            Some(Hit {
+                article: PublishedSummary {
+                    slug: edition.slug,
+                    topic,
+                    title,
+                    description,
+                    reading_minutes: live.body.reading_minutes,
+                    dates,
+                },
+                excerpt,
+            })
+        });
+        Ok((compute(|| hits.collect()).await.map_err(Failure::internal)?, has_more))
+    }
+}

@@ -1,0 +1,145 @@
+//! Search.
+
+use diptych_tests::*;
+use serde_json::json;
+
+on_both_stores!(words_are_found_in_both_scripts_and_only_while_they_are_live);
+
+async fn ask(node: &Node, locale: &str, query: &str, page: u32) -> Answer {
+    let query = url::form_urlencoded::byte_serialize(query.as_bytes()).collect::<String>();
+    node.public.get(&format!("/{locale}/search?q={query}&page={page}")).await
+}
+
+fn slugs(results: &Answer) -> Vec<String> {
+    assert_eq!(results.status, 200);
+    captures(r#"<h2><a href="/../articles/(.*?)""#, &results.text())
+}
+
+async fn found(node: &Node, locale: &str, query: &str) -> String {
+    slugs(&ask(node, locale, query, 1).await).join(" ")
+}
+
+async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: Site) {
+    let mut tea = draft("tea");
+    tea["editions"]["zh"]["markdown"] = json!("用Kubernetes部署之前，先泡一壶绿茶。");
+    tea["editions"]["en"]["markdown"] = json!(
+        "She was brew**ing** [kettles](https://example.org/hiddenurl) &lt;b&gt; <!-- hiddencomment --> $\\alpha$"
+    );
+    site.release("body", tea).await;
+    site.release_text("title", "kettle").await;
+    site.save("private", 0, draft("kettle secret")).await.ok();
+    until("both are indexed", 20, async || found(&site, "en", "kettle").await == "title body").await;
+    for (locale, query) in [
+        ("zh", "绿茶"),
+        ("zh", "壶"),
+        ("zh", "ｋｕｂｅｒｎｅｔｅｓ部署"),
+        ("zh", "绿茶部署"),
+        ("en", "BREWS"),
+        ("en", "\"brewed\" -(kettle*) <b>"),
+    ] {
+        assert_eq!(found(&site, locale, query).await, "body", "{query}");
+    }
+    for query in [
+        "绿茶",
+        "secret",
+        "hiddenurl",
+        "hiddencomment",
+        "strong",
+        "alpha",
+        "",
+        "(((",
+        "title:tea OR *",
+        "\0\"><script>",
+    ] {
+        let results = ask(&site, "en", query, 1).await;
+        assert!(slugs(&results).is_empty() && !results.shows("<script>"), "{query}");
+    }
+    let results = ask(&site, "en", "brew", 1).await;
+    assert!(
+        results.shows("She was <mark>brewing</mark> kettles &lt;b&gt;")
+            && ask(&site, "zh", "一壶绿茶", 1).await.shows("泡<mark>一壶绿茶</mark>。")
+    );
+    assert!(results.header("etag").starts_with("W/") && results.header("surrogate-key") == "lists site");
+    let (longest, past) =
+        (ask(&site, "zh", &"茶".repeat(200), 1).await, ask(&site, "zh", &"茶".repeat(201), 1).await);
+    assert!(longest.status == 200 && past.status == 400 && past.text().contains("200 个字符"));
+
+    site.release_text("title", "teapot").await;
+    assert_eq!(found(&site, "en", "kettle").await, "body", "replaced text");
+    site.unpublish("body", 1, 1).await.ok();
+    assert_eq!(found(&site, "en", "kettle").await, "", "withdrawn text");
+
+    for n in 0..12 {
+        site.release_text(&format!("s{n}"), "oolong").await;
+    }
+    site.restart().await;
+    let pages = [ask(&site, "en", "oolong", 1).await, ask(&site, "en", "oolong", 2).await];
+    assert_eq!(
+        (
+            pages.each_ref().map(|page| page.shows("rel=\"next\"")),
+            pages.iter().flat_map(slugs).collect::<std::collections::HashSet<_>>().len()
+        ),
+        ([true, false], 12)
+    );
+}
+
+#[tokio::test]
+async fn another_replica_follows_and_a_flood_of_searches_pushes_no_page_out() {
+    let site = Site::real(&["--cache-mib", "1"]).await;
+    let other = Node::start(&[
+        "reader,gateway",
+        "--mongo-url",
+        &site.mongo().url(),
+        "--redis-url",
+        &site.redis().url(),
+    ])
+    .await;
+    site.release_text("a", "oolong").await;
+    until("the other replica finds it", 20, async || found(&other, "en", "oolong").await == "a").await;
+    assert!(site.public.page("en", "a").await.shows("oolong"));
+    for n in 0..300 {
+        ask(&site, "en", &format!("word{n}"), 1).await;
+    }
+    assert!(site.public.page("en", "a").await.shows("oolong"));
+    assert_eq!(site.metric("diptych_pages_total{tier=\"memory").await, 1.0);
+    site.unpublish("a", 1, 1).await.ok();
+    assert_eq!(found(&other, "en", "oolong").await, "");
+}
+
+/// A site with the three outside sites on it.
+pub async fn imported() -> Option<Site> {
+    let (corpus, mut site) = (outside("corpus")?, Site::embedded(&[]).await);
+    for name in ["ant-design", "kubevela", "opentelemetry"] {
+        let (code, said) = site
+            .cli(&[
+                "import",
+                corpus.join(name).to_str().unwrap(),
+                "--publish",
+                "--source",
+                "https://example.org/{path}",
+            ])
+            .await;
+        assert_eq!(code, 0, "{said}");
+    }
+    // The index is then whole when the process is ready.
+    site.restart().await;
+    until("the index is built", 120, async || site.process.log().matches("index is built").count() == 2)
+        .await;
+    Some(site)
+}
+
+#[tokio::test]
+async fn queries_from_real_articles_find_them_in_the_first_three() {
+    let Some(site) = imported().await else { return };
+    let (queries, mut missed) =
+        (include_str!("queries.tsv").lines().filter(|line| !line.starts_with('#')), Vec::new());
+    for line in queries.clone() {
+        let [locale, slug, query] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let results = slugs(&ask(&site, locale, query, 1).await);
+        if !results.iter().take(3).any(|found| found.ends_with(slug)) {
+            missed.push((line, results));
+        }
+    }
+    println!("{} of {} missed: {missed:?}", missed.len(), queries.clone().count());
+    assert!(missed.len() * 10 <= queries.count());
+}
