@@ -11,7 +11,7 @@ source_of() {
         helm) echo conda-forge kubernetes-helm ;;
         kube-apiserver) echo conda-forge kubernetes-server ;;
         kubectl) echo conda-forge kubernetes-client ;;
-        promtool) echo Debian promtool ;;
+        promtool) echo Debian prometheus ;;
         weed) echo conda-forge seaweedfs ;;
         redis-server | grpcurl | buf | etcd | docker-compose) echo conda-forge "$1" ;;
         varnishd) echo Debian varnish varnish-modules ;;

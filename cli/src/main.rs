@@ -1,13 +1,15 @@
 //! The one binary: it starts roles, and it is the client.
 
+mod backup;
 mod client;
 mod demo;
+mod doctor;
 mod export;
 mod import;
 mod serve;
 mod token;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use diptych_runtime::settings::{self, CommonSettings, Details, Role, Roles, ServerSettings};
@@ -54,6 +56,25 @@ enum Command {
     Import(import::Options),
     /// Write every draft and its media to a folder
     Export(export::Options),
+    /// Write the whole store to one file; servers may be running
+    Backup {
+        file: PathBuf,
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
+    /// Write a backup into a store that has no articles
+    Restore {
+        file: PathBuf,
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
+    /// Check the settings of some roles or all, their dependencies, and that every release has its archive
+    Doctor {
+        #[arg(value_name = "ROLE", ignore_case = true, value_delimiter = ',')]
+        roles: Vec<Role>,
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
 }
 
 fn main() -> ExitCode {
@@ -88,6 +109,11 @@ async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Re
         Command::Article(command) => command.run(&client()?).await,
         Command::Workflow(command) => command.run(&client()?).await,
         Command::Operate(command) => command.run(&client()?).await,
+        Command::Backup { file, settings } => backup::write(&file, &common, &settings).await,
+        Command::Restore { file, settings } => backup::restore(&file, &common, &settings).await,
+        Command::Doctor { roles, settings } => {
+            Ok(doctor::run(Roles::new(&roles), &common, &settings, details, json).await)
+        }
         Command::Import(options) => import::run(&client()?, &options).await,
         Command::Export(options) => export::run(&client()?, &options).await,
     }

@@ -2,8 +2,9 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use diptych_tests::{Http, Process, Site, Varnish, free_port};
+use diptych_tests::{Collector, Http, Process, Site, Varnish, free_port};
 use tempfile::TempDir;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::measure::{Load, ROUNDS, prose, report};
 
@@ -29,7 +30,17 @@ async fn nginx(page: &[u8]) -> (Http, Process, TempDir) {
 
 pub async fn run() {
     let (real, embedded) = (Site::real(&["--edge-ttl", "24h"]).await, Site::embedded(&[]).await);
-    for site in [&real, &embedded] {
+    let traced =
+        Site::real(&["--edge-ttl", "24h", "--otlp-url", &Collector::start().url, "--log-format", "json"])
+            .await;
+    // Only this one has its metrics read.
+    let scraped = traced.admin.clone();
+    let _scraping = AbortOnDropHandle::new(tokio::spawn(async move {
+        while scraped.get("/metrics").await.status == 200 {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        }
+    }));
+    for site in [&real, &traced, &embedded] {
         site.release("tea", prose("tea", 14_000)).await;
     }
     let page = real.public.get(PATH).await.bytes;
@@ -37,6 +48,7 @@ pub async fn run() {
     let ((nginx, _process, _folder), varnish) = (nginx(&page).await, Varnish::before(real.public_port).await);
     let mut servers = [
         ("Diptych, MongoDB and Redis", &real.public),
+        ("Diptych, with telemetry", &traced.public),
         ("Diptych, embedded", &embedded.public),
         ("nginx, static file", &nginx),
         ("Varnish, cache hit", &varnish.http),
@@ -50,8 +62,9 @@ pub async fn run() {
     }
     servers.iter().for_each(|(name, _, load)| load.print(name));
     crate::plot::write(&servers.each_ref().map(|(name, _, load)| (*name, load.rate.median())));
-    let [real, embedded, nginx, varnish] = servers.map(|(.., load)| load);
+    let [real, traced, embedded, nginx, varnish] = servers.map(|(.., load)| load);
     report("Against nginx", real.against(&nginx), 0.7..);
     report("Against Varnish", real.against(&varnish), 1.2..);
+    report("With telemetry against without", traced.against(&real), 0.95..);
     report("Embedded, against nginx", embedded.against(&nginx), 0.9..);
 }

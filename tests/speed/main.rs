@@ -2,10 +2,13 @@
 
 mod cached;
 mod edge;
+mod editors;
+mod lighthouse;
 mod measure;
 mod plot;
 mod publish;
 mod scale;
+mod search;
 
 #[tokio::main]
 async fn main() {
@@ -23,7 +26,21 @@ async fn main() {
     if wanted("edge") {
         edge::run().await;
     }
+    if wanted("preview") {
+        editors::preview().await;
+    }
+    if wanted("lighthouse") {
+        lighthouse::run().await;
+    }
     if wanted("scale") {
         scale::run().await;
+    }
+    if wanted("search") {
+        search::run().await;
+    }
+    // It takes a quarter of an hour, so it runs only by name. A number after it is the seed.
+    if let Some(place) = named.iter().position(|name| name == "faults") {
+        let seed = named.get(place + 1).and_then(|seed| seed.parse().ok());
+        diptych_tests::robustness::run(seed.unwrap_or(1), 10_000, 200).await;
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use diptych_tests::{Node, captures, draft};
 use serde_json::Value;
 
-pub const ROUNDS: usize = 5;
+pub const ROUNDS: usize = 9;
 
 #[derive(Default)]
 pub struct Samples(Vec<f64>);
@@ -51,7 +51,7 @@ pub struct Load {
 impl Load {
     pub async fn round(&mut self, arguments: &[&str]) {
         let mut wrk = tokio::process::Command::new("wrk");
-        let output = wrk.args(["-t1", "-c64", "-d4s", "--latency"]).args(arguments).output().await.unwrap();
+        let output = wrk.args(["-t1", "-c64", "-d2s", "--latency"]).args(arguments).output().await.unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         assert!(!text.contains("Non-2xx") && !text.contains("Socket errors"), "{text}");
         let milliseconds = |percent: u8| {

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use crate::measure::{Load, ROUNDS, Samples, keep_publishing, prose, report, revise};
 
-const SIZES: [usize; 2] = [10_000, 100_000];
+pub const SIZES: [usize; 2] = [10_000, 100_000];
 
 /// Draws an article's number with a chance in inverse proportion to it.
 const ZIPF: &str = r#"
@@ -37,6 +37,7 @@ pub async fn run() {
     zipf(&small).await;
     let large = site(SIZES[1]).await;
     growth([&small, &large]).await;
+    crate::editors::list([&small, &large]).await;
 
     let gateway = large.another_gateway(&["--cache-mib", "256"]).await;
     println!("Uncached pages a second: {:.0}", read_all(&gateway, SIZES[1]).await);
@@ -84,11 +85,15 @@ async fn growth(sites: [&Site; 2]) {
         }
     }
     for (place, name) in NAMES.iter().enumerate() {
-        let [small, large] = times.each_ref().map(|times| times[place].median());
-        report(
-            &format!("{name}, {large:.1} ms at 100,000 against {small:.1} ms at 10,000"),
-            large / small,
-            ..=1.5,
-        );
+        compare(name, times.each_ref().map(|times| &times[place]));
     }
+}
+
+pub fn compare(name: &str, times: [&Samples; 2]) {
+    let [small, large] = times.map(Samples::median);
+    report(
+        &format!("{name}, {large:.1} ms at 100,000 against {small:.1} ms at 10,000"),
+        large / small,
+        ..=1.5,
+    );
 }

@@ -3,9 +3,12 @@
 
 mod api;
 mod browser;
+mod collector;
+mod fleet;
 mod process;
 mod proxy;
 mod receivers;
+pub mod robustness;
 mod servers;
 mod site;
 
@@ -16,6 +19,8 @@ use std::{
 
 pub use api::{Answer, Http, draft};
 pub use browser::{Browser, web_tool};
+pub use collector::{Collector, Span};
+pub use fleet::{Fleet, Service};
 pub use process::{Process, finished, free_port};
 pub use proxy::Proxy;
 pub use receivers::{S3, Varnish, Webhook, serve};
@@ -41,6 +46,26 @@ pub async fn until(what: &str, seconds: u64, mut holds: impl AsyncFnMut() -> boo
 /// A time for a schedule.
 pub fn in_seconds(seconds: i64) -> String {
     (jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds)).to_string()
+}
+
+/// A folder with an authority (`ca.crt`), a certificate for 127.0.0.1 (`tls.crt`, `tls.key`), and those two as `both.pem`.
+pub fn certificates() -> tempfile::TempDir {
+    let script = "key='-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2'
+        openssl req -x509 $key -subj /CN=test-ca -keyout ca.key -out ca.crt
+        openssl req -x509 $key -subj /CN=server -CA ca.crt -CAkey ca.key -keyout tls.key -out tls.crt \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false
+        cat tls.crt tls.key > both.pem";
+    let folder = tempfile::tempdir().unwrap();
+    assert!(
+        std::process::Command::new("sh")
+            .current_dir(&folder)
+            .args(["-ec", script])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    folder
 }
 
 /// A file that lasts as long as its value.

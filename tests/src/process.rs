@@ -101,6 +101,11 @@ impl Process {
         }
     }
 
+    /// Says to stop, and does not wait.
+    pub fn interrupt(&self) {
+        self.signal(Signal::SIGTERM);
+    }
+
     pub async fn terminate(&mut self) -> ExitStatus {
         self.signal(Signal::SIGTERM);
         eventually("the process ends", 30, async || self.child.try_wait().unwrap()).await

@@ -1,4 +1,4 @@
-//! A TCP link that can be slowed or cut.
+//! A TCP link that can be slowed or cut. With several targets it deals connections out, as a Kubernetes Service does.
 
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ pub struct Proxy {
     pub port: u16,
     /// What a request is delayed by. `None` while the link is cut.
     delay: watch::Sender<Option<Duration>>,
+    targets: watch::Sender<Vec<u16>>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -23,9 +24,13 @@ impl Proxy {
     pub async fn to(target: u16) -> Self {
         let (port, (delay, state)) = (free_port(), watch::channel(Some(Duration::ZERO)));
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
+        let (targets, known) = watch::channel(vec![target]);
         let task = tokio::spawn(async move {
-            let mut connections = JoinSet::new();
+            let (mut connections, mut turn) = (JoinSet::new(), 0);
             while let Ok((client, _)) = listener.accept().await {
+                turn += 1;
+                let target = known.borrow().iter().copied().cycle().nth(turn % 12).unwrap();
+                while connections.try_join_next().is_some() {}
                 let (mut cut, state) = (state.clone(), state.clone());
                 connections.spawn(async move {
                     tokio::select! {
@@ -36,7 +41,12 @@ impl Proxy {
                 });
             }
         });
-        Self { port, delay, _task: AbortOnDropHandle::new(task) }
+        Self { port, delay, targets, _task: AbortOnDropHandle::new(task) }
+    }
+
+    /// Connections that are open stay where they are.
+    pub fn route_to(&self, targets: Vec<u16>) {
+        self.targets.send_replace(targets);
     }
 
     pub fn slow(&self, milliseconds: u64) {
@@ -65,7 +75,9 @@ async fn carry(
         let mut buffer = vec![0; 1 << 16];
         while let read @ 1.. = requests.read(&mut buffer).await? {
             let delay = state.borrow().unwrap_or_default();
-            tokio::time::sleep(delay).await;
+            if !delay.is_zero() {
+                tokio::time::sleep(delay).await;
+            }
             to_server.write_all(&buffer[..read]).await?;
         }
         Ok(())

@@ -31,29 +31,52 @@ impl Mongo {
 
     /// Three members, and their URL.
     pub async fn replica_set() -> (Vec<Self>, String) {
-        let members =
-            futures_util::future::join_all([(); 3].map(|()| Self::start(&["--replSet", "rs"]))).await;
-        let hosts: Vec<_> = members.iter().map(|member| format!("127.0.0.1:{}", member.port)).collect();
+        let members = Self::members().await;
+        let url = Self::initiate(&members, members.iter().map(|member| member.port)).await;
+        (members, url)
+    }
+
+    pub async fn members() -> Vec<Self> {
+        futures_util::future::join_all([(); 3].map(|()| {
+            Self::start(&[
+                "--replSet",
+                "rs",
+                "--setParameter",
+                "shutdownTimeoutMillisForSignaledShutdown=1000",
+            ])
+        }))
+        .await
+    }
+
+    /// Makes a set of members that are known by these ports.
+    pub async fn initiate(members: &[Self], ports: impl Iterator<Item = u16>) -> String {
+        let hosts: Vec<_> = ports.map(|port| format!("127.0.0.1:{port}")).collect();
         let listed: Vec<_> =
             hosts.iter().zip(0..).map(|(host, id)| doc! { "_id": id, "host": host }).collect();
         let settings = doc! { "electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 500 };
         members[0]
             .admin(doc! { "replSetInitiate": { "_id": "rs", "members": listed, "settings": settings } })
             .await;
-        Self::primary(&members).await;
-        (members, format!("mongodb://{}/?replicaSet=rs", hosts.join(",")))
+        Self::primary(members).await;
+        format!("mongodb://{}/?replicaSet=rs", hosts.join(","))
     }
 
     pub async fn primary(members: &[Self]) -> usize {
         eventually("a primary is elected", 60, async || {
             for (place, member) in members.iter().enumerate() {
-                if member.admin(doc! { "hello": 1 }).await.get_bool("isWritablePrimary").unwrap() {
+                if member.is("isWritablePrimary").await {
                     return Some(place);
                 }
             }
             None
         })
         .await
+    }
+
+    /// What `hello` says. False also while it cannot answer.
+    pub async fn is(&self, role: &str) -> bool {
+        let hello = self.client().await.database("admin").run_command(doc! { "hello": 1 }).await;
+        hello.is_ok_and(|hello| hello.get_bool(role).unwrap_or(false))
     }
 
     pub fn url(&self) -> String {
@@ -81,9 +104,19 @@ impl Mongo {
     /// Makes a large site quickly: `s<n>` is a stored copy of a live article, newer as `n` rises, in the topic
     /// `t<n mod 10>`. Copies have no aliases and no history.
     pub async fn copy_article(&self, slug: &str, numbers: std::ops::Range<usize>) {
+        self.vary_article(slug, numbers, |_| ()).await;
+    }
+
+    /// As [`Self::copy_article`], with a change to each copy.
+    pub async fn vary_article(
+        &self,
+        slug: &str,
+        numbers: std::ops::Range<usize>,
+        mut vary: impl FnMut(&mut Document),
+    ) {
         let articles = self.collection("articles").await;
         let original = articles.find_one(doc! { "_id": slug }).await.unwrap().unwrap();
-        let copy = |n: &usize| {
+        let mut copy = |n: &usize| {
             let (mut copy, slug, topic) = (original.clone(), format!("s{n}"), format!("t{}", n % 10));
             let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];
             copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [] });
@@ -95,10 +128,11 @@ impl Mongo {
                     .unwrap()
                     .insert("slug", &topic);
             }
+            vary(&mut copy);
             copy
         };
         for chunk in numbers.collect::<Vec<_>>().chunks(500) {
-            articles.insert_many(chunk.iter().map(copy)).await.unwrap();
+            articles.insert_many(chunk.iter().map(&mut copy).collect::<Vec<_>>()).await.unwrap();
         }
     }
 
@@ -155,7 +189,11 @@ impl Redis {
 
     /// With a settings file, which a Sentinel must have.
     pub async fn configured(settings: &str, arguments: &[&str]) -> Self {
-        let (data, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("redis-server"));
+        Self::on(free_port(), settings, arguments).await
+    }
+
+    pub async fn on(port: u16, settings: &str, arguments: &[&str]) -> Self {
+        let (data, mut command) = (TempDir::new().unwrap(), Command::new("redis-server"));
         std::fs::write(
             data.path().join("redis.conf"),
             format!("port {port}\nbind 127.0.0.1\nsave \"\"\n{settings}"),
@@ -171,10 +209,14 @@ impl Redis {
 
     /// `words` are separated by spaces.
     pub async fn run<T: redis::FromRedisValue>(&self, words: &str) -> T {
+        self.attempt(words).await.unwrap()
+    }
+
+    pub async fn attempt<T: redis::FromRedisValue>(&self, words: &str) -> redis::RedisResult<T> {
         let mut command = redis::Cmd::new();
         command.arg(words.split(' ').collect::<Vec<_>>());
         let client = redis::Client::open(self.url()).unwrap();
-        command.query_async(&mut client.get_multiplexed_async_connection().await.unwrap()).await.unwrap()
+        command.query_async(&mut client.get_multiplexed_async_connection().await?).await
     }
 
     /// Waits until this many other clients are connected.

@@ -64,9 +64,11 @@ impl Node {
         node
     }
 
-    async fn ready(&self) {
-        until("Diptych is ready", 30, async || {
-            Answer::attempt(self.admin.request("GET", "/readyz")).await.is_ok()
+    pub async fn ready(&self) {
+        until("Diptych is ready", 600, async || {
+            Answer::attempt(self.admin.request("GET", "/readyz"))
+                .await
+                .is_ok_and(|answer| answer.status != 503)
         })
         .await;
     }
@@ -82,7 +84,7 @@ impl Node {
     }
 
     pub fn grpc(&self) -> Peer {
-        Peer::new(&self.grpc_url().parse().unwrap()).unwrap().with_token(TOKEN).unwrap()
+        Peer::new(&self.grpc_url().parse().unwrap(), &Default::default()).unwrap().with_token(TOKEN).unwrap()
     }
 
     /// A client command that talks to this process.

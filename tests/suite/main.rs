@@ -1,6 +1,7 @@
 //! Scenarios against the real binary and real servers. One test binary, because each takes long to link.
 
 mod archive;
+mod backup;
 mod cli;
 mod console;
 mod discovery;
@@ -9,6 +10,7 @@ mod errors;
 mod faults;
 mod history;
 mod import;
+mod kubernetes;
 mod markdown;
 mod media;
 mod model;
@@ -16,10 +18,12 @@ mod outbox;
 mod pages;
 mod processes;
 mod read_path;
+mod replicas;
 mod schedules;
 mod search;
 mod stores;
 mod streams;
+mod telemetry;
 mod themes;
 mod transitions;
 mod workflow;

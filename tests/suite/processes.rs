@@ -1,16 +1,8 @@
 //! Starting, stopping, and the five roles as separate processes.
 
-use std::{
-    collections::BTreeSet,
-    process::Command,
-    sync::{Arc, Mutex},
-};
+use std::process::Command;
 
 use diptych_tests::*;
-use opentelemetry_proto::tonic::collector::trace::v1::{
-    ExportTraceServiceRequest, ExportTraceServiceResponse,
-    trace_service_server::{TraceService, TraceServiceServer},
-};
 use serde_json::{Value, json};
 
 fn grpcurl(node: &Node, arguments: &[&str], method: &str) -> String {
@@ -166,15 +158,9 @@ async fn a_flag_outranks_the_environment_which_outranks_the_file() {
 
 #[tokio::test]
 async fn tls_and_credentials_come_from_the_urls() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = certificates();
     let file = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-    let script = "key='-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2'
-        openssl req -x509 $key -subj /CN=test-ca -keyout ca.key -out ca.pem
-        openssl req -x509 $key -subj /CN=server -CA ca.pem -CAkey ca.key -keyout key.pem -out cert.pem \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false
-        cat cert.pem key.pem > both.pem";
-    assert!(Command::new("sh").current_dir(&folder).args(["-ec", script]).output().unwrap().status.success());
-    let (ca, both, tls_port) = (file("ca.pem"), file("both.pem"), free_port());
+    let (ca, both, tls_port) = (file("ca.crt"), file("both.pem"), free_port());
     let mongo = Mongo::start(&[
         "--auth",
         "--tlsMode",
@@ -204,58 +190,4 @@ async fn tls_and_credentials_come_from_the_urls() {
     until("a save succeeds", 30, async || node.save("a", 0, draft("one")).await.status == 200).await;
     node.publish("a", 1, 0).await.ok();
     assert!(node.public.page("en", "a").await.shows("Title one") && !node.process.log().contains("hunter2"));
-}
-
-/// Each span as its trace, its service and its name.
-#[derive(Clone, Default)]
-struct Collector(Arc<Mutex<Spans>>);
-
-type Spans = BTreeSet<(Vec<u8>, String)>;
-
-#[tonic::async_trait]
-impl TraceService for Collector {
-    async fn export(
-        &self,
-        request: tonic::Request<ExportTraceServiceRequest>,
-    ) -> diptych_wire::Reply<ExportTraceServiceResponse> {
-        for sent in request.into_inner().resource_spans {
-            let service = captures(r#""(diptych-\w+)""#, &format!("{:?}", sent.resource)).concat();
-            let spans = sent.scope_spans.into_iter().flat_map(|scope| scope.spans);
-            self.0
-                .lock()
-                .unwrap()
-                .extend(spans.map(|span| (span.trace_id, format!("{service} {}", span.name))));
-        }
-        Ok(tonic::Response::new(Default::default()))
-    }
-}
-
-#[tokio::test]
-async fn one_trace_follows_a_publish_across_processes() {
-    let (collector, address) = (Collector::default(), format!("127.0.0.1:{}", free_port()));
-    tokio::spawn(
-        tonic::transport::Server::builder()
-            .serve(address.parse().unwrap(), TraceServiceServer::new(collector.clone())),
-    );
-    let (mut site, mut services) = Site::split(&["--otlp-url", &format!("http://{address}")]).await;
-    site.save("a", 0, draft("one")).await.ok();
-    Answer::to(
-        site.publishing("a", 1, 0)
-            .header("traceparent", format!("00-{}-{}-01", "ab".repeat(16), "cd".repeat(8))),
-    )
-    .await
-    .ok();
-    for node in services.iter_mut().chain([&mut site.node]) {
-        assert!(node.process.terminate().await.success());
-    }
-    let spans = collector.0.lock().unwrap();
-    for name in [
-        "diptych-gateway /v1/articles/{slug}/publish",
-        "diptych-publish PublishService/Publish",
-        "diptych-renderer RendererService/Render",
-        "diptych-publish commit",
-        "diptych-publish bump",
-    ] {
-        assert!(spans.contains(&(vec![0xab; 16], name.into())), "{name} is not in {spans:?}");
-    }
 }

@@ -79,7 +79,11 @@ impl Client {
         // One address is enough for a server that has both roles.
         let peer = |own: &Option<Url>, other: &Option<Url>| {
             let url = own.clone().or(other.clone()).map_or_else(|| DEFAULT_URL.parse(), Ok)?;
-            anyhow::Ok(Peer::new(&url)?.with_token(token.reveal()).map_err(Problem::from)?)
+            anyhow::Ok(
+                Peer::new(&url, &diptych_runtime::tls::client(settings)?)?
+                    .with_token(token.reveal())
+                    .map_err(Problem::from)?,
+            )
         };
         let (draft, publish) = (&settings.draft_url, &settings.publish_url);
         Ok(Self { draft: peer(draft, publish)?, publish: peer(publish, draft)?, json })

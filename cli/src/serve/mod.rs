@@ -7,14 +7,19 @@ use std::time::Duration;
 
 use anyhow::Context;
 use diptych_runtime::{
+    client::Peer,
+    grpc::Entrances,
     listener::{self, TowerToHyperService},
     ops,
     settings::{CommonSettings, Details, Role, Roles, ServerSettings},
     telemetry::Telemetry,
+    tls,
 };
+use futures_util::FutureExt;
 use tokio::task::JoinSet;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+pub use self::parts::open_store;
 use self::parts::{Listener, Parts};
 use crate::client::{Client, Exit, say};
 
@@ -38,6 +43,11 @@ impl Stage {
             task.await;
             Ok(())
         });
+    }
+
+    /// For work that has no end of its own, and may be dropped at any point.
+    fn keep_running(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.spawn(self.stop.clone().run_until_cancelled_owned(task).map(drop));
     }
 
     async fn drain(self) {
@@ -67,27 +77,55 @@ pub async fn start(
     roles.check(&common, &settings)?;
     let (signal, telemetry) = (on_signal()?, Telemetry::start(&roles.service_name(), &settings)?);
     let public = roles.has(Role::Gateway).then(|| Listener::bind("--listen", settings.listen)).transpose()?;
-    let admin = Listener::bind("--admin-listen", settings.admin_listen)?;
-    let rpc = roles.use_grpc().then(|| Listener::bind("--grpc-listen", settings.grpc_listen)).transpose()?;
-    let parts = Parts::new(roles, common, settings, details, public.as_ref(), rpc.as_ref()).await?;
-    let addresses = [("Pages", public.as_ref()), ("Admin", Some(&admin)), ("gRPC", rpc.as_ref())];
-    let addresses: Vec<_> =
-        addresses.iter().filter_map(|(name, bound)| Some(format!("{name:<6} {}", (*bound)?.url))).collect();
+    let has_admin = public.is_some() || settings.ops_listen.is_none();
+    let admin = has_admin.then(|| Listener::bind("--admin-listen", settings.admin_listen)).transpose()?;
+    let ops = settings.ops_listen.map(|address| Listener::bind("--ops-listen", address)).transpose()?;
+    let mut rpc =
+        roles.use_grpc().then(|| Listener::bind("--grpc-listen", settings.grpc_listen)).transpose()?;
+    let ((own, connections), tls) = (Peer::own(), tls::server(&common, &settings)?);
+    if let Some(rpc) = rpc.as_mut().filter(|_| tls.is_some()) {
+        rpc.url = rpc.url.replace("http:", "https:");
+    }
+    let parts =
+        Parts::new(roles, common, settings, details, public.as_ref(), rpc.as_ref().and(Some(own))).await?;
+    let addresses = [("Pages", &public), ("Admin", &admin), ("Ops", &ops), ("gRPC", &rpc)];
+    let addresses: Vec<_> = addresses
+        .iter()
+        .filter_map(|(name, bound)| Some(format!("{name:<6} {}", bound.as_ref()?.url)))
+        .collect();
+    let admin_url = admin.as_ref().map(|admin| admin.url.clone()).unwrap_or_default();
 
     let (mut http, mut grpc, commits) = (Stage::default(), Stage::default(), TaskTracker::new());
     if let Some(rpc) = rpc {
-        let services = roles::services(&parts, &mut grpc, &commits)?;
-        grpc.tasks.spawn(services.serve(rpc.socket, parts.settings.max_in_flight.into(), grpc.stopped()));
+        let (services, entrances) = (
+            roles::services(&parts, &mut grpc, &commits)?,
+            Entrances { listener: rpc.socket, tls, own: connections },
+        );
+        grpc.tasks.spawn(services.serve(
+            entrances,
+            parts.settings.max_in_flight.into(),
+            signal.clone(),
+            grpc.stop.clone(),
+        ));
     }
     let mut routes = ops::routes(parts.starting.clone(), signal.clone());
+    if let Some(ops) = ops {
+        grpc.spawn(listener::serve(
+            ops.socket,
+            TowerToHyperService::new(std::mem::take(&mut routes)),
+            grpc.stopped(),
+        ));
+    }
     if let Some(public) = public {
         let (pages, api) = roles::gateway(&parts)?;
         http.spawn(pages.serve(public.socket, http.stopped()));
         routes = routes.merge(api);
     }
-    http.spawn(listener::serve(admin.socket, TowerToHyperService::new(routes), http.stopped()));
+    if let Some(admin) = admin {
+        http.spawn(listener::serve(admin.socket, TowerToHyperService::new(routes), http.stopped()));
+    }
     say(addresses.join("\n"));
-    Ok(Server { parts, http, grpc, commits, telemetry, signal, admin_url: admin.url })
+    Ok(Server { parts, http, grpc, commits, telemetry, signal, admin_url })
 }
 
 impl Server {
@@ -114,6 +152,9 @@ impl Server {
             () = self.signal.cancelled() => tracing::info!("stopping"),
             Some(ended) = self.grpc.tasks.join_next() => ended?.context("a service failed")?,
         }
+        // Balancers take a while to notice that the process is unready.
+        listener::send_clients_away();
+        tokio::time::sleep(self.parts.settings.shutdown_delay.unwrap_or_default()).await;
         // The gateway first: what it is still answering may need this process's own services.
         self.http.drain().await;
         self.grpc.drain().await;

@@ -2,6 +2,7 @@
 
 use std::{
     net::SocketAddr,
+    path::Path,
     sync::{Arc, atomic::AtomicBool},
 };
 
@@ -9,9 +10,9 @@ use anyhow::Context;
 use diptych_article::Site;
 use diptych_cache::{Cache, LocalCache, RedisCache};
 use diptych_runtime::{
-    auth::Tokens,
     client::Peer,
     settings::{CommonSettings, Details, Role, Roles, Secret, ServerSettings},
+    tls,
 };
 use diptych_store::Store;
 use tokio::net::TcpListener;
@@ -62,8 +63,7 @@ pub struct Parts {
     pub cache: Arc<dyn Cache>,
     /// The one with every permission.
     pub token: Option<Secret>,
-    pub tokens: Tokens,
-    /// This process's own gRPC listener.
+    /// This process's own services.
     pub own: Option<Peer>,
     /// Set while a role is still getting ready.
     pub starting: Arc<AtomicBool>,
@@ -76,44 +76,27 @@ impl Parts {
         settings: ServerSettings,
         details: Details,
         public: Option<&Listener>,
-        grpc: Option<&Listener>,
+        own: Option<Peer>,
     ) -> anyhow::Result<Self> {
         let listening =
             public.map_or_else(|| format!("http://{}", settings.listen), |public| public.url.clone());
         let base_url = settings.base_url.as_ref().map_or(listening, |url| url.origin().ascii_serialization());
         let site = Arc::new(details.site(base_url, &settings)?);
 
-        let mut token = common.token.clone();
-        let store = match &settings.mongo_url {
-            _ if !roles.use_store() => None,
-            Some(url) => Some(Store::mongo(url.reveal()).await.context("--mongo-url")?),
-            None => {
-                let folder = &common.data_dir;
-                let store = Store::sqlite(folder)
-                    .with_context(|| format!("cannot use the data folder {}", folder.display()))?;
-                token = Some(token.map_or_else(|| token::read_or_make(folder), Ok)?);
-                Some(store)
-            }
-        };
-        let store = match (store, &settings.blob_url) {
-            (Some(store), Some(url)) => {
-                let environment = std::env::vars_os()
-                    .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-                Some(store.with_blobs_at(url.reveal(), environment).context("--blob-url")?)
-            }
-            (store, _) => store,
-        };
-        let mut tokens = Tokens::default();
-        if roles.has(Role::Draft) || roles.has(Role::Publish) {
-            tokens = details.tokens(token.as_ref())?;
+        let (store, mut token) = (
+            if roles.use_store() { Some(open_store(&common, &settings, Store::sqlite).await?) } else { None },
+            common.token.clone(),
+        );
+        if store.is_some() && settings.mongo_url.is_none() {
+            token = Some(token.map_or_else(|| token::read_or_make(&common.data_dir), Ok)?);
         }
+        let details = if roles.has(Role::Publish) { details.with_targets(&settings)? } else { details };
         let cache: Arc<dyn Cache> = match &settings.redis_url {
             Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => {
                 Arc::new(RedisCache::connect(url.reveal()).await.context("--redis-url")?)
             }
             _ => Arc::new(LocalCache::default()),
         };
-        let own = grpc.map(|grpc| Peer::new(&grpc.url.parse()?)).transpose()?;
         Ok(Self {
             common,
             settings,
@@ -123,7 +106,6 @@ impl Parts {
             store,
             cache,
             token,
-            tokens,
             own,
             starting: Arc::default(),
         })
@@ -131,10 +113,30 @@ impl Parts {
 
     /// The service at `url`, or else this process if it has the role.
     pub fn peer(&self, role: Role, url: Option<&Url>) -> anyhow::Result<Option<Peer>> {
-        Ok(url.map(Peer::new).transpose()?.or_else(|| self.own.clone().filter(|_| self.roles.has(role))))
+        Ok(url
+            .map(|url| Peer::new(url, &tls::client(&self.common)?))
+            .transpose()?
+            .or_else(|| self.own.clone().filter(|_| self.roles.has(role))))
     }
 
     pub fn store_for(&self, role: Role) -> Option<Store> {
         self.store.clone().filter(|_| self.roles.has(role))
     }
+}
+
+/// `embedded` opens the data folder, if there is no `--mongo-url`.
+pub async fn open_store(
+    common: &CommonSettings,
+    settings: &ServerSettings,
+    embedded: fn(&Path) -> diptych_store::Result<Store>,
+) -> anyhow::Result<Store> {
+    let store = match &settings.mongo_url {
+        Some(url) => Store::mongo(url.reveal()).await.context("--mongo-url")?,
+        None => embedded(&common.data_dir)
+            .with_context(|| format!("cannot use the data folder {}", common.data_dir.display()))?,
+    };
+    let Some(url) = &settings.blob_url else { return Ok(store) };
+    let environment =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    store.with_blobs_at(url.reveal(), environment).context("--blob-url")
 }

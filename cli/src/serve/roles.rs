@@ -9,9 +9,12 @@ use diptych_gateway::{Public, PublicSettings, Theme, admin};
 use diptych_publish::{Outbox, OutboxSettings, Publisher, Targets};
 use diptych_reader::{Reader, Search};
 use diptych_renderer::Renderer;
-use diptych_runtime::{grpc::Services, settings::Role};
+use diptych_runtime::{
+    auth::Tokens,
+    grpc::Services,
+    settings::{Role, TokenSources},
+};
 use diptych_store::Store;
-use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 
 use super::{Parts, Stage};
@@ -21,23 +24,23 @@ const EDGE_TTL: Duration = Duration::from_secs(24 * 3600);
 /// Background work joins `stage`.
 pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyhow::Result<Services> {
     let (mut services, site) = (Services::default(), || parts.site.clone());
+    let mut tokens = Tokens::default();
+    if parts.roles.has(Role::Draft) || parts.roles.has(Role::Publish) {
+        let sources = TokenSources::new(parts.token.clone(), &parts.common, &parts.settings);
+        tokens = sources.read()?;
+        stage.keep_running(sources.keep_current(tokens.clone()));
+    }
     if let Some(Store { articles, blobs, .. }) = parts.store_for(Role::Draft) {
-        Drafts { site: site(), articles, blobs }.register(&mut services, parts.tokens.clone());
+        Drafts { site: site(), articles, blobs }.register(&mut services, tokens.clone());
     }
     if let Some(store) = parts.store_for(Role::Publish) {
-        let (publisher, stop) = (publisher(parts, store, stage, commits.clone())?, stage.stop.clone());
-        stage.spawn(stop.run_until_cancelled_owned(publisher.clone().fire_schedules()).map(drop));
-        publisher.register(&mut services, parts.tokens.clone());
+        let publisher = publisher(parts, store, stage, commits.clone())?;
+        stage.keep_running(publisher.clone().fire_schedules());
+        publisher.register(&mut services, tokens.clone());
     }
     if let Some(Store { published, blobs, .. }) = parts.store_for(Role::Reader) {
         let search = Search::new(site(), published.clone())?;
-        stage.spawn(
-            stage
-                .stop
-                .clone()
-                .run_until_cancelled_owned(search.clone().follow(parts.starting.clone()))
-                .map(drop),
-        );
+        stage.keep_running(search.clone().follow(parts.starting.clone()));
         Reader { site: site(), published, blobs, search }.register(&mut services);
     }
     if parts.roles.has(Role::Renderer) {
@@ -53,14 +56,7 @@ fn publisher(
     commits: TaskTracker,
 ) -> anyhow::Result<Publisher> {
     let Parts { common, settings, details, site, cache, .. } = parts;
-    let targets = Targets {
-        site: site.clone(),
-        cache: cache.clone(),
-        purge: details.purge_targets(settings),
-        webhooks: details.webhooks(settings)?,
-        kafka_brokers: settings.kafka_brokers.clone(),
-        kafka_topic: settings.kafka_topic.clone(),
-    };
+    let targets = Targets::new(site.clone(), cache.clone(), details, settings)?;
     let outbox = Outbox::new(
         store.log.clone(),
         targets,

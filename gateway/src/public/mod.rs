@@ -1,5 +1,6 @@
 //! The public listener. It only reads, and only what is published.
 
+mod meters;
 mod negotiate;
 mod route;
 
@@ -20,7 +21,7 @@ use http_body_util::Full;
 use tokio::{net::TcpListener, sync::Semaphore, time::Instant};
 
 pub use self::negotiate::respond;
-use self::route::Route;
+use self::{meters::Meters, route::Route};
 use crate::{
     Theme,
     cache::PageCache,
@@ -53,6 +54,7 @@ pub struct Public {
     cache: Arc<PageCache>,
     shared: Arc<dyn Cache>,
     lookups: Semaphore,
+    meters: Meters,
     // Made at start-up, so that they need nothing when everything is down. Errors are by locale,
     // and then one in JSON.
     robots: Page,
@@ -87,6 +89,7 @@ impl Public {
             unavailable: unavailable.collect(),
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
             shared: cache,
+            meters: Meters::register(),
             lookups: Semaphore::new(settings.max_in_flight),
             pages,
             site,
@@ -96,16 +99,22 @@ impl Public {
 
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
         let (shared, bundle, this) = (self.shared.clone(), self.pages.theme.bundle.clone(), Arc::new(self));
+        let cache_up = this.meters.cache_up.clone();
         // From this the publish role learns when to purge the CDNs of pages with the old look.
         let announce = async {
             loop {
-                shared.announce(&bundle).await.ok();
+                cache_up.set(shared.announce(&bundle).await.is_ok().into());
                 tokio::time::sleep(ANNOUNCEMENT / 6).await;
             }
         };
         let service = hyper::service::service_fn(move |request: http::Request<_>| {
             let (this, (request, _)) = (this.clone(), request.into_parts());
-            async move { Ok::<_, Infallible>(this.answer(&request).await) }
+            async move {
+                let arrived = Instant::now();
+                let answer = this.answer(&request, arrived + CALL_DEADLINE).await;
+                this.meters.record(answer.status(), arrived.elapsed());
+                Ok::<_, Infallible>(answer)
+            }
         });
         tokio::select! {
             () = listener::serve(listener, service, stop) => {}
@@ -113,12 +122,12 @@ impl Public {
         }
     }
 
-    async fn answer(&self, request: &Parts) -> Answer {
+    async fn answer(&self, request: &Parts, deadline: Instant) -> Answer {
         let Parts { method, uri, headers, .. } = request;
         if method != Method::GET && method != Method::HEAD {
             return respond(&other_method(method, uri.path()), headers);
         }
-        let (path, deadline) = (uri.path(), Instant::now() + CALL_DEADLINE);
+        let path = uri.path();
 
         let mut tags = Vec::new();
         let made = match route::route(&self.site, path, uri.query()) {

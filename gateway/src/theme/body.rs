@@ -13,6 +13,19 @@ pub fn with_heading_links(html: &str) -> String {
     HEADING.as_ref().map_or(html.into(), |heading| heading.replace_all(html, linked).into())
 }
 
+/// Wide code, tables and formulas scroll inside a box that the keyboard can reach.
+pub fn with_scrolling(html: &str) -> String {
+    static FORMULA: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(?s)<math display="block".*?</math>"#).ok());
+    let html = FORMULA.as_ref().map_or(html.into(), |formula| {
+        formula.replace_all(html, r#"<span class="scroll" tabindex="0">$0</span>"#)
+    });
+    ["pre", "table"].iter().fold(html.into(), |html, name| {
+        html.replace(&format!("<{name}"), &format!("<div class=\"scroll\" tabindex=\"0\"><{name}"))
+            .replace(&format!("</{name}>"), &format!("</{name}></div>"))
+    })
+}
+
 /// Whether the description is only the opening of the body, as an imported one often is.
 pub fn repeats(html: &str, description: &str) -> bool {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();

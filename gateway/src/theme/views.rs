@@ -58,7 +58,7 @@ impl Theme {
             has_lead => !body::repeats(&body.html, &article.description),
             image => body::first_image(&body.html).unwrap_or_default(),
             minutes => body.reading_minutes,
-            html => Value::from_safe_string(body::with_heading_links(&body.html)),
+            html => Value::from_safe_string(body::with_scrolling(&body::with_heading_links(&body.html))),
             article => Value::from(Serde(&article)),
             ..more
         };

@@ -19,7 +19,8 @@ async fn main() -> anyhow::Result<()> {
         bail!("usage: followers URL FOLLOWERS CURSOR")
     };
     let token = env::var("DIPTYCH_TOKEN").context("DIPTYCH_TOKEN")?;
-    let (peer, followers) = (Peer::new(&url.parse()?)?.with_token(&token)?, fs::read_to_string(followers)?);
+    let (peer, followers) =
+        (Peer::new(&url.parse()?, &Default::default())?.with_token(&token)?, fs::read_to_string(followers)?);
     loop {
         match follow(&peer, &followers, cursor).await.map_err(|error| error.downcast::<Problem>()) {
             Err(Ok(problem)) if !problem.should_repeat() => return Err(problem.into()),

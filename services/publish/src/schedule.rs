@@ -7,7 +7,10 @@ use diptych_article::{
     Failure, Slug,
     schedule::{Order, Schedule, decide},
 };
-use diptych_runtime::metrics::{self, Gauge};
+use diptych_runtime::{
+    metrics::{self, Gauge},
+    telemetry,
+};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use tracing::Instrument;
@@ -30,6 +33,12 @@ pub struct Scheduled {
     pub schedule: Schedule,
     pub replayed: bool,
     pub pending: bool,
+}
+
+fn span() -> tracing::Span {
+    let span = tracing::info_span!("schedule", trace_id = tracing::field::Empty);
+    telemetry::follow(&span, std::iter::empty());
+    span
 }
 
 impl Publisher {
@@ -79,9 +88,8 @@ impl Publisher {
             tokio::time::sleep(POLL).await;
             // The relay reports a store that is down.
             let Ok(due) = self.articles.due(Timestamp::now(), BATCH).await else { continue };
-            let late = stream::iter(due)
-                .map(|slug| self.fire(slug).instrument(tracing::info_span!("schedule")))
-                .buffer_unordered(AT_ONCE);
+            let late =
+                stream::iter(due).map(|slug| self.fire(slug).instrument(span())).buffer_unordered(AT_ONCE);
             OVERDUE.set(late.fold(0, async |count, is_late| count + i64::from(is_late)).await);
         }
     }

@@ -5,17 +5,22 @@ use std::{collections::HashSet, convert::Infallible, sync::LazyLock, time::Durat
 use axum::{middleware, response::Response};
 use diptych_article::{Failure, Violation, limits};
 use diptych_wire::Problem;
+use futures_util::{FutureExt, StreamExt, stream};
 use prost::Message;
-use tokio::net::TcpListener;
+use tokio::{io::DuplexStream, net::TcpListener, sync::mpsc};
+use tokio_util::sync::CancellationToken;
 use tonic::{
     Code, Status,
     server::NamedService,
     service::Routes,
-    transport::{Server, server::TcpIncoming},
+    transport::{Server, ServerTlsConfig, server::TcpIncoming},
 };
 use tonic_health::ServingStatus;
 
 use crate::stack::{self, Protocol};
+
+/// Callers then connect again, so that behind a balancer of connections new replicas get their share.
+const CONNECTION_AGE: Duration = Duration::from_secs(30);
 
 const GRPC: Protocol = Protocol {
     deadline: Duration::from_secs(4),
@@ -49,6 +54,13 @@ async fn explain(response: Response) -> Response {
     }
 }
 
+pub struct Entrances {
+    pub listener: TcpListener,
+    pub tls: Option<ServerTlsConfig>,
+    /// From [`crate::client::Peer::own`].
+    pub own: mpsc::Receiver<DuplexStream>,
+}
+
 #[derive(Default)]
 pub struct Services {
     routes: Routes,
@@ -67,12 +79,13 @@ impl Services {
         self.names.push(S::NAME);
     }
 
-    /// Serves until `stop`, and then until the calls in progress have been answered.
+    /// Reports "not serving" from `leaving`. Serves until `stop`, and then until the calls in progress have been answered.
     pub async fn serve(
         self,
-        listener: TcpListener,
+        Entrances { listener, tls, mut own }: Entrances,
         max_in_flight: usize,
-        stop: impl Future<Output = ()>,
+        leaving: CancellationToken,
+        stop: CancellationToken,
     ) -> anyhow::Result<()> {
         let (reporter, health) = tonic_health::server::health_reporter();
         for name in &self.names {
@@ -90,12 +103,33 @@ impl Services {
         // Health and reflection are added outside the stack, so they answer under overload.
         let services = self.routes.into_axum_router().layer(middleware::map_response(explain));
         let guarded = Routes::from(stack::guard(services, GRPC, max_in_flight));
-        Server::builder()
-            .http2_keepalive_interval(Some(Duration::from_secs(30)))
-            .max_concurrent_streams(2048)
-            .add_routes(guarded.add_service(health).add_service(v1).add_service(v1alpha))
-            .serve_with_incoming_shutdown(TcpIncoming::from(listener).with_nodelay(Some(true)), stop)
-            .await?;
+        let routes = guarded.add_service(health).add_service(v1).add_service(v1alpha);
+        let server = || {
+            Server::builder()
+                .http2_keepalive_interval(Some(Duration::from_secs(30)))
+                .max_concurrent_streams(2048)
+        };
+        let mut outer =
+            tls.into_iter().try_fold(server().max_connection_age(CONNECTION_AGE), Server::tls_config)?;
+        let own = stream::poll_fn(move |context| own.poll_recv(context)).map(Ok::<_, Infallible>);
+        // Calls from outside may need this process's other services until they have been answered.
+        let outer_ended = CancellationToken::new();
+        let outer = outer.add_routes(routes.clone()).serve_with_incoming_shutdown(
+            TcpIncoming::from(listener).with_nodelay(Some(true)),
+            stop.cancelled(),
+        );
+        let report = async {
+            leaving.cancelled().await;
+            for name in self.names.iter().chain(&[""]) {
+                reporter.set_service_status(name, ServingStatus::NotServing).await;
+            }
+            Ok(())
+        };
+        tokio::try_join!(
+            outer.inspect(|_| outer_ended.cancel()),
+            server().add_routes(routes).serve_with_incoming_shutdown(own, outer_ended.cancelled()),
+            report
+        )?;
         Ok(())
     }
 }

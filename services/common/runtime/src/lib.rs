@@ -10,5 +10,6 @@ pub mod ops;
 pub mod settings;
 pub mod stack;
 pub mod telemetry;
+pub mod tls;
 
 pub use compute::compute;

@@ -1,8 +1,24 @@
 //! An HTTP/1.1 listener on which a slow or silent client costs a bounded amount, for a bounded time.
 
-use std::{convert::Infallible, error::Error, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    error::Error,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
-use hyper::{Request, Response, body::Incoming, server::conn::http1, service::Service};
+use futures_util::TryFutureExt;
+use http::{HeaderValue, header::CONNECTION};
+use hyper::{
+    Request, Response,
+    body::Incoming,
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 pub use hyper_util::service::TowerToHyperService;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -18,6 +34,21 @@ const MAX_HEAD_BYTES: usize = 16 << 10;
 /// For a request's head to arrive, and for a client to take some more of an answer.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+static IS_LEAVING: AtomicBool = AtomicBool::new(false);
+
+/// From now on every answer of this process ends its connection. Clients then move on between two requests,
+/// where closing an idle connection could meet one that is on its way.
+pub fn send_clients_away() {
+    IS_LEAVING.store(true, Ordering::Relaxed);
+}
+
+fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
+    if IS_LEAVING.load(Ordering::Relaxed) {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
 /// Serves until `stop`, and then until the requests in progress have been answered.
 pub async fn serve<S, B>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
 where
@@ -28,7 +59,8 @@ where
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_HEAD_BYTES).writev(true);
     let (slots, open) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
-    let mut stop = pin!(stop);
+    let (mut stop, service) =
+        (pin!(stop), service_fn(move |request| service.call(request).map_ok(last_if_leaving)));
     loop {
         let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
         let (slot, accepted) = tokio::select! {

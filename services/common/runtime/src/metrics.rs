@@ -38,6 +38,9 @@ pub(crate) fn record_request(method: String, code: String, elapsed: Duration) {
         LazyLock::new(|| register("requests", "API requests answered", Family::default()));
     static TIME: LazyLock<Family<Histogram>> =
         LazyLock::new(|| register("request_duration_seconds", "Time to answer an API request", times()));
+    static CONFLICTS: LazyLock<Counter> =
+        LazyLock::new(|| register("conflicts", "Writes refused for a stale revision", Counter::default()));
+    CONFLICTS.inc_by((code == "Aborted").into());
     TIME.get_or_create(&vec![("method", method.clone())]).observe(elapsed.as_secs_f64());
     COUNT.get_or_create(&vec![("method", method), ("code", code)]).inc();
 }

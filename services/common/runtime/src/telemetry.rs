@@ -7,8 +7,9 @@ use opentelemetry::{
     propagation::TextMapPropagator,
     trace::{TraceContextExt, TracerProvider},
 };
-use opentelemetry_otlp::{SpanExporter, WithExportConfig};
+use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithTonicConfig};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
+use tonic::transport::ClientTlsConfig;
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{
@@ -22,16 +23,32 @@ pub struct Telemetry(SdkTracerProvider);
 impl Telemetry {
     /// Spans get IDs even with nowhere to send them, because logs and errors quote the trace ID.
     pub fn start(service: &str, settings: &ServerSettings) -> anyhow::Result<Self> {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let mut resource = Resource::builder();
-        if !is_set("OTEL_SERVICE_NAME") {
+        if variable("OTEL_SERVICE_NAME").is_none()
+            && !variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="))
+        {
             resource = resource.with_service_name(service.to_owned());
         }
         let mut provider = SdkTracerProvider::builder().with_resource(resource.build());
-        let exporter = SpanExporter::builder().with_tonic();
-        if let Some(url) = &settings.otlp_url {
-            provider = provider.with_batch_exporter(exporter.with_endpoint(url.as_str()).build()?);
-        } else if is_set("OTEL_EXPORTER_OTLP_ENDPOINT") || is_set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") {
+        let either = |name: &str| {
+            variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
+                .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
+        };
+        let is =
+            |name: &str, value: &str| variable(name).is_some_and(|found| found.eq_ignore_ascii_case(value));
+        let endpoint = settings.otlp_url.as_ref().map(ToString::to_string).or_else(|| either("ENDPOINT"));
+        if let Some(endpoint) =
+            endpoint.filter(|_| !is("OTEL_SDK_DISABLED", "true") && !is("OTEL_TRACES_EXPORTER", "none"))
+        {
+            anyhow::ensure!(
+                either("PROTOCOL").is_none_or(|protocol| protocol == "grpc"),
+                "OTEL_EXPORTER_OTLP_PROTOCOL must be grpc"
+            );
+            let mut exporter = SpanExporter::builder().with_tonic().with_endpoint(&endpoint);
+            if endpoint.starts_with("https:") {
+                exporter = exporter.with_tls_config(ClientTlsConfig::new().with_native_roots());
+            }
             provider = provider.with_batch_exporter(exporter.build()?);
         }
         let provider = provider.build();
@@ -78,11 +95,25 @@ pub fn traceparent() -> Option<String> {
     fields.remove(TRACE_HEADERS[0])
 }
 
+/// Links a new trace to those that it follows from, and fills in its `trace_id` field for the logs.
+pub fn follow<'a>(span: &Span, traceparents: impl Iterator<Item = &'a str>) {
+    for parent in traceparents {
+        let context = TraceContextPropagator::new()
+            .extract(&HashMap::from([(TRACE_HEADERS[0].to_owned(), parent.to_owned())]));
+        span.add_link(context.span().span_context().clone());
+    }
+    record_id(span);
+}
+
+fn record_id(span: &Span) {
+    span.record("trace_id", tracing::field::display(span.context().span().span_context().trace_id()));
+}
+
 /// Makes `span` a child of the caller's, and fills in its `trace_id` field for the logs.
 pub fn continue_trace(span: &Span, headers: &HeaderMap) {
     let field = |name: &str| Some((name.to_owned(), headers.get(name)?.to_str().ok()?.to_owned()));
     let fields: HashMap<_, _> = TRACE_HEADERS.into_iter().filter_map(field).collect();
     if span.set_parent(TraceContextPropagator::new().extract(&fields)).is_ok() {
-        span.record("trace_id", tracing::field::display(span.context().span().span_context().trace_id()));
+        record_id(span);
     }
 }

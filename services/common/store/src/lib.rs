@@ -3,6 +3,7 @@
 
 mod archive;
 mod articles;
+pub mod backup;
 mod blobs;
 mod error;
 mod log;
@@ -12,6 +13,7 @@ mod operation;
 mod pins;
 mod published;
 mod sqlite;
+mod transfer;
 
 use std::{path::Path, sync::Arc};
 
@@ -24,6 +26,7 @@ pub use pins::{Pin, Pins};
 pub use published::{
     Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
 };
+pub use transfer::Transfer;
 
 /// The version of everything stored. A store of a later version is refused, never guessed at.
 pub const FORMAT: u32 = 1;
@@ -36,6 +39,7 @@ pub struct Store {
     pub blobs: Arc<dyn Blobs>,
     pub log: Arc<dyn Log>,
     pub pins: Arc<dyn Pins>,
+    pub transfer: Arc<dyn Transfer>,
 }
 
 impl Store {
@@ -47,6 +51,11 @@ impl Store {
     /// Creates the folder if need be, and keeps other processes out of it.
     pub fn sqlite(folder: &Path) -> Result<Self> {
         sqlite::Sqlite::open(folder).map(Self::of)
+    }
+
+    /// For reading a folder that a server may be using.
+    pub fn sqlite_beside(folder: &Path) -> Result<Self> {
+        sqlite::Sqlite::open_beside(folder).map(Self::of)
     }
 
     /// Keeps snapshots and media at a `file://` or `s3://` URL instead of in the database. S3's region, endpoint
@@ -63,14 +72,15 @@ impl Store {
         Archive { pins: self.pins.clone(), blobs: self.blobs.clone() }
     }
 
-    fn of(backend: impl Articles + Published + Blobs + Log + Pins + 'static) -> Self {
+    fn of(backend: impl Articles + Published + Blobs + Log + Pins + Transfer + 'static) -> Self {
         let backend = Arc::new(backend);
         Self {
             articles: backend.clone(),
             published: backend.clone(),
             blobs: backend.clone(),
             log: backend.clone(),
-            pins: backend,
+            pins: backend.clone(),
+            transfer: backend,
         }
     }
 }

@@ -46,7 +46,8 @@ pub trait Log: Send + Sync {
     async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool>;
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Entry {
     pub position: u64,
     pub logged_at: Timestamp,

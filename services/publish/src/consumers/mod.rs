@@ -13,7 +13,7 @@ use anyhow::{Context, bail};
 use async_trait::async_trait;
 use diptych_article::{Site, transition::Event};
 use diptych_cache::Cache;
-use diptych_runtime::settings::{PurgeTarget, WebhookTarget};
+use diptych_runtime::settings::{Details, PurgeTarget, ServerSettings, WebhookTarget};
 use diptych_store::Entry;
 use serde_json::json;
 
@@ -79,6 +79,28 @@ pub struct Targets {
 }
 
 impl Targets {
+    pub fn new(
+        site: Arc<Site>,
+        cache: Arc<dyn Cache>,
+        details: &Details,
+        settings: &ServerSettings,
+    ) -> anyhow::Result<Self> {
+        let (kafka_brokers, kafka_topic) = (settings.kafka_brokers.clone(), settings.kafka_topic.clone());
+        Ok(Self {
+            site,
+            cache,
+            purge: details.purge_targets(settings),
+            webhooks: details.webhooks(settings)?,
+            kafka_brokers,
+            kafka_topic,
+        })
+    }
+
+    /// The consumers' names. It refuses a malformed address or secret.
+    pub fn names(self) -> anyhow::Result<Vec<String>> {
+        Ok(self.consumers()?.iter().map(|consumer| consumer.name().into()).collect())
+    }
+
     pub(crate) fn consumers(self) -> anyhow::Result<Vec<Box<dyn Consumer>>> {
         let mut consumers: Vec<Box<dyn Consumer>> = vec![Box::new(bump::Bump(self.cache.clone()))];
         for target in self.purge {

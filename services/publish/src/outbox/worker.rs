@@ -6,10 +6,14 @@
 
 use std::{pin::pin, sync::LazyLock, time::Duration};
 
-use diptych_runtime::metrics::{self, Family, Gauge, Histogram};
+use diptych_runtime::{
+    metrics::{self, Family, Gauge, Histogram},
+    telemetry,
+};
 use diptych_store::{Entry, Progress, Result};
 use jiff::Timestamp;
 use tokio::time::{sleep, timeout};
+use tracing::{Instrument, field::Empty};
 
 use super::{Outbox, Trouble, age};
 use crate::consumers::{Consumer, Delivery, Holds, Refusal};
@@ -123,12 +127,15 @@ impl Worker<'_> {
 
     async fn deliver(&self, mut progress: Progress, entries: &[Entry]) -> Result<bool> {
         let is_wipe = progress.wipe;
-        let mut work = pin!(async {
+        let span = tracing::info_span!("deliver", consumer = self.consumer.name(), trace_id = Empty);
+        telemetry::follow(&span, entries.iter().filter_map(|entry| entry.event.trace.as_deref()));
+        let work = async {
             match is_wipe {
                 true => Delivery { done: 0, refusal: self.consumer.wipe().await.err() },
                 false => self.consumer.deliver(entries).await,
             }
-        });
+        };
+        let mut work = pin!(work.instrument(span.clone()));
         let ended = loop {
             progress.busy_until = Timestamp::now() + CLAIM;
             if !self.write(&mut progress).await? {
@@ -148,7 +155,7 @@ impl Worker<'_> {
             }
             match refusal {
                 None => (progress.failures, progress.wipe) = (0, false),
-                Some(refusal) => self.back_off(&mut progress, refusal),
+                Some(refusal) => span.in_scope(|| self.back_off(&mut progress, refusal)),
             }
         }
         self.write(&mut progress).await
@@ -156,7 +163,7 @@ impl Worker<'_> {
 
     fn back_off(&self, progress: &mut Progress, Refusal { cause, retry_after, is_final }: Refusal) {
         if progress.failures == 0 || is_final {
-            tracing::warn!(consumer = self.consumer.name(), cause, "a delivery failed");
+            tracing::warn!(cause, "a delivery failed");
         }
         let doubled = FIRST_RETRY.saturating_mul(2u32.saturating_pow(progress.failures)).min(LONGEST_RETRY);
         let now = Timestamp::now();

@@ -49,15 +49,28 @@ impl Address {
         (!primary.is_empty()).then(|| Self::Sentinel { sentinels, primary: primary.into(), around })
     }
 
-    pub async fn connect(&self) -> RedisResult<MultiplexedConnection> {
+    /// Ends when the Sentinels name another primary. The old one may go on answering for seconds.
+    pub async fn moved_from(&self, server: &ConnectionInfo) {
+        const LOOK_EVERY: Duration = Duration::from_secs(1);
+        loop {
+            tokio::time::sleep(LOOK_EVERY).await;
+            if let Ok(Ok(named)) = tokio::time::timeout(LOOK_EVERY, self.locate()).await
+                && named.addr() != server.addr()
+            {
+                return;
+            }
+        }
+    }
+
+    pub async fn locate(&self) -> RedisResult<ConnectionInfo> {
         match self {
-            Self::Server(server) => connect(server.clone()).await,
+            Self::Server(server) => Ok(server.clone()),
             Self::Sentinel { sentinels, primary, around: (before, after) } => {
                 // All are asked at once, so that a frozen Sentinel delays nothing.
                 let answers = sentinels.iter().map(|sentinel| ask(sentinel.clone(), primary).boxed());
                 let ((host, port), _) = select_ok(answers).await?;
                 let host = if host.contains(':') { format!("[{host}]") } else { host };
-                connect(format!("{before}{host}:{port}{after}").into_connection_info()?).await
+                format!("{before}{host}:{port}{after}").into_connection_info()
             }
         }
     }
@@ -70,7 +83,7 @@ async fn ask(sentinel: ConnectionInfo, primary: &str) -> RedisResult<(String, u1
     answer.ok_or_else(|| (ErrorKind::MasterNameNotFoundBySentinel, "no primary of that name").into())
 }
 
-async fn connect(server: ConnectionInfo) -> RedisResult<MultiplexedConnection> {
+pub async fn connect(server: ConnectionInfo) -> RedisResult<MultiplexedConnection> {
     let no_delay = server.tcp_settings().clone().set_nodelay(true);
     // The link times each command itself.
     let config = AsyncConnectionConfig::new()

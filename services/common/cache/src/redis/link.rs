@@ -14,7 +14,7 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Address;
+use super::{Address, address::connect};
 use crate::{CacheError, Result};
 
 /// A reader's page can come from elsewhere, so it waits little.
@@ -26,6 +26,9 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// Numbered, so that a late failure on an old connection does not discard a new one.
 type Slot = Option<(u64, MultiplexedConnection)>;
 
+/// Is given what it answered on the last connection.
+type Greeting = fn(&str) -> ScriptInvocation<'static>;
+
 pub struct Link {
     slot: watch::Sender<Slot>,
     _keeper: AbortOnDropHandle<()>,
@@ -33,7 +36,7 @@ pub struct Link {
 
 impl Link {
     /// `greeting` runs on each new connection before anything else does.
-    pub async fn open(address: Address, greeting: ScriptInvocation<'static>) -> Self {
+    pub async fn open(address: Address, greeting: Greeting) -> Self {
         let slot = watch::Sender::new(None);
         let keeper = AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone())));
         // A moment's wait spares a new gateway from taking its first requests without a cache.
@@ -97,18 +100,24 @@ fn needs_new_connection(error: &RedisError) -> bool {
     error.code().is_none() || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
 }
 
-async fn keep(address: Address, greeting: ScriptInvocation<'static>, slot: watch::Sender<Slot>) {
-    let mut reported = None;
+async fn keep(address: Address, greeting: Greeting, slot: watch::Sender<Slot>) {
+    let (mut reported, mut greeted) = (None, String::new());
     for number in 0.. {
-        drop(slot.subscribe().wait_for(Option::is_none).await);
         let connect = async {
-            let mut connection = address.connect().await?;
-            greeting.invoke_async::<()>(&mut connection).await.map(|()| connection)
+            let server = address.locate().await?;
+            let mut connection = connect(server.clone()).await?;
+            greeted = greeting(&greeted).invoke_async(&mut connection).await?;
+            RedisResult::Ok((server, connection))
         };
         let cause = match timeout(CONNECT_DEADLINE, connect).await {
-            Ok(Ok(connection)) => {
+            Ok(Ok((server, connection))) => {
                 tracing::info!("connected to Redis");
                 slot.send_replace(Some((number, connection)));
+                let mut current = slot.subscribe();
+                tokio::select! {
+                    () = async { drop(current.wait_for(Option::is_none).await) } => {}
+                    () = address.moved_from(&server) => drop(slot.send_replace(None)),
+                }
                 reported = None;
                 continue;
             }

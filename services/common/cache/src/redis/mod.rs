@@ -26,7 +26,12 @@ pub struct RedisCache(Link);
 impl RedisCache {
     /// Succeeds while Redis is down, and goes on trying in the background.
     pub async fn connect(url: &str) -> Result<Self> {
-        Ok(Self(Link::open(Address::parse(url)?, script("connect")).await))
+        let greeting = |last_server: &str| {
+            let mut greeting = script("connect");
+            greeting.arg(last_server);
+            greeting
+        };
+        Ok(Self(Link::open(Address::parse(url)?, greeting).await))
     }
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {

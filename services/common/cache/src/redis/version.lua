@@ -44,9 +44,12 @@ if not epoch or verb == 'renew' then
 end
 
 if verb == 'connect' then
-  if redis.call('HGET', key, 'server') ~= server() then
+  -- A client that comes from another server may have left bumps there, while both were primaries.
+  local here, came_from = server(), ARGV[3]
+  if redis.call('HGET', key, 'server') ~= here or (came_from ~= '' and came_from ~= here) then
     renew(0)
   end
+  return here
 elseif verb == 'bump' then
   local slug, revision, event, tags = ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
   if redis.call('HGET', key, 'b:' .. slug) ~= event then

@@ -4,7 +4,7 @@ mod grant;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, PoisonError, RwLock},
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard},
     time::Duration,
 };
 
@@ -37,7 +37,7 @@ impl Permission {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Caller {
     /// The token's name, never the token.
     pub name: String,
@@ -117,8 +117,17 @@ impl Tokens {
         Ok(Self(Arc::new(RwLock::new(callers))))
     }
 
+    fn callers(&self) -> RwLockReadGuard<'_, HashMap<String, Caller>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn replace(&self, other: &Self) {
+        let callers = other.callers().clone();
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = callers;
+    }
+
     fn caller(&self, token: &str) -> Option<Caller> {
-        let callers = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let callers = self.callers();
         let Some(grant) = grant::verify(token, |id| Some(&callers.get(id)?.key)) else {
             return callers.get(&grant::id(&Digest::of(token.as_bytes()))).cloned();
         };
@@ -127,6 +136,12 @@ impl Tokens {
             "" => caller,
             scope => Caller { scope: Some(scope.into()), permissions: Vec::new(), ..caller },
         })
+    }
+}
+
+impl PartialEq for Tokens {
+    fn eq(&self, other: &Self) -> bool {
+        *self.callers() == *other.callers()
     }
 }
 

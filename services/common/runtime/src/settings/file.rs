@@ -7,8 +7,7 @@ use diptych_article::{Locale, Site, Slug};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{Look, PurgeTarget, Secret, ServerSettings, WebhookTarget};
-use crate::auth::{Permission, Tokens};
+use super::{Look, PurgeTarget, ServerSettings, WebhookTarget, tokens::TokenDetails};
 
 pub type Values = BTreeMap<String, String>;
 
@@ -18,7 +17,7 @@ pub struct Details {
     #[serde(rename = "site")]
     pub look: Look,
     locales: Vec<LocaleDetails>,
-    tokens: Vec<TokenDetails>,
+    pub(super) tokens: Vec<TokenDetails>,
     pub(super) purge: Vec<PurgeTarget>,
     pub(super) webhooks: Vec<WebhookTarget>,
 }
@@ -30,14 +29,6 @@ struct LocaleDetails {
     tag: Option<String>,
     name: String,
     direction: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TokenDetails {
-    name: String,
-    token: Secret,
-    permissions: Vec<Permission>,
 }
 
 /// Errors give a line or a key. The parser's own would quote the line, which may hold a secret.
@@ -114,15 +105,5 @@ impl Details {
         }
         self.look.check(&site)?;
         Ok(site)
-    }
-
-    pub fn tokens(&self, with_every_permission: Option<&Secret>) -> anyhow::Result<Tokens> {
-        let flagged =
-            with_every_permission.map(|token| ("default", token.reveal(), &[Permission::Admin][..]));
-        let listed = self
-            .tokens
-            .iter()
-            .map(|TokenDetails { name, token, permissions }| (&**name, token.reveal(), &**permissions));
-        Tokens::new(flagged.into_iter().chain(listed))
     }
 }

@@ -54,6 +54,15 @@ pub struct CommonSettings {
     /// The reader service
     #[arg(long, global = true, value_name = "URL", value_parser = origin)]
     pub reader_url: Option<Url>,
+    /// A PEM certificate, for the gRPC listener to serve TLS with and to show to https peers
+    #[arg(long, global = true, value_name = "FILE")]
+    pub grpc_tls_cert: Option<PathBuf>,
+    /// Its key
+    #[arg(long, global = true, value_name = "FILE")]
+    pub grpc_tls_key: Option<PathBuf>,
+    /// The authority that https peers are checked against [default: the system's]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub grpc_tls_ca: Option<PathBuf>,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -68,6 +77,21 @@ pub struct ServerSettings {
     /// This process's gRPC services
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:50051", value_parser = address)]
     pub grpc_listen: SocketAddr,
+    /// Moves health and metrics to a port of their own
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub ops_listen: Option<SocketAddr>,
+    /// Refuse gRPC callers that have no certificate from this authority
+    #[arg(long, value_name = "FILE")]
+    pub grpc_tls_client_ca: Option<PathBuf>,
+    /// A TOML file of more [[tokens]], read again when it changes
+    #[arg(long, value_name = "FILE")]
+    pub tokens_file: Option<PathBuf>,
+    /// A TOML file of more [[purge]] and [[webhooks]]
+    #[arg(long, value_name = "FILE")]
+    pub targets_file: Option<PathBuf>,
+    /// How long to go on serving after SIGTERM, while unready [default: not at all]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub shutdown_delay: Option<Duration>,
     /// The origin of canonical URLs [default: from --listen]
     #[arg(long, value_name = "URL", value_parser = origin)]
     pub base_url: Option<Url>,

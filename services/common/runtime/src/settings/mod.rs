@@ -5,8 +5,9 @@ mod flags;
 mod look;
 mod roles;
 mod targets;
+mod tokens;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::{Arg, Command, Parser};
@@ -15,6 +16,7 @@ pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings};
 pub use look::Look;
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
+pub use tokens::TokenSources;
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.
 pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {
@@ -25,6 +27,10 @@ pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {
         None => Default::default(),
     };
     Ok((C::from_arg_matches(&with_settings(C::command(), &values).get_matches())?, details))
+}
+
+fn details_in(path: &Path) -> anyhow::Result<Details> {
+    Ok(file::read(path, &names()).with_context(|| path.display().to_string())?.1)
 }
 
 fn names() -> Vec<String> {

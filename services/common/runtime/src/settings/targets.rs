@@ -22,6 +22,14 @@ pub struct WebhookTarget {
 }
 
 impl Details {
+    /// Adds those of `--targets-file`.
+    pub fn with_targets(mut self, settings: &ServerSettings) -> anyhow::Result<Self> {
+        let more = settings.targets_file.as_deref().map(super::details_in).transpose()?.unwrap_or_default();
+        self.purge.extend(more.purge);
+        self.webhooks.extend(more.webhooks);
+        Ok(self)
+    }
+
     pub fn purge_targets(&self, settings: &ServerSettings) -> Vec<PurgeTarget> {
         let flagged = settings.varnish_url.iter().map(|url| PurgeTarget::Varnish { url: url.to_string() });
         flagged.chain(self.purge.iter().cloned()).collect()

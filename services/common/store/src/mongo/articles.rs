@@ -95,7 +95,7 @@ fn head_fields() -> Document {
 }
 
 /// `live` holds what the reader's indexes need, and what the next transition does.
-fn release_fields(release: &Release, event: &Event) -> Result<Document> {
+pub(super) fn release_fields(release: &Release, event: &Event) -> Result<Document> {
     let aliases = release.snapshot.aliases().map(|(key, locale)| doc! { "key": key, "locale": locale });
     Ok(doc! {
         "published": encode(&release.snapshot)?,

@@ -42,17 +42,19 @@ async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
     Ok(found.map_or(0, |entry| entry.position))
 }
 
+pub(super) fn entry_document(position: u64, logged_at: Timestamp, event: &Event) -> Result<Document> {
+    Ok(doc! { "_id": signed(position), "loggedAt": logged_at.as_microsecond(), "event": encode(event)? })
+}
+
 /// False if another relay got in between. Those that went in before that stay, in order.
 async fn append(db: &Db, events: &[Event]) -> Result<bool> {
     let ids: Vec<_> = events.iter().map(|event| &event.id).collect();
     let logged: Vec<Stored> =
         fetch(db.events().find(doc! { "event.id": { "$in": ids } }), events.len()).await?;
     let logged: HashSet<_> = logged.into_iter().map(|entry| entry.event.id).collect();
-    let (head, now) = (last(db, doc! {}, doc! { "_id": -1 }).await?, Timestamp::now().as_microsecond());
+    let (head, now) = (last(db, doc! {}, doc! { "_id": -1 }).await?, Timestamp::now());
     let new = events.iter().filter(|event| !logged.contains(&event.id)).zip(head + 1..);
-    let new = new.map(|(event, position)| {
-        Ok(doc! { "_id": signed(position), "loggedAt": now, "event": encode(event)? })
-    });
+    let new = new.map(|(event, position)| entry_document(position, now, event));
     let new = new.collect::<Result<Vec<_>>>()?;
     if new.is_empty() { Ok(true) } else { inserted(db.events().insert_many(new).ordered(true).await) }
 }

@@ -9,6 +9,7 @@ mod log;
 mod pins;
 mod published;
 mod schema;
+mod transfer;
 
 use std::{sync::Arc, time::Duration};
 

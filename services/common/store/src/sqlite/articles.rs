@@ -68,8 +68,17 @@ fn due(schedules: &Schedules) -> Option<i64> {
     schedules.pending.as_ref().map(|pending| pending.order.at.as_microsecond())
 }
 
-fn insert_release(db: &Connection, release: &Release, event: &Event) -> rusqlite::Result<()> {
-    let (slug, topic) = (event.slug.as_str(), &release.snapshot.topic);
+/// Replaces what the reader sees of the event's article.
+pub(super) fn set_editions(
+    db: &Connection,
+    release: Option<&Release>,
+    event: &Event,
+) -> rusqlite::Result<()> {
+    let slug = event.slug.as_str();
+    db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
+    db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
+    let Some(release) = release else { return Ok(()) };
+    let topic = &release.snapshot.topic;
     for (locale, edition) in &release.snapshot.editions {
         let (reviewed, body) = (&edition.reviewed, &edition.body);
         db.execute(
@@ -166,13 +175,8 @@ impl Articles for Sqlite {
             if matched == 0 {
                 return Ok(false);
             }
-            super::log::append(db, &event)?;
-            db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
-            db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
-            if let Some(release) = release {
-                insert_release(db, release, &event)?;
-            }
-            Ok(true)
+            super::log::append(db, Timestamp::now(), &event)?;
+            set_editions(db, release, &event).map(|()| true)
         })
         .await
     }

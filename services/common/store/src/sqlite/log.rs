@@ -11,11 +11,11 @@ use rusqlite::{Connection, Row, params};
 use super::{Json, Sqlite, json, row, rows};
 use crate::{Entry, Log, Progress, Result, signed, time};
 
-pub(super) fn append(db: &Connection, event: &Event) -> rusqlite::Result<()> {
+pub(super) fn append(db: &Connection, logged_at: Timestamp, event: &Event) -> rusqlite::Result<()> {
     let (key, snapshot) =
         (event.key.as_ref().map(IdempotencyKey::as_str), event.snapshot.as_ref().map(Digest::as_str));
     let values = params![
-        Timestamp::now().as_microsecond(),
+        logged_at.as_microsecond(),
         event.slug.as_str(),
         event.state_revision,
         key,

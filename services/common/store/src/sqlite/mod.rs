@@ -5,6 +5,7 @@ mod blobs;
 mod log;
 mod pins;
 mod published;
+mod transfer;
 
 use std::{
     fs::{self, File},
@@ -21,13 +22,15 @@ use tokio::sync::Mutex;
 
 use crate::{FORMAT, Result, StoreError, check_format, operation::Operations};
 
+const FILE: &str = "diptych.sqlite";
+
 pub struct Sqlite {
     writer: Arc<Mutex<Connection>>,
     /// A connection of its own, so that no read waits for a write to reach the disk.
     reader: Arc<Mutex<Connection>>,
     operations: Operations,
     /// A second process would have a cache that this one's publishes never reach.
-    _lock: File,
+    _lock: Option<File>,
 }
 
 impl Sqlite {
@@ -35,8 +38,19 @@ impl Sqlite {
         fs::create_dir_all(folder).map_err(StoreError::unavailable)?;
         let lock = File::create(folder.join("lock")).map_err(StoreError::unavailable)?;
         lock.try_lock().map_err(|_| StoreError::unavailable("another diptych process is using it"))?;
+        Self::connect(folder, Some(lock))
+    }
 
-        let file = folder.join("diptych.sqlite");
+    pub fn open_beside(folder: &Path) -> Result<Self> {
+        if folder.join(FILE).exists() {
+            Self::connect(folder, None)
+        } else {
+            Err(StoreError::unavailable("it has no database"))
+        }
+    }
+
+    fn connect(folder: &Path, lock: Option<File>) -> Result<Self> {
+        let file = folder.join(FILE);
         let mut writer = Connection::open(&file)?;
         let format: u32 = writer.pragma_query_value(None, "user_version", |row| row.get(0))?;
         check_format(format)?;

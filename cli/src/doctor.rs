@@ -1,0 +1,124 @@
+//! `diptych doctor`: checks what `serve` would start with, and what it would depend on. It changes no content.
+
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use diptych_cache::{Cache, LocalCache, RedisCache};
+use diptych_gateway::Theme;
+use diptych_publish::Targets;
+use diptych_runtime::{
+    client::Peer,
+    settings::{CommonSettings, Details, Role, Roles, ServerSettings, TokenSources},
+    tls,
+};
+use diptych_store::{Store, backup};
+use serde_json::json;
+use url::Url;
+
+use crate::{
+    client::{Exit, say},
+    serve::open_store,
+};
+
+pub async fn run(
+    roles: Roles,
+    common: &CommonSettings,
+    settings: &ServerSettings,
+    details: Details,
+    as_json: bool,
+) -> Exit {
+    let consumers = check_settings(&roles, common, settings, details);
+    let names = consumers.as_ref().cloned().unwrap_or_default();
+    let mut checks = vec![("settings".to_owned(), consumers.map(|_| String::new()))];
+    if let Some(url) = &settings.redis_url {
+        let reached = async { RedisCache::connect(url.reveal()).await?.bundles().await };
+        checks.push(("Redis".into(), reached.await.map(|_| String::new()).map_err(Into::into)));
+    }
+    for (service, url) in [
+        ("Draft", &common.draft_url),
+        ("Publish", &common.publish_url),
+        ("Renderer", &common.renderer_url),
+        ("Reader", &common.reader_url),
+    ] {
+        if let Some(url) = url {
+            checks.push((format!("{service} service"), check_peer(common, url, service).await));
+        }
+    }
+    if roles.use_store() {
+        match open_store(common, settings, Store::sqlite_beside).await {
+            Ok(store) => {
+                let archive = check_archive(&store).await;
+                let is_reachable = archive.is_ok() || store.log.head().await.is_ok();
+                checks.push(("store and archive".into(), archive));
+                for name in names.into_iter().filter(|_| is_reachable) {
+                    checks.push((format!("consumer {name}"), check_consumer(&store, &name).await));
+                }
+            }
+            Err(error) => checks.push(("store".into(), Err(error))),
+        }
+    }
+    let found = checks
+        .into_iter()
+        .map(|(name, result)| (name, result.is_ok(), result.unwrap_or_else(|error| format!("{error:#}"))));
+    let found: Vec<_> = found.collect();
+    if as_json {
+        say(format!(
+            "{:#}",
+            json!({ "checks": found.iter().map(|(name, ok, detail)| json!({ "name": name, "ok": ok, "detail": detail })).collect::<Vec<_>>() })
+        ));
+    } else {
+        for (name, ok, detail) in &found {
+            say(format!("{}  {name}: {detail}", if *ok { "ok  " } else { "FAIL" })
+                .trim_end_matches([':', ' ']));
+        }
+    }
+    if found.iter().all(|(_, ok, _)| *ok) { Exit::Done } else { Exit::Invalid }
+}
+
+/// Answers the names of the consumers.
+fn check_settings(
+    roles: &Roles,
+    common: &CommonSettings,
+    settings: &ServerSettings,
+    details: Details,
+) -> anyhow::Result<Vec<String>> {
+    roles.check(common, settings)?;
+    tls::server(common, settings)?;
+    let site = Arc::new(details.site(format!("http://{}", settings.listen), settings)?);
+    if roles.has(Role::Gateway) {
+        Theme::new(site.clone(), &details.look, settings.theme_dir.as_deref())?;
+    }
+    if roles.has(Role::Draft) || roles.has(Role::Publish) {
+        let kept = || crate::token::read(&common.data_dir).filter(|_| settings.mongo_url.is_none());
+        TokenSources::new(common.token.clone().or_else(kept), common, settings).read()?;
+    }
+    if !roles.has(Role::Publish) {
+        return Ok(Vec::new());
+    }
+    Targets::new(site, Arc::new(LocalCache::default()), &details.with_targets(settings)?, settings)?.names()
+}
+
+async fn check_peer(common: &CommonSettings, url: &Url, service: &str) -> anyhow::Result<String> {
+    let is_serving =
+        Peer::new(url, &tls::client(common)?)?.check(&format!("diptych.v1.{service}Service")).await;
+    ensure!(is_serving.with_context(|| url.to_string())?, "{url} is stopping");
+    Ok(url.to_string())
+}
+
+async fn check_archive(store: &Store) -> anyhow::Result<String> {
+    const NAMED: usize = 20;
+    let (counts, damage) = backup::audit(store).await?;
+    ensure!(
+        damage.is_empty(),
+        "{} missing or damaged\n      {}",
+        damage.len(),
+        damage[..damage.len().min(NAMED)].join("\n      ")
+    );
+    Ok(counts.to_string())
+}
+
+async fn check_consumer(store: &Store, name: &str) -> anyhow::Result<String> {
+    let Some(progress) = store.log.progress(name).await? else { return Ok("not started yet".into()) };
+    ensure!(progress.failures == 0, "failing: {}", progress.last_error.unwrap_or_default().1);
+    Ok(format!("backlog {}", store.log.head().await?.saturating_sub(progress.position)))
+}

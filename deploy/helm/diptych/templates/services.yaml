@@ -1,0 +1,20 @@
+{{- range $role, $_ := .Values.roles }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "diptych.metadata" (list $ $role) | nindent 2 }}
+spec:
+  selector: {{- include "diptych.selector" (list $ $role) | nindent 4 }}
+  {{- if ne $role "gateway" }}
+  # Headless, so that callers see every pod and spread their calls.
+  clusterIP: None
+  {{- end }}
+  ports:
+    - { name: ops, port: 9090, targetPort: ops }
+    {{- if eq $role "gateway" }}
+    - { name: public, port: 8080, targetPort: public }
+    - { name: admin, port: 8081, targetPort: admin }
+    {{- else }}
+    - { name: grpc, port: 50051, targetPort: grpc }
+    {{- end }}
+{{- end }}

@@ -1,0 +1,100 @@
+//! Writes a backup into a store that has no articles. Every write can be repeated, so a restore that was
+//! interrupted is finished by running it again.
+
+use anyhow::ensure;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use diptych_article::{Article, transition::Release};
+
+use super::{Backup, MARKER, PAGE, Record, records};
+use crate::{BlobKey, Packed, Progress, Store, StoreError};
+
+/// Answers what the backup lacked. Afterwards every cache and CDN that is a consumer has yet to drop its pages.
+pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
+    let is_resumed = store.log.progress(MARKER).await?.is_some_and(|marker| marker.bundle == backup.id);
+    ensure!(
+        is_resumed || store.transfer.slugs("", 1).await?.is_empty(),
+        "the store has articles already; restore into a new database or data folder"
+    );
+    // A consumer that only this store knows is not to be sent the whole history as news.
+    let caught_up = Progress {
+        position: backup.counts.releases,
+        skipped_to: backup.counts.releases,
+        ..Progress::default()
+    };
+    for name in store.transfer.consumer_names().await?.iter().filter(|name| *name != MARKER) {
+        set_progress(store, name, caught_up.clone()).await?;
+    }
+    set_progress(store, MARKER, Progress { bundle: backup.id.clone(), ..Progress::default() }).await?;
+
+    let (logged, mut entries, mut damage) = (store.log.head().await?, Vec::new(), Vec::new());
+    for record in records(backup.path)? {
+        let record = record?;
+        if entries.len() == PAGE || !entries.is_empty() && matches!(record, Record::End(_)) {
+            store.transfer.put_entries(std::mem::take(&mut entries)).await?;
+        }
+        match record {
+            Record::Consumer { name, progress } => set_progress(store, &name, progress).await?,
+            Record::Snapshot { digest, snapshot } => {
+                let packed = Packed::new(&snapshot)?;
+                ensure!(packed.digest == digest, "the snapshot {digest} does not match its hash");
+                store.archive().keep(packed).await?;
+            }
+            Record::Article { article, position } => match put_article(store, &article, position).await {
+                Err(error @ StoreError::Corrupt(_)) => damage.push(format!("{}: {error}", article.slug)),
+                done => done?,
+            },
+            Record::Entry(entry) => entries.extend((entry.position > logged).then_some(entry)),
+            Record::Media { media, released, content } => {
+                store.blobs.put(BlobKey::Media(&media.digest), STANDARD.decode(content)?).await?;
+                store.articles.add_media(&media).await?;
+                if released {
+                    store.transfer.release_media(&media.digest).await?;
+                }
+            }
+            Record::Start { .. } | Record::End(_) => {}
+        }
+    }
+    for name in store.transfer.consumer_names().await?.iter().filter(|name| *name != MARKER) {
+        set_progress(
+            store,
+            name,
+            Progress { wipe: true, ..store.log.progress(name).await?.unwrap_or_default() },
+        )
+        .await?;
+    }
+    set_progress(store, MARKER, Progress::default()).await?;
+    Ok(damage)
+}
+
+/// Without its live snapshot, the article has its draft and history but no pages.
+async fn put_article(store: &Store, article: &Article, position: Option<String>) -> crate::Result<()> {
+    store.articles.create(article).await?;
+    let Some((live, first_published_at)) = article.live.as_ref().zip(article.first_published_at) else {
+        return store.transfer.put_standing(article, position, None).await;
+    };
+    let release = store
+        .archive()
+        .load(&live.snapshot)
+        .await
+        .map(|snapshot| Release::new(&article.slug, snapshot, live.snapshot.clone(), first_published_at));
+    store.transfer.put_standing(article, position, release.as_ref().ok().cloned()).await?;
+    release.map(drop)
+}
+
+async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::Result<()> {
+    // A publish process may be running, and writing too. A first write also waits for the indexes.
+    const TURNS: usize = 10;
+    let mut last = Ok(false);
+    for _ in 0..TURNS {
+        let version = store.log.progress(name).await?.map_or(1, |stored| stored.version + 1);
+        last = store
+            .log
+            .set_progress(name, &Progress { version, busy_until: Default::default(), ..progress.clone() })
+            .await;
+        if let Ok(true) = last {
+            break;
+        }
+    }
+    ensure!(last?, "another process keeps writing to this store; stop it");
+    Ok(())
+}

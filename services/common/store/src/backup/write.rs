@@ -1,0 +1,185 @@
+//! Reads a whole store, which may be in use.
+//!
+//! Each article is taken as it was at one moment, with exactly the history that led there: the consumers are
+//! read first, then the articles, and then the log without whatever an article has done since.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    io::Write,
+};
+
+use anyhow::ensure;
+use base64::{Engine, engine::general_purpose::STANDARD};
+use diptych_article::{Digest, Slug, transition::Event};
+use jiff::Timestamp;
+
+use super::{Counts, MARKER, PAGE, Record};
+use crate::{BlobKey, Entry, FORMAT, Store, StoreError};
+
+pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
+    let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    out.include_checksum(true)?;
+    let found =
+        walk(store, |record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?))
+            .await?;
+    out.finish()?.flush()?;
+    Ok(found)
+}
+
+/// Reads all that a backup would, and says what is missing or damaged.
+pub async fn audit(store: &Store) -> anyhow::Result<(Counts, Vec<String>)> {
+    walk(store, |_| Ok(())).await
+}
+
+async fn walk(
+    store: &Store,
+    out: impl FnMut(&Record) -> anyhow::Result<()>,
+) -> anyhow::Result<(Counts, Vec<String>)> {
+    let mut walk = Walk {
+        store,
+        out,
+        counts: Counts::default(),
+        damage: Vec::new(),
+        snapshots: HashMap::new(),
+        released: HashSet::new(),
+    };
+    walk.put(Record::Start { format: FORMAT, id: format!("{:032x}", rand::random::<u128>()) })?;
+    for name in store.transfer.consumer_names().await? {
+        let progress = store.log.progress(&name).await?.unwrap_or_default();
+        if name == MARKER {
+            ensure!(progress.bundle.is_empty(), "a restore into this store was interrupted; run it again");
+        } else {
+            walk.put(Record::Consumer { name, progress })?;
+        }
+    }
+    let (revisions, unlogged) = walk.articles().await?;
+    walk.log(&revisions, unlogged).await?;
+    walk.media().await?;
+    walk.put(Record::End(walk.counts))?;
+    Ok((walk.counts, walk.damage))
+}
+
+/// Events that were waiting in an outbox, in each article's order.
+type Unlogged = BTreeMap<(Slug, u32), Event>;
+
+struct Walk<'a, F> {
+    store: &'a Store,
+    out: F,
+    counts: Counts,
+    damage: Vec<String>,
+    /// Those that have been put, each with its media.
+    snapshots: HashMap<Digest, Vec<Digest>>,
+    released: HashSet<Digest>,
+}
+
+impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
+    fn put(&mut self, record: Record) -> anyhow::Result<()> {
+        self.counts.add(&record);
+        (self.out)(&record)
+    }
+
+    /// Damage is noted and passed over. An outage ends the walk.
+    fn intact<T>(&mut self, owner: &str, found: crate::Result<T>) -> anyhow::Result<Option<T>> {
+        if let Err(error @ StoreError::Corrupt(_)) = &found {
+            self.damage.push(format!("{owner}: {error}"));
+            return Ok(None);
+        }
+        Ok(Some(found?))
+    }
+
+    async fn snapshot(&mut self, slug: &Slug, digest: &Digest) -> anyhow::Result<()> {
+        if !self.snapshots.contains_key(digest) {
+            let found = self.store.archive().load(digest).await;
+            let snapshot = self.intact(slug.as_str(), found)?;
+            self.snapshots.insert(
+                digest.clone(),
+                snapshot.iter().flat_map(|snapshot| snapshot.media.clone()).collect(),
+            );
+            snapshot
+                .map_or(Ok(()), |snapshot| self.put(Record::Snapshot { digest: digest.clone(), snapshot }))?;
+        }
+        Ok(())
+    }
+
+    async fn articles(&mut self) -> anyhow::Result<(BTreeMap<Slug, u32>, Unlogged)> {
+        let (mut revisions, mut unlogged, mut after) = (BTreeMap::new(), Unlogged::new(), String::new());
+        loop {
+            let page = self.store.transfer.slugs(&after, PAGE).await?;
+            let Some((last, _)) = page.last() else { return Ok((revisions, unlogged)) };
+            after = last.to_string();
+            for (slug, position) in page {
+                let Some(mut article) = self.store.articles.load(&slug).await? else { continue };
+                for digest in article
+                    .live
+                    .iter()
+                    .map(|live| &live.snapshot)
+                    .chain(article.schedules.pending.iter().map(|pending| &pending.snapshot))
+                {
+                    self.snapshot(&slug, digest).await?;
+                }
+                unlogged.extend(
+                    article.outbox.drain(..).map(|event| ((slug.clone(), event.state_revision), event)),
+                );
+                revisions.insert(slug, article.head.state_revision);
+                self.put(Record::Article { article: Box::new(article), position })?;
+            }
+        }
+    }
+
+    async fn log(&mut self, revisions: &BTreeMap<Slug, u32>, mut unlogged: Unlogged) -> anyhow::Result<()> {
+        let (mut after, head) = (0, self.store.log.head().await?);
+        while after < head {
+            let page = self.store.log.entries(after, PAGE).await?;
+            after = page.last().map_or(head, |last| last.position);
+            for Entry { logged_at, event, .. } in page {
+                if revisions.get(&event.slug).is_some_and(|revision| event.state_revision <= *revision) {
+                    unlogged.remove(&(event.slug.clone(), event.state_revision));
+                    self.event(logged_at, event).await?;
+                }
+            }
+        }
+        for event in unlogged.into_values() {
+            self.event(Timestamp::now(), event).await?;
+        }
+        let made: u64 = revisions.values().copied().map(u64::from).sum();
+        if made != self.counts.releases {
+            self.damage.push(format!(
+                "the articles have had {made} transitions, and the log has {}",
+                self.counts.releases
+            ));
+        }
+        Ok(())
+    }
+
+    async fn event(&mut self, logged_at: Timestamp, event: Event) -> anyhow::Result<()> {
+        if let Some(digest) = &event.snapshot {
+            self.snapshot(&event.slug, digest).await?;
+            self.released.extend(self.snapshots.get(digest).into_iter().flatten().cloned());
+        }
+        self.put(Record::Entry(Entry { position: self.counts.releases + 1, logged_at, event }))
+    }
+
+    async fn media(&mut self) -> anyhow::Result<()> {
+        let mut after = String::new();
+        loop {
+            let page = self.store.transfer.all_media(&after, PAGE).await?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.digest.to_string();
+            for media in page {
+                let found = self.store.blobs.require(BlobKey::Media(&media.digest)).await;
+                let whole = |content: Vec<u8>| {
+                    (Digest::of(&content) == media.digest)
+                        .then_some(content)
+                        .ok_or(StoreError::corrupt("it does not match its hash"))
+                };
+                if let Some(content) = self.intact(&media.path(), found.and_then(whole))? {
+                    self.put(Record::Media {
+                        released: self.released.contains(&media.digest),
+                        content: STANDARD.encode(content),
+                        media,
+                    })?;
+                }
+            }
+        }
+    }
+}

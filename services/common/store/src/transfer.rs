@@ -1,0 +1,30 @@
+//! What a backup and a restore need beyond the everyday queries.
+
+use async_trait::async_trait;
+use diptych_article::{Article, Digest, Media, Slug, transition::Release};
+
+use crate::{Entry, Result};
+
+#[async_trait]
+pub trait Transfer: Send + Sync {
+    /// Every article, deleted ones too, by slug. Each has its place in the lists if it was ever published.
+    async fn slugs(&self, after: &str, limit: usize) -> Result<Vec<(Slug, Option<String>)>>;
+
+    /// By digest.
+    async fn all_media(&self, after: &str, limit: usize) -> Result<Vec<Media>>;
+
+    async fn consumer_names(&self) -> Result<Vec<String>>;
+
+    /// Gives an article that has just been created what its transitions left.
+    async fn put_standing(
+        &self,
+        article: &Article,
+        position: Option<String>,
+        release: Option<Release>,
+    ) -> Result<()>;
+
+    async fn release_media(&self, digest: &Digest) -> Result<()>;
+
+    /// At their own positions, which must follow the log's last.
+    async fn put_entries(&self, entries: Vec<Entry>) -> Result<()>;
+}

@@ -1,0 +1,67 @@
+//! Two replicas of every role, each pair behind one address.
+
+use crate::{Node, Proxy};
+
+pub struct Service {
+    pub role: &'static str,
+    pub replicas: Vec<Node>,
+    /// The way to each replica: to its gRPC listener, or a gateway's public one.
+    pub links: Vec<Proxy>,
+    pub front: Proxy,
+}
+
+impl Service {
+    async fn start(role: &'static str, arguments: &[&str]) -> Self {
+        let (mut replicas, mut links) = (Vec::new(), Vec::new());
+        for _ in 0..2 {
+            let node = Node::start(&[&[role], arguments].concat()).await;
+            links.push(Proxy::to(if role == "gateway" { node.public_port } else { node.grpc_port }).await);
+            replicas.push(node);
+        }
+        let service = Self { role, replicas, front: Proxy::to(links[0].port).await, links };
+        service.leave_out(None);
+        service
+    }
+
+    fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.front.port)
+    }
+
+    /// New connections go to every replica but this one.
+    pub fn leave_out(&self, replica: Option<usize>) {
+        self.front.route_to(
+            (0..2).filter(|other| Some(*other) != replica).map(|other| self.links[other].port).collect(),
+        );
+    }
+}
+
+/// The gateway is last.
+pub struct Fleet(pub [Service; 5]);
+
+impl Fleet {
+    pub async fn start(mongo_url: &str, redis_url: &str, arguments: &[&str]) -> Self {
+        let start = async |role, own: &[&str]| {
+            Service::start(role, &[&["--base-url", "https://example.org"], own, arguments].concat()).await
+        };
+        let (mongo, redis) = (["--mongo-url", mongo_url], ["--redis-url", redis_url]);
+        let (draft, reader, renderer) =
+            (start("draft", &mongo).await, start("reader", &mongo).await, start("renderer", &[]).await);
+        let publish = start("publish", &[mongo, redis, ["--renderer-url", &renderer.url()]].concat()).await;
+        let gateway = start(
+            "gateway",
+            &[
+                redis,
+                ["--draft-url", &draft.url()],
+                ["--publish-url", &publish.url()],
+                ["--reader-url", &reader.url()],
+            ]
+            .concat(),
+        )
+        .await;
+        Self([draft, reader, renderer, publish, gateway])
+    }
+
+    pub fn gateways(&self) -> &[Node] {
+        &self.0[4].replicas
+    }
+}

@@ -1,0 +1,106 @@
+//! The fault run. Editors and readers work against two replicas of every role, a MongoDB replica set and Redis
+//! under Sentinel, while a seeded schedule harms one part after another. Every request and answer is recorded,
+//! and the record is then held against the guarantees.
+
+mod check;
+mod cluster;
+mod history;
+mod workload;
+
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+use futures_util::future::join_all;
+use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
+
+use self::{
+    cluster::Cluster,
+    history::{History, Outcome, Seen},
+    workload::Workload,
+};
+use crate::{Http, until};
+
+const ARTICLES: usize = 8;
+const EDITORS: u64 = 6;
+const READERS: u64 = 3;
+
+/// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
+pub async fn run(seed: u64, transitions: u64, faults: usize) {
+    let (mut cluster, started, is_over) =
+        (Cluster::start().await, std::time::Instant::now(), AtomicBool::new(false));
+    let gateways = cluster
+        .fleet
+        .gateways()
+        .iter()
+        .zip(&cluster.fleet.0[4].links)
+        .map(|(node, link)| [node.admin.clone(), Http::new(link.port)]);
+    let workload = Workload {
+        gateways: gateways.collect(),
+        articles: (0..ARTICLES).map(|_| Default::default()).collect(),
+        marks: 1.into(),
+        transitions: 0.into(),
+    };
+    let harming = async {
+        let (mut random, mut deck, mut made) = (StdRng::seed_from_u64(seed), Vec::new(), Vec::new());
+        while made.len() < faults || workload.transitions.load(Relaxed) < transitions {
+            assert!(made.len() < 3 * faults, "too few commands go through");
+            if deck.is_empty() {
+                deck = cluster::deck();
+                deck.shuffle(&mut random);
+            }
+            tokio::time::sleep(Duration::from_millis(500)).await;
+            made.push(cluster.harm(deck.pop().unwrap(), &mut random).await);
+        }
+        is_over.store(true, Relaxed);
+        made
+    };
+    let editors = join_all((0..EDITORS).map(|n| workload.edit(seed * 100 + n, || is_over.load(Relaxed))));
+    let readers =
+        join_all((0..READERS).map(|n| workload.read(seed * 100 + 50 + n, || is_over.load(Relaxed))));
+    let (faults, ..) = tokio::join!(harming, editors, readers);
+
+    // An event that is still in its article's outbox is in no consumer's backlog yet.
+    for article in 0..ARTICLES {
+        let last = workload.get(&format!("articles/a{article}")).await["stateRevision"].take();
+        let is_delivered = async || {
+            let found = workload.get(&format!("articles/a{article}/releases/{last}/deliveries")).await;
+            found["deliveries"].as_array().unwrap().iter().all(|delivery| delivery["status"] == "delivered")
+        };
+        until("Effects follow commits", 120, is_delivered).await;
+    }
+    let delivered = cluster.webhook.accepted();
+    join_all((0..ARTICLES).map(|article| workload.conclude(article, &delivered))).await;
+    let history = History {
+        articles: workload.articles.into_iter().map(|article| article.into_inner().unwrap()).collect(),
+        faults,
+    };
+    println!("Seed {seed}, {} s: {}", started.elapsed().as_secs(), summary(&history));
+    let verdict = check::check(&history);
+    if !verdict.0.is_empty() {
+        let path = std::env::temp_dir().join(format!("diptych-history-{seed}.json"));
+        std::fs::write(&path, serde_json::to_vec(&history).unwrap()).unwrap();
+        panic!("broken: {:#?}\nThe history is in {}", verdict.0, path.display());
+    }
+    println!("No guarantee was broken.");
+}
+
+fn summary(History { articles, faults }: &History) -> String {
+    let (writes, reads) = (
+        articles.iter().flat_map(|article| &article.writes),
+        articles.iter().flat_map(|article| &article.reads),
+    );
+    format!(
+        "{} transitions; {} faults of {} kinds, {} with a Redis failover; {} writes, {} with an unknown outcome; {} reads, {} failed",
+        articles.iter().map(|article| article.releases.len()).sum::<usize>(),
+        faults.len(),
+        faults.iter().map(|fault| &fault.name).collect::<BTreeSet<_>>().len(),
+        faults.iter().filter(|fault| fault.failed_over).count(),
+        writes.clone().count(),
+        writes.filter(|write| write.outcome == Outcome::Unknown).count(),
+        reads.clone().count(),
+        reads.filter(|read| read.seen == Seen::Failed).count(),
+    )
+}

@@ -1,0 +1,184 @@
+//! Backup, restore and the doctor.
+
+use diptych_tests::*;
+use mongodb::bson::doc;
+use serde_json::json;
+
+use crate::media::GIF;
+
+/// A command with the store's settings of this site.
+async fn operate(site: &Site, words: &[&str]) -> (i32, String) {
+    let urls = site
+        .mongo
+        .as_ref()
+        .map(|mongo| {
+            vec![format!("--mongo-url={}", mongo.url()), format!("--redis-url={}", site.redis().url())]
+        })
+        .unwrap_or_default();
+    site.cli(&[words.into(), urls.iter().map(String::as_str).collect::<Vec<_>>()].concat()).await
+}
+
+/// Every public page and every answer about every article.
+async fn everything(site: &Site) -> Vec<(String, u16, Vec<u8>)> {
+    let (mut found, listed) = (Vec::new(), site.get("articles?pageSize=200").await);
+    let mut pages =
+        captures("<loc>https://example.org(.*?)</loc>", &site.public.get("/sitemap.xml").await.text());
+    pages.extend(
+        ["/sitemap.xml", "/llms.txt", "/zh/feed.xml", "/zh/articles/gone", "/en/?after=gone", "/old"]
+            .map(Into::into),
+    );
+    for slug in
+        listed.ok()["articles"].as_array().unwrap().iter().map(|article| article["slug"].as_str().unwrap())
+    {
+        for part in ["", "/releases", "/releases/1"] {
+            let answer = site.get(&format!("articles/{slug}{part}")).await;
+            pages.extend(captures(r"(/media/[0-9a-f]{64}\.\w+)", &answer.text()));
+            found.push((format!("{slug}{part}"), answer.status, answer.bytes));
+        }
+    }
+    for path in pages {
+        let page = site.public.get(&path).await;
+        found.push((path, page.status, page.bytes));
+    }
+    [found, vec![("the list".into(), 200, listed.bytes)]].concat()
+}
+
+#[tokio::test]
+async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes() {
+    let same = ["--base-url", "https://example.org", "--dates"];
+    let (from, to) = tokio::join!(Site::embedded(&same), Site::real(&same));
+    for name in outside("corpus")
+        .iter()
+        .flat_map(|corpus| ["ant-design", "kubevela", "opentelemetry"].map(|name| corpus.join(name)))
+    {
+        assert_eq!(
+            from.cli(&[
+                "import",
+                name.to_str().unwrap(),
+                "--publish",
+                "--source",
+                "https://example.org/{path}"
+            ])
+            .await
+            .0,
+            0
+        );
+    }
+    let picture = async |bytes: Vec<u8>| {
+        draft(&format!(
+            "![]({})",
+            Answer::to(from.request("POST", "media").body(bytes)).await.ok()["path"].as_str().unwrap()
+        ))
+    };
+    from.release("gone", picture(GIF.into()).await).await;
+    from.unpublish("gone", 1, 1).await.ok();
+    let mut aliased = draft("first");
+    aliased["editions"]["en"]["aliases"] = json!(["/old"]);
+    from.release("back", aliased).await;
+    from.release_text("back", "second").await;
+    let rollback = |site: &Site| {
+        site.request("POST", "articles/back/rollback")
+            .header("idempotency-key", "k")
+            .json(&json!({ "toStateRevision": 1, "expectedStateRevision": 2 }))
+    };
+    Answer::to(rollback(&from)).await.ok();
+    from.save("timed", 0, picture([GIF, b"private"].concat()).await).await.ok();
+    from.schedule("timed", 1, 0, "2099-01-01T00:00:00Z").await.ok();
+    from.save("deleted", 0, draft("x")).await.ok();
+    from.delete("articles/deleted?expectedDraftRevision=1").await.ok();
+
+    let path = from.folder.path().join("site.backup");
+    let (file, before) = (path.to_str().unwrap(), everything(&from).await);
+    assert_eq!(operate(&from, &["backup", file]).await.0, 0);
+    let whole = std::fs::read(file).unwrap();
+    let mut flipped = whole.clone();
+    flipped[whole.len() / 2] ^= 1;
+    for damaged in [&whole[..whole.len() - 1], &whole[..whole.len() / 2], &[], &flipped] {
+        std::fs::write(file, damaged).unwrap();
+        let (code, said) = operate(&to, &["restore", file]).await;
+        assert!(code == 2 && said.contains("cut short or damaged"), "{said}");
+        for collection in ["articles", "blobs", "events"] {
+            assert_eq!(to.mongo().collection(collection).await.count_documents(doc! {}).await.unwrap(), 0);
+        }
+    }
+    std::fs::write(file, whole).unwrap();
+    assert!(to.public.get("/en/").await.shows("nothing to read"), "this page is now cached");
+    to.mongo().refuse_writes("media", true).await;
+    assert_eq!(operate(&to, &["restore", file]).await.0, 2, "it is interrupted");
+    to.mongo().refuse_writes("media", false).await;
+    assert_eq!([operate(&to, &["restore", file]).await.0, operate(&to, &["restore", file]).await.0], [0, 2]);
+
+    assert_eq!(
+        [
+            operate(&to, &["backup", file]).await.0,
+            from.cli(&["restore", file, "--data-dir", "again"]).await.0
+        ],
+        [0, 0]
+    );
+    let again = Site::embedded(
+        &[&same[..], &["--data-dir", from.folder.path().join("again").to_str().unwrap()]].concat(),
+    )
+    .await;
+    for site in [&to, &again] {
+        let after = everything(site).await;
+        assert_eq!(
+            (
+                before.iter().zip(&after).find(|(one, other)| one != other).map(|(one, _)| &one.0),
+                before.len()
+            ),
+            (None, after.len())
+        );
+        assert_eq!(site.save("deleted", 0, draft("y")).await.ok()["draftRevision"], 3);
+        site.rollback("back", 2, 3).await.ok();
+        assert_eq!(Answer::to(rollback(site)).await.ok()["replayed"], true);
+        until("it is found", 60, async || {
+            site.public.get("/en/search?q=second+title").await.shows("articles/back")
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn a_backup_during_publishes_has_exactly_each_articles_history() {
+    let site = Site::real(&[]).await;
+    site.mongo().refuse_writes("events", true).await;
+    site.release_text("unlogged", "one").await;
+    assert!(operate(&site, &["backup", "first"]).await.1.contains("1 articles, 1 releases"));
+    site.mongo().refuse_writes("events", false).await;
+    let backups = async {
+        for _ in 0..5 {
+            let (code, said) = operate(&site, &["backup", "next"]).await;
+            assert_eq!(code, 0, "{said}");
+        }
+    };
+    let publishing = async {
+        for n in 0.. {
+            site.release_text(&format!("s{}", n % 5), &n.to_string()).await;
+        }
+    };
+    tokio::select! {
+        () = backups => {}
+        () = publishing => {}
+    }
+}
+
+#[tokio::test]
+async fn the_doctor_names_what_is_wrong() {
+    let mut site = Site::real(&[]).await;
+    site.release_text("a", "one").await;
+    let (code, said) = operate(&site, &["doctor"]).await;
+    assert!(
+        code == 0 && said.contains("1 articles, 1 releases") && said.contains("ok    Draft service"),
+        "{said}"
+    );
+    site.mongo().collection("blobs").await.delete_many(doc! {}).await.unwrap();
+    site.redis.as_mut().unwrap().process.kill();
+    let (code, said) = operate(&site, &["doctor", "--listen", "0.0.0.0:1"]).await;
+    assert!(
+        code == 1
+            && ["FAIL  settings: a wildcard", "FAIL  Redis", "a: unreadable data: the blob snapshots/"]
+                .iter()
+                .all(|fault| said.contains(fault)),
+        "{said}"
+    );
+}
