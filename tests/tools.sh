@@ -59,5 +59,5 @@ need() {
 need_web_tools() {
     need npm
     [[ tests/web/node_modules/.package-lock.json -nt tests/web/package-lock.json ]] ||
-        npm --prefix tests/web ci --silent --no-audit --no-fund --ignore-scripts
+        npm --prefix tests/web ci --loglevel error --no-audit --no-fund --ignore-scripts
 }
