@@ -31,7 +31,13 @@ pub async fn write(file: &Path, common: &CommonSettings, settings: &ServerSettin
         tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().with_context(unwritable)?)
             .with_context(unwritable)?;
     let (counts, damage) = backup::write(&store, partial.as_file()).await.context("no backup was made")?;
-    partial.as_file().sync_all().and_then(|()| Ok(partial.persist(file)?)).with_context(unwritable)?;
+    // The one that is there may be the last that has what is now missing.
+    let file = if damage.is_empty() || !file.exists() {
+        file.into()
+    } else {
+        file.with_added_extension("incomplete")
+    };
+    partial.as_file().sync_all().and_then(|()| Ok(partial.persist(&file)?)).with_context(unwritable)?;
     Ok(finish(format!("Wrote {counts} to {}.", file.display()), &damage))
 }
 

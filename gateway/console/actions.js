@@ -64,7 +64,9 @@ async function review(editor) {
       key: newKey(),
     };
     const done = await editor.outcome.send(call);
-    if (done) editor.outcome.say("done", t("scheduledFor", done.schedule.draftRevision, when(done.schedule.at)));
+    if (done?.pending)
+      editor.outcome.say("done", t("scheduledFor", done.schedule.draftRevision, when(done.schedule.at)));
+    else if (done) editor.outcome.say("conflict", t("notPending"));
     await editor.refresh().catch(() => undefined);
   });
   const choices =

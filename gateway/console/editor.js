@@ -12,10 +12,11 @@ import { Work } from "./work.js";
 export class Editor {
   outcome = new Outcome();
   isComposing = false;
+  /** Whether the text on screen would outlive the page. */
+  isKept = true;
   #standing = h("span", { class: "badges" });
   #unsaved = h("span", { class: "unsaved" });
   #notices = h("div");
-  #isKept = true;
   /** @type {Promise<boolean> | undefined} */
   #saving;
 
@@ -58,7 +59,7 @@ export class Editor {
     addEventListener("compositionstart", () => (this.isComposing = true), { signal, capture: true });
     addEventListener("compositionend", () => (this.isComposing = false), { signal, capture: true });
     addEventListener("keydown", (event) => this.#shortcut(event), { signal });
-    addEventListener("beforeunload", (event) => !this.#isKept && event.preventDefault(), { signal });
+    addEventListener("beforeunload", (event) => !this.isKept && event.preventDefault(), { signal });
     // Another tab may have taken this one's copy for its own.
     addEventListener("storage", ({ key, newValue }) => key === this.work.key && newValue === null && this.work.keep(), {
       signal,
@@ -119,8 +120,8 @@ export class Editor {
 
   #keep() {
     const isSaved = this.work.changed.length === 0;
-    this.#isKept = this.work.keep() || isSaved;
-    this.#unsaved.textContent = isSaved ? "" : t(this.#isKept ? "unsaved" : "notKept");
+    this.isKept = this.work.keep() || isSaved;
+    this.#unsaved.textContent = isSaved ? "" : t(this.isKept ? "unsaved" : "notKept");
   }
 
   /** Whether the server now has all that was on screen. @returns {Promise<boolean>} */
@@ -207,7 +208,9 @@ export class Editor {
           ].join("\n\n");
     /** @type {(kept: string | Edition) => void} */
     const settle = (kept) => {
-      this.work.mine[part] = kept;
+      // Aliases have no field here, so nobody has chosen to drop theirs.
+      const isEdition = typeof kept !== "string" && typeof theirs !== "string";
+      this.work.mine[part] = isEdition ? { ...kept, aliases: theirs.aliases } : kept;
       delete this.work.theirs[part];
       this.outcome.say("done", t("settled"));
       this.show();

@@ -1,7 +1,7 @@
 // Signs in, and shows the screen that the address names.
 
 import { get, once } from "./api.js";
-import { button, fill, h } from "./dom.js";
+import { agreed, button, fill, h } from "./dom.js";
 import { Editor } from "./editor.js";
 import { list } from "./list.js";
 import { Outcome } from "./outcome.js";
@@ -9,6 +9,8 @@ import { language, switchLanguage, t } from "./strings.js";
 
 const [bar, view] = [...document.querySelectorAll("#bar, #view")];
 let screen = new AbortController();
+/** @type {Editor | undefined} */
+let editing;
 
 /** @param {Session} [session] */
 function showBar(session) {
@@ -32,6 +34,7 @@ function showBar(session) {
 
 async function route() {
   screen.abort();
+  editing = undefined;
   const { signal } = (screen = new AbortController());
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
   const slug = /^#\/articles\/([a-z0-9-]+)$/.exec(location.hash)?.[1];
@@ -43,6 +46,7 @@ async function route() {
     if (editor) await editor.open();
     const shown = editor ? editor.element : await list(session);
     if (signal.aborted) return;
+    editing = editor || undefined;
     showBar(session);
     fill(view, shown);
   } catch (error) {
@@ -54,5 +58,12 @@ async function route() {
 
 document.documentElement.lang = language;
 showBar();
-addEventListener("hashchange", route);
+addEventListener("hashchange", async ({ oldURL, newURL }) => {
+  if (editing && !editing.isKept) {
+    history.replaceState(null, "", oldURL);
+    if (!(await agreed("discard", h("p", {}, t("notKept"))))) return;
+    history.replaceState(null, "", newURL);
+  }
+  route();
+});
 route();

@@ -7,11 +7,13 @@ import { has, t } from "./strings.js";
 
 export class Outcome {
   element = h("div", { class: "outcome", role: "status" });
+  /** Writes that wait for the editor to try again. No other message takes their place. @type {Set<HTMLElement>} */
+  #stalled = new Set();
 
   /** @param {string} kind @param {import("./dom.js").Child[]} children */
   say(kind, ...children) {
     this.element.dataset.kind = kind;
-    fill(this.element, ...children);
+    fill(this.element, ...children, ...this.#stalled);
   }
 
   /** @param {unknown} error @param {string} [lead] */
@@ -43,13 +45,11 @@ export class Outcome {
           await refused?.(problem);
           return undefined;
         }
-        await new Promise((resolve) =>
-          this.say(
-            kind(),
-            `${t(kind())} `,
-            button("tryAgain", () => resolve(0)),
-          ),
-        );
+        const row = h("div", {}, `${t(kind())} `);
+        this.#stalled.add(row);
+        this.say(kind());
+        await new Promise((resolve) => row.append(button("tryAgain", () => resolve(0))));
+        this.#stalled.delete(row);
       }
     }
   }

@@ -139,6 +139,26 @@ async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes(
 }
 
 #[tokio::test]
+async fn an_unfinished_restore_keeps_publishes_and_the_collector_out() {
+    let (from, to) = tokio::join!(Site::embedded(&[]), Site::real(&["--archive-grace", "1s"]));
+    from.release_text("a", "first").await;
+    from.release_text("a", "second").await;
+    let path = from.folder.path().join("site.backup");
+    let file = path.to_str().unwrap();
+    assert_eq!(operate(&from, &["backup", file]).await.0, 0);
+    to.mongo().refuse_writes("events", true).await;
+    assert_eq!(operate(&to, &["restore", file]).await.0, 2, "it is interrupted");
+    to.mongo().refuse_writes("events", false).await;
+
+    to.unpublish("a", 2, 2).await.problem(503, "STORE_UNAVAILABLE");
+    tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+    assert_eq!(to.mongo().collection("blobs").await.count_documents(doc! {}).await.unwrap(), 2);
+    assert_eq!(operate(&to, &["restore", file]).await.0, 0);
+    to.rollback("a", 1, 2).await.ok();
+    assert!(to.public.page("zh", "a").await.shows("first"));
+}
+
+#[tokio::test]
 async fn a_backup_during_publishes_has_exactly_each_articles_history() {
     let site = Site::real(&[]).await;
     site.mongo().refuse_writes("events", true).await;
@@ -163,7 +183,7 @@ async fn a_backup_during_publishes_has_exactly_each_articles_history() {
 }
 
 #[tokio::test]
-async fn the_doctor_names_what_is_wrong() {
+async fn the_doctor_names_what_is_wrong_and_damage_replaces_no_backup() {
     let mut site = Site::real(&[]).await;
     site.release_text("a", "one").await;
     let (code, said) = operate(&site, &["doctor"]).await;
@@ -171,7 +191,13 @@ async fn the_doctor_names_what_is_wrong() {
         code == 0 && said.contains("1 articles, 1 releases") && said.contains("ok    Draft service"),
         "{said}"
     );
+    let backup = async || {
+        (operate(&site, &["backup", "b"]).await, std::fs::read(site.folder.path().join("b")).unwrap())
+    };
+    let (_, whole) = backup().await;
     site.mongo().collection("blobs").await.delete_many(doc! {}).await.unwrap();
+    let ((code, said), kept) = backup().await;
+    assert!(code == 1 && said.contains("to b.incomplete") && kept == whole, "{said}");
     site.redis.as_mut().unwrap().process.kill();
     let (code, said) = operate(&site, &["doctor", "--listen", "0.0.0.0:1"]).await;
     assert!(

@@ -155,6 +155,41 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
 }
 
 #[tokio::test]
+async fn a_stalled_save_a_full_browser_and_unseen_aliases_lose_nothing() {
+    let site = Site::embedded(&[]).await;
+    site.release_text("a", "start").await;
+    let browser = Browser::console(&site, TOKEN, "articles/a").await;
+    browser.find("iframe").await;
+    browser.run("Storage.prototype.setItem = () => { throw new Error('full'); }").await;
+    browser.fill(EN, "Mine").await;
+    browser.click("#bar a[href='#/']").await;
+    browser.sees("dialog", "cannot keep a copy").await;
+    browser.press("close").await;
+    assert_eq!(
+        (browser.value(EN).await, browser.run("return location.hash").await),
+        ("Mine".into(), json!("#/articles/a"))
+    );
+
+    let mut theirs = edition("en", "Theirs");
+    theirs["aliases"] = json!(["/old"]);
+    site.save_edition("a", "en", 1, &theirs).await.ok();
+    browser.press("save").await;
+    browser.press("keepMine").await;
+
+    let broken = "window.working = fetch; window.fetch = async () => Response.json({ reason: 'X', detail: 'broken' }, { status: 500 })";
+    browser.run(broken).await;
+    browser.press("save").await;
+    browser.find("[name=tryAgain]").await;
+    browser.press("history").await;
+    browser.sees(".outcome", "broken").await;
+    browser.run("window.fetch = working").await;
+    browser.press("tryAgain").await;
+    browser.sees(".outcome", "Saved as revision 3.").await;
+    let saved = site.article("a").await["draft"]["editions"]["en"].take();
+    assert_eq!(json!([saved["markdown"], saved["aliases"]]), json!(["Mine", ["/old"]]));
+}
+
+#[tokio::test]
 async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     let mut site = Site::real(&[]).await;
     site.release_text("a", "水温八十度").await;

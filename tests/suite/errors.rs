@@ -148,6 +148,15 @@ async fn tokens_and_permissions() {
         }
         Answer::to(request().bearer_auth(format!("sixteen-characters-{needed}"))).await.ok();
     }
+    site.save("timed", 0, draft("one")).await.ok();
+    site.schedule("timed", 1, 0, &in_seconds(600)).await.ok();
+    let delete = || {
+        let request = site.admin.request("DELETE", "/v1/articles/timed?expectedDraftRevision=1");
+        Answer::to(request.bearer_auth("sixteen-characters-write"))
+    };
+    delete().await.problem(403, "FORBIDDEN");
+    site.delete("articles/timed/schedule").await.ok();
+    delete().await.ok();
     assert_eq!(Answer::to(site.public.request("GET", "/v1/articles").bearer_auth(TOKEN)).await.status, 404);
     assert_eq!(site.public.get("/metrics").await.status, 404);
     assert!(!site.process.log().contains("sixteen-characters"));
@@ -176,4 +185,30 @@ async fn overload_and_internal_errors() {
     let problem = site.get("articles/a").await.problem(500, "INTERNAL");
     assert!(!problem.to_string().contains("broken"), "{problem}");
     assert!(site.process.log().contains(&format!("trace_id={}", problem["traceId"].as_str().unwrap())));
+}
+
+#[tokio::test]
+async fn large_bodies_share_a_budget_and_stop_no_publish() {
+    use tokio::io::AsyncWriteExt;
+    const MIB: usize = 1 << 20;
+    let (site, mut unfinished) = (Site::embedded(&[]).await, Vec::new());
+    for _ in 0..4 {
+        let mut socket =
+            tokio::net::TcpStream::connect(site.admin.base.trim_start_matches("http://")).await.unwrap();
+        let head = format!(
+            "PUT /v1/articles/a/draft HTTP/1.1\r\nhost: x\r\nauthorization: Bearer wrong\r\ncontent-length: {}\r\n\r\n",
+            32 * MIB
+        );
+        socket.write_all(&[head.into_bytes(), vec![b' '; 32 * MIB - 1]].concat()).await.unwrap();
+        unfinished.push(socket);
+    }
+    // The refusal may come while the body is still being sent.
+    let is_taken = async || {
+        let upload = site.request("POST", "media").body([crate::media::GIF, &[0; MIB]].concat());
+        Answer::attempt(upload).await.is_ok_and(|answer| answer.status == 200)
+    };
+    until("the budget is spent", 10, async || !is_taken().await).await;
+    site.release_text("a", "small").await;
+    drop(unfinished);
+    until("the budget is free", 10, is_taken).await;
 }

@@ -242,6 +242,10 @@ async fn unchanged_files_do_not_undo_a_rollback() {
     };
     assert!(publish("first").await.shows("first") && publish("second").await.shows("second"));
     site.rollback("a", 1, 2).await.ok();
+    assert!(publish("second").await.shows("first"));
+    let imported = site.article("a").await["draft"].take();
+    site.save("a", 2, draft("an edit that is taken back")).await.ok();
+    site.save("a", 3, imported).await.ok();
     assert!(publish("second").await.shows("first") && publish("third").await.shows("third"));
 }
 

@@ -49,7 +49,7 @@ impl Model {
     }
 
     fn transition(&mut self, command: Option<Command>, next: Option<Pair>) {
-        if next != self.live() || command.is_none() {
+        if next != self.live() || !matches!(command, Some(Command::Publish { .. })) {
             self.releases.push(next);
             (self.published, self.last, self.scheduled) =
                 (next.map_or(self.published, |(revision, _)| revision), command, None);

@@ -107,6 +107,10 @@ async fn a_rollback_restores_the_pair_and_a_copy_publishes_nothing(site: Site) {
         site.get("articles/a/releases/5/deliveries").await.shows("delivered")
     })
     .await;
+
+    site.schedule("a", 4, 5, &in_seconds(600)).await.ok();
+    assert_eq!(site.rollback("a", 2, 5).await.ok()["committedStateRevision"], 6, "although it is live");
+    assert!(site.article("a").await["schedule"].is_null());
 }
 
 async fn only_a_draft_is_deleted_and_late_commands_miss_its_successor(site: Site) {

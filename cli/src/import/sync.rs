@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diptych_article::{Digest, Draft, Failure, Locale, State, limits};
+use diptych_article::{Draft, Failure, Locale, State, limits};
 use diptych_proto as pb;
 use diptych_wire::{FromWire, Problem, ToWire};
 
@@ -20,7 +20,7 @@ const READ: &str = "import.files";
 const SAVED: &str = "import.draft";
 
 pub fn digest(draft: &Draft) -> String {
-    Digest::of(&serde_json::to_vec(draft).unwrap_or_default()).to_string()
+    draft.digest().to_string()
 }
 
 /// Whether each side is still as the last import left it, and as an export found it.

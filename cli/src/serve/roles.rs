@@ -1,6 +1,9 @@
 //! Hands each role the parts that it may use, and no others.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use anyhow::Context;
 use axum::Router;
@@ -40,6 +43,7 @@ pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyh
     }
     if let Some(Store { published, blobs, .. }) = parts.store_for(Role::Reader) {
         let search = Search::new(site(), published.clone())?;
+        parts.starting.store(true, Ordering::Relaxed);
         stage.keep_running(search.clone().follow(parts.starting.clone()));
         Reader { site: site(), published, blobs, search }.register(&mut services);
     }

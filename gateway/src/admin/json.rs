@@ -7,10 +7,16 @@ use axum::{
 use bytes::Bytes;
 use diptych_article::{Failure, Violation, limits::Limit};
 use diptych_wire::Problem;
+use futures_util::StreamExt;
 use http::{HeaderValue, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+
+const PIECE: usize = 64 << 10;
+/// A body arrives before its token has been checked, so those on their way share 128 MiB. The first piece of
+/// each is free: a flood of large ones stops no publish.
+static ROOM: Semaphore = Semaphore::const_new((128 << 20) / PIECE);
 
 pub struct Refusal(Problem);
 
@@ -37,11 +43,15 @@ impl IntoResponse for Refusal {
 
 pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failure> {
     limit.check(field, body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
-    match Limited::new(body, limit.maximum).collect().await {
-        Ok(body) => Ok(body.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(limit.exceeded(field)),
-        Err(_) => Err(Violation::new(field, "malformed", "ended early").into()),
+    let (mut read, mut taken, mut frames) = (Vec::new(), Vec::new(), body.into_data_stream());
+    while let Some(frame) = frames.next().await {
+        read.extend_from_slice(&frame.map_err(|_| Violation::new(field, "malformed", "ended early"))?);
+        limit.check(field, read.len())?;
+        while read.len() > (taken.len() + 1) * PIECE {
+            taken.push(ROOM.try_acquire().map_err(|_| Failure::Overloaded)?);
+        }
     }
+    Ok(read.into())
 }
 
 /// A query string's values are the message's fields, which the JSON mapping also takes as strings.

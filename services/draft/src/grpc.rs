@@ -106,9 +106,10 @@ impl DraftService for Drafts {
 
     async fn delete_draft(&self, request: Request<pb::DeleteDraftRequest>) -> Reply<pb::DeleteDraftResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Write)?;
+            let may_unschedule = Caller::allowed(&request, Permission::Write)?.may(Permission::Publish);
             let request = request.into_inner();
-            self.change(&request.slug, request.expected_draft_revision, Change::Delete).await?;
+            self.change(&request.slug, request.expected_draft_revision, Change::Delete { may_unschedule })
+                .await?;
             Ok(pb::DeleteDraftResponse {})
         })
         .await

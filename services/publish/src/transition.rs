@@ -7,7 +7,7 @@ use diptych_article::{
     },
 };
 use diptych_runtime::telemetry;
-use diptych_store::{Packed, StoreError};
+use diptych_store::{Packed, StoreError, backup};
 use tracing::Instrument;
 
 use crate::Publisher;
@@ -27,16 +27,16 @@ impl Publisher {
     pub(crate) async fn transition(&self, attempt: Attempt) -> Result<Outcome, Failure> {
         let Attempt { slug, command, key, actor } = attempt;
         for _ in 0..TURNS {
-            let article = self.articles.find(&slug).await?;
+            let (article, ()) = tokio::try_join!(self.articles.find(&slug), self.refuse_during_restore())?;
             let receipt = self.receipt(&article, key.as_ref()).await?;
             let unrecorded = key.as_ref().filter(|_| receipt.is_none());
             if let Decision::Replay(event) = decide(&article, command, receipt.as_ref())? {
                 return self.answer_without_commit(event, command, unrecorded, true).await;
             }
             let (next, unarchived) = self.next(&article, command).await?;
-            // A schedule always commits, since that is what takes it away.
-            if let (Some(event), None) =
-                (next.as_ref().and_then(|next| already_live(&article, next)), command.schedule())
+            // A rollback and a schedule always commit, since that is what takes a schedule away.
+            if let (Some(event), Command::Publish { .. }) =
+                (next.as_ref().and_then(|next| already_live(&article, next)), command)
             {
                 return self.answer_without_commit(event, command, unrecorded, false).await;
             }
@@ -57,6 +57,14 @@ impl Publisher {
             // The article moved. A twin of this request may have won, so decide again.
         }
         Err(Failure::Overloaded)
+    }
+
+    async fn refuse_during_restore(&self) -> Result<(), Failure> {
+        if backup::is_unfinished(&*self.log).await? {
+            tracing::warn!("nothing is published until `diptych restore` has finished with this store");
+            return Err(Failure::StoreUnavailable);
+        }
+        Ok(())
     }
 
     /// What the command makes live, and its archive form if it is new.

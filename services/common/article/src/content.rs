@@ -100,6 +100,10 @@ impl Draft {
         self.topic.names.retain(|code, _| site.locale(code).is_some());
     }
 
+    pub fn digest(&self) -> Digest {
+        Digest::of(&serde_json::to_vec(self).unwrap_or_default())
+    }
+
     /// Roughly the stored size, and not less than it by more than a few hundred bytes.
     pub fn size(&self) -> usize {
         self.topic.size() + self.editions.values().map(Edition::size).sum::<usize>()

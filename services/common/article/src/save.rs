@@ -21,7 +21,10 @@ pub enum Change {
     Released(Draft),
     Edition(String, Edition),
     MarkCurrent(String),
-    Delete,
+    /// It drops a pending schedule, which not everyone who writes may do.
+    Delete {
+        may_unschedule: bool,
+    },
 }
 
 impl Change {
@@ -34,7 +37,7 @@ impl Change {
                 Err(validate::unknown_locale("locale", site).into())
             }
             Self::Edition(_, edition) => validate::savable_edition(edition),
-            Self::Released(_) | Self::MarkCurrent(_) | Self::Delete => Ok(()),
+            Self::Released(_) | Self::MarkCurrent(_) | Self::Delete { .. } => Ok(()),
         }
     }
 }
@@ -45,13 +48,20 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
     let conflict =
         || Failure::DraftRevisionStale(if current.exists() { current.head } else { Head::default() });
     let seen = match (save.expected_draft_revision, &save.change) {
-        (expected, Change::Delete) if !current.exists() && revision.checked_sub(1) == Some(expected) => {
+        (expected, Change::Delete { .. })
+            if !current.exists() && revision.checked_sub(1) == Some(expected) =>
+        {
             return Ok(None);
         }
-        (_, Change::Delete | Change::MarkCurrent(_)) if !current.exists() => {
+        (_, Change::Delete { .. } | Change::MarkCurrent(_)) if !current.exists() => {
             return Err(Failure::NotFound("article"));
         }
-        (_, Change::Delete) if current.head.state != State::Draft => return Err(Failure::AlreadyPublished),
+        (_, Change::Delete { .. }) if current.head.state != State::Draft => {
+            return Err(Failure::AlreadyPublished);
+        }
+        (_, Change::Delete { may_unschedule: false }) if current.schedules.pending.is_some() => {
+            return Err(Failure::Forbidden("publish"));
+        }
         (0, _) => deleted_in,
         (expected, _) if expected > deleted_in && expected <= revision => expected,
         _ => return Err(conflict()),
@@ -66,7 +76,7 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
             next.draft.editions.insert(locale.clone(), edition.clone());
             limits::DRAFT.check("draft", next.draft.size())?;
         }
-        Change::MarkCurrent(_) | Change::Delete => {}
+        Change::MarkCurrent(_) | Change::Delete { .. } => {}
     }
     let is_unchanged = next == *current;
     match &save.change {
@@ -81,7 +91,7 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
         return Ok(next.editing.stale.remove(locale).then_some(next));
     }
     next.head.draft_revision = revision.saturating_add(1);
-    if let Change::Delete = save.change {
+    if let Change::Delete { .. } = save.change {
         let editing = Editing { deleted_in: next.head.draft_revision, ..Editing::default() };
         let schedules = Schedules { pending: None, ..next.schedules };
         return Ok(Some(Article {
@@ -135,6 +145,8 @@ mod tests {
     use super::*;
     use crate::{PublicId, Slug};
 
+    const DELETE: Change = Change::Delete { may_unschedule: false };
+
     fn edition(locale: &str, title: &str) -> Change {
         Change::Edition(locale.into(), Edition { title: title.into(), ..Edition::default() })
     }
@@ -154,13 +166,13 @@ mod tests {
             (2, edition("en", "four"), Some((5, "zh"))),
             (5, edition("zh", "三"), Some((6, ""))),
             (7, edition("zh", "七"), None),
-            (5, Change::Delete, None),
-            (6, Change::Delete, Some((7, ""))),
-            (6, Change::Delete, Some((7, ""))),
+            (5, DELETE, None),
+            (6, DELETE, Some((7, ""))),
+            (6, DELETE, Some((7, ""))),
             (6, edition("en", "late"), None),
             (0, edition("en", "anew"), Some((8, "zh"))),
             (6, edition("zh", "迟"), None),
-            (6, Change::Delete, None),
+            (6, DELETE, None),
         ]
         .into_iter()
         .enumerate()

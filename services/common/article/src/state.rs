@@ -5,12 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Digest, Draft, PublicId, Slug, Violation,
-    schedule::Schedules,
-    text,
-    transition::{Command, Event},
-};
+use crate::{Digest, Draft, PublicId, Slug, Violation, schedule::Schedules, text, transition::Event};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -114,10 +109,8 @@ impl Article {
 
     /// Whether someone has turned this very draft down by going back to an earlier release.
     pub fn is_rolled_back(&self) -> bool {
-        self.last.as_ref().is_some_and(|last| {
-            matches!(last.command, Command::Rollback { .. })
-                && last.draft_revision == self.head.draft_revision
-        })
+        let turned_down = self.last.as_ref().and_then(|last| last.turned_down.as_ref());
+        turned_down.is_some_and(|digest| *digest == self.draft.digest())
     }
 
     /// What a search of the list finds it by.

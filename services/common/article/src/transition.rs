@@ -121,6 +121,8 @@ pub struct Event {
     pub published_revision: u32,
     /// Where the draft stood. A rollback or a schedule publishes another revision.
     pub draft_revision: u32,
+    /// For a rollback, the digest of that draft.
+    pub turned_down: Option<Digest>,
     /// None for a withdrawal.
     pub snapshot: Option<Digest>,
     pub locales: Vec<String>,
@@ -264,6 +266,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         state_revision: head.state_revision.saturating_add(1),
         published_revision,
         draft_revision: head.draft_revision,
+        turned_down: matches!(command, Command::Rollback { .. }).then(|| article.draft.digest()),
         stale: if let Command::Publish { .. } = command {
             article.editing.stale.clone()
         } else {

@@ -23,7 +23,8 @@ pub trait Articles: Send + Sync {
     async fn create(&self, article: &Article) -> Result<bool>;
 
     /// Writes the draft, its revision, the annotations and `editing`, and answers the new head. `None` unless
-    /// the draft is at the expected revision. A deletion also needs there to have been no transition, and drops the schedule.
+    /// the draft is at the expected revision. A deletion also needs there to have been no transition
+    /// and no new schedule, and drops the pending one.
     async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>>;
 
     /// False unless all three revisions are as expected, and any schedule that it fires is pending.

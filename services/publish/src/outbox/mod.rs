@@ -8,7 +8,7 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use diptych_cache::Cache;
-use diptych_store::{Archive, Entry, Log, StoreError};
+use diptych_store::{Archive, Entry, Log, StoreError, backup};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 pub use operate::Status;
@@ -94,6 +94,9 @@ impl Outbox {
         let (grace, mut trouble) = (self.settings.archive_grace, Trouble::default());
         loop {
             tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
+            if trouble.check("the collector", backup::is_unfinished(&*self.log).await) != Some(false) {
+                continue;
+            }
             while trouble.check("the collector", archive.collect(grace).await).unwrap_or(0) > 0 {}
             let expired = Timestamp::now() - self.settings.retention.max(RECEIPTS_KEPT);
             trouble.check("the collector", self.log.drop_receipts(expired).await);

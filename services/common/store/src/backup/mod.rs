@@ -16,11 +16,17 @@ pub use restore::restore;
 use serde::{Deserialize, Serialize};
 pub use write::{audit, write};
 
-use crate::{Entry, Progress};
+use crate::{Entry, Log, Progress};
 
 /// The consumer's record in which a restore notes that it is unfinished.
 const MARKER: &str = "restore";
 const PAGE: usize = 200;
+
+/// Whether a restore is at work or was interrupted. Until it ends the log is its alone, and the archive has
+/// snapshots that no release points to yet.
+pub async fn is_unfinished(log: &dyn Log) -> crate::Result<bool> {
+    Ok(log.progress(MARKER).await?.is_some_and(|marker| !marker.bundle.is_empty()))
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

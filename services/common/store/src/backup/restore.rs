@@ -39,10 +39,13 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
                 ensure!(packed.digest == digest, "the snapshot {digest} does not match its hash");
                 store.archive().keep(packed).await?;
             }
-            Record::Article { article, position } => match put_article(store, &article, position).await {
-                Err(error @ StoreError::Corrupt(_)) => damage.push(format!("{}: {error}", article.slug)),
-                done => done?,
-            },
+            Record::Article { article, position } => {
+                create(store, &article).await?;
+                match put_standing(store, &article, position).await {
+                    Err(error @ StoreError::Corrupt(_)) => damage.push(format!("{}: {error}", article.slug)),
+                    done => done?,
+                }
+            }
             Record::Entry(entry) => entries.extend((entry.position > logged).then_some(entry)),
             Record::Media { media, released, content } => {
                 store.blobs.put(BlobKey::Media(&media.digest), STANDARD.decode(content)?).await?;
@@ -66,9 +69,19 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
     Ok(damage)
 }
 
+/// An earlier run may have created it. So may an editor, and then it is another article.
+async fn create(store: &Store, article: &Article) -> anyhow::Result<()> {
+    let Article { slug, public_id, .. } = article;
+    ensure!(
+        store.articles.create(article).await?
+            || store.articles.load(slug).await?.is_some_and(|found| found.public_id == *public_id),
+        "someone has made another article {slug} in this store; restore into a new database or data folder"
+    );
+    Ok(())
+}
+
 /// Without its live snapshot, the article has its draft and history but no pages.
-async fn put_article(store: &Store, article: &Article, position: Option<String>) -> crate::Result<()> {
-    store.articles.create(article).await?;
+async fn put_standing(store: &Store, article: &Article, position: Option<String>) -> crate::Result<()> {
     let Some((live, first_published_at)) = article.live.as_ref().zip(article.first_published_at) else {
         return store.transfer.put_standing(article, position, None).await;
     };

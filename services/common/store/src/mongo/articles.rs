@@ -164,7 +164,7 @@ impl Articles for Mongo {
             set.insert("changed", true);
         }
         if !next.exists() {
-            filter.insert("stateRevision", 0);
+            filter.extend(doc! { "stateRevision": 0, "schedules.version": next.schedules.version });
             set.extend(doc! { "schedules.pending": null, "due": null });
         }
         self.write("save", |db| async move {

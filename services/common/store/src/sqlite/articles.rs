@@ -37,7 +37,7 @@ fn save(db: &Connection, expected_draft_revision: u32, next: &Article) -> rusqli
     let sql = format!(
         "UPDATE articles SET present = ?1, draft_revision = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?,
              titles = ?, annotations = ?, draft = ?
-         WHERE slug = ? AND draft_revision = ? AND (?1 OR state_revision = 0) RETURNING {HEAD}"
+         WHERE slug = ? AND draft_revision = ? AND (?1 OR state_revision = 0 AND schedules ->> 'version' = ?) RETURNING {HEAD}"
     );
     let values = params![
         next.exists(),
@@ -51,6 +51,7 @@ fn save(db: &Connection, expected_draft_revision: u32, next: &Article) -> rusqli
         Json(draft),
         slug,
         expected_draft_revision,
+        next.schedules.version,
     ];
     let Some(head) = row(db, &sql, values, head)? else { return Ok(None) };
     db.execute(
