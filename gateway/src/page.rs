@@ -156,9 +156,10 @@ impl Page {
         }
     }
 
-    /// The memory that it takes in a cache, with its headers and bookkeeping.
+    /// The memory that it takes in a cache, with its headers and bookkeeping. The allocator rounds each size up,
+    /// by as much as a quarter.
     pub fn weight(&self) -> usize {
         const OVERHEAD: usize = 3000;
-        OVERHEAD + self.plain.len() + self.gzip.len() + self.brotli.len()
+        (OVERHEAD + self.plain.len() + self.gzip.len() + self.brotli.len()) * 5 / 4
     }
 }

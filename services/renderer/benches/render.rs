@@ -91,9 +91,11 @@ fn main() {
     for (name, small) in kinds {
         let large = small.repeat(10);
         let [once, tenfold] = race([&|| ours(&small), &|| ours(&large)]);
+        let [bare_once, bare_tenfold] = race([&|| bare(&small), &|| bare(&large)]);
         println!(
-            "{name}, ten times the input: {:.1} times the time, {:.1} times the memory (target ..=12)",
+            "{name}, ten times the input: {:.1} times the time ({:.1} bare), {:.1} times the memory (target ..=12)",
             tenfold / once,
+            bare_tenfold / bare_once,
             peak(&large) / peak(&small)
         );
     }
