@@ -36,7 +36,8 @@ async fn prepare(site: &Site, slug: &str) {
 
 /// Repeats the same publish, as a caller should, and checks that it happened once.
 async fn recovers(site: &Site, slug: &str) {
-    until("the publish succeeds", 30, async || site.publish(slug, 2, 1).await.status == 200).await;
+    let answered = async || Some(site.publish(slug, 2, 1).await).filter(|answer| answer.status != 503);
+    eventually("the publish is answered", 30, answered).await.ok();
     until("the draft service is back", 30, async || site.get("articles").await.status == 200).await;
     assert_eq!(site.article(slug).await["stateRevision"], 2);
     let page = eventually("pages are back", 30, async || {
@@ -130,6 +131,18 @@ async fn without_mongodb_cached_pages_are_served_and_the_rest_say_so() {
         fault.lift(&mut site.mongo.as_mut().unwrap().process).await;
         recovers(&site, slug).await;
     }
+}
+
+#[tokio::test]
+async fn a_standalone_server_acknowledges_nothing_before_it_is_on_disk() {
+    let site = Site::real(&[]).await;
+    prepare(&site, "a").await;
+    let flusher =
+        |mode| mongodb::bson::doc! { "configureFailPoint": "pauseJournalFlusherBeforeFlush", "mode": mode };
+    site.mongo().admin(flusher("alwaysOn")).await;
+    site.save("b", 0, draft("one")).await.problem(503, "OUTCOME_UNKNOWN");
+    site.mongo().admin(flusher("off")).await;
+    recovers(&site, "a").await;
 }
 
 #[tokio::test]

@@ -1,7 +1,8 @@
 //! MongoDB: one document per article, so that one update replaces every edition.
 //!
 //! Everything uses the primary and majority concerns. Otherwise a commit that is later rolled back
-//! could be acknowledged, announced or cached.
+//! could be acknowledged, announced or cached. The exception is a write to a standalone server, which
+//! acknowledges `w: majority` before its journal is on disk, even with `j: true`. It does wait for `w: 1`.
 
 mod articles;
 mod blobs;
@@ -11,14 +12,21 @@ mod published;
 mod schema;
 mod transfer;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use futures_util::TryStreamExt;
 use mongodb::{
-    Client, Collection, Database,
+    Client, Collection, Database, ServerType,
     bson::{self, Bson, Document},
     error::{Error, ErrorKind, WriteFailure},
-    options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern},
+    event::{EventHandler, sdam::SdamEvent},
+    options::{ClientOptions, DatabaseOptions, ReadConcern, ReadPreference, WriteConcern},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::OnceCell;
@@ -27,6 +35,10 @@ use crate::{Result, StoreError, operation::Operations};
 
 pub struct Mongo {
     db: Db,
+    /// The same database, with the write concern for a standalone server.
+    alone: Db,
+    /// What the server was when it last answered. It may have been made a replica set since start-up.
+    is_standalone: Arc<AtomicBool>,
     operations: Operations,
     format_checked: Arc<OnceCell<()>>,
     prepared: Arc<OnceCell<()>>,
@@ -61,12 +73,20 @@ impl Mongo {
         options.server_selection_timeout = Some(Duration::from_millis(1500));
         options.selection_criteria = Some(ReadPreference::Primary.into());
         options.read_concern = Some(ReadConcern::majority());
-        let mut write_concern = WriteConcern::majority();
-        (write_concern.journal, write_concern.w_timeout) = (Some(true), Some(Duration::from_secs(5)));
-        options.write_concern = Some(write_concern);
+        let journaled = |mut concern: WriteConcern| {
+            (concern.journal, concern.w_timeout) = (Some(true), Some(Duration::from_secs(5)));
+            concern
+        };
+        options.write_concern = Some(journaled(WriteConcern::majority()));
+        let is_standalone = Arc::<AtomicBool>::default();
+        options.sdam_event_handler = Some(watch_kind(is_standalone.clone()));
         let name = options.default_database.clone().unwrap_or_else(|| "diptych".into());
+        let client = Client::with_options(options).map_err(unusable)?;
+        let alone = DatabaseOptions::builder().write_concern(journaled(WriteConcern::nodes(1))).build();
         Ok(Self {
-            db: Db(Client::with_options(options).map_err(unusable)?.database(&name)),
+            db: Db(client.database(&name)),
+            alone: Db(client.database_with_options(&name, alone)),
+            is_standalone,
             operations: Operations::new("mongodb"),
             format_checked: Arc::default(),
             prepared: Arc::default(),
@@ -93,7 +113,8 @@ impl Mongo {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         self.prepare().await?;
-        self.operations.run(name, work(self.db.clone())).await
+        let db = if self.is_standalone.load(Ordering::Relaxed) { &self.alone } else { &self.db };
+        self.operations.run(name, work(db.clone())).await
     }
 
     /// Creates the indexes, once per process.
@@ -108,6 +129,17 @@ impl Mongo {
         )
         .await
     }
+}
+
+fn watch_kind(is_standalone: Arc<AtomicBool>) -> EventHandler<SdamEvent> {
+    EventHandler::callback(move |event| {
+        if let SdamEvent::ServerDescriptionChanged(change) = event
+            && let kind = change.new_description.server_type()
+            && kind != ServerType::Unknown
+        {
+            is_standalone.store(kind == ServerType::Standalone, Ordering::Relaxed);
+        }
+    })
 }
 
 impl From<Error> for StoreError {
