@@ -82,7 +82,7 @@ fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) => return Exit::report(&error, false).into(),
     };
-    let json = cli.json;
+    let (json, common) = (cli.json, cli.common.clone());
     // This fails only if a provider has been installed already.
     rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
     let exit = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
@@ -91,7 +91,14 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         exit
     });
-    exit.unwrap_or_else(|error| Exit::report(&error, json)).into()
+    let failed = |error| {
+        let exit = Exit::report(&error, json);
+        if let Some(advice) = client::advice(&error, &common).filter(|_| !json) {
+            eprintln!("{advice}");
+        }
+        exit
+    };
+    exit.unwrap_or_else(failed).into()
 }
 
 async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Result<Exit> {

@@ -1,6 +1,6 @@
 // The JSON API. A request is only ever repeated as it was: same revisions, same key.
 
-import { h, labelled, modal, pause } from "./dom.js";
+import { h, labelled, modal, otherLanguage, pause } from "./dom.js";
 import { t } from "./strings.js";
 
 const ATTEMPTS = 30;
@@ -52,7 +52,7 @@ function signIn() {
     h("p", {}, t("signInHelp")),
     labelled(t("token"), token),
     refusal,
-    h("button", { class: "primary", name: "signIn" }, t("signIn")),
+    h("p", { class: "buttons" }, h("button", { class: "primary", name: "signIn" }, t("signIn")), otherLanguage()),
   );
   const dialog = modal(t("signIn"), form);
   token.focus();

@@ -1,6 +1,6 @@
 // Building the page. Everything goes in as text or as an attribute, never as markup.
 
-import { t } from "./strings.js";
+import { language, switchLanguage, t } from "./strings.js";
 
 /** @typedef {Node | string | false | undefined} Child */
 
@@ -41,6 +41,10 @@ export function button(name, action, kind) {
   };
   return element;
 }
+
+/** @type {() => HTMLButtonElement} */
+export const otherLanguage = () =>
+  Object.assign(button("otherLanguage", switchLanguage), { lang: language === "en" ? "zh-CN" : "en" });
 
 /** @type {(text: string, control: HTMLElement) => HTMLLabelElement} */
 export const labelled = (text, control) => h("label", {}, h("span", {}, text), control);

@@ -1,11 +1,11 @@
 // Signs in, and shows the screen that the address names.
 
 import { get, once } from "./api.js";
-import { agreed, button, fill, h } from "./dom.js";
+import { agreed, button, fill, h, otherLanguage } from "./dom.js";
 import { Editor } from "./editor.js";
 import { list } from "./list.js";
 import { Outcome } from "./outcome.js";
-import { language, switchLanguage, t } from "./strings.js";
+import { language, t } from "./strings.js";
 
 const [bar, view] = [...document.querySelectorAll("#bar, #view")];
 let screen = new AbortController();
@@ -14,8 +14,6 @@ let editing;
 
 /** @param {Session} [session] */
 function showBar(session) {
-  const other = button("otherLanguage", switchLanguage);
-  other.lang = language === "en" ? "zh-CN" : "en";
   const signOut = button("signOut", () =>
     once({ method: "DELETE", path: "/console/session" }).then(() => location.reload()),
   );
@@ -28,7 +26,7 @@ function showBar(session) {
       h("a", { href: "#/" }, t("articles")),
       session && h("a", { href: session.baseUrl, target: "_blank" }, t("site")),
     ),
-    h("div", { class: "buttons" }, session?.name, other, session && signOut),
+    h("div", { class: "buttons" }, session?.name, otherLanguage(), session && signOut),
   );
 }
 

@@ -250,6 +250,27 @@ async fn unchanged_files_do_not_undo_a_rollback() {
 }
 
 #[tokio::test]
+async fn a_missing_file_takes_no_edition_away_and_a_refused_publish_owns_up_to_its_save() {
+    let site = Site::embedded(&[]).await;
+    let file = |locale: &str| site.folder.path().join("site").join(locale).join("a.md");
+    for locale in ["zh", "en"] {
+        fs::create_dir_all(file(locale).parent().unwrap()).unwrap();
+        fs::write(file(locale), "# A\n\nfirst").unwrap();
+    }
+    let (code, said) = site.cli(&["import", "site", "--publish"]).await;
+    assert!(code == 1 && said.contains("1 were saved as drafts"), "{said}");
+    fs::remove_file(file("zh")).unwrap();
+    fs::write(file("en"), "# A\n\nsecond").unwrap();
+    for _ in 0..2 {
+        assert_eq!(site.cli(&["import", "site"]).await.0, 0);
+        let found = site.article("a").await;
+        let texts = ["zh", "en"]
+            .map(|locale| found["draft"]["editions"][locale]["markdown"].as_str().unwrap().trim());
+        assert_eq!((texts, found["draftRevision"].as_u64()), (["first", "second"], Some(2)));
+    }
+}
+
+#[tokio::test]
 async fn an_export_imports_as_the_same_drafts_and_media() {
     let (from, to) = tokio::join!(Site::real(&[]), Site::embedded(&[]));
     if let Some(real) = outside("corpus/opentelemetry") {

@@ -8,7 +8,7 @@ pub mod workflow;
 
 use std::{
     fmt::Display,
-    io::Write,
+    io::{IsTerminal, Write},
     time::{Duration, Instant},
 };
 
@@ -55,6 +55,9 @@ pub async fn repeating<T, F: Future<Output = Reply<T>>>(attempt: impl Fn() -> F)
             Err(problem) if problem.should_repeat() => problem,
             answer => return answer,
         };
+        if most_known.is_none() && std::io::stderr().is_terminal() {
+            eprintln!("{problem}\nThe request is repeated for {} s.", PATIENCE.as_secs());
+        }
         // A later attempt that changed nothing does not undo an earlier one that may have.
         let rank =
             |problem: &Problem| problem.detail.state_committed.map_or(1, |committed| 2 * u8::from(committed));
@@ -133,6 +136,27 @@ impl Client {
         }
         Ok(Exit::Done)
     }
+}
+
+/// Names the setting that a failure points to, which the user may never have given.
+pub fn advice(error: &anyhow::Error, settings: &CommonSettings) -> Option<String> {
+    let problem = error.downcast_ref::<Problem>()?;
+    let is_about = |failure: Failure| problem.reason == Problem::from(failure).reason;
+    if is_about(Failure::OutcomeUnknown) {
+        let urls = [&settings.draft_url, &settings.publish_url].into_iter().flatten().map(Url::as_str);
+        let urls = Some(urls.collect::<Vec<_>>().join(" and ")).filter(|urls| !urls.is_empty());
+        let urls = urls.as_deref().unwrap_or(DEFAULT_URL);
+        return Some(format!(
+            "Is Diptych serving gRPC at {urls}? --draft-url and --publish-url say where it is."
+        ));
+    }
+    let is_from_folder = settings.token.is_none() && token::read(&settings.data_dir).is_some();
+    (is_about(Failure::Unauthenticated) && is_from_folder).then(|| {
+        format!(
+            "The token came from {}. Give --token, or the server's --data-dir.",
+            settings.data_dir.display()
+        )
+    })
 }
 
 /// For one command, however often it is then repeated.

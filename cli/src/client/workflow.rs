@@ -42,7 +42,8 @@ pub enum Command {
         slug: String,
         #[command(flatten)]
         seen: Seen,
-        #[arg(long, value_name = "N", default_value_t = 24)]
+        /// How long the links work
+        #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u16).range(1..=720))]
         hours: u16,
     },
     /// Show what differs, as [-removed-] and {+added+}

@@ -156,7 +156,7 @@ impl<'a> Links<'a> {
                 )))
             }
             None => Err(format!(
-                "links to {path:.200}, which is not among the imported files; see --old-base-url"
+                "links to {path:.200}, which is not among the imported files; `import --old-base-url` leads such links to the old site"
             )),
         }
     }

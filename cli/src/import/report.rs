@@ -60,6 +60,8 @@ pub enum Action {
 pub struct Outcome {
     pub slug: String,
     pub action: Action,
+    /// By this run, which may then have failed to publish it.
+    pub saved: bool,
     /// By this run.
     pub published: bool,
 }
@@ -100,10 +102,12 @@ impl Report {
             ("warnings", self.problems.iter().filter(|note| note.exit == Exit::Done).count()),
         ];
         let summary = counts.map(|(name, count)| format!("{count} {name}")).join(", ");
-        let summary = if self.dry_run {
-            format!("Dry run, so nothing was written. It would be: {summary}")
-        } else {
-            summary
+        let is_stranded =
+            |article: &&Outcome| article.saved && matches!(article.action, Action::Failed | Action::Conflict);
+        let summary = match self.articles.iter().filter(is_stranded).count() {
+            _ if self.dry_run => format!("Dry run, so nothing was written. It would be: {summary}"),
+            0 => summary,
+            saved => format!("{summary}. Of those that did not go through, {saved} were saved as drafts."),
         };
         let mut json = serde_json::to_value(&self)?;
         json["counts"] = counts.into_iter().collect();

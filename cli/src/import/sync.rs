@@ -99,8 +99,12 @@ pub struct Sync<'a> {
 
 impl Sync<'_> {
     pub async fn run(mut self, draft: Draft) -> (Outcome, Vec<Note>) {
-        let mut outcome =
-            Outcome { slug: self.article.slug.to_string(), action: Action::Failed, published: false };
+        let mut outcome = Outcome {
+            slug: self.article.slug.to_string(),
+            action: Action::Failed,
+            saved: false,
+            published: false,
+        };
         if let Err(problem) = self.bring(draft, &mut outcome).await {
             let exit = Exit::of(&problem);
             outcome.action = if exit == Exit::Conflict { Action::Conflict } else { Action::Failed };
@@ -125,10 +129,13 @@ impl Sync<'_> {
             )
             .await?;
         }
-        let action = found.as_ref().map_or(Action::Created, |found| {
-            let (theirs, left) = (digest(&found.draft.clone().unwrap_or_default().to_model()), |name| {
-                found.annotations.get(name)
-            });
+        // A file that is missing, or outside the folder that was given, takes no edition away.
+        let theirs = found.as_ref().map(|found| found.draft.clone().unwrap_or_default().to_model());
+        for (locale, edition) in theirs.iter().flat_map(|theirs| &theirs.editions) {
+            draft.editions.entry(locale.clone()).or_insert_with(|| edition.clone());
+        }
+        let action = found.as_ref().zip(theirs).map_or(Action::Created, |(found, theirs)| {
+            let (theirs, left) = (digest(&theirs), |name| found.annotations.get(name));
             let files = Since { import: left(READ) == Some(&read), export: exported == Some(&read) };
             decide(
                 theirs == digest(&draft),
@@ -167,7 +174,7 @@ impl Sync<'_> {
                     ..Default::default()
                 };
                 found.draft_revision = send!(client, draft.save_draft(request))?.draft_revision;
-                found.rolled_back = false;
+                (found.rolled_back, outcome.saved) = (false, true);
             }
         }
         let is_due = self.is_due(&found);

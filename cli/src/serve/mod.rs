@@ -89,9 +89,14 @@ pub async fn start(
     let parts =
         Parts::new(roles, common, settings, details, public.as_ref(), rpc.as_ref().and(Some(own))).await?;
     let addresses = [("Pages", &public), ("Admin", &admin), ("Ops", &ops), ("gRPC", &rpc)];
+    let store = parts.store.as_ref().map(|_| match parts.settings.mongo_url {
+        Some(_) => "Store  MongoDB".into(),
+        None => format!("Store  SQLite in {}", parts.common.data_dir.display()),
+    });
     let addresses: Vec<_> = addresses
         .iter()
         .filter_map(|(name, bound)| Some(format!("{name:<6} {}", bound.as_ref()?.url)))
+        .chain(store)
         .collect();
     let admin_url = admin.as_ref().map(|admin| admin.url.clone()).unwrap_or_default();
 

@@ -43,9 +43,9 @@ impl Theme {
             let theme = Self::build(site, look, folder.map(files::read).transpose()?.unwrap_or_default())?;
             trial::every_page(&theme).map(|()| theme)
         };
-        build().map_err(|error| {
-            anyhow!("the theme {}: {}", folder.unwrap_or(Path::new("")).display(), explain(&error))
-        })
+        let name =
+            folder.map_or("the built-in theme".into(), |folder| format!("the theme {}", folder.display()));
+        build().map_err(|error| anyhow!("{name}: {}", explain(&error)))
     }
 
     fn build(site: Arc<Site>, look: &Look, own: BTreeMap<String, Bytes>) -> anyhow::Result<Self> {
@@ -76,6 +76,11 @@ impl Theme {
                 );
             }
         }
+        let is_known =
+            |key: &&String| strings.iter().flat_map(Strings::values).any(|text| text.contains_key(*key));
+        for key in look.strings.values().flat_map(BTreeMap::keys).filter(|key| !is_known(key)) {
+            tracing::warn!("site.strings has \"{key}\", which no strings.toml has");
+        }
         strings.push(look.strings.clone());
         let shared = |locale: &Locale| {
             let (code, logo) = (locale.code.as_str(), look.logo.get(&locale.code));
@@ -85,7 +90,8 @@ impl Theme {
             }
             ensure!(
                 logo.is_none_or(|logo| !logo.starts_with("/static/") || assets.contains_key(logo)),
-                "it lacks the file that site.logo names"
+                "it lacks {}, which site.logo names; put that file in a --theme-dir",
+                logo.map_or("", |logo| logo.trim_start_matches('/'))
             );
             Ok(context! {
                 text => Value::from(Serde(&text)),

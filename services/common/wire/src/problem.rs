@@ -1,5 +1,7 @@
 //! The one mapping from a failure to its reason, gRPC status and HTTP problem document.
 
+use std::error::Error as _;
+
 use diptych_article::{Failure, Violation};
 use diptych_proto as pb;
 use opentelemetry::trace::TraceContextExt;
@@ -123,7 +125,9 @@ impl From<Status> for Problem {
     fn from(status: Status) -> Self {
         Self::decode(&status).unwrap_or_else(|| {
             let mut problem = Self::from(Failure::OutcomeUnknown);
-            problem.message = format!("{} ({})", problem.message, status.message());
+            let cause = std::iter::successors(status.source(), |cause| (*cause).source()).last();
+            let cause = cause.map_or_else(|| status.message().into(), ToString::to_string);
+            problem.message = format!("{} ({cause})", problem.message);
             problem
         })
     }
