@@ -1,6 +1,6 @@
 //! YAML or TOML front matter, as a flat table of text: `title: 3.10` is "3.10", and `sources.0.url` is a key.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use granit_parser::{Event, Parser, ScalarStyle};
 use toml::de::{DeTable, DeValue};
@@ -74,13 +74,12 @@ impl FrontMatter {
 
     /// The keys of a list's items. One value stands for a list of one.
     pub fn items(&self, key: &str) -> Vec<String> {
-        let mut places: Vec<usize> =
-            self.below(key).filter_map(|(rest, ..)| rest.split('.').next()?.parse().ok()).collect();
-        places.sort_unstable();
-        places.dedup();
+        let names = self.below(key).filter_map(|(rest, ..)| rest.split('.').next());
+        let places: BTreeSet<(usize, _)> =
+            names.filter_map(|name| Some((name.parse().ok()?, name))).collect();
         match places.is_empty() && (self.text(key).is_some() || self.below(key).next().is_some()) {
             true => vec![key.into()],
-            false => places.iter().map(|place| format!("{key}.{place}")).collect(),
+            false => places.iter().map(|(_, name)| format!("{key}.{name}")).collect(),
         }
     }
 
@@ -230,6 +229,7 @@ mod tests {
             assert_eq!(matter.items("sources"), ["sources.0", "sources.1"]);
             assert_eq!((matter.text("sources.1.url"), body, line), (Some("a"), "Body\n", body_line));
         }
+        assert_eq!(split("---\na: {10: x, 02: y}\n---\n").unwrap().0.items("a"), ["a.02", "a.10"]);
         assert_eq!(split("---\n---\nBody").unwrap().1, "Body");
         assert_eq!(split("Body\n---\n").unwrap().1, "Body\n---\n");
     }
