@@ -41,13 +41,17 @@ async fn the_archive_conforms(store: Store) {
     let key = BlobKey::Media(&digest);
     assert_eq!(blobs.get(key).await.unwrap(), None);
     // An S3 server may make twins wait for each other past the deadline. Callers then repeat, as here.
-    let put = |_| until("a twin's put succeeds", 30, async || blobs.put(key, vec![0; 300_000]).await.is_ok());
-    join_all((0..8).map(put)).await;
-    blobs.put(key, vec![1]).await.unwrap();
+    let put =
+        |byte| until("a put succeeds", 30, async move || blobs.put(key, vec![byte; 300_000]).await.is_ok());
+    join_all([0; 8].map(put)).await;
+    put(1).await;
     assert_eq!(
         (blobs.get(key).await.unwrap(), blobs.get(BlobKey::Snapshot(&digest)).await.unwrap()),
         (Some(vec![0; 300_000]), None)
     );
+    // A put that was given up may still be waiting for the first key.
+    let key = BlobKey::Snapshot(&digest);
+    blobs.put(key, vec![1]).await.unwrap();
     for _ in 0..2 {
         blobs.delete(key).await.unwrap();
         assert_eq!(blobs.get(key).await.unwrap(), None);

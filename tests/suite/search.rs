@@ -72,8 +72,11 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
     for n in 0..12 {
         site.release_text(&format!("s{n}"), "oolong").await;
     }
+    until("all are indexed", 20, async || slugs(&ask(&site, "en", "oolong", 2).await).len() == 2).await;
+    // The second page comes from another index, which has read them in another order.
+    let first = ask(&site, "en", "oolong", 1).await;
     site.restart().await;
-    let pages = [ask(&site, "en", "oolong", 1).await, ask(&site, "en", "oolong", 2).await];
+    let pages = [first, ask(&site, "en", "oolong", 2).await];
     assert_eq!(
         (
             pages.each_ref().map(|page| page.shows("rel=\"next\"")),

@@ -1,14 +1,21 @@
 //! The index itself, in memory. Each locale has its own fields, and an edition is one document.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    ops::Range,
+};
 
 use diptych_article::{Site, Slug};
 use diptych_store::PublicEdition;
 use tantivy::{
     IndexReader, IndexWriter, ReloadPolicy, TantivyDocument, Term,
-    collector::TopDocs,
+    collector::{
+        TopDocs,
+        sort_key::{SortBySimilarityScore, SortByStaticFastValue},
+    },
     query::{BooleanQuery, BoostQuery, Occur, Query, TermQuery},
-    schema::{Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions, Value},
+    schema::{FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions, Value},
     tokenizer::TextAnalyzer,
 };
 
@@ -19,6 +26,8 @@ use super::{
 
 const WRITER_BYTES: usize = 32 << 20;
 const TITLE_WEIGHT: f32 = 2.0;
+/// A hash of the slug. It orders equal scores alike on every replica, so that pages neither overlap nor skip.
+const TIE: &str = "tie";
 
 pub struct Language {
     title: Field,
@@ -31,6 +40,7 @@ pub struct Index {
     index: tantivy::Index,
     reader: IndexReader,
     slug: Field,
+    tie: Field,
     pub languages: BTreeMap<String, Language>,
 }
 
@@ -38,6 +48,7 @@ impl Index {
     pub fn new(site: &Site) -> tantivy::Result<Self> {
         let (mut schema, mut languages) = (Schema::builder(), BTreeMap::new());
         let slug = schema.add_text_field("slug", STRING | STORED);
+        let tie = schema.add_u64_field(TIE, FAST);
         for locale in &site.locales {
             let indexing = TextFieldIndexing::default()
                 .set_tokenizer(&locale.code)
@@ -53,7 +64,7 @@ impl Index {
             index.tokenizers().register(code, language.analyzer.clone());
         }
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { index, reader, slug, languages })
+        Ok(Self { index, reader, slug, tie, languages })
     }
 
     /// There can be one at a time.
@@ -76,6 +87,8 @@ impl Index {
                 let (Some(live), Some(language)) = (live, self.languages.get(code)) else { continue };
                 let mut document = TantivyDocument::new();
                 document.add_text(self.slug, slug.as_str());
+                document
+                    .add_u64(self.tie, BuildHasherDefault::<DefaultHasher>::new().hash_one(slug.as_str()));
                 document.add_text(language.title, &live.title);
                 document.add_text(language.text, &live.title);
                 document.add_text(language.text, visible_text(live));
@@ -113,8 +126,9 @@ impl Index {
         let (query, searcher) =
             (BooleanQuery::new(required.chain(preferred).chain(in_title).collect()), self.reader.searcher());
         let mut slugs = Vec::new();
+        let order = (SortBySimilarityScore, SortByStaticFastValue::<u64>::for_field(TIE));
         for (_, address) in searcher
-            .search(&query, &TopDocs::with_limit(ranks.len()).and_offset(ranks.start).order_by_score())?
+            .search(&query, &TopDocs::with_limit(ranks.len()).and_offset(ranks.start).order_by(order))?
         {
             let document: TantivyDocument = searcher.doc(address)?;
             slugs.extend(document.get_first(self.slug).and_then(|value| Slug::new(value.as_str()?)));
