@@ -77,9 +77,7 @@ async fn growth(sites: [&Site; 2]) {
             let number = size / 200 * turn + 30;
             revise(site, &format!("s{number}"), prose(&format!("turn {turn}"), 2000), publish).await;
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
-            assert!(
-                article.time(site.public.page("zh", &format!("s{}", number + 1))).await.shows("original")
-            );
+            assert!(article.time(site.public.page("zh", &format!("s{}", number + 1))).await.shows("标题"));
             assert!(first.time(site.public.get("/zh/")).await.shows("?after="));
             assert!(last.time(site.public.get("/zh/?after=s20")).await.shows("/articles/s19"));
         }

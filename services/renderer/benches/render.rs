@@ -29,17 +29,19 @@ fn ours(markdown: &str) {
     assert!(!black_box(rendered).body.html.is_empty());
 }
 
-/// The median seconds of each job, over interleaved rounds.
-fn race(jobs: [&dyn Fn(); 2]) -> [f64; 2] {
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..15 {
-        for (job, times) in jobs.iter().zip(&mut times) {
+/// How many times as long the second job takes as the first. The machine's speed drifts, so this is the median
+/// of the rounds' own ratios.
+fn race(jobs: [&dyn Fn(); 2]) -> f64 {
+    const ROUNDS: usize = 41;
+    let mut ratios = [(); ROUNDS].map(|()| {
+        let [first, second] = jobs.map(|job| {
             let started = Instant::now();
             job();
-            times.push(started.elapsed());
-        }
-    }
-    times.map(|mut times| times.select_nth_unstable(7).1.as_secs_f64())
+            started.elapsed()
+        });
+        second.div_duration_f64(first)
+    });
+    *ratios.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1
 }
 
 fn peak(markdown: &str) -> f64 {
@@ -72,14 +74,8 @@ fn main() {
     let texts: Vec<_> =
         files.map(|file| unhighlighted(&std::fs::read_to_string(file.path()).unwrap())).collect();
     let all = |render: fn(&str)| texts.iter().for_each(|text| render(text));
-    let [peer, own] = race([&|| all(bare), &|| all(ours)]);
-    println!(
-        "## render\n{} files: {:.1} ms, against {:.1} ms bare: {:.2} (target ..=2)",
-        texts.len(),
-        own * 1e3,
-        peer * 1e3,
-        own / peer
-    );
+    let ratio = race([&|| all(bare), &|| all(ours)]);
+    println!("## render\n{} files, against bare: {ratio:.2} (target ..=2)", texts.len());
 
     let whole = texts.concat();
     let kinds = [
@@ -90,12 +86,10 @@ fn main() {
     ];
     for (name, small) in kinds {
         let large = small.repeat(10);
-        let [once, tenfold] = race([&|| ours(&small), &|| ours(&large)]);
-        let [bare_once, bare_tenfold] = race([&|| bare(&small), &|| bare(&large)]);
         println!(
             "{name}, ten times the input: {:.1} times the time ({:.1} bare), {:.1} times the memory (target ..=12)",
-            tenfold / once,
-            bare_tenfold / bare_once,
+            race([&|| ours(&small), &|| ours(&large)]),
+            race([&|| bare(&small), &|| bare(&large)]),
             peak(&large) / peak(&small)
         );
     }

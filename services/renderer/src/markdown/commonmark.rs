@@ -56,8 +56,15 @@ fn the_examples_pass() {
     let mut surprises = Vec::new();
     for example in &examples {
         let source = prepare(example["markdown"].as_str().unwrap());
-        let html =
-            build(&source, &context, &mut Unfiltered, &mut Report::new(String::new(), &source)).unwrap().html;
+        let html = build(
+            &source,
+            &context,
+            &mut Unfiltered,
+            &mut Report::new(String::new(), &source),
+            str::to_owned,
+        )
+        .unwrap()
+        .html;
         let (ours, theirs, number) = (
             normalise(&html),
             normalise(example["html"].as_str().unwrap()),

@@ -47,8 +47,8 @@ pub struct Rendered {
 pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
     let source = prepare(markdown);
     let mut report = Report::new(format!("editions.{}.markdown", context.locale.code), &source);
-    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report) {
-        Ok(body) => Body { html: sanitize::clean(&body.html), ..body },
+    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report, sanitize::clean) {
+        Ok(body) => body,
         Err(TooDeep { at }) => {
             report.refuse(at, "too_large", limits::NESTING.describe());
             Body::default()
@@ -85,12 +85,13 @@ fn prepare(markdown: &str) -> String {
     emphasis::loosen(&dollars::mask_prices(&source))
 }
 
-/// Everything but the sanitizing.
+/// The specification is tested with another filter, and without `clean`.
 fn build(
     source: &str,
     context: &Context<'_>,
     raw: &mut impl RawHtml,
     report: &mut Report,
+    clean: fn(&str) -> String,
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
     callouts::apply(&mut root, context.locale);
@@ -103,7 +104,7 @@ fn build(
     links::apply(&mut root, &ids, context, report);
     math::apply(&mut root, report);
     code::highlight(&mut root);
-    Ok(Body { html: root.inner_html(), headings, reading_minutes })
+    Ok(Body { html: root.pieces().map(|piece| clean(&piece)).collect(), headings, reading_minutes })
 }
 
 /// Chinese is counted by characters and the rest by words, in whichever edition they stand.

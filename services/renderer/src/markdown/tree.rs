@@ -116,18 +116,18 @@ impl Element {
         text
     }
 
-    pub fn inner_html(&self) -> String {
-        let mut html = String::new();
-        // Writing to a string cannot fail.
-        self.write_children(&mut html).unwrap_or_default();
-        html
-    }
-
-    fn write_children(&self, html: &mut String) -> std::fmt::Result {
-        self.children.iter().try_for_each(|child| match child {
-            Node::Text(text) => escape_html_body_text(&mut *html, text),
-            Node::Element(element) => element.write(html),
-            Node::Html(markup) => std::fmt::Write::write_str(html, markup),
+    /// Its inner HTML in runs of whole children. The sanitizer's own tree of one run fits the processor's cache.
+    pub fn pieces(&self) -> impl Iterator<Item = String> {
+        const ENOUGH: usize = 16 << 10;
+        let mut children = self.children.iter().peekable();
+        std::iter::from_fn(move || {
+            children.peek()?;
+            let mut html = String::new();
+            while let Some(child) = children.next_if(|_| html.len() < ENOUGH) {
+                // Writing to a string cannot fail.
+                child.write(&mut html).unwrap_or_default();
+            }
+            Some(html)
         })
     }
 
@@ -144,13 +144,23 @@ impl Element {
         }
         html.push('>');
         if !is_void(self.name) {
-            self.write_children(html)?;
+            self.children.iter().try_for_each(|child| child.write(html))?;
             html.extend(["</", self.name, ">"]);
         }
         if self.name == "br" || is_block(self.name) && !matches!(self.name, "td" | "th") {
             html.push('\n');
         }
         Ok(())
+    }
+}
+
+impl Node {
+    fn write(&self, html: &mut String) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => escape_html_body_text(html, text),
+            Self::Element(element) => element.write(html),
+            Self::Html(markup) => std::fmt::Write::write_str(html, markup),
+        }
     }
 }
 
