@@ -24,7 +24,7 @@ mod tree;
 #[cfg(test)]
 mod commonmark;
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use diptych_article::{Body, Digest, Locale, Media, Site, limits};
 pub use report::{Link, Report};
@@ -80,8 +80,15 @@ pub fn first_paragraph(markdown: &str) -> Option<String> {
 
 /// Keeps every line where it was, so that line numbers hold.
 fn prepare(markdown: &str) -> String {
-    let source = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let source = source.replace(['\0', emphasis::MARK, dollars::MARK], "\u{fffd}");
+    let mut source = Cow::from(markdown.trim_start_matches('\u{feff}'));
+    if source.contains('\r') {
+        source = source.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    for reserved in ['\0', emphasis::MARK, dollars::MARK] {
+        if source.contains(reserved.encode_utf8(&mut [0; 4]) as &str) {
+            source = source.replace(reserved, "\u{fffd}").into();
+        }
+    }
     emphasis::loosen(&dollars::mask_prices(&source))
 }
 
@@ -113,7 +120,10 @@ fn reading_minutes(text: &str) -> u32 {
     const WORDS_A_MINUTE: usize = 200;
     let (mut characters, mut words, mut in_word) = (0, 0, false);
     for c in text.chars() {
-        if cjk::is_unspaced(c) {
+        // The common ideographs need no look-up in Unicode's tables.
+        if matches!(c, '\u{4e00}'..='\u{9fff}') {
+            (characters, in_word) = (characters + 1, false);
+        } else if !c.is_ascii() && cjk::is_unspaced(c) {
             (characters, in_word) = (characters + usize::from(c.is_alphanumeric()), false);
         } else if c.is_whitespace() {
             in_word = false;
