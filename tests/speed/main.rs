@@ -38,7 +38,7 @@ async fn main() {
     if wanted("search") {
         search::run().await;
     }
-    // It takes a quarter of an hour, so it runs only by name. A number after it is the seed.
+    // It takes ten minutes, so it runs only by name. A number after it is the seed.
     if let Some(place) = named.iter().position(|name| name == "faults") {
         let seed = named.get(place + 1).and_then(|seed| seed.parse().ok());
         diptych_tests::robustness::run(seed.unwrap_or(1), 10_000, 200).await;
