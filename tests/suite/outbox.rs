@@ -108,6 +108,7 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
     let front =
         ["draft", "reader", "gateway", "--redis-url", &redis.url(), "--publish-url", &publisher.grpc_url()];
     let site = Node::on(port, &[&front[..], &shared].concat(), &[]).await;
+    mongo.prepared().await;
 
     // The write that is held up when the process dies. The last two are steps of the relay.
     for (slug, write, commits) in [
@@ -236,6 +237,7 @@ async fn a_failed_bump_heals_by_itself() {
     .await;
     let gateway =
         Node::start(&["gateway", "--redis-url", &redis.url(), "--reader-url", &publisher.grpc_url()]).await;
+    mongo.prepared().await;
     publisher.release_text("a", "one").await;
     assert!(gateway.public.page("en", "a").await.shows("one"));
     link.cut();

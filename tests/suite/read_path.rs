@@ -31,6 +31,7 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
     .await;
     let gateway = ["gateway", "--redis-url", &redis.url(), "--reader-url", &origin.grpc_url()];
     let gateways = [Node::start(&gateway).await, Node::start(&gateway).await];
+    mongo.prepared().await;
     origin.release_text("a", "v0").await;
     link.slow(40);
 
@@ -198,6 +199,7 @@ async fn a_failover_to_a_replica_that_missed_a_withdrawal_brings_nothing_back() 
     );
     let mongo = Mongo::start(&[]).await;
     let site = Site::embedded(&["--mongo-url", &mongo.url(), "--redis-url", &url]).await;
+    mongo.prepared().await;
     let gateway = Node::start(&[
         "gateway",
         "--redis-url",
