@@ -105,6 +105,15 @@ impl Node {
         (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
     }
 
+    /// Imports and publishes a folder, which must go through, and answers the import's counts.
+    pub async fn move_in(&self, folder: &std::path::Path) -> Value {
+        let source = "https://example.org/{path}";
+        let (code, said) =
+            self.cli(&["import", folder.to_str().unwrap(), "--publish", "--source", source, "--json"]).await;
+        assert_eq!(code, 0, "{said}");
+        serde_json::from_str::<Value>(&said).unwrap()["counts"].take()
+    }
+
     /// A request to the JSON API.
     pub fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
         self.admin.request(method, &format!("/v1/{path}")).bearer_auth(TOKEN)

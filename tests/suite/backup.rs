@@ -51,18 +51,7 @@ async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes(
         .iter()
         .flat_map(|corpus| ["ant-design", "kubevela", "opentelemetry"].map(|name| corpus.join(name)))
     {
-        assert_eq!(
-            from.cli(&[
-                "import",
-                name.to_str().unwrap(),
-                "--publish",
-                "--source",
-                "https://example.org/{path}"
-            ])
-            .await
-            .0,
-            0
-        );
+        from.move_in(&name).await;
     }
     let picture = async |bytes: Vec<u8>| {
         draft(&format!(

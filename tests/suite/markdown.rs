@@ -46,20 +46,7 @@ async fn three_real_sites_import_and_render() {
     let Some(corpus) = outside("corpus") else { return };
     let site = Site::real(&[]).await;
     for (name, pairs) in [("ant-design", 18), ("kubevela", 20), ("opentelemetry", 21)] {
-        let import = async || {
-            let (code, said) = site
-                .cli(&[
-                    "import",
-                    corpus.join(name).to_str().unwrap(),
-                    "--publish",
-                    "--source",
-                    "https://example.org/{path}",
-                    "--json",
-                ])
-                .await;
-            assert_eq!(code, 0, "{said}");
-            serde_json::from_str::<Value>(&said).unwrap()["counts"].clone()
-        };
+        let import = async || site.move_in(&corpus.join(name)).await;
         let first = import().await;
         assert_eq!([&first["created"], &first["published"]], [pairs; 2], "{name}");
         let writes = async || {

@@ -113,16 +113,7 @@ async fn another_replica_follows_and_a_flood_of_searches_pushes_no_page_out() {
 pub async fn imported() -> Option<Site> {
     let (corpus, mut site) = (outside("corpus")?, Site::embedded(&[]).await);
     for name in ["ant-design", "kubevela", "opentelemetry"] {
-        let (code, said) = site
-            .cli(&[
-                "import",
-                corpus.join(name).to_str().unwrap(),
-                "--publish",
-                "--source",
-                "https://example.org/{path}",
-            ])
-            .await;
-        assert_eq!(code, 0, "{said}");
+        site.move_in(&corpus.join(name)).await;
     }
     // The index is then whole when the process is ready.
     site.restart().await;

@@ -64,8 +64,7 @@ impl Drafts {
 impl DraftService for Drafts {
     async fn save_draft(&self, request: Request<pb::SaveDraftRequest>) -> Reply<pb::SaveDraftResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Write)?;
-            let request = request.into_inner();
+            let (_, request) = Caller::open(request, Permission::Write)?;
             let replaces_annotations = request.clear_annotations || !request.annotations.is_empty();
             let change = Change::Draft(
                 required("draft", request.draft)?.to_model(),
@@ -81,8 +80,7 @@ impl DraftService for Drafts {
 
     async fn save_edition(&self, request: Request<pb::SaveEditionRequest>) -> Reply<pb::SaveEditionResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Write)?;
-            let request = request.into_inner();
+            let (_, request) = Caller::open(request, Permission::Write)?;
             let change = Change::Edition(request.locale, required("edition", request.edition)?.to_model());
             Ok(article_response!(
                 SaveEditionResponse,
@@ -94,8 +92,7 @@ impl DraftService for Drafts {
 
     async fn mark_current(&self, request: Request<pb::MarkCurrentRequest>) -> Reply<pb::MarkCurrentResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Write)?;
-            let request = request.into_inner();
+            let (_, request) = Caller::open(request, Permission::Write)?;
             let article = self
                 .change(&request.slug, request.expected_draft_revision, Change::MarkCurrent(request.locale))
                 .await?;
@@ -106,8 +103,8 @@ impl DraftService for Drafts {
 
     async fn delete_draft(&self, request: Request<pb::DeleteDraftRequest>) -> Reply<pb::DeleteDraftResponse> {
         reply(async {
-            let may_unschedule = Caller::allowed(&request, Permission::Write)?.may(Permission::Publish);
-            let request = request.into_inner();
+            let (caller, request) = Caller::open(request, Permission::Write)?;
+            let may_unschedule = caller.may(Permission::Publish);
             self.change(&request.slug, request.expected_draft_revision, Change::Delete { may_unschedule })
                 .await?;
             Ok(pb::DeleteDraftResponse {})
@@ -129,8 +126,7 @@ impl DraftService for Drafts {
         request: Request<pb::ListArticlesRequest>,
     ) -> Reply<pb::ListArticlesResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
-            let request = request.into_inner();
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let size = PageSize::new(request.page_size);
             limits::QUERY.check("query", request.query.chars().count())?;
             let filter = ArticleFilter {
@@ -153,8 +149,7 @@ impl DraftService for Drafts {
 
     async fn upload_media(&self, request: Request<pb::UploadMediaRequest>) -> Reply<pb::UploadMediaResponse> {
         reply(async {
-            Caller::allowed(&request, Permission::Write)?;
-            let request = request.into_inner();
+            let (_, request) = Caller::open(request, Permission::Write)?;
             let expected = optional("sha256", &request.sha256, Digest::parse)?;
             let pb::Media { sha256, path, media_type, size, width, height } =
                 self.upload(request.content, expected).await?.to_wire();

@@ -27,11 +27,6 @@ use crate::{
     transition::Attempt,
 };
 
-/// The caller, if it has the permission, and its message.
-fn open<T>(request: Request<T>, needed: Permission) -> Result<(Caller, T), Failure> {
-    Ok((Caller::allowed(&request, needed)?, request.into_inner()))
-}
-
 impl Publisher {
     async fn named(&self, slug: &str) -> Result<Article, Failure> {
         self.articles.find(&Slug::parse("slug", slug)?).await
@@ -56,7 +51,7 @@ impl PublishService for Publisher {
 
     async fn publish(&self, request: Request<pb::PublishRequest>) -> Reply<pb::PublishResponse> {
         reply(async {
-            let (caller, request) = open(request, Permission::Publish)?;
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
             let command = Command::Publish {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
@@ -71,7 +66,7 @@ impl PublishService for Publisher {
 
     async fn unpublish(&self, request: Request<pb::UnpublishRequest>) -> Reply<pb::UnpublishResponse> {
         reply(async {
-            let (caller, request) = open(request, Permission::Publish)?;
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
             let command = Command::Unpublish {
                 published_revision: required(
                     "expectedPublishedRevision",
@@ -89,7 +84,7 @@ impl PublishService for Publisher {
 
     async fn rollback(&self, request: Request<pb::RollbackRequest>) -> Reply<pb::RollbackResponse> {
         reply(async {
-            let (caller, request) = open(request, Permission::Publish)?;
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
             let command = Command::Rollback {
                 to_state_revision: required("toStateRevision", request.to_state_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
@@ -104,7 +99,7 @@ impl PublishService for Publisher {
 
     async fn schedule(&self, request: Request<pb::ScheduleRequest>) -> Reply<pb::ScheduleResponse> {
         reply(async {
-            let (caller, request) = open(request, Permission::Publish)?;
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
             let order = Order {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
@@ -123,7 +118,7 @@ impl PublishService for Publisher {
         request: Request<pb::CancelScheduleRequest>,
     ) -> Reply<pb::CancelScheduleResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Publish)?;
+            let (_, request) = Caller::open(request, Permission::Publish)?;
             let (cancelled, state_revision) =
                 self.cancel(&Slug::parse("slug", &request.slug)?, request.id).await?;
             Ok(pb::CancelScheduleResponse { cancelled, state_revision })
@@ -136,7 +131,7 @@ impl PublishService for Publisher {
         request: Request<pb::ListSchedulesRequest>,
     ) -> Reply<pb::ListSchedulesResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let (size, after) =
                 (PageSize::new(request.page_size), optional("pageToken", &request.page_token, Slug::parse)?);
             let filter = ArticleFilter {
@@ -161,7 +156,7 @@ impl PublishService for Publisher {
         request: Request<pb::RestoreDraftRequest>,
     ) -> Reply<pb::RestoreDraftResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Write)?;
+            let (_, request) = Caller::open(request, Permission::Write)?;
             let (slug, from) =
                 (Slug::parse("slug", &request.slug)?, required("stateRevision", request.state_revision)?);
             let article = self
@@ -177,7 +172,7 @@ impl PublishService for Publisher {
 
     async fn compare(&self, request: Request<pb::CompareRequest>) -> Reply<pb::CompareResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let article = self.named(&request.slug).await?;
             let (draft_revision, state_revision) = (article.head.draft_revision, article.head.state_revision);
             let old =
@@ -202,7 +197,7 @@ impl PublishService for Publisher {
             let (slug, snapshot) = match Caller::of(&request)?.scope {
                 Some(scope) => self.open_link(&scope).await?,
                 None => {
-                    let (_, request) = open(request, Permission::Read)?;
+                    let (_, request) = Caller::open(request, Permission::Read)?;
                     let slug = Slug::parse("slug", &request.slug)?;
                     let review = self.preview_draft(&slug, request.draft.map(FromWire::to_model)).await?;
                     (response.violations, response.warnings) =
@@ -226,7 +221,7 @@ impl PublishService for Publisher {
         request: Request<pb::CreatePreviewLinkRequest>,
     ) -> Reply<pb::CreatePreviewLinkResponse> {
         reply(async {
-            let (caller, request) = open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
             let (slug, revision) = (
                 Slug::parse("slug", &request.slug)?,
                 required("expectedDraftRevision", request.expected_draft_revision)?,
@@ -245,7 +240,7 @@ impl PublishService for Publisher {
         request: Request<pb::ListDeliveriesRequest>,
     ) -> Reply<pb::ListDeliveriesResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let event = self
                 .release(
                     &self.named(&request.slug).await?,
@@ -264,7 +259,7 @@ impl PublishService for Publisher {
 
     async fn check_draft(&self, request: Request<pb::CheckDraftRequest>) -> Reply<pb::CheckDraftResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let article = self.named(&request.slug).await?;
             let draft_revision = request.expected_draft_revision.unwrap_or(article.head.draft_revision);
             let state_revision = request.expected_state_revision.unwrap_or(article.head.state_revision);
@@ -286,7 +281,7 @@ impl PublishService for Publisher {
         request: Request<pb::ListReleasesRequest>,
     ) -> Reply<pb::ListReleasesResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let token = |field: &str, text: &str| {
                 text.parse().map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
             };
@@ -306,7 +301,7 @@ impl PublishService for Publisher {
 
     async fn get_release(&self, request: Request<pb::GetReleaseRequest>) -> Reply<pb::GetReleaseResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Read)?;
+            let (_, request) = Caller::open(request, Permission::Read)?;
             let event = self
                 .release(
                     &self.named(&request.slug).await?,
@@ -353,7 +348,7 @@ impl PublishService for Publisher {
 
     async fn redeliver(&self, request: Request<pb::RedeliverRequest>) -> Reply<pb::RedeliverResponse> {
         reply(async {
-            let (_, request) = open(request, Permission::Admin)?;
+            let (_, request) = Caller::open(request, Permission::Admin)?;
             let time = |field: &str, text: &str| {
                 date::parse(text).map_err(|why| Violation::new(field, "malformed", why))
             };

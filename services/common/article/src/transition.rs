@@ -119,9 +119,7 @@ pub struct Event {
     pub command: Command,
     pub state_revision: u32,
     pub published_revision: u32,
-    /// Where the draft stood. A rollback or a schedule publishes another revision.
-    pub draft_revision: u32,
-    /// For a rollback, the digest of that draft.
+    /// For a rollback, the digest of the draft as it stood.
     pub turned_down: Option<Digest>,
     /// None for a withdrawal.
     pub snapshot: Option<Digest>,
@@ -265,7 +263,6 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         command,
         state_revision: head.state_revision.saturating_add(1),
         published_revision,
-        draft_revision: head.draft_revision,
         turned_down: matches!(command, Command::Rollback { .. }).then(|| article.draft.digest()),
         stale: if let Command::Publish { .. } = command {
             article.editing.stale.clone()

@@ -60,6 +60,11 @@ impl Caller {
             .ok_or(Failure::Forbidden(needed.as_str()))
     }
 
+    /// The caller, if it has the permission, and its message.
+    pub fn open<T>(request: Request<T>, needed: Permission) -> Result<(Self, T), Failure> {
+        Ok((Self::allowed(&request, needed)?, request.into_inner()))
+    }
+
     pub fn may(&self, needed: Permission) -> bool {
         self.permissions.iter().any(|held| [needed, Permission::Admin].contains(held))
     }

@@ -16,7 +16,7 @@ pub use restore::restore;
 use serde::{Deserialize, Serialize};
 pub use write::{audit, write};
 
-use crate::{Entry, Log, Progress};
+use crate::{Entry, Log, Progress, Store};
 
 /// The consumer's record in which a restore notes that it is unfinished.
 const MARKER: &str = "restore";
@@ -26,6 +26,11 @@ const PAGE: usize = 200;
 /// snapshots that no release points to yet.
 pub async fn is_unfinished(log: &dyn Log) -> crate::Result<bool> {
     Ok(log.progress(MARKER).await?.is_some_and(|marker| !marker.bundle.is_empty()))
+}
+
+/// Their names, without the marker's.
+async fn consumers(store: &Store) -> crate::Result<Vec<String>> {
+    Ok(store.transfer.consumer_names().await?.into_iter().filter(|name| name != MARKER).collect())
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use anyhow::ensure;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Article, transition::Release};
 
-use super::{Backup, MARKER, PAGE, Record, records};
+use super::{Backup, MARKER, PAGE, Record, consumers, records};
 use crate::{BlobKey, Packed, Progress, Store, StoreError};
 
 /// Answers what the backup lacked. Afterwards every cache and CDN that is a consumer has yet to drop its pages.
@@ -21,7 +21,7 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
         skipped_to: backup.counts.releases,
         ..Progress::default()
     };
-    for name in store.transfer.consumer_names().await?.iter().filter(|name| *name != MARKER) {
+    for name in &consumers(store).await? {
         set_progress(store, name, caught_up.clone()).await?;
     }
     set_progress(store, MARKER, Progress { bundle: backup.id.clone(), ..Progress::default() }).await?;
@@ -57,7 +57,7 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
             Record::Start { .. } | Record::End(_) => {}
         }
     }
-    for name in store.transfer.consumer_names().await?.iter().filter(|name| *name != MARKER) {
+    for name in &consumers(store).await? {
         set_progress(
             store,
             name,

@@ -13,7 +13,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Digest, Slug, transition::Event};
 use jiff::Timestamp;
 
-use super::{Counts, MARKER, PAGE, Record};
+use super::{Counts, PAGE, Record, consumers, is_unfinished};
 use crate::{BlobKey, Entry, FORMAT, Store, StoreError};
 
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
@@ -44,13 +44,10 @@ async fn walk(
         released: HashSet::new(),
     };
     walk.put(Record::Start { format: FORMAT, id: format!("{:032x}", rand::random::<u128>()) })?;
-    for name in store.transfer.consumer_names().await? {
+    ensure!(!is_unfinished(&*store.log).await?, "a restore into this store was interrupted; run it again");
+    for name in consumers(store).await? {
         let progress = store.log.progress(&name).await?.unwrap_or_default();
-        if name == MARKER {
-            ensure!(progress.bundle.is_empty(), "a restore into this store was interrupted; run it again");
-        } else {
-            walk.put(Record::Consumer { name, progress })?;
-        }
+        walk.put(Record::Consumer { name, progress })?;
     }
     let (revisions, unlogged) = walk.articles().await?;
     walk.log(&revisions, unlogged).await?;
