@@ -5,6 +5,8 @@ use std::time::Duration;
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
 
+use crate::eventually;
+
 /// A complete draft whose titles and bodies all hold `text`.
 pub fn draft(text: &str) -> Value {
     let edition = |title: String, markdown: String| {
@@ -30,6 +32,15 @@ pub struct Answer {
 impl Answer {
     pub async fn to(request: RequestBuilder) -> Self {
         Self::attempt(request).await.unwrap()
+    }
+
+    /// Repeats the request after a 503 or a timeout, as a client does. For tests of what is answered, not how soon.
+    pub async fn settled(request: RequestBuilder) -> Self {
+        let what = format!("an answer other than 503 to {request:?}");
+        eventually(&what, 30, async || {
+            Self::attempt(request.try_clone().unwrap()).await.ok().filter(|answer| answer.status != 503)
+        })
+        .await
     }
 
     pub async fn attempt(request: RequestBuilder) -> reqwest::Result<Self> {

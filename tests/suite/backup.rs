@@ -18,11 +18,17 @@ async fn operate(site: &Site, words: &[&str]) -> (i32, String) {
     site.cli(&[words.into(), urls.iter().map(String::as_str).collect::<Vec<_>>()].concat()).await
 }
 
+async fn succeed(site: &Site, words: &[&str]) {
+    let (code, said) = operate(site, words).await;
+    assert_eq!(code, 0, "{words:?}: {said}");
+}
+
 /// Every public page and every answer about every article.
 async fn everything(site: &Site) -> Vec<(String, u16, Vec<u8>)> {
-    let (mut found, listed) = (Vec::new(), site.get("articles?pageSize=200").await);
-    let mut pages =
-        captures("<loc>https://example.org(.*?)</loc>", &site.public.get("/sitemap.xml").await.text());
+    let api = async |path: &str| Answer::settled(site.request("GET", path)).await;
+    let public = async |path: &str| Answer::settled(site.public.request("GET", path)).await;
+    let (mut found, listed) = (Vec::new(), api("articles?pageSize=200").await);
+    let mut pages = captures("<loc>https://example.org(.*?)</loc>", &public("/sitemap.xml").await.text());
     pages.extend(
         ["/sitemap.xml", "/llms.txt", "/zh/feed.xml", "/zh/articles/gone", "/en/?after=gone", "/old"]
             .map(Into::into),
@@ -31,13 +37,13 @@ async fn everything(site: &Site) -> Vec<(String, u16, Vec<u8>)> {
         listed.ok()["articles"].as_array().unwrap().iter().map(|article| article["slug"].as_str().unwrap())
     {
         for part in ["", "/releases", "/releases/1"] {
-            let answer = site.get(&format!("articles/{slug}{part}")).await;
+            let answer = api(&format!("articles/{slug}{part}")).await;
             pages.extend(captures(r"(/media/[0-9a-f]{64}\.\w+)", &answer.text()));
             found.push((format!("{slug}{part}"), answer.status, answer.bytes));
         }
     }
     for path in pages {
-        let page = site.public.get(&path).await;
+        let page = public(&path).await;
         found.push((path, page.status, page.bytes));
     }
     [found, vec![("the list".into(), 200, listed.bytes)]].concat()
@@ -78,10 +84,10 @@ async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes(
 
     let path = from.folder.path().join("site.backup");
     let (file, before) = (path.to_str().unwrap(), everything(&from).await);
-    assert_eq!(operate(&from, &["backup", file]).await.0, 0);
+    succeed(&from, &["backup", file]).await;
     let whole = std::fs::read(file).unwrap();
     let mut flipped = whole.clone();
-    flipped[whole.len() / 2] ^= 1;
+    flipped[whole.len() / 2..][..8].iter_mut().for_each(|byte| *byte ^= 1);
     for damaged in [&whole[..whole.len() - 1], &whole[..whole.len() / 2], &[], &flipped] {
         std::fs::write(file, damaged).unwrap();
         let (code, said) = operate(&to, &["restore", file]).await;
@@ -95,36 +101,59 @@ async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes(
     to.mongo().refuse_writes("media", true).await;
     assert_eq!(operate(&to, &["restore", file]).await.0, 2, "it is interrupted");
     to.mongo().refuse_writes("media", false).await;
-    assert_eq!([operate(&to, &["restore", file]).await.0, operate(&to, &["restore", file]).await.0], [0, 2]);
+    succeed(&to, &["restore", file]).await;
+    let (code, said) = operate(&to, &["restore", file]).await;
+    assert!(code == 2 && said.contains("has articles already"), "{said}");
 
-    assert_eq!(
-        [
-            operate(&to, &["backup", file]).await.0,
-            from.cli(&["restore", file, "--data-dir", "again"]).await.0
-        ],
-        [0, 0]
-    );
+    succeed(&to, &["backup", file]).await;
+    succeed(&from, &["restore", file, "--data-dir", "again"]).await;
     let again = Site::embedded(
         &[&same[..], &["--data-dir", from.folder.path().join("again").to_str().unwrap()]].concat(),
     )
     .await;
     for site in [&to, &again] {
         let after = everything(site).await;
-        assert_eq!(
-            (
-                before.iter().zip(&after).find(|(one, other)| one != other).map(|(one, _)| &one.0),
-                before.len()
-            ),
-            (None, after.len())
-        );
-        assert_eq!(site.save("deleted", 0, draft("y")).await.ok()["draftRevision"], 3);
-        site.rollback("back", 2, 3).await.ok();
-        assert_eq!(Answer::to(rollback(site)).await.ok()["replayed"], true);
+        for ((name, status, bytes), (new_name, new_status, new_bytes)) in before.iter().zip(&after) {
+            let same = bytes.iter().zip(new_bytes).take_while(|(one, other)| one == other).count();
+            let near = |bytes: &[u8]| {
+                bytes[same.saturating_sub(60)..bytes.len().min(same + 60)].escape_ascii().to_string()
+            };
+            assert_eq!(
+                (name, status, near(bytes)),
+                (new_name, new_status, near(new_bytes)),
+                "{:?}",
+                site.mongo.as_ref().map(Mongo::url)
+            );
+        }
+        assert_eq!(before.len(), after.len());
+        let again = json!({ "expectedDraftRevision": 0, "draft": draft("y") });
+        Answer::settled(site.request("PUT", "articles/deleted/draft").json(&again)).await;
+        assert_eq!(site.article("deleted").await["draftRevision"], 3);
+        let second = json!({ "toStateRevision": 2, "expectedStateRevision": 3 });
+        Answer::settled(site.request("POST", "articles/back/rollback").json(&second)).await.ok();
+        assert_eq!(Answer::settled(rollback(site)).await.ok()["replayed"], true);
         until("it is found", 60, async || {
-            site.public.get("/en/search?q=second+title").await.shows("articles/back")
+            Answer::settled(site.public.request("GET", "/en/search?q=second+title"))
+                .await
+                .shows("articles/back")
         })
         .await;
     }
+}
+
+#[tokio::test]
+async fn a_restore_and_a_backup_outlast_a_slow_answer() {
+    let (from, to) = tokio::join!(Site::embedded(&[]), Site::real(&[]));
+    from.release_text("a", "first").await;
+    let path = from.folder.path().join("site.backup");
+    let file = path.to_str().unwrap();
+    succeed(&from, &["backup", file]).await;
+    for (command, stalled, collection) in [("restore", "insert", "articles"), ("backup", "find", "media")] {
+        let arrived = to.mongo().stall(stalled, collection, 3000).await;
+        succeed(&to, &[command, file]).await;
+        arrived.await;
+    }
+    assert!(to.public.page("zh", "a").await.shows("first"));
 }
 
 #[tokio::test]
@@ -134,7 +163,7 @@ async fn an_unfinished_restore_keeps_publishes_and_the_collector_out() {
     from.release_text("a", "second").await;
     let path = from.folder.path().join("site.backup");
     let file = path.to_str().unwrap();
-    assert_eq!(operate(&from, &["backup", file]).await.0, 0);
+    succeed(&from, &["backup", file]).await;
     to.mongo().refuse_writes("events", true).await;
     assert_eq!(operate(&to, &["restore", file]).await.0, 2, "it is interrupted");
     to.mongo().refuse_writes("events", false).await;
@@ -142,7 +171,7 @@ async fn an_unfinished_restore_keeps_publishes_and_the_collector_out() {
     to.unpublish("a", 2, 2).await.problem(503, "STORE_UNAVAILABLE");
     tokio::time::sleep(std::time::Duration::from_secs(3)).await;
     assert_eq!(to.mongo().collection("blobs").await.count_documents(doc! {}).await.unwrap(), 2);
-    assert_eq!(operate(&to, &["restore", file]).await.0, 0);
+    succeed(&to, &["restore", file]).await;
     to.rollback("a", 1, 2).await.ok();
     assert!(to.public.page("zh", "a").await.shows("first"));
 }

@@ -11,7 +11,17 @@ use tracing::Instrument;
 use crate::{Result, StoreError};
 
 const DEADLINE: Duration = Duration::from_secs(2);
+const PATIENT_DEADLINE: Duration = Duration::from_secs(60);
 const MAX_RUNNING: usize = 2048;
+
+tokio::task_local! {
+    static OWN_DEADLINE: Duration;
+}
+
+/// For a long job that no request waits on, and that one slow sync would otherwise end.
+pub async fn patiently<T>(job: impl Future<Output = T>) -> T {
+    OWN_DEADLINE.scope(PATIENT_DEADLINE, job).await
+}
 
 #[derive(Clone)]
 pub struct Operations {
@@ -44,10 +54,11 @@ impl Operations {
                 db.system.name = self.system
             ),
         };
-        match tokio::time::timeout(DEADLINE, task).instrument(span).await {
+        let deadline = OWN_DEADLINE.try_get().unwrap_or(DEADLINE);
+        match tokio::time::timeout(deadline, task).instrument(span).await {
             Ok(Ok(result)) => result,
             Ok(Err(stopped)) => Err(StoreError::Unanswered(stopped.to_string())),
-            Err(_) => Err(StoreError::Unanswered(format!("{name} got no answer in {DEADLINE:?}"))),
+            Err(_) => Err(StoreError::Unanswered(format!("{name} got no answer in {deadline:?}"))),
         }
     }
 }

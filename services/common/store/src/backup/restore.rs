@@ -1,15 +1,19 @@
 //! Writes a backup into a store that has no articles. Every write can be repeated, so a restore that was
 //! interrupted is finished by running it again.
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Article, transition::Release};
 
 use super::{Backup, MARKER, PAGE, Record, consumers, records};
-use crate::{BlobKey, Packed, Progress, Store, StoreError};
+use crate::{BlobKey, Packed, Progress, Store, StoreError, operation::patiently};
 
 /// Answers what the backup lacked. Afterwards every cache and CDN that is a consumer has yet to drop its pages.
 pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
+    patiently(put_all(store, backup)).await
+}
+
+async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
     let is_resumed = store.log.progress(MARKER).await?.is_some_and(|marker| marker.bundle == backup.id);
     ensure!(
         is_resumed || store.transfer.slugs("", 1).await?.is_empty(),
@@ -95,19 +99,14 @@ async fn put_standing(store: &Store, article: &Article, position: Option<String>
 }
 
 async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::Result<()> {
-    // A publish process may be running, and writing too. A first write also waits for the indexes.
+    // A publish process may be running, and writing too.
     const TURNS: usize = 10;
-    let mut last = Ok(false);
     for _ in 0..TURNS {
         let version = store.log.progress(name).await?.map_or(1, |stored| stored.version + 1);
-        last = store
-            .log
-            .set_progress(name, &Progress { version, busy_until: Default::default(), ..progress.clone() })
-            .await;
-        if let Ok(true) = last {
-            break;
+        let next = Progress { version, busy_until: Default::default(), ..progress.clone() };
+        if store.log.set_progress(name, &next).await? {
+            return Ok(());
         }
     }
-    ensure!(last?, "another process keeps writing to this store; stop it");
-    Ok(())
+    bail!("another process keeps writing to this store; stop it")
 }

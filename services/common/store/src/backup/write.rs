@@ -14,14 +14,13 @@ use diptych_article::{Digest, Slug, transition::Event};
 use jiff::Timestamp;
 
 use super::{Counts, PAGE, Record, consumers, is_unfinished};
-use crate::{BlobKey, Entry, FORMAT, Store, StoreError};
+use crate::{BlobKey, Entry, FORMAT, Store, StoreError, operation::patiently};
 
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
     let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
     out.include_checksum(true)?;
-    let found =
-        walk(store, |record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?))
-            .await?;
+    let line = |record: &Record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?);
+    let found = patiently(walk(store, line)).await?;
     out.finish()?.flush()?;
     Ok(found)
 }
