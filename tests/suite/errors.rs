@@ -192,7 +192,12 @@ async fn large_bodies_share_a_budget_and_stop_no_publish() {
     use tokio::io::AsyncWriteExt;
     const MIB: usize = 1 << 20;
     let (site, mut unfinished) = (Site::embedded(&[]).await, Vec::new());
-    for _ in 0..4 {
+    let upload = async || {
+        Answer::to(site.request("POST", "media").body([crate::media::GIF, &[0; MIB]].concat())).await
+    };
+    // An upload can take the room that the end of a body needs. That body is then refused, and another is sent.
+    while upload().await.json()["reason"] != "OVERLOADED" {
+        assert!(unfinished.len() < 16, "the budget is never spent");
         let mut socket =
             tokio::net::TcpStream::connect(site.admin.base.trim_start_matches("http://")).await.unwrap();
         let head = format!(
@@ -202,13 +207,36 @@ async fn large_bodies_share_a_budget_and_stop_no_publish() {
         socket.write_all(&[head.into_bytes(), vec![b' '; 32 * MIB - 1]].concat()).await.unwrap();
         unfinished.push(socket);
     }
-    // The refusal may come while the body is still being sent.
-    let is_taken = async || {
-        let upload = site.request("POST", "media").body([crate::media::GIF, &[0; MIB]].concat());
-        Answer::attempt(upload).await.is_ok_and(|answer| answer.status == 200)
-    };
-    until("the budget is spent", 10, async || !is_taken().await).await;
+    assert!(unfinished.len() >= 4, "the budget is spent too soon");
     site.release_text("a", "small").await;
     drop(unfinished);
-    until("the budget is free", 10, is_taken).await;
+    until("the budget is free", 10, async || upload().await.status == 200).await;
+}
+
+#[tokio::test]
+async fn an_answer_before_the_body_has_arrived_is_received_and_costs_no_later_request() {
+    use std::time::Duration;
+
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let site = Site::embedded(&[]).await;
+    let body = vec![b' '; 16 << 20];
+    for (base, target, status) in [
+        (&site.admin.base, "POST /v1/media", "401"),
+        (&site.admin.base, "POST /v1/nothing", "404"),
+        (&site.public.base, "POST /zh/", "405"),
+    ] {
+        let mut socket = tokio::net::TcpStream::connect(base.trim_start_matches("http://")).await.unwrap();
+        let mut answers = String::new();
+        let exchange = async {
+            let head = format!("{target} HTTP/1.1\r\nhost: x\r\ncontent-length: {}\r\n\r\n", body.len());
+            socket.write_all(head.as_bytes()).await?;
+            socket.peek(&mut [0]).await?;
+            socket.write_all(&body).await?;
+            socket.write_all(b"GET /nothing/at/all HTTP/1.1\r\nhost: x\r\nconnection: close\r\n\r\n").await?;
+            socket.read_to_string(&mut answers).await
+        };
+        tokio::time::timeout(Duration::from_secs(10), exchange).await.unwrap().expect(target);
+        let statuses: Vec<_> = answers.split("HTTP/1.1 ").skip(1).map(|answer| &answer[..3]).collect();
+        assert_eq!(statuses, [status, "404"], "{target}");
+    }
 }

@@ -7,6 +7,7 @@ pub mod grpc;
 pub mod listener;
 pub mod metrics;
 pub mod ops;
+mod request_body;
 pub mod settings;
 pub mod stack;
 pub mod telemetry;

@@ -27,6 +27,8 @@ use hyper_util::{
 use tokio::{net::TcpListener, sync::Semaphore};
 use tokio_io_timeout::TimeoutWriter;
 
+pub use crate::request_body::RequestBody;
+
 /// More wait in the kernel's queue.
 const MAX_CONNECTIONS: usize = 8192;
 /// The request line and the headers together.
@@ -52,15 +54,17 @@ fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
 /// Serves until `stop`, and then until the requests in progress have been answered.
 pub async fn serve<S, B>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
 where
-    S: Service<Request<Incoming>, Response = Response<B>, Error = Infallible> + Clone + Send + 'static,
+    S: Service<Request<RequestBody>, Response = Response<B>, Error = Infallible> + Clone + Send + 'static,
     S::Future: Send,
     B: http_body::Body<Data: Send, Error: Into<Box<dyn Error + Send + Sync>>> + Send + 'static,
 {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_HEAD_BYTES).writev(true);
     let (slots, open) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
-    let (mut stop, service) =
-        (pin!(stop), service_fn(move |request| service.call(request).map_ok(last_if_leaving)));
+    let service = service_fn(move |request: Request<Incoming>| {
+        service.call(request.map(RequestBody::from)).map_ok(last_if_leaving)
+    });
+    let mut stop = pin!(stop);
     loop {
         let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
         let (slot, accepted) = tokio::select! {
