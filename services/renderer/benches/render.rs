@@ -78,14 +78,18 @@ fn main() {
     println!("## render\n{} files, against bare: {ratio:.2} (target ..=2)", texts.len());
 
     let whole = texts.concat();
+    let line = "**注意：**见https://example.org/a，$5 与 $x$。\n";
+    // What comes once, and what is repeated.
     let kinds = [
-        ("The corpus", whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n"),
-        ("Equal headings", "## 标题\n\n".repeat(8000)),
-        ("One paragraph", "**注意：**见https://example.org/a，$5 与 $x$。\n".repeat(1500)),
-        ("Raw HTML", "<details><summary>a</summary><script>b</script></details>\n\n".repeat(1500)),
+        ("The corpus", "", whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n"),
+        ("Equal headings", "", "## 标题\n\n".repeat(8000)),
+        ("One paragraph", "", line.repeat(1500)),
+        ("One list", "", format!("- {line}").repeat(1500)),
+        ("One table", "|名|值|\n|-|-|\n", format!("|a|{line}").repeat(1500)),
+        ("Raw HTML", "", "<details><summary>a</summary><script>b</script></details>\n\n".repeat(1500)),
     ];
-    for (name, small) in kinds {
-        let large = small.repeat(10);
+    for (name, head, rest) in kinds {
+        let [small, large] = [1, 10].map(|times| head.to_owned() + &rest.repeat(times));
         println!(
             "{name}, ten times the input: {:.1} times the time ({:.1} bare), {:.1} times the memory (target ..=12)",
             race([&|| ours(&small), &|| ours(&large)]),

@@ -61,7 +61,7 @@ fn the_examples_pass() {
             &context,
             &mut Unfiltered,
             &mut Report::new(String::new(), &source),
-            str::to_owned,
+            tree::Element::inner_html,
         )
         .unwrap()
         .html;

@@ -16,6 +16,7 @@ mod links;
 mod math;
 mod nesting;
 mod parse;
+mod pieces;
 mod raw;
 mod report;
 mod sanitize;
@@ -47,7 +48,7 @@ pub struct Rendered {
 pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
     let source = prepare(markdown);
     let mut report = Report::new(format!("editions.{}.markdown", context.locale.code), &source);
-    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report, sanitize::clean) {
+    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report, pieces::sanitized) {
         Ok(body) => body,
         Err(TooDeep { at }) => {
             report.refuse(at, "too_large", limits::NESTING.describe());
@@ -92,13 +93,13 @@ fn prepare(markdown: &str) -> String {
     emphasis::loosen(&dollars::mask_prices(&source))
 }
 
-/// The specification is tested with another filter, and without `clean`.
+/// The specification is tested with another filter, and without sanitizing.
 fn build(
     source: &str,
     context: &Context<'_>,
     raw: &mut impl RawHtml,
     report: &mut Report,
-    clean: fn(&str) -> String,
+    write: fn(&tree::Element) -> String,
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
     callouts::apply(&mut root, context.locale);
@@ -111,7 +112,7 @@ fn build(
     links::apply(&mut root, &ids, context, report);
     math::apply(&mut root, report);
     code::highlight(&mut root);
-    Ok(Body { html: root.pieces().map(|piece| clean(&piece)).collect(), headings, reading_minutes })
+    Ok(Body { html: write(&root), headings, reading_minutes })
 }
 
 /// Chinese is counted by characters and the rest by words, in whichever edition they stand.

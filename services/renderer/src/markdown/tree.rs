@@ -116,22 +116,14 @@ impl Element {
         text
     }
 
-    /// Its inner HTML in runs of whole children. The sanitizer's own tree of one run fits the processor's cache.
-    pub fn pieces(&self) -> impl Iterator<Item = String> {
-        const ENOUGH: usize = 16 << 10;
-        let mut children = self.children.iter().peekable();
-        std::iter::from_fn(move || {
-            children.peek()?;
-            let mut html = String::new();
-            while let Some(child) = children.next_if(|_| html.len() < ENOUGH) {
-                // Writing to a string cannot fail.
-                child.write(&mut html).unwrap_or_default();
-            }
-            Some(html)
-        })
+    #[cfg(test)]
+    pub fn inner_html(&self) -> String {
+        let mut html = String::new();
+        self.children.iter().for_each(|child| child.write(&mut html).unwrap());
+        html
     }
 
-    fn write(&self, html: &mut String) -> std::fmt::Result {
+    pub fn write_start(&self, html: &mut String) -> std::fmt::Result {
         html.extend(["<", self.name]);
         for (name, value) in &self.attributes {
             html.extend([" ", name, "=\""]);
@@ -143,22 +135,29 @@ impl Element {
             html.push('"');
         }
         html.push('>');
+        Ok(())
+    }
+
+    pub fn write_end(&self, html: &mut String) {
         if !is_void(self.name) {
-            self.children.iter().try_for_each(|child| child.write(html))?;
             html.extend(["</", self.name, ">"]);
         }
         if self.name == "br" || is_block(self.name) && !matches!(self.name, "td" | "th") {
             html.push('\n');
         }
-        Ok(())
     }
 }
 
 impl Node {
-    fn write(&self, html: &mut String) -> std::fmt::Result {
+    pub fn write(&self, html: &mut String) -> std::fmt::Result {
         match self {
             Self::Text(text) => escape_html_body_text(html, text),
-            Self::Element(element) => element.write(html),
+            Self::Element(element) => {
+                element.write_start(html)?;
+                element.children.iter().try_for_each(|child| child.write(html))?;
+                element.write_end(html);
+                Ok(())
+            }
             Self::Html(markup) => std::fmt::Write::write_str(html, markup),
         }
     }
