@@ -15,9 +15,10 @@ use crate::{Answer, Http, Mongo, Process, Redis, captures, draft, free_port, unt
 pub const TOKEN: &str = "a-token-for-the-tests";
 
 /// The `diptych` that was built with the running test or benchmark, with no settings from outside.
+/// `DIPTYCH_TEST_BINARY` names another, such as an earlier release's.
 pub fn binary() -> Command {
     let built: PathBuf = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("diptych");
-    let mut command = Command::new(built);
+    let mut command = Command::new(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built.into()));
     command.env_clear();
     command
 }

@@ -18,6 +18,7 @@ mod outbox;
 mod pages;
 mod processes;
 mod read_path;
+mod releases;
 mod replicas;
 mod schedules;
 mod search;
