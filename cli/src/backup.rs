@@ -18,27 +18,52 @@ use crate::{
 fn finish(done: String, damage: &[String]) -> Exit {
     damage.iter().for_each(|fault| eprintln!("error: {fault}"));
     say(done);
-    if damage.is_empty() { Exit::Done } else { Exit::Invalid }
+    if damage.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Invalid
+    }
 }
 
 /// The file gets its name only when it is whole. Only its owner can read it, since it holds the drafts.
-pub async fn write(file: &Path, common: &CommonSettings, settings: &ServerSettings) -> anyhow::Result<Exit> {
-    let (store, unwritable) = (open_store(common, settings, Store::sqlite_beside).await?, || {
-        format!("cannot write {}", file.display())
-    });
-    ensure!(fs::metadata(file).ok().is_none_or(|found| found.is_file()), "{} is not a file", file.display());
-    let partial =
-        tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().with_context(unwritable)?)
-            .with_context(unwritable)?;
-    let (counts, damage) = backup::write(&store, partial.as_file()).await.context("no backup was made")?;
+pub async fn write(
+    file: &Path,
+    common: &CommonSettings,
+    settings: &ServerSettings,
+) -> anyhow::Result<Exit> {
+    let (store, unwritable) = (
+        open_store(common, settings, Store::sqlite_beside).await?,
+        || format!("cannot write {}", file.display()),
+    );
+    ensure!(
+        fs::metadata(file).ok().is_none_or(|found| found.is_file()),
+        "{} is not a file",
+        file.display()
+    );
+    let partial = tempfile::NamedTempFile::new_in(
+        std::path::absolute(file)?
+            .parent()
+            .with_context(unwritable)?,
+    )
+    .with_context(unwritable)?;
+    let (counts, damage) = backup::write(&store, partial.as_file())
+        .await
+        .context("no backup was made")?;
     // The one that is there may be the last that has what is now missing.
     let file = if damage.is_empty() || !file.exists() {
         file.into()
     } else {
         file.with_added_extension("incomplete")
     };
-    partial.as_file().sync_all().and_then(|()| Ok(partial.persist(&file)?)).with_context(unwritable)?;
-    Ok(finish(format!("Wrote {counts} to {}.", file.display()), &damage))
+    partial
+        .as_file()
+        .sync_all()
+        .and_then(|()| Ok(partial.persist(&file)?))
+        .with_context(unwritable)?;
+    Ok(finish(
+        format!("Wrote {counts} to {}.", file.display()),
+        &damage,
+    ))
 }
 
 pub async fn restore(
@@ -46,8 +71,8 @@ pub async fn restore(
     common: &CommonSettings,
     settings: &ServerSettings,
 ) -> anyhow::Result<Exit> {
-    let backup =
-        Backup::verify(file).with_context(|| format!("nothing was restored from {}", file.display()))?;
+    let backup = Backup::verify(file)
+        .with_context(|| format!("nothing was restored from {}", file.display()))?;
     ensure!(
         settings.mongo_url.is_none() || settings.redis_url.is_some(),
         "a restore into MongoDB needs --redis-url, or gateways would keep their old pages"
@@ -56,10 +81,13 @@ pub async fn restore(
         Some(url) => RedisCache::connect(url.reveal()).await?.renew().await,
         None => Ok(()),
     };
-    drop_pages().await.context("nothing was restored: --redis-url")?;
-    let damage = backup::restore(&open_store(common, settings, Store::sqlite).await?, &backup).await?;
     drop_pages()
         .await
-        .context("it is restored, but old pages may be cached until a publish process reaches Redis")?;
+        .context("nothing was restored: --redis-url")?;
+    let damage =
+        backup::restore(&open_store(common, settings, Store::sqlite).await?, &backup).await?;
+    drop_pages().await.context(
+        "it is restored, but old pages may be cached until a publish process reaches Redis",
+    )?;
     Ok(finish(format!("Restored {}.", backup.counts), &damage))
 }

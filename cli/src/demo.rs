@@ -20,8 +20,11 @@ macro_rules! sample {
     };
 }
 
-const SAMPLES: [(&str, [(&str, &str); 2]); 3] =
-    [sample!("green-tea"), sample!("markdown-tour"), sample!("welcome")];
+const SAMPLES: [(&str, [(&str, &str); 2]); 3] = [
+    sample!("green-tea"),
+    sample!("markdown-tour"),
+    sample!("welcome"),
+];
 
 /// The requests are the same on every run, so a second run repeats them harmlessly. A sample that
 /// has been edited or withdrawn since is left as it is.
@@ -31,17 +34,25 @@ pub async fn publish_samples(client: &Client) -> anyhow::Result<()> {
         match publish(client, slug, import::from_text(slug, &editions)?.to_wire()).await {
             Ok(published) => urls = published.urls.into_values().rev().collect(),
             Err(problem) if Exit::of(&problem) == Exit::Conflict => {}
-            Err(problem) => return Err(anyhow::Error::from(problem).context("cannot publish the samples")),
+            Err(problem) => {
+                return Err(anyhow::Error::from(problem).context("cannot publish the samples"));
+            }
         }
     }
     say(format!(
         "\nThe demo is running. Stop it with Ctrl-C.{}",
-        urls.iter().map(|url| format!("\n  {url}")).collect::<String>()
+        urls.iter()
+            .map(|url| format!("\n  {url}"))
+            .collect::<String>()
     ));
     Ok(())
 }
 
-async fn publish(client: &Client, slug: &str, draft: pb::Draft) -> Result<pb::PublishResponse, Problem> {
+async fn publish(
+    client: &Client,
+    slug: &str,
+    draft: pb::Draft,
+) -> Result<pb::PublishResponse, Problem> {
     let save = pb::SaveDraftRequest {
         slug: slug.into(),
         expected_draft_revision: Some(0),

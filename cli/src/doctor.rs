@@ -32,7 +32,10 @@ pub async fn run(
     let mut checks = vec![("settings".to_owned(), consumers.map(|_| String::new()))];
     if let Some(url) = &settings.redis_url {
         let reached = async { RedisCache::connect(url.reveal()).await?.bundles().await };
-        checks.push(("Redis".into(), reached.await.map(|_| String::new()).map_err(Into::into)));
+        checks.push((
+            "Redis".into(),
+            reached.await.map(|_| String::new()).map_err(Into::into),
+        ));
     }
     for (service, url) in [
         ("Draft", &common.draft_url),
@@ -41,7 +44,10 @@ pub async fn run(
         ("Reader", &common.reader_url),
     ] {
         if let Some(url) = url {
-            checks.push((format!("{service} service"), check_peer(common, url, service).await));
+            checks.push((
+                format!("{service} service"),
+                check_peer(common, url, service).await,
+            ));
         }
     }
     if roles.use_store() {
@@ -51,15 +57,22 @@ pub async fn run(
                 let is_reachable = archive.is_ok() || store.log.head().await.is_ok();
                 checks.push(("store and archive".into(), archive));
                 for name in names.into_iter().filter(|_| is_reachable) {
-                    checks.push((format!("consumer {name}"), check_consumer(&store, &name).await));
+                    checks.push((
+                        format!("consumer {name}"),
+                        check_consumer(&store, &name).await,
+                    ));
                 }
             }
             Err(error) => checks.push(("store".into(), Err(error))),
         }
     }
-    let found = checks
-        .into_iter()
-        .map(|(name, result)| (name, result.is_ok(), result.unwrap_or_else(|error| format!("{error:#}"))));
+    let found = checks.into_iter().map(|(name, result)| {
+        (
+            name,
+            result.is_ok(),
+            result.unwrap_or_else(|error| format!("{error:#}")),
+        )
+    });
     let found: Vec<_> = found.collect();
     if as_json {
         say(format!(
@@ -68,11 +81,17 @@ pub async fn run(
         ));
     } else {
         for (name, ok, detail) in &found {
-            say(format!("{}  {name}: {detail}", if *ok { "ok  " } else { "FAIL" })
-                .trim_end_matches([':', ' ']));
+            say(
+                format!("{}  {name}: {detail}", if *ok { "ok  " } else { "FAIL" })
+                    .trim_end_matches([':', ' ']),
+            );
         }
     }
-    if found.iter().all(|(_, ok, _)| *ok) { Exit::Done } else { Exit::Invalid }
+    if found.iter().all(|(_, ok, _)| *ok) {
+        Exit::Done
+    } else {
+        Exit::Invalid
+    }
 }
 
 /// Answers the names of the consumers.
@@ -95,13 +114,23 @@ fn check_settings(
     if !roles.has(Role::Publish) {
         return Ok(Vec::new());
     }
-    Targets::new(site, Arc::new(LocalCache::default()), &details.with_targets(settings)?, settings)?.names()
+    Targets::new(
+        site,
+        Arc::new(LocalCache::default()),
+        &details.with_targets(settings)?,
+        settings,
+    )?
+    .names()
 }
 
 async fn check_peer(common: &CommonSettings, url: &Url, service: &str) -> anyhow::Result<String> {
-    let is_serving =
-        Peer::new(url, &tls::client(common)?)?.check(&format!("diptych.v1.{service}Service")).await;
-    ensure!(is_serving.with_context(|| url.to_string())?, "{url} is stopping");
+    let is_serving = Peer::new(url, &tls::client(common)?)?
+        .check(&format!("diptych.v1.{service}Service"))
+        .await;
+    ensure!(
+        is_serving.with_context(|| url.to_string())?,
+        "{url} is stopping"
+    );
     Ok(url.to_string())
 }
 
@@ -118,7 +147,16 @@ async fn check_archive(store: &Store) -> anyhow::Result<String> {
 }
 
 async fn check_consumer(store: &Store, name: &str) -> anyhow::Result<String> {
-    let Some(progress) = store.log.progress(name).await? else { return Ok("not started yet".into()) };
-    ensure!(progress.failures == 0, "failing: {}", progress.last_error.unwrap_or_default().1);
-    Ok(format!("backlog {}", store.log.head().await?.saturating_sub(progress.position)))
+    let Some(progress) = store.log.progress(name).await? else {
+        return Ok("not started yet".into());
+    };
+    ensure!(
+        progress.failures == 0,
+        "failing: {}",
+        progress.last_error.unwrap_or_default().1
+    );
+    Ok(format!(
+        "backlog {}",
+        store.log.head().await?.saturating_sub(progress.position)
+    ))
 }

@@ -29,24 +29,46 @@ pub struct Options {
 
 pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::Result<Exit> {
     let is_empty = fs::read_dir(dir).map_or(true, |mut entries| entries.next().is_none());
-    ensure!(*force || is_empty, "{} is not empty; --force replaces the files in it", dir.display());
+    ensure!(
+        *force || is_empty,
+        "{} is not empty; --force replaces the files in it",
+        dir.display()
+    );
     let (locales, mut mentioned) = (client.locales().await?, BTreeSet::new());
-    let articles =
-        client.articles(pb::ListArticlesRequest { page_size: u32::MAX, ..Default::default() }).await?;
+    let articles = client
+        .articles(pb::ListArticlesRequest {
+            page_size: u32::MAX,
+            ..Default::default()
+        })
+        .await?;
     let progress = import::progress(articles.len(), client.json);
     for summary in progress.wrap_iter(articles.iter()) {
-        let Some(article) = client.article(&summary.slug).await? else { continue };
+        let Some(article) = client.article(&summary.slug).await? else {
+            continue;
+        };
         let draft: Draft = article.draft.unwrap_or_default().to_model();
-        let editions = draft.editions.iter().map(|(locale, edition)| (locale, Some(edition)));
-        let stand_in =
-            locales.first().filter(|_| draft.editions.is_empty()).map(|locale| (&locale.code, None));
+        let editions = draft
+            .editions
+            .iter()
+            .map(|(locale, edition)| (locale, Some(edition)));
+        let stand_in = locales
+            .first()
+            .filter(|_| draft.editions.is_empty())
+            .map(|locale| (&locale.code, None));
         for (locale, edition) in editions.chain(stand_in) {
             // Both become parts of a path.
             let (locale, slug) = Slug::new(locale)
                 .zip(Slug::new(&article.slug))
                 .context("the server sent a malformed name")?;
-            write(&dir.join(format!("{locale}/{slug}.md")), file(&slug, &draft, edition).as_bytes())?;
-            mentioned.extend(edition.iter().flat_map(|edition| media::mentioned(&edition.markdown)));
+            write(
+                &dir.join(format!("{locale}/{slug}.md")),
+                file(&slug, &draft, edition).as_bytes(),
+            )?;
+            mentioned.extend(
+                edition
+                    .iter()
+                    .flat_map(|edition| media::mentioned(&edition.markdown)),
+            );
         }
     }
     let mut files = 0;
@@ -54,34 +76,62 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
         files += usize::from(write_media(client, dir, digest).await?);
     }
     progress.finish_and_clear();
-    let summary = format!("Wrote {} articles and {files} media files to {}.", articles.len(), dir.display());
-    client.answer(&json!({ "articles": articles.len(), "media": files }), [summary])
+    let summary = format!(
+        "Wrote {} articles and {files} media files to {}.",
+        articles.len(),
+        dir.display()
+    );
+    client.answer(
+        &json!({ "articles": articles.len(), "media": files }),
+        [summary],
+    )
 }
 
 /// False if the text mentions a file that was never uploaded.
 async fn write_media(client: &Client, dir: &Path, digest: Digest) -> anyhow::Result<bool> {
-    let content =
-        match send!(client, draft.download_media(pb::DownloadMediaRequest { sha256: digest.to_string() })) {
-            Err(problem) if problem.code == tonic::Code::NotFound => return Ok(false),
-            found => found?.content,
-        };
-    let media =
-        diptych_draft::identify(&content).ok().context("the server sent a file of an unknown kind")?;
+    let content = match send!(
+        client,
+        draft.download_media(pb::DownloadMediaRequest {
+            sha256: digest.to_string()
+        })
+    ) {
+        Err(problem) if problem.code == tonic::Code::NotFound => return Ok(false),
+        found => found?.content,
+    };
+    let media = diptych_draft::identify(&content)
+        .ok()
+        .context("the server sent a file of an unknown kind")?;
     write(&dir.join(format!("static{}", media.path())), &content).map(|()| true)
 }
 
 fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    let written = path
+        .parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, bytes));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Each value is JSON, which is also YAML.
 fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
-    let mut fields = vec![("slug", json!(slug)), ("topic", json!(draft.topic)), ("date", json!(draft.date))];
+    let mut fields = vec![
+        ("slug", json!(slug)),
+        ("topic", json!(draft.topic)),
+        ("date", json!(draft.date)),
+    ];
     let mut body = "";
     match edition {
-        Some(Edition { title, description, markdown, sources, aliases }) => {
-            fields.splice(..0, [("title", json!(title)), ("description", json!(description))]);
+        Some(Edition {
+            title,
+            description,
+            markdown,
+            sources,
+            aliases,
+        }) => {
+            fields.splice(
+                ..0,
+                [("title", json!(title)), ("description", json!(description))],
+            );
             fields.extend([("sources", json!(sources)), ("aliases", json!(aliases))]);
             // A file's line ends are not kept as they are, so they cannot carry the draft's own.
             match markdown.contains('\r') {
@@ -100,9 +150,15 @@ fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
         _ => c.into(),
     };
     let line = |(name, value): (&str, serde_json::Value)| {
-        format!("{name}: {}\n", value.to_string().chars().map(escape).collect::<String>())
+        format!(
+            "{name}: {}\n",
+            value.to_string().chars().map(escape).collect::<String>()
+        )
     };
-    let lines: String =
-        fields.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([])).map(line).collect();
+    let lines: String = fields
+        .into_iter()
+        .filter(|(_, value)| !value.is_null() && *value != json!([]))
+        .map(line)
+        .collect();
     format!("---\n{lines}---\n{body}")
 }

@@ -84,13 +84,17 @@ fn main() -> ExitCode {
     };
     let (json, common) = (cli.json, cli.common.clone());
     // This fails only if a provider has been installed already.
-    rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
-    let exit = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
-        let exit = runtime.block_on(run(cli, details));
-        // Whatever had to finish has been waited for.
-        runtime.shutdown_background();
-        exit
-    });
+    rustls::crypto::aws_lc_rs::default_provider()
+        .install_default()
+        .ok();
+    let exit = tokio::runtime::Runtime::new()
+        .map_err(Into::into)
+        .and_then(|runtime| {
+            let exit = runtime.block_on(run(cli, details));
+            // Whatever had to finish has been waited for.
+            runtime.shutdown_background();
+            exit
+        });
     let failed = |error| {
         let exit = Exit::report(&error, json);
         if let Some(advice) = client::advice(&error, &common).filter(|_| !json) {
@@ -101,11 +105,21 @@ fn main() -> ExitCode {
     exit.unwrap_or_else(failed).into()
 }
 
-async fn run(Cli { command, json, common }: Cli, details: Details) -> anyhow::Result<Exit> {
+async fn run(
+    Cli {
+        command,
+        json,
+        common,
+    }: Cli,
+    details: Details,
+) -> anyhow::Result<Exit> {
     let client = || Client::new(&common, json);
     match command {
         Command::Serve { roles, settings } => {
-            serve::start(Roles::new(&roles), common, settings, details).await?.run().await
+            serve::start(Roles::new(&roles), common, settings, details)
+                .await?
+                .run()
+                .await
         }
         Command::Demo { settings } => {
             let server = serve::start(Roles::new(&[]), common, settings, details).await?;

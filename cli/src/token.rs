@@ -8,7 +8,9 @@ use diptych_runtime::settings::Secret;
 const FILE: &str = "token";
 
 pub fn read(data_dir: &Path) -> Option<Secret> {
-    fs::read_to_string(data_dir.join(FILE)).ok().map(Secret::from)
+    fs::read_to_string(data_dir.join(FILE))
+        .ok()
+        .map(Secret::from)
 }
 
 /// The caller holds the folder's lock.
@@ -16,7 +18,10 @@ pub fn read_or_make(data_dir: &Path) -> anyhow::Result<Secret> {
     if let Some(token) = read(data_dir).filter(|token| !token.reveal().is_empty()) {
         return Ok(token);
     }
-    let (token, path) = (format!("{:032x}", rand::random::<u128>()), data_dir.join(FILE));
+    let (token, path) = (
+        format!("{:032x}", rand::random::<u128>()),
+        data_dir.join(FILE),
+    );
     let mut file = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);

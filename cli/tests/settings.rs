@@ -7,11 +7,20 @@ fn every_setting_is_documented() {
         .output()
         .unwrap()
         .stdout;
-    let (help, page) = (String::from_utf8(help).unwrap(), include_str!("../../docs/settings.md"));
-    let settings: Vec<_> =
-        help.split("env: DIPTYCH_").skip(1).filter_map(|rest| rest.split(']').next()).collect();
+    let (help, page) = (
+        String::from_utf8(help).unwrap(),
+        include_str!("../../docs/settings.md"),
+    );
+    let settings: Vec<_> = help
+        .split("env: DIPTYCH_")
+        .skip(1)
+        .filter_map(|rest| rest.split(']').next())
+        .collect();
     assert!(settings.len() > 15, "{help}");
-    for flag in settings.iter().map(|name| format!("`--{}`", name.to_lowercase().replace('_', "-"))) {
+    for flag in settings
+        .iter()
+        .map(|name| format!("`--{}`", name.to_lowercase().replace('_', "-")))
+    {
         assert!(page.contains(&flag), "docs/settings.md lacks {flag}");
     }
 }

@@ -58,20 +58,35 @@ impl Content {
     pub fn new(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
         const WORTH_COMPRESSING: usize = 256;
         let plain = plain.into();
-        let is_text =
-            media_type.starts_with("text/") || media_type.contains("xml") || media_type.ends_with("json");
+        let is_text = media_type.starts_with("text/")
+            || media_type.contains("xml")
+            || media_type.ends_with("json");
         let compressed = (is_text && plain.len() >= WORTH_COMPRESSING).then(|| compress(&plain));
         let (gzip, brotli) = compressed.and_then(Result::ok).unwrap_or_default();
         let (status, digest) = (status.as_u16().into(), Digest::of(&plain).to_string());
-        Self { status, media_type: media_type.into(), digest, plain, gzip, brotli, ..Self::default() }
+        Self {
+            status,
+            media_type: media_type.into(),
+            digest,
+            plain,
+            gzip,
+            brotli,
+            ..Self::default()
+        }
     }
 
     pub fn in_language(self, locale: &Locale) -> Self {
-        Self { language: Some(locale.tag.clone()), ..self }
+        Self {
+            language: Some(locale.tag.clone()),
+            ..self
+        }
     }
 
     pub fn redirect(status: StatusCode, location: String) -> Self {
-        Self { location: Some(location), ..Self::new(status, TEXT, "") }
+        Self {
+            location: Some(location),
+            ..Self::new(status, TEXT, "")
+        }
     }
 }
 
@@ -81,8 +96,12 @@ fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
     // The encoder clears memory in proportion to its window, so a small page gets a small one. Below 17 bits
     // it falls back to a table of 32 MiB, which takes ten times as long as the rest of a miss.
     let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(17, 22);
-    let options =
-        brotli::enc::BrotliEncoderParams { quality: 5, lgwin, size_hint: plain.len(), ..Default::default() };
+    let options = brotli::enc::BrotliEncoderParams {
+        quality: 5,
+        lgwin,
+        size_hint: plain.len(),
+        ..Default::default()
+    };
     let mut brotli = Vec::new();
     brotli::BrotliCompress(&mut &*plain, &mut brotli, &options)?;
     Ok((gzip.finish()?, brotli))
@@ -98,12 +117,19 @@ pub struct Page {
 
 impl Page {
     pub fn new(content: Content, caching: Caching) -> Self {
-        let status = u16::try_from(content.status).ok().and_then(|status| status.try_into().ok());
+        let status = u16::try_from(content.status)
+            .ok()
+            .and_then(|status| status.try_into().ok());
         // Copied, so that the page holds no spare capacity that the cache's budget would miss.
         let [plain, gzip, brotli] =
             [content.plain, content.gzip, content.brotli].map(|body| Bytes::copy_from_slice(&body));
-        let mut page =
-            Self { status: status.unwrap_or_default(), headers: HeaderMap::new(), plain, gzip, brotli };
+        let mut page = Self {
+            status: status.unwrap_or_default(),
+            headers: HeaderMap::new(),
+            plain,
+            gzip,
+            brotli,
+        };
         page.set(header::CONTENT_TYPE, &content.media_type);
         page.set(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
         match content.media_type.as_str() {
@@ -134,7 +160,9 @@ impl Page {
     fn set_caching(&mut self, caching: Caching) {
         match caching {
             Caching::Never => self.set(header::CACHE_CONTROL, "no-store"),
-            Caching::Forever => self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+            Caching::Forever => {
+                self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable")
+            }
             Caching::UntilPurged { mut tags, edge_ttl } => {
                 tags.push(Tag::site());
                 let tags: Vec<_> = tags.iter().map(Tag::as_str).collect();
@@ -143,8 +171,14 @@ impl Page {
                 if edge_ttl == 0 {
                     return self.set(header::CACHE_CONTROL, "public, max-age=0, must-revalidate");
                 }
-                self.set(header::CACHE_CONTROL, &format!("public, max-age=0, s-maxage={edge_ttl}"));
-                self.set(HeaderName::from_static("surrogate-control"), &format!("max-age={edge_ttl}"));
+                self.set(
+                    header::CACHE_CONTROL,
+                    &format!("public, max-age=0, s-maxage={edge_ttl}"),
+                );
+                self.set(
+                    HeaderName::from_static("surrogate-control"),
+                    &format!("max-age={edge_ttl}"),
+                );
             }
         }
     }

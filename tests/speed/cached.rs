@@ -24,15 +24,26 @@ async fn nginx(page: &[u8]) -> (Http, Process, TempDir) {
             default_type text/html; server {{ listen 127.0.0.1:{port} reuseport; root html; }} }}"
     );
     fs::write(folder.path().join("nginx.conf"), settings).unwrap();
-    command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path());
+    command
+        .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+        .arg(folder.path());
     (Http::new(port), Process::start(command, port).await, folder)
 }
 
 pub async fn run() {
-    let (real, embedded) = (Site::real(&["--edge-ttl", "24h"]).await, Site::embedded(&[]).await);
-    let traced =
-        Site::real(&["--edge-ttl", "24h", "--otlp-url", &Collector::start().url, "--log-format", "json"])
-            .await;
+    let (real, embedded) = (
+        Site::real(&["--edge-ttl", "24h"]).await,
+        Site::embedded(&[]).await,
+    );
+    let traced = Site::real(&[
+        "--edge-ttl",
+        "24h",
+        "--otlp-url",
+        &Collector::start().url,
+        "--log-format",
+        "json",
+    ])
+    .await;
     // Only this one has its metrics read.
     let scraped = traced.admin.clone();
     let _scraping = AbortOnDropHandle::new(tokio::spawn(async move {
@@ -45,7 +56,8 @@ pub async fn run() {
     }
     let page = real.public.get(PATH).await.bytes;
     println!("The page has {} bytes.", page.len());
-    let ((nginx, _process, _folder), varnish) = (nginx(&page).await, Varnish::before(real.public_port).await);
+    let ((nginx, _process, _folder), varnish) =
+        (nginx(&page).await, Varnish::before(real.public_port).await);
     let mut servers = [
         ("Diptych, MongoDB and Redis", &real.public),
         ("Diptych, with telemetry", &traced.public),
@@ -61,10 +73,18 @@ pub async fn run() {
         }
     }
     servers.iter().for_each(|(name, _, load)| load.print(name));
-    crate::plot::write(&servers.each_ref().map(|(name, _, load)| (*name, load.rate.median())));
+    crate::plot::write(
+        &servers
+            .each_ref()
+            .map(|(name, _, load)| (*name, load.rate.median())),
+    );
     let [real, traced, embedded, nginx, varnish] = servers.map(|(.., load)| load);
     report("Against nginx", real.against(&nginx), 0.7..);
     report("Against Varnish", real.against(&varnish), 1.2..);
-    report("With telemetry against without", traced.against(&real), 0.95..);
+    report(
+        "With telemetry against without",
+        traced.against(&real),
+        0.95..,
+    );
     report("Embedded, against nginx", embedded.against(&nginx), 0.9..);
 }

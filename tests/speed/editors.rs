@@ -18,22 +18,37 @@ return performance.now() - typed;
 pub async fn preview() {
     let site = Site::real(&[]).await;
     site.save("a", 0, prose("start", 20_000)).await.ok();
-    let (browser, mut times) = (Browser::console(&site, TOKEN, "articles/a").await, Samples::default());
+    let (browser, mut times) = (
+        Browser::console(&site, TOKEN, "articles/a").await,
+        Samples::default(),
+    );
     browser.sees("iframe", "start").await;
     for _ in 0..40 {
         times.add(browser.run(TYPE_AND_WAIT).await.as_f64().unwrap());
     }
-    report("From the last key to the preview of 20 KB, p95, ms", times.percentile(95), ..300.0);
+    report(
+        "From the last key to the preview of 20 KB, p95, ms",
+        times.percentile(95),
+        ..300.0,
+    );
 }
 
 pub async fn list(sites: [&Site; 2]) {
-    for query in
-        ["", "state=published&topic=t3", "only=changed", "only=drifted", "query=original", "query=absent"]
-    {
+    for query in [
+        "",
+        "state=published&topic=t3",
+        "only=changed",
+        "only=drifted",
+        "query=original",
+        "query=absent",
+    ] {
         let mut times = [Samples::default(), Samples::default()];
         for _ in 0..100 {
             for (site, times) in sites.iter().zip(&mut times) {
-                times.time(site.get(&format!("articles?{query}"))).await.ok();
+                times
+                    .time(site.get(&format!("articles?{query}")))
+                    .await
+                    .ok();
             }
         }
         crate::scale::compare(&format!("Editors' list ?{query}"), times.each_ref());

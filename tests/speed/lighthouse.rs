@@ -8,23 +8,49 @@ use crate::measure::report;
 pub async fn run() {
     let site = Site::embedded(&[]).await;
     assert_eq!(
-        site.cli(&["import", repository().join("cli/samples").to_str().unwrap(), "--publish"]).await.0,
+        site.cli(&[
+            "import",
+            repository().join("cli/samples").to_str().unwrap(),
+            "--publish"
+        ])
+        .await
+        .0,
         0
     );
-    let flags: Vec<_> = Browser::flags().into_iter().filter(|flag| !flag.contains(' ')).collect();
-    for path in ["/zh/articles/markdown-tour", "/en/articles/markdown-tour", "/zh/", "/en/"] {
+    let flags: Vec<_> = Browser::flags()
+        .into_iter()
+        .filter(|flag| !flag.contains(' '))
+        .collect();
+    for path in [
+        "/zh/articles/markdown-tour",
+        "/en/articles/markdown-tour",
+        "/zh/",
+        "/en/",
+    ] {
         let mut lighthouse = tokio::process::Command::new(web_tool(".bin/lighthouse"));
         lighthouse.arg(format!("{}{path}", site.public.base)).args([
             "--quiet",
             "--output=json",
             "--no-enable-error-reporting",
         ]);
-        let output = lighthouse.arg(format!("--chrome-flags={}", flags.join(" "))).output().await.unwrap();
-        let found: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        let output = lighthouse
+            .arg(format!("--chrome-flags={}", flags.join(" ")))
+            .output()
+            .await
+            .unwrap();
+        let found: Value =
+            serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         for (name, category) in found["categories"].as_object().unwrap() {
-            report(&format!("{path} {name}"), category["score"].as_f64().unwrap() * 100.0, 95.0..);
-            let weighty =
-                category["auditRefs"].as_array().unwrap().iter().filter(|audit| audit["weight"] != 0);
+            report(
+                &format!("{path} {name}"),
+                category["score"].as_f64().unwrap() * 100.0,
+                95.0..,
+            );
+            let weighty = category["auditRefs"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|audit| audit["weight"] != 0);
             for audit in weighty
                 .map(|audit| &found["audits"][audit["id"].as_str().unwrap()])
                 .filter(|audit| audit["score"].as_f64().is_some_and(|score| score < 0.9))

@@ -12,7 +12,10 @@ mod search;
 
 #[tokio::main]
 async fn main() {
-    let named: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let named: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .collect();
     let wanted = |part: &str| {
         let is_wanted = named.is_empty() || named.iter().any(|name| name == part);
         is_wanted.then(|| println!("\n## {part}")).is_some()

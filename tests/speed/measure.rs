@@ -15,7 +15,8 @@ pub struct Samples(Vec<f64>);
 
 impl Samples {
     pub fn add(&mut self, sample: f64) {
-        self.0.insert(self.0.partition_point(|other| *other < sample), sample);
+        self.0
+            .insert(self.0.partition_point(|other| *other < sample), sample);
     }
 
     /// Adds the milliseconds that `work` takes.
@@ -36,7 +37,11 @@ impl Samples {
 }
 
 pub fn report(what: &str, figure: f64, target: impl RangeBounds<f64> + std::fmt::Debug) {
-    let verdict = if target.contains(&figure) { "met" } else { "MISSED" };
+    let verdict = if target.contains(&figure) {
+        "met"
+    } else {
+        "MISSED"
+    };
     println!("{what}: {figure:.2} (target {target:?}, {verdict})");
 }
 
@@ -51,16 +56,29 @@ pub struct Load {
 impl Load {
     pub async fn round(&mut self, arguments: &[&str]) {
         let mut wrk = tokio::process::Command::new("wrk");
-        let output = wrk.args(["-t1", "-c64", "-d2s", "--latency"]).args(arguments).output().await.unwrap();
+        let output = wrk
+            .args(["-t1", "-c64", "-d2s", "--latency"])
+            .args(arguments)
+            .output()
+            .await
+            .unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
-        assert!(!text.contains("Non-2xx") && !text.contains("Socket errors"), "{text}");
+        assert!(
+            !text.contains("Non-2xx") && !text.contains("Socket errors"),
+            "{text}"
+        );
         let milliseconds = |percent: u8| {
             let time = captures(&format!(r"(?m)^ +{percent}% +(\S+)"), &text).remove(0);
             let (number, unit) = time.split_at(time.find(char::is_alphabetic).unwrap());
             number.parse::<f64>().unwrap()
-                * [("us", 1e-3), ("ms", 1.0), ("s", 1e3)].iter().find(|(name, _)| *name == unit).unwrap().1
+                * [("us", 1e-3), ("ms", 1.0), ("s", 1e3)]
+                    .iter()
+                    .find(|(name, _)| *name == unit)
+                    .unwrap()
+                    .1
         };
-        self.rate.add(captures(r"Requests/sec: +(\S+)", &text)[0].parse().unwrap());
+        self.rate
+            .add(captures(r"Requests/sec: +(\S+)", &text)[0].parse().unwrap());
         self.p50.add(milliseconds(50));
         self.p99.add(milliseconds(99));
     }
@@ -83,8 +101,14 @@ pub fn prose(mark: &str, bytes: usize) -> Value {
     for (locale, letters, gap) in [("zh", '一'..='凞', ""), ("en", 'a'..='z', " ")] {
         let mut text = format!("{mark}\n\n");
         while text.len() < bytes {
-            text.extend((0..random.random_range(2..8)).map(|_| random.random_range(letters.clone())));
-            text += if random.random_ratio(1, 40) { "\n\n" } else { gap };
+            text.extend(
+                (0..random.random_range(2..8)).map(|_| random.random_range(letters.clone())),
+            );
+            text += if random.random_ratio(1, 40) {
+                "\n\n"
+            } else {
+                gap
+            };
         }
         draft["editions"][locale]["markdown"] = text.into();
     }
@@ -96,13 +120,26 @@ pub async fn keep_publishing(node: &Node, times: &mut Samples, mut slug: impl Fn
     let mut pace = tokio::time::interval(Duration::from_secs_f64(1.0 / 1.2));
     loop {
         pace.tick().await;
-        revise(node, &slug(), prose(&rand::random::<u32>().to_string(), 2000), times).await;
+        revise(
+            node,
+            &slug(),
+            prose(&rand::random::<u32>().to_string(), 2000),
+            times,
+        )
+        .await;
     }
 }
 
 /// Saves and publishes, and times the publish alone.
 pub async fn revise(node: &Node, slug: &str, draft: Value, times: &mut Samples) {
-    let revision = node.get(&format!("articles/{slug}")).await.json()["draftRevision"].as_u64().unwrap_or(0);
-    let state = node.save(slug, revision, draft).await.ok()["stateRevision"].as_u64().unwrap();
-    times.time(node.publish(slug, revision + 1, state)).await.ok();
+    let revision = node.get(&format!("articles/{slug}")).await.json()["draftRevision"]
+        .as_u64()
+        .unwrap_or(0);
+    let state = node.save(slug, revision, draft).await.ok()["stateRevision"]
+        .as_u64()
+        .unwrap();
+    times
+        .time(node.publish(slug, revision + 1, state))
+        .await
+        .ok();
 }

@@ -4,7 +4,11 @@ pub fn write(rates: &[(&str, f64)]) {
     let most = rates.iter().map(|(_, rate)| *rate).fold(0.0, f64::max);
     let bar = |(row, (name, rate)): (usize, &(&str, f64))| {
         let (y, width) = (48 + 34 * row, (rate / most * 380.0).round());
-        let colour = if name.starts_with("Diptych") { "#a8321f" } else { "#9a948a" };
+        let colour = if name.starts_with("Diptych") {
+            "#a8321f"
+        } else {
+            "#9a948a"
+        };
         format!(
             r#"<g transform="translate(215 {y})"><text x="-10" y="17" text-anchor="end">{name}</text><rect width="{width}" height="24" fill="{colour}"/><text x="{}" y="17">{rate:.0}</text></g>"#,
             width + 8.0

@@ -9,10 +9,19 @@ use crate::measure::{Samples, report};
 pub async fn run() {
     let site = Site::real(&["--require-sources", "false"]).await;
     if let Some(corpus) = outside("corpus") {
-        for folder in
-            std::fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir())
+        for folder in std::fs::read_dir(corpus)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_dir())
         {
-            site.cli(&["import", folder.to_str().unwrap(), "--publish", "--topic", "blog"]).await;
+            site.cli(&[
+                "import",
+                folder.to_str().unwrap(),
+                "--publish",
+                "--topic",
+                "blog",
+            ])
+            .await;
         }
         pairs(&site).await;
     }
@@ -26,23 +35,38 @@ pub async fn run() {
     ] {
         let (slug, mut draft) = (format!("past-{}", markdown.len()), draft("past"));
         draft["editions"]["en"]["markdown"] = markdown.into();
-        let revision =
-            site.get(&format!("articles/{slug}")).await.json()["draftRevision"].as_u64().unwrap_or(0);
+        let revision = site.get(&format!("articles/{slug}")).await.json()["draftRevision"]
+            .as_u64()
+            .unwrap_or(0);
         let refused = refusals.time(async {
             let saved = site.save(&slug, revision, draft).await;
-            if saved.status == 200 { site.publish(&slug, revision + 1, 0).await } else { saved }
+            if saved.status == 200 {
+                site.publish(&slug, revision + 1, 0).await
+            } else {
+                saved
+            }
         });
         assert!(refused.await.text().contains("limit of"));
     }
-    report("Slowest refusal of input past a limit, ms", refusals.percentile(100), ..1000.0);
+    report(
+        "Slowest refusal of input past a limit, ms",
+        refusals.percentile(100),
+        ..1000.0,
+    );
 
-    for (name, idle) in
-        [("embedded", Site::embedded(&[]).await), ("MongoDB and Redis", Site::real(&[]).await)]
-    {
-        idle.release_text("tea", "code\n```rust\nfn main() {}\n```").await;
+    for (name, idle) in [
+        ("embedded", Site::embedded(&[]).await),
+        ("MongoDB and Redis", Site::real(&[]).await),
+    ] {
+        idle.release_text("tea", "code\n```rust\nfn main() {}\n```")
+            .await;
         assert!(idle.public.page("zh", "tea").await.shows("main"));
         tokio::time::sleep(Duration::from_secs(2)).await;
-        report(&format!("Resident when idle, {name}, MiB"), idle.process.resident_mib(), ..100.0);
+        report(
+            &format!("Resident when idle, {name}, MiB"),
+            idle.process.resident_mib(),
+            ..100.0,
+        );
     }
 }
 
@@ -51,18 +75,34 @@ async fn pairs(site: &Site) {
     let (mut saves, mut publishes) = (Samples::default(), Samples::default());
     let listed = site.get("articles?state=published&pageSize=200").await.ok();
     for round in 0..3 {
-        for slug in
-            listed["articles"].as_array().unwrap().iter().map(|article| article["slug"].as_str().unwrap())
+        for slug in listed["articles"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|article| article["slug"].as_str().unwrap())
         {
             let mut article = site.article(slug).await;
-            for edition in article["draft"]["editions"].as_object_mut().unwrap().values_mut() {
-                edition["markdown"] =
-                    format!("{}\n\nRound {round}.", edition["markdown"].as_str().unwrap()).into();
+            for edition in article["draft"]["editions"]
+                .as_object_mut()
+                .unwrap()
+                .values_mut()
+            {
+                edition["markdown"] = format!(
+                    "{}\n\nRound {round}.",
+                    edition["markdown"].as_str().unwrap()
+                )
+                .into();
             }
             let [revision, state] =
                 ["draftRevision", "stateRevision"].map(|name| article[name].as_u64().unwrap());
-            saves.time(site.save(slug, revision, article["draft"].take())).await.ok();
-            publishes.time(site.publish(slug, revision + 1, state)).await.ok();
+            saves
+                .time(site.save(slug, revision, article["draft"].take()))
+                .await
+                .ok();
+            publishes
+                .time(site.publish(slug, revision + 1, state))
+                .await
+                .ok();
             // The commit's effects are not the next save's work.
             tokio::time::sleep(Duration::from_millis(30)).await;
         }
@@ -73,6 +113,10 @@ async fn pairs(site: &Site) {
         saves.median(),
         publishes.median()
     );
-    report("Publish against save", publishes.median() / saves.median(), ..=5.0);
+    report(
+        "Publish against save",
+        publishes.median() / saves.median(),
+        ..=5.0,
+    );
     report("Publish p95, ms", publishes.percentile(95), ..1000.0);
 }

@@ -27,8 +27,15 @@ async fn site(articles: usize) -> Site {
 /// Reads each article once, and says how many a second.
 async fn read_all(gateway: &Node, articles: usize) -> f64 {
     let started = Instant::now();
-    let read = async |n| assert_eq!(gateway.public.page("en", &format!("s{n}")).await.status, 200);
-    stream::iter(0..articles).for_each_concurrent(32, read).await;
+    let read = async |n| {
+        assert_eq!(
+            gateway.public.page("en", &format!("s{n}")).await.status,
+            200
+        )
+    };
+    stream::iter(0..articles)
+        .for_each_concurrent(32, read)
+        .await;
     articles as f64 / started.elapsed().as_secs_f64()
 }
 
@@ -40,7 +47,10 @@ pub async fn run() {
     crate::editors::list([&small, &large]).await;
 
     let gateway = large.another_gateway(&["--cache-mib", "256"]).await;
-    println!("Uncached pages a second: {:.0}", read_all(&gateway, SIZES[1]).await);
+    println!(
+        "Uncached pages a second: {:.0}",
+        read_all(&gateway, SIZES[1]).await
+    );
     report(
         "Gateway resident past its budget of 256 MiB, MiB",
         gateway.process.resident_mib() - 256.0,
@@ -65,21 +75,47 @@ async fn zipf(site: &Site) {
     }
     quiet.print("Zipf, no publishes");
     busy.print("Zipf, 1.2 publishes a second");
-    report("With publishes against without", busy.against(&quiet), 0.9..);
+    report(
+        "With publishes against without",
+        busy.against(&quiet),
+        0.9..,
+    );
 }
 
 async fn growth(sites: [&Site; 2]) {
-    const NAMES: [&str; 4] = ["Publish", "Uncached article", "First list page", "Last list page"];
+    const NAMES: [&str; 4] = [
+        "Publish",
+        "Uncached article",
+        "First list page",
+        "Last list page",
+    ];
     let mut times = [(); 2].map(|()| NAMES.map(|_| Samples::default()));
     for turn in 0..150 {
-        for ((site, size), [publish, article, first, last]) in sites.iter().zip(SIZES).zip(&mut times) {
+        for ((site, size), [publish, article, first, last]) in
+            sites.iter().zip(SIZES).zip(&mut times)
+        {
             // A publish outdates every list. No page in Chinese has been read yet.
             let number = size / 200 * turn + 30;
-            revise(site, &format!("s{number}"), prose(&format!("turn {turn}"), 2000), publish).await;
+            revise(
+                site,
+                &format!("s{number}"),
+                prose(&format!("turn {turn}"), 2000),
+                publish,
+            )
+            .await;
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
-            assert!(article.time(site.public.page("zh", &format!("s{}", number + 1))).await.shows("标题"));
+            assert!(
+                article
+                    .time(site.public.page("zh", &format!("s{}", number + 1)))
+                    .await
+                    .shows("标题")
+            );
             assert!(first.time(site.public.get("/zh/")).await.shows("?after="));
-            assert!(last.time(site.public.get("/zh/?after=s20")).await.shows("/articles/s19"));
+            assert!(
+                last.time(site.public.get("/zh/?after=s20"))
+                    .await
+                    .shows("/articles/s19")
+            );
         }
     }
     for (place, name) in NAMES.iter().enumerate() {

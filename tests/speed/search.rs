@@ -15,22 +15,32 @@ const EDITION_BYTES: usize = 2000;
 
 /// In Chinese, and in English.
 fn sentences() -> Option<[Vec<String>; 2]> {
-    let files = walkdir::WalkDir::new(outside("corpus")?).sort_by_file_name().into_iter().flatten();
+    let files = walkdir::WalkDir::new(outside("corpus")?)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
     let texts: Vec<_> = files
-        .filter(|file| file.path().extension().is_some_and(|extension| extension == "md"))
+        .filter(|file| {
+            file.path()
+                .extension()
+                .is_some_and(|extension| extension == "md")
+        })
         .map(|file| std::fs::read_to_string(file.path()).unwrap())
         .collect();
     let all = texts
         .iter()
         .flat_map(|text| text.split(['\n', '。']))
         .filter(|line| (40..400).contains(&line.len()) && !line.contains(['<', '|', '{', '&']));
-    let (english, chinese): (Vec<_>, Vec<_>) =
-        all.map(|line| format!("<p>{line}</p>")).partition(|line| line.is_ascii());
+    let (english, chinese): (Vec<_>, Vec<_>) = all
+        .map(|line| format!("<p>{line}</p>"))
+        .partition(|line| line.is_ascii());
     Some([chinese, english])
 }
 
 pub async fn run() {
-    let (Some(sentences), mut random) = (sentences(), StdRng::seed_from_u64(1)) else { return };
+    let (Some(sentences), mut random) = (sentences(), StdRng::seed_from_u64(1)) else {
+        return;
+    };
     let listed = include_str!("../suite/queries.tsv")
         .lines()
         .filter(|line| !line.starts_with('#'))
@@ -56,12 +66,19 @@ pub async fn run() {
                 }
                 ["published", "editions", locale, "body"]
                     .iter()
-                    .fold(&mut *copy, |part, name| part.get_document_mut(name).unwrap())
+                    .fold(&mut *copy, |part, name| {
+                        part.get_document_mut(name).unwrap()
+                    })
                     .insert("html", html);
             }
         };
-        site.mongo().vary_article("original", from..size, write).await;
-        let (builds, started) = (site.process.log().matches("index is built").count(), Instant::now());
+        site.mongo()
+            .vary_article("original", from..size, write)
+            .await;
+        let (builds, started) = (
+            site.process.log().matches("index is built").count(),
+            Instant::now(),
+        );
         site.restart().await;
         until("the index is built", 900, async || {
             site.process.log().matches("index is built").count() > builds
@@ -78,9 +95,19 @@ pub async fn run() {
 
         let mut times = Samples::default();
         for (locale, query) in queries.iter().cycle().take(10 * queries.len()) {
-            assert_eq!(times.time(site.public.get(&format!("/{locale}/search?q={query}"))).await.status, 200);
+            assert_eq!(
+                times
+                    .time(site.public.get(&format!("/{locale}/search?q={query}")))
+                    .await
+                    .status,
+                200
+            );
         }
-        println!("Search p50 {:.1} ms, slowest {:.1} ms", times.median(), times.percentile(100));
+        println!(
+            "Search p50 {:.1} ms, slowest {:.1} ms",
+            times.median(),
+            times.percentile(100)
+        );
         report("Search p95, ms", times.percentile(95), ..50.0);
 
         let mut delays = Samples::default();
@@ -89,10 +116,17 @@ pub async fn run() {
             site.release_text("original", &word).await;
             delays
                 .time(until("it is found", 60, async || {
-                    site.public.get(&format!("/en/search?q={word}")).await.shows("<mark>")
+                    site.public
+                        .get(&format!("/en/search?q={word}"))
+                        .await
+                        .shows("<mark>")
                 }))
                 .await;
         }
-        report("From a publish to its being found, worst, ms", delays.percentile(100), ..2000.0);
+        report(
+            "From a publish to its being found, worst, ms",
+            delays.percentile(100),
+            ..2000.0,
+        );
     }
 }

@@ -38,7 +38,10 @@ impl Answer {
     pub async fn settled(request: RequestBuilder) -> Self {
         let what = format!("an answer other than 503 to {request:?}");
         eventually(&what, 30, async || {
-            Self::attempt(request.try_clone().unwrap()).await.ok().filter(|answer| answer.status != 503)
+            Self::attempt(request.try_clone().unwrap())
+                .await
+                .ok()
+                .filter(|answer| answer.status != 503)
         })
         .await
     }
@@ -46,7 +49,11 @@ impl Answer {
     pub async fn attempt(request: RequestBuilder) -> reqwest::Result<Self> {
         let response = request.send().await?;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Ok(Self { status, headers, bytes: response.bytes().await?.into() })
+        Ok(Self {
+            status,
+            headers,
+            bytes: response.bytes().await?.into(),
+        })
     }
 
     pub fn text(&self) -> String {
@@ -54,12 +61,15 @@ impl Answer {
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.bytes).unwrap_or_else(|_| panic!("{}: {}", self.status, self.text()))
+        serde_json::from_slice(&self.bytes)
+            .unwrap_or_else(|_| panic!("{}: {}", self.status, self.text()))
     }
 
     /// Empty if it is missing.
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 
     pub fn shows(&self, text: &str) -> bool {
@@ -77,14 +87,25 @@ impl Answer {
     #[track_caller]
     pub fn problem(&self, status: u16, reason: &str) -> Value {
         let problem = self.json();
-        assert_eq!((self.status, problem["reason"].as_str()), (status, Some(reason)), "{problem}");
         assert_eq!(
-            (self.header("content-type"), self.header("retry-after").is_empty()),
+            (self.status, problem["reason"].as_str()),
+            (status, Some(reason)),
+            "{problem}"
+        );
+        assert_eq!(
+            (
+                self.header("content-type"),
+                self.header("retry-after").is_empty()
+            ),
             ("application/problem+json", status != 503)
         );
         let committed = (!["OUTCOME_UNKNOWN", "INTERNAL"].contains(&reason))
             .then(|| json!(reason == "CACHE_INVALIDATION_PENDING"));
-        assert_eq!(problem.get("stateCommitted"), committed.as_ref(), "{problem}");
+        assert_eq!(
+            problem.get("stateCommitted"),
+            committed.as_ref(),
+            "{problem}"
+        );
         problem
     }
 }
@@ -97,7 +118,9 @@ pub struct Http {
 
 impl Http {
     pub fn new(port: u16) -> Self {
-        rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
+        rustls::crypto::aws_lc_rs::default_provider()
+            .install_default()
+            .ok();
         let client = reqwest::Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
@@ -109,7 +132,10 @@ impl Http {
     }
 
     pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
-        self.client.request(Method::from_bytes(method.as_bytes()).unwrap(), format!("{}{path}", self.base))
+        self.client.request(
+            Method::from_bytes(method.as_bytes()).unwrap(),
+            format!("{}{path}", self.base),
+        )
     }
 
     pub async fn get(&self, path: &str) -> Answer {

@@ -12,7 +12,11 @@ use crate::{Answer, Http, Node, Process, eventually, free_port, repository, unti
 /// A file of the checkers that `tests/run` installs.
 pub fn web_tool(path: &str) -> PathBuf {
     let path = repository().join("tests/web/node_modules").join(path);
-    assert!(path.exists(), "{} is missing; tests/run installs it", path.display());
+    assert!(
+        path.exists(),
+        "{} is missing; tests/run installs it",
+        path.display()
+    );
     path
 }
 
@@ -36,24 +40,44 @@ impl Browser {
     }
 
     pub async fn start() -> Self {
-        let (profile, port, mut command) =
-            (TempDir::new().unwrap(), free_port(), Command::new("chromedriver"));
-        command.arg(format!("--port={port}")).env("TMPDIR", profile.path()).env("TZ", "Asia/Shanghai");
+        let (profile, port, mut command) = (
+            TempDir::new().unwrap(),
+            free_port(),
+            Command::new("chromedriver"),
+        );
+        command
+            .arg(format!("--port={port}"))
+            .env("TMPDIR", profile.path())
+            .env("TZ", "Asia/Shanghai");
         let (process, driver) = (Process::start(command, port).await, Http::new(port));
-        let flags = [Self::flags(), vec!["--window-size=1400,1100", "--lang=en-US"]].concat();
-        let wanted = json!({ "goog:chromeOptions": { "args": flags } }).as_object().unwrap().clone();
+        let flags = [
+            Self::flags(),
+            vec!["--window-size=1400,1100", "--lang=en-US"],
+        ]
+        .concat();
+        let wanted = json!({ "goog:chromeOptions": { "args": flags } })
+            .as_object()
+            .unwrap()
+            .clone();
         let client = ClientBuilder::new(HttpConnector::new())
             .capabilities(wanted)
             .connect(&driver.base)
             .await
             .unwrap();
-        Self { client, driver, _process: process, _profile: profile }
+        Self {
+            client,
+            driver,
+            _process: process,
+            _profile: profile,
+        }
     }
 
     /// Signed in to the console, at `#/{screen}`.
     pub async fn console(node: &Node, token: &str, screen: &str) -> Self {
         let browser = Self::start().await;
-        browser.go(&format!("{}/console/#/{screen}", node.admin.base)).await;
+        browser
+            .go(&format!("{}/console/#/{screen}", node.admin.base))
+            .await;
         browser.sign_in(token).await;
         browser.find("h1").await;
         browser
@@ -84,7 +108,11 @@ impl Browser {
 
     pub async fn click(&self, css: &str) {
         until(css, 30, async || {
-            self.find(&format!("{css}:not([aria-disabled])")).await.click().await.is_ok()
+            self.find(&format!("{css}:not([aria-disabled])"))
+                .await
+                .click()
+                .await
+                .is_ok()
         })
         .await;
     }
@@ -103,22 +131,36 @@ impl Browser {
     }
 
     pub async fn value(&self, name: &str) -> String {
-        self.find(&format!("[name='{name}']")).await.prop("value").await.unwrap().unwrap()
+        self.find(&format!("[name='{name}']"))
+            .await
+            .prop("value")
+            .await
+            .unwrap()
+            .unwrap()
     }
 
     /// The body of an async function.
     pub async fn run(&self, script: &str) -> Value {
-        self.client.execute(&format!("return (async () => {{ {script} }})()"), Vec::new()).await.unwrap()
+        self.client
+            .execute(
+                &format!("return (async () => {{ {script} }})()"),
+                Vec::new(),
+            )
+            .await
+            .unwrap()
     }
 
     /// The text of everything that matches, previews included.
     pub async fn text(&self, css: &str) -> String {
         let text = "found => found.contentDocument?.body?.innerText ?? found.textContent";
-        self.run(&format!("return [...document.querySelectorAll({})].map({text}).join('|')", json!(css)))
-            .await
-            .as_str()
-            .unwrap()
-            .into()
+        self.run(&format!(
+            "return [...document.querySelectorAll({})].map({text}).join('|')",
+            json!(css)
+        ))
+        .await
+        .as_str()
+        .unwrap()
+        .into()
     }
 
     pub async fn sees(&self, css: &str, text: &str) {
@@ -136,10 +178,17 @@ impl Browser {
     }
 
     pub async fn devtools(&self, command: &str, parameters: Value) {
-        let path = format!("/session/{}/goog/cdp/execute", self.client.session_id().await.unwrap().unwrap());
-        Answer::to(self.driver.request("POST", &path).json(&json!({ "cmd": command, "params": parameters })))
-            .await
-            .ok();
+        let path = format!(
+            "/session/{}/goog/cdp/execute",
+            self.client.session_id().await.unwrap().unwrap()
+        );
+        Answer::to(
+            self.driver
+                .request("POST", &path)
+                .json(&json!({ "cmd": command, "params": parameters })),
+        )
+        .await
+        .ok();
     }
 
     pub async fn emulate(&self, width: u32, scheme: &str) {
@@ -166,7 +215,10 @@ impl Browser {
             .unwrap();
         }
         self.client
-            .execute(&std::fs::read_to_string(web_tool("axe-core/axe.min.js")).unwrap(), Vec::new())
+            .execute(
+                &std::fs::read_to_string(web_tool("axe-core/axe.min.js")).unwrap(),
+                Vec::new(),
+            )
             .await
             .unwrap();
         let found = self.run(

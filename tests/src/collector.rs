@@ -24,11 +24,14 @@ pub struct Collector {
 impl Collector {
     pub fn start() -> Self {
         let address = format!("127.0.0.1:{}", free_port());
-        let collector = Self { url: format!("http://{address}"), ..Self::default() };
-        tokio::spawn(
-            tonic::transport::Server::builder()
-                .serve(address.parse().unwrap(), TraceServiceServer::new(collector.clone())),
-        );
+        let collector = Self {
+            url: format!("http://{address}"),
+            ..Self::default()
+        };
+        tokio::spawn(tonic::transport::Server::builder().serve(
+            address.parse().unwrap(),
+            TraceServiceServer::new(collector.clone()),
+        ));
         collector
     }
 
@@ -46,10 +49,10 @@ impl TraceService for Collector {
         for sent in request.into_inner().resource_spans {
             let service = captures(r#""(diptych-\w+)""#, &format!("{:?}", sent.resource)).concat();
             let spans = sent.scope_spans.into_iter().flat_map(|scope| scope.spans);
-            self.spans
-                .lock()
-                .unwrap()
-                .extend(spans.map(|span| Span { name: format!("{service} {}", span.name), ..span }));
+            self.spans.lock().unwrap().extend(spans.map(|span| Span {
+                name: format!("{service} {}", span.name),
+                ..span
+            }));
         }
         Ok(tonic::Response::new(Default::default()))
     }

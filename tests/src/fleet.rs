@@ -15,10 +15,22 @@ impl Service {
         let (mut replicas, mut links) = (Vec::new(), Vec::new());
         for _ in 0..2 {
             let node = Node::start(&[&[role], arguments].concat()).await;
-            links.push(Proxy::to(if role == "gateway" { node.public_port } else { node.grpc_port }).await);
+            links.push(
+                Proxy::to(if role == "gateway" {
+                    node.public_port
+                } else {
+                    node.grpc_port
+                })
+                .await,
+            );
             replicas.push(node);
         }
-        let service = Self { role, replicas, front: Proxy::to(links[0].port).await, links };
+        let service = Self {
+            role,
+            replicas,
+            front: Proxy::to(links[0].port).await,
+            links,
+        };
         service.leave_out(None);
         service
     }
@@ -30,7 +42,10 @@ impl Service {
     /// New connections go to every replica but this one.
     pub fn leave_out(&self, replica: Option<usize>) {
         self.front.route_to(
-            (0..2).filter(|other| Some(*other) != replica).map(|other| self.links[other].port).collect(),
+            (0..2)
+                .filter(|other| Some(*other) != replica)
+                .map(|other| self.links[other].port)
+                .collect(),
         );
     }
 }
@@ -41,12 +56,23 @@ pub struct Fleet(pub [Service; 5]);
 impl Fleet {
     pub async fn start(mongo_url: &str, redis_url: &str, arguments: &[&str]) -> Self {
         let start = async |role, own: &[&str]| {
-            Service::start(role, &[&["--base-url", "https://example.org"], own, arguments].concat()).await
+            Service::start(
+                role,
+                &[&["--base-url", "https://example.org"], own, arguments].concat(),
+            )
+            .await
         };
         let (mongo, redis) = (["--mongo-url", mongo_url], ["--redis-url", redis_url]);
-        let (draft, reader, renderer) =
-            (start("draft", &mongo).await, start("reader", &mongo).await, start("renderer", &[]).await);
-        let publish = start("publish", &[mongo, redis, ["--renderer-url", &renderer.url()]].concat()).await;
+        let (draft, reader, renderer) = (
+            start("draft", &mongo).await,
+            start("reader", &mongo).await,
+            start("renderer", &[]).await,
+        );
+        let publish = start(
+            "publish",
+            &[mongo, redis, ["--renderer-url", &renderer.url()]].concat(),
+        )
+        .await;
         let gateway = start(
             "gateway",
             &[

@@ -28,7 +28,11 @@ pub use servers::{Mongo, Redis};
 pub use site::{Node, Site, TOKEN, binary};
 
 /// Waits until `look` finds something, and panics if it has not within `seconds`.
-pub async fn eventually<T>(what: &str, seconds: u64, mut look: impl AsyncFnMut() -> Option<T>) -> T {
+pub async fn eventually<T>(
+    what: &str,
+    seconds: u64,
+    mut look: impl AsyncFnMut() -> Option<T>,
+) -> T {
     let deadline = Instant::now() + Duration::from_secs(seconds);
     loop {
         if let Some(found) = look().await {
@@ -95,7 +99,11 @@ pub fn outside(name: &str) -> Option<PathBuf> {
 
 /// The first group of each match.
 pub fn captures(pattern: &str, text: &str) -> Vec<String> {
-    regex::Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    regex::Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 /// Makes one test for each store out of an `async fn(Site)`.

@@ -26,7 +26,10 @@ pub fn free_port() -> u16 {
     loop {
         // One lock covers a block of ports.
         if *next % 100 == 0 {
-            match File::create(folder.join(next.to_string())).ok().filter(|lock| lock.try_lock().is_ok()) {
+            match File::create(folder.join(next.to_string()))
+                .ok()
+                .filter(|lock| lock.try_lock().is_ok())
+            {
                 Some(lock) => locks.push(lock),
                 None => {
                     *next += 100;
@@ -45,14 +48,21 @@ pub fn free_port() -> u16 {
 pub fn finished(mut command: Command) -> (Option<i32>, String) {
     let log = NamedTempFile::new().unwrap();
     let output = File::options().append(true).open(log.path()).unwrap();
-    let mut child = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+    let mut child = command
+        .stdout(output.try_clone().unwrap())
+        .stderr(output)
+        .spawn()
+        .unwrap();
     for _ in 0..3000 {
         if child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
     }
     child.kill().unwrap();
-    (child.wait().unwrap().code(), fs::read_to_string(log).unwrap())
+    (
+        child.wait().unwrap().code(),
+        fs::read_to_string(log).unwrap(),
+    )
 }
 
 pub struct Process {
@@ -68,19 +78,37 @@ impl Process {
         let log = NamedTempFile::new().unwrap();
         let output = File::options().append(true).open(log.path()).unwrap();
         // A group of its own, so that signals reach the workers that some servers fork.
-        command.process_group(0).stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
+        command
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(output.try_clone().unwrap())
+            .stderr(output);
         let child = command.spawn().unwrap_or_else(|error| {
-            panic!("cannot start {:?}; tests/run installs it: {error}", command.get_program())
+            panic!(
+                "cannot start {:?}; tests/run installs it: {error}",
+                command.get_program()
+            )
         });
-        let mut process = Self { command, child, log, port };
+        let mut process = Self {
+            command,
+            child,
+            log,
+            port,
+        };
         process.listening().await;
         process
     }
 
     async fn listening(&mut self) {
         until("the process listens", 60, async || {
-            assert!(self.child.try_wait().unwrap().is_none(), "{:?} ended", self.command);
-            tokio::net::TcpStream::connect(("127.0.0.1", self.port)).await.is_ok()
+            assert!(
+                self.child.try_wait().unwrap().is_none(),
+                "{:?} ended",
+                self.command
+            );
+            tokio::net::TcpStream::connect(("127.0.0.1", self.port))
+                .await
+                .is_ok()
         })
         .await;
     }
@@ -108,7 +136,10 @@ impl Process {
 
     pub async fn terminate(&mut self) -> ExitStatus {
         self.signal(Signal::SIGTERM);
-        eventually("the process ends", 30, async || self.child.try_wait().unwrap()).await
+        eventually("the process ends", 30, async || {
+            self.child.try_wait().unwrap()
+        })
+        .await
     }
 
     pub fn freeze(&self) {
@@ -130,22 +161,38 @@ impl Process {
     }
 
     pub fn resident_mib(&self) -> f64 {
-        let rss =
-            Command::new("ps").args(["-o", "rss=", "-p", &self.id().to_string()]).output().unwrap().stdout;
+        let rss = Command::new("ps")
+            .args(["-o", "rss=", "-p", &self.id().to_string()])
+            .output()
+            .unwrap()
+            .stdout;
         String::from_utf8_lossy(&rss).trim().parse::<f64>().unwrap() / 1024.0
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let had_ended = self.child.try_wait().unwrap().is_some_and(|status| status.code().is_some());
+        let had_ended = self
+            .child
+            .try_wait()
+            .unwrap()
+            .is_some_and(|status| status.code().is_some());
         self.kill();
         if std::thread::panicking()
-            && (had_ended || self.command.get_program().to_string_lossy().ends_with("diptych"))
+            && (had_ended
+                || self
+                    .command
+                    .get_program()
+                    .to_string_lossy()
+                    .ends_with("diptych"))
         {
             let log = self.log();
-            let last: Vec<_> =
-                log.lines().rev().filter(|line| !line.contains(r#""s":"I""#)).take(12).collect();
+            let last: Vec<_> = log
+                .lines()
+                .rev()
+                .filter(|line| !line.contains(r#""s":"I""#))
+                .take(12)
+                .collect();
             eprintln!("--- the end of the log of {:?}", self.command.get_program());
             last.iter().rev().for_each(|line| eprintln!("{line:.400}"));
         }

@@ -29,7 +29,13 @@ impl Proxy {
             let (mut connections, mut turn) = (JoinSet::new(), 0);
             while let Ok((client, _)) = listener.accept().await {
                 turn += 1;
-                let target = known.borrow().iter().copied().cycle().nth(turn % 12).unwrap();
+                let target = known
+                    .borrow()
+                    .iter()
+                    .copied()
+                    .cycle()
+                    .nth(turn % 12)
+                    .unwrap();
                 while connections.try_join_next().is_some() {}
                 let (mut cut, state) = (state.clone(), state.clone());
                 connections.spawn(async move {
@@ -41,7 +47,12 @@ impl Proxy {
                 });
             }
         });
-        Self { port, delay, targets, _task: AbortOnDropHandle::new(task) }
+        Self {
+            port,
+            delay,
+            targets,
+            _task: AbortOnDropHandle::new(task),
+        }
     }
 
     /// Connections that are open stay where they are.
@@ -50,7 +61,8 @@ impl Proxy {
     }
 
     pub fn slow(&self, milliseconds: u64) {
-        self.delay.send_replace(Some(Duration::from_millis(milliseconds)));
+        self.delay
+            .send_replace(Some(Duration::from_millis(milliseconds)));
     }
 
     /// What was being delayed is lost.
@@ -70,7 +82,8 @@ async fn carry(
 ) -> std::io::Result<()> {
     let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
-    let ((mut requests, mut to_client), (mut answers, mut to_server)) = (client.split(), server.split());
+    let ((mut requests, mut to_client), (mut answers, mut to_server)) =
+        (client.split(), server.split());
     let forward = async {
         let mut buffer = vec![0; 1 << 16];
         while let read @ 1.. = requests.read(&mut buffer).await? {

@@ -26,7 +26,9 @@ pub async fn serve(routes: Router) -> (String, AbortOnDropHandle<()>) {
     let listener = TcpListener::bind(&address).await.unwrap();
     (
         format!("http://{address}"),
-        AbortOnDropHandle::new(tokio::spawn(async { axum::serve(listener, routes).await.unwrap() })),
+        AbortOnDropHandle::new(tokio::spawn(async {
+            axum::serve(listener, routes).await.unwrap()
+        })),
     )
 }
 
@@ -55,9 +57,18 @@ impl Webhook {
             attempts: watch::Sender::new(0),
         };
         let receive = async |State(inbox): State<Inbox>, headers: HeaderMap, body: Bytes| {
-            standardwebhooks::Webhook::new(Self::SECRET).unwrap().verify(&body, &headers).unwrap();
+            standardwebhooks::Webhook::new(Self::SECRET)
+                .unwrap()
+                .verify(&body, &headers)
+                .unwrap();
             inbox.attempts.send_modify(|attempts| *attempts += 1);
-            let status = inbox.status.subscribe().wait_for(Option::is_some).await.unwrap().unwrap();
+            let status = inbox
+                .status
+                .subscribe()
+                .wait_for(Option::is_some)
+                .await
+                .unwrap()
+                .unwrap();
             if status < 300 {
                 inbox.accepted.lock().unwrap().push((
                     headers["webhook-id"].to_str().unwrap().into(),
@@ -67,7 +78,11 @@ impl Webhook {
             StatusCode::from_u16(status).unwrap()
         };
         let (url, server) = serve(Router::new().fallback(receive).with_state(inbox.clone())).await;
-        Self { url: url + "/private-path", inbox, _server: server }
+        Self {
+            url: url + "/private-path",
+            inbox,
+            _server: server,
+        }
     }
 
     pub fn flags(&self) -> [&str; 4] {
@@ -99,12 +114,19 @@ pub struct Varnish {
 
 impl Varnish {
     pub async fn before(gateway_port: u16) -> Self {
-        let (folder, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("varnishd"));
+        let (folder, port, mut command) = (
+            TempDir::new().unwrap(),
+            free_port(),
+            Command::new("varnishd"),
+        );
         // As root it hands its work to another user.
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
         let shipped = fs::read_to_string(repository().join("deploy/varnish/default.vcl")).unwrap();
-        fs::write(folder.path().join("default.vcl"), shipped.replace("8080", &gateway_port.to_string()))
-            .unwrap();
+        fs::write(
+            folder.path().join("default.vcl"),
+            shipped.replace("8080", &gateway_port.to_string()),
+        )
+        .unwrap();
         command.args([
             "-F",
             "-a",
@@ -116,11 +138,22 @@ impl Varnish {
             "-p",
             "vsl_space=2m",
         ]);
-        command.arg("-f").arg(folder.path().join("default.vcl")).arg("-n").arg(folder.path().join("work"));
+        command
+            .arg("-f")
+            .arg(folder.path().join("default.vcl"))
+            .arg("-n")
+            .arg(folder.path().join("work"));
         let (process, http) = (Process::start(command, port).await, Http::new(port));
-        until("Varnish answers", 30, async || Answer::attempt(http.request("PURGE", "/")).await.is_ok())
-            .await;
-        Self { process, http, port, _folder: folder }
+        until("Varnish answers", 30, async || {
+            Answer::attempt(http.request("PURGE", "/")).await.is_ok()
+        })
+        .await;
+        Self {
+            process,
+            http,
+            port,
+            _folder: folder,
+        }
     }
 }
 
@@ -133,8 +166,12 @@ pub struct S3 {
 
 impl S3 {
     pub async fn start() -> Self {
-        let (folder, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("weed"));
-        command.current_dir(&folder).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        let (folder, port, mut command) =
+            (TempDir::new().unwrap(), free_port(), Command::new("weed"));
+        command
+            .current_dir(&folder)
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
         command.args(
             "server -s3 -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3.port.iceberg=0"
                 .split(' '),
@@ -165,9 +202,19 @@ impl S3 {
                 .await
                 .is_ok_and(|answer| answer.status == 200)
         };
-        until("the bucket is made", 60, async || put("/site", Vec::new()).await).await;
-        until("the bucket takes objects", 60, async || put("/site/first", vec![1; 1 << 20]).await).await;
-        Self { process, endpoint: http.base, _folder: folder }
+        until("the bucket is made", 60, async || {
+            put("/site", Vec::new()).await
+        })
+        .await;
+        until("the bucket takes objects", 60, async || {
+            put("/site/first", vec![1; 1 << 20]).await
+        })
+        .await;
+        Self {
+            process,
+            endpoint: http.base,
+            _folder: folder,
+        }
     }
 
     /// With these, no client looks for credentials anywhere else.

@@ -18,15 +18,29 @@ pub struct Mongo {
 
 impl Mongo {
     pub async fn start(arguments: &[&str]) -> Self {
-        let (data, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("mongod"));
+        let (data, port, mut command) =
+            (TempDir::new().unwrap(), free_port(), Command::new("mongod"));
         command
-            .args(["--bind_ip", "127.0.0.1", "--port", &port.to_string(), "--nounixsocket", "--dbpath"])
+            .args([
+                "--bind_ip",
+                "127.0.0.1",
+                "--port",
+                &port.to_string(),
+                "--nounixsocket",
+                "--dbpath",
+            ])
             .arg(data.path());
-        command.args(["--setParameter", "enableTestCommands=1"]).args(arguments);
+        command
+            .args(["--setParameter", "enableTestCommands=1"])
+            .args(arguments);
         if !arguments.contains(&"--wiredTigerCacheSizeGB") {
             command.args(["--wiredTigerCacheSizeGB", "0.25"]);
         }
-        Self { process: Process::start(command, port).await, port, _data: data }
+        Self {
+            process: Process::start(command, port).await,
+            port,
+            _data: data,
+        }
     }
 
     /// Three members, and their URL.
@@ -51,8 +65,11 @@ impl Mongo {
     /// Makes a set of members that are known by these ports.
     pub async fn initiate(members: &[Self], ports: impl Iterator<Item = u16>) -> String {
         let hosts: Vec<_> = ports.map(|port| format!("127.0.0.1:{port}")).collect();
-        let listed: Vec<_> =
-            hosts.iter().zip(0..).map(|(host, id)| doc! { "_id": id, "host": host }).collect();
+        let listed: Vec<_> = hosts
+            .iter()
+            .zip(0..)
+            .map(|(host, id)| doc! { "_id": id, "host": host })
+            .collect();
         let settings = doc! { "electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 500 };
         members[0]
             .admin(doc! { "replSetInitiate": { "_id": "rs", "members": listed, "settings": settings } })
@@ -75,7 +92,12 @@ impl Mongo {
 
     /// What `hello` says. False also while it cannot answer.
     pub async fn is(&self, role: &str) -> bool {
-        let hello = self.client().await.database("admin").run_command(doc! { "hello": 1 }).await;
+        let hello = self
+            .client()
+            .await
+            .database("admin")
+            .run_command(doc! { "hello": 1 })
+            .await;
         hello.is_ok_and(|hello| hello.get_bool(role).unwrap_or(false))
     }
 
@@ -84,7 +106,9 @@ impl Mongo {
     }
 
     pub async fn client(&self) -> Client {
-        Client::with_uri_str(format!("{}?directConnection=true&appName=test", self.url())).await.unwrap()
+        Client::with_uri_str(format!("{}?directConnection=true&appName=test", self.url()))
+            .await
+            .unwrap()
     }
 
     pub async fn collection(&self, name: &str) -> Collection<Document> {
@@ -92,13 +116,21 @@ impl Mongo {
     }
 
     pub async fn admin(&self, command: Document) -> Document {
-        self.client().await.database("admin").run_command(command).await.unwrap()
+        self.client()
+            .await
+            .database("admin")
+            .run_command(command)
+            .await
+            .unwrap()
     }
 
     /// Waits until Diptych has made its indexes, which on a busy machine outlasts a request's deadline.
     pub async fn prepared(&self) {
         let meta = self.collection("meta").await;
-        until("the indexes are made", 60, async || meta.find_one(doc! {}).await.unwrap().is_some()).await;
+        until("the indexes are made", 60, async || {
+            meta.find_one(doc! {}).await.unwrap().is_some()
+        })
+        .await;
     }
 
     /// Makes a large site quickly: `s<n>` is a stored copy of a live article, newer as `n` rises, in the topic
@@ -115,12 +147,19 @@ impl Mongo {
         mut vary: impl FnMut(&mut Document),
     ) {
         let articles = self.collection("articles").await;
-        let original = articles.find_one(doc! { "_id": slug }).await.unwrap().unwrap();
+        let original = articles
+            .find_one(doc! { "_id": slug })
+            .await
+            .unwrap()
+            .unwrap();
         let mut copy = |n: &usize| {
-            let (mut copy, slug, topic) = (original.clone(), format!("s{n}"), format!("t{}", n % 10));
+            let (mut copy, slug, topic) =
+                (original.clone(), format!("s{n}"), format!("t{}", n % 10));
             let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];
             copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [] });
-            copy.get_document_mut("live").unwrap().extend(doc! { "topic": &topic, "aliases": [] });
+            copy.get_document_mut("live")
+                .unwrap()
+                .extend(doc! { "topic": &topic, "aliases": [] });
             for part in ["draft", "published"] {
                 copy.get_document_mut(part)
                     .unwrap()
@@ -132,7 +171,10 @@ impl Mongo {
             copy
         };
         for chunk in numbers.collect::<Vec<_>>().chunks(500) {
-            articles.insert_many(chunk.iter().map(&mut copy).collect::<Vec<_>>()).await.unwrap();
+            articles
+                .insert_many(chunk.iter().map(&mut copy).collect::<Vec<_>>())
+                .await
+                .unwrap();
         }
     }
 
@@ -145,7 +187,10 @@ impl Mongo {
         };
         let database = self.client().await.database("diptych");
         database.create_collection(collection).await.ok();
-        database.run_command(doc! { "collMod": collection, "validator": validator }).await.unwrap();
+        database
+            .run_command(doc! { "collMod": collection, "validator": validator })
+            .await
+            .unwrap();
     }
 
     /// Delays Diptych's next `command` on `collection`. The future ends once that command has arrived.
@@ -163,14 +208,17 @@ impl Mongo {
             "blockTimeMS": milliseconds,
         };
         let set = self
-            .admin(doc! { "configureFailPoint": "failCommand", "mode": { "times": 1 }, "data": data })
+            .admin(
+                doc! { "configureFailPoint": "failCommand", "mode": { "times": 1 }, "data": data },
+            )
             .await;
-        let before =
-            set.get("count").and_then(|count| count.as_i64().or(count.as_i32().map(i64::from))).unwrap();
+        let before = set
+            .get("count")
+            .and_then(|count| count.as_i64().or(count.as_i32().map(i64::from)))
+            .unwrap();
         let admin = self.client().await.database("admin");
         async move {
-            let wait =
-                doc! { "waitForFailPoint": "failCommand", "timesEntered": before + 1, "maxTimeMS": 20_000 };
+            let wait = doc! { "waitForFailPoint": "failCommand", "timesEntered": before + 1, "maxTimeMS": 20_000 };
             admin.run_command(wait).await.unwrap();
         }
     }
@@ -199,8 +247,15 @@ impl Redis {
             format!("port {port}\nbind 127.0.0.1\nsave \"\"\n{settings}"),
         )
         .unwrap();
-        command.current_dir(data.path()).arg("./redis.conf").args(arguments);
-        Self { process: Process::start(command, port).await, port, data }
+        command
+            .current_dir(data.path())
+            .arg("./redis.conf")
+            .args(arguments);
+        Self {
+            process: Process::start(command, port).await,
+            port,
+            data,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -216,13 +271,19 @@ impl Redis {
         let mut command = redis::Cmd::new();
         command.arg(words.split(' ').collect::<Vec<_>>());
         let client = redis::Client::open(self.url()).unwrap();
-        command.query_async(&mut client.get_multiplexed_async_connection().await?).await
+        command
+            .query_async(&mut client.get_multiplexed_async_connection().await?)
+            .await
     }
 
     /// Waits until this many other clients are connected.
     pub async fn connected(&self, clients: usize) {
         until("Redis has its clients", 20, async || {
-            self.run::<String>("CLIENT LIST TYPE normal").await.lines().count() > clients
+            self.run::<String>("CLIENT LIST TYPE normal")
+                .await
+                .lines()
+                .count()
+                > clients
         })
         .await;
     }

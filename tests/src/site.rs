@@ -17,7 +17,12 @@ pub const TOKEN: &str = "a-token-for-the-tests";
 /// The `diptych` that was built with the running test or benchmark, with no settings from outside.
 /// `DIPTYCH_TEST_BINARY` names another, such as an earlier release's.
 pub fn binary() -> Command {
-    let built: PathBuf = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("diptych");
+    let built: PathBuf = std::env::current_exe()
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .join("diptych");
     let mut command = Command::new(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built.into()));
     command.env_clear();
     command
@@ -41,9 +46,11 @@ impl Node {
     pub async fn on(public_port: u16, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
         let (admin_port, grpc_port, folder, mut command) =
             (free_port(), free_port(), TempDir::new().unwrap(), binary());
-        for (name, port) in
-            [("LISTEN", public_port), ("ADMIN_LISTEN", admin_port), ("GRPC_LISTEN", grpc_port)]
-        {
+        for (name, port) in [
+            ("LISTEN", public_port),
+            ("ADMIN_LISTEN", admin_port),
+            ("GRPC_LISTEN", grpc_port),
+        ] {
             command.env(format!("DIPTYCH_{name}"), format!("127.0.0.1:{port}"));
         }
         command
@@ -85,7 +92,10 @@ impl Node {
     }
 
     pub fn grpc(&self) -> Peer {
-        Peer::new(&self.grpc_url().parse().unwrap(), &Default::default()).unwrap().with_token(TOKEN).unwrap()
+        Peer::new(&self.grpc_url().parse().unwrap(), &Default::default())
+            .unwrap()
+            .with_token(TOKEN)
+            .unwrap()
     }
 
     /// A client command that talks to this process.
@@ -101,23 +111,42 @@ impl Node {
 
     /// The exit code, and all that it printed.
     pub async fn cli(&self, arguments: &[&str]) -> (i32, String) {
-        let Output { status, stdout, stderr } =
-            tokio::process::Command::from(self.command(arguments)).output().await.unwrap();
-        (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = tokio::process::Command::from(self.command(arguments))
+            .output()
+            .await
+            .unwrap();
+        (
+            status.code().unwrap(),
+            String::from_utf8([stdout, stderr].concat()).unwrap(),
+        )
     }
 
     /// Imports and publishes a folder, which must go through, and answers the import's counts.
     pub async fn move_in(&self, folder: &std::path::Path) -> Value {
         let source = "https://example.org/{path}";
-        let (code, said) =
-            self.cli(&["import", folder.to_str().unwrap(), "--publish", "--source", source, "--json"]).await;
+        let (code, said) = self
+            .cli(&[
+                "import",
+                folder.to_str().unwrap(),
+                "--publish",
+                "--source",
+                source,
+                "--json",
+            ])
+            .await;
         assert_eq!(code, 0, "{said}");
         serde_json::from_str::<Value>(&said).unwrap()["counts"].take()
     }
 
     /// A request to the JSON API.
     pub fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
-        self.admin.request(method, &format!("/v1/{path}")).bearer_auth(TOKEN)
+        self.admin
+            .request(method, &format!("/v1/{path}"))
+            .bearer_auth(TOKEN)
     }
 
     pub async fn get(&self, path: &str) -> Answer {
@@ -134,12 +163,17 @@ impl Node {
 
     pub async fn save(&self, slug: &str, expected: u64, draft: Value) -> Answer {
         let body = json!({ "expectedDraftRevision": expected, "draft": draft });
-        Answer::to(self.request("PUT", &format!("articles/{slug}/draft")).json(&body)).await
+        Answer::to(
+            self.request("PUT", &format!("articles/{slug}/draft"))
+                .json(&body),
+        )
+        .await
     }
 
     pub fn publishing(&self, slug: &str, draft: u64, state: u64) -> reqwest::RequestBuilder {
         let body = json!({ "expectedDraftRevision": draft, "expectedStateRevision": state });
-        self.request("POST", &format!("articles/{slug}/publish")).json(&body)
+        self.request("POST", &format!("articles/{slug}/publish"))
+            .json(&body)
     }
 
     pub async fn publish(&self, slug: &str, draft: u64, state: u64) -> Answer {
@@ -147,13 +181,24 @@ impl Node {
     }
 
     pub async fn unpublish(&self, slug: &str, published: u64, state: u64) -> Answer {
-        let body = json!({ "expectedPublishedRevision": published, "expectedStateRevision": state });
+        let body =
+            json!({ "expectedPublishedRevision": published, "expectedStateRevision": state });
         self.post(&format!("articles/{slug}/unpublish"), body).await
     }
 
-    pub async fn save_edition(&self, slug: &str, locale: &str, expected: u64, edition: &Value) -> Answer {
+    pub async fn save_edition(
+        &self,
+        slug: &str,
+        locale: &str,
+        expected: u64,
+        edition: &Value,
+    ) -> Answer {
         let body = json!({ "expectedDraftRevision": expected, "edition": edition });
-        Answer::to(self.request("PUT", &format!("articles/{slug}/draft/{locale}")).json(&body)).await
+        Answer::to(
+            self.request("PUT", &format!("articles/{slug}/draft/{locale}"))
+                .json(&body),
+        )
+        .await
     }
 
     pub async fn rollback(&self, slug: &str, to: u64, state: u64) -> Answer {
@@ -164,9 +209,17 @@ impl Node {
         .await
     }
 
-    pub fn scheduling(&self, slug: &str, draft: u64, state: u64, at: &str) -> reqwest::RequestBuilder {
-        let body = json!({ "expectedDraftRevision": draft, "expectedStateRevision": state, "at": at });
-        self.request("POST", &format!("articles/{slug}/schedule")).json(&body)
+    pub fn scheduling(
+        &self,
+        slug: &str,
+        draft: u64,
+        state: u64,
+        at: &str,
+    ) -> reqwest::RequestBuilder {
+        let body =
+            json!({ "expectedDraftRevision": draft, "expectedStateRevision": state, "at": at });
+        self.request("POST", &format!("articles/{slug}/schedule"))
+            .json(&body)
     }
 
     pub async fn schedule(&self, slug: &str, draft: u64, state: u64, at: &str) -> Answer {
@@ -179,10 +232,13 @@ impl Node {
 
     /// Saves this draft over the article's current one, and publishes it.
     pub async fn release(&self, slug: &str, draft: Value) -> Value {
-        let current =
-            self.get(&format!("articles/{slug}")).await.json()["draftRevision"].as_u64().unwrap_or(0);
+        let current = self.get(&format!("articles/{slug}")).await.json()["draftRevision"]
+            .as_u64()
+            .unwrap_or(0);
         let saved = self.save(slug, current, draft).await.ok();
-        self.publish(slug, current + 1, saved["stateRevision"].as_u64().unwrap()).await.ok()
+        self.publish(slug, current + 1, saved["stateRevision"].as_u64().unwrap())
+            .await
+            .ok()
     }
 
     pub async fn release_text(&self, slug: &str, text: &str) -> Value {
@@ -195,12 +251,16 @@ impl Node {
             &format!(r"(?m)^{}.* (\S+)$", regex::escape(series)),
             &self.admin.get("/metrics").await.text(),
         );
-        values.iter().map(|value| value.parse::<f64>().unwrap()).sum()
+        values
+            .iter()
+            .map(|value| value.parse::<f64>().unwrap())
+            .sum()
     }
 
     /// How many calls this process's reader has answered.
     pub async fn reader_calls(&self) -> f64 {
-        self.metric("diptych_requests_total{method=\"ReaderService/").await
+        self.metric("diptych_requests_total{method=\"ReaderService/")
+            .await
     }
 }
 
@@ -213,7 +273,11 @@ pub struct Site {
 
 impl Site {
     pub async fn embedded(arguments: &[&str]) -> Self {
-        Self { node: Node::start(arguments).await, mongo: None, redis: None }
+        Self {
+            node: Node::start(arguments).await,
+            mongo: None,
+            redis: None,
+        }
     }
 
     /// Every role in one process, on MongoDB and Redis.
@@ -223,11 +287,20 @@ impl Site {
 
     pub async fn on(mongo: Mongo, arguments: &[&str]) -> Self {
         let redis = Redis::start(&[]).await;
-        let node =
-            Node::start(&[&["--mongo-url", &mongo.url(), "--redis-url", &redis.url()], arguments].concat())
-                .await;
+        let node = Node::start(
+            &[
+                &["--mongo-url", &mongo.url(), "--redis-url", &redis.url()],
+                arguments,
+            ]
+            .concat(),
+        )
+        .await;
         mongo.prepared().await;
-        Self { node, mongo: Some(mongo), redis: Some(redis) }
+        Self {
+            node,
+            mongo: Some(mongo),
+            redis: Some(redis),
+        }
     }
 
     /// Five processes: the gateway, and the draft, publish, renderer and reader services.
@@ -264,7 +337,14 @@ impl Site {
         ])
         .await;
         mongo.prepared().await;
-        (Self { node, mongo: Some(mongo), redis: Some(redis) }, [draft, publish, renderer, reader])
+        (
+            Self {
+                node,
+                mongo: Some(mongo),
+                redis: Some(redis),
+            },
+            [draft, publish, renderer, reader],
+        )
     }
 
     /// Another gateway, which uses this process's reader.

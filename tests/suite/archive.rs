@@ -18,7 +18,13 @@ conformance!(
 
 fn snapshot(name: &str) -> Snapshot {
     Snapshot::new(
-        &Draft { topic: Topic { slug: name.into(), names: BTreeMap::new() }, ..Draft::default() },
+        &Draft {
+            topic: Topic {
+                slug: name.into(),
+                names: BTreeMap::new(),
+            },
+            ..Draft::default()
+        },
         BTreeMap::new(),
         Vec::new(),
     )
@@ -41,12 +47,18 @@ async fn the_archive_conforms(store: Store) {
     let key = BlobKey::Media(&digest);
     assert_eq!(blobs.get(key).await.unwrap(), None);
     // An S3 server may make twins wait for each other past the deadline. Callers then repeat, as here.
-    let put =
-        |byte| until("a put succeeds", 30, async move || blobs.put(key, vec![byte; 300_000]).await.is_ok());
+    let put = |byte| {
+        until("a put succeeds", 30, async move || {
+            blobs.put(key, vec![byte; 300_000]).await.is_ok()
+        })
+    };
     join_all([0; 8].map(put)).await;
     put(1).await;
     assert_eq!(
-        (blobs.get(key).await.unwrap(), blobs.get(BlobKey::Snapshot(&digest)).await.unwrap()),
+        (
+            blobs.get(key).await.unwrap(),
+            blobs.get(BlobKey::Snapshot(&digest)).await.unwrap()
+        ),
         (Some(vec![0; 300_000]), None)
     );
     // A put that was given up may still be waiting for the first key.
@@ -57,8 +69,12 @@ async fn the_archive_conforms(store: Store) {
         assert_eq!(blobs.get(key).await.unwrap(), None);
     }
 
-    let (released, orphan) = (keep(&store, "released").await.unwrap(), keep(&store, "orphan").await.unwrap());
-    let stored = zstd::decode_all(&*blobs.require(BlobKey::Snapshot(&released)).await.unwrap()).unwrap();
+    let (released, orphan) = (
+        keep(&store, "released").await.unwrap(),
+        keep(&store, "orphan").await.unwrap(),
+    );
+    let stored =
+        zstd::decode_all(&*blobs.require(BlobKey::Snapshot(&released)).await.unwrap()).unwrap();
     assert_eq!(
         (Digest::of(&stored), &*stored),
         (
@@ -70,38 +86,86 @@ async fn the_archive_conforms(store: Store) {
     release(&store, "a", &released).await;
     assert_eq!(archive.collect(Duration::from_secs(3600)).await.unwrap(), 0);
     assert_eq!(
-        [archive.collect(Duration::ZERO).await.unwrap(), archive.collect(Duration::ZERO).await.unwrap()],
+        [
+            archive.collect(Duration::ZERO).await.unwrap(),
+            archive.collect(Duration::ZERO).await.unwrap()
+        ],
         [2, 0]
     );
     assert_eq!(
-        (archive.load(&released).await.unwrap(), blobs.get(BlobKey::Snapshot(&orphan)).await.unwrap()),
+        (
+            archive.load(&released).await.unwrap(),
+            blobs.get(BlobKey::Snapshot(&orphan)).await.unwrap()
+        ),
         (snapshot("released"), None)
     );
 
-    blobs.put(BlobKey::Snapshot(&orphan), zstd::encode_all(&*stored, 0).unwrap()).await.unwrap();
-    assert!(archive.load(&orphan).await.unwrap_err().to_string().contains("does not match its hash"));
+    blobs
+        .put(
+            BlobKey::Snapshot(&orphan),
+            zstd::encode_all(&*stored, 0).unwrap(),
+        )
+        .await
+        .unwrap();
+    assert!(
+        archive
+            .load(&orphan)
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("does not match its hash")
+    );
 }
 
 #[tokio::test]
 async fn the_archive_conforms_in_a_folder() {
     let folder = tempfile::tempdir().unwrap();
     let url = format!("file://{}/new%20blobs", folder.path().display());
-    the_archive_conforms(Store::sqlite(folder.path()).unwrap().with_blobs_at(&url, []).unwrap()).await;
-    assert_eq!(std::fs::read_dir(folder.path().join("new blobs/snapshots")).unwrap().count(), 2);
+    the_archive_conforms(
+        Store::sqlite(folder.path())
+            .unwrap()
+            .with_blobs_at(&url, [])
+            .unwrap(),
+    )
+    .await;
+    assert_eq!(
+        std::fs::read_dir(folder.path().join("new blobs/snapshots"))
+            .unwrap()
+            .count(),
+        2
+    );
 }
 
 #[tokio::test]
 async fn the_archive_conforms_on_s3_and_a_publish_fails_closed_without_it() {
     let (mut s3, mongo) = tokio::join!(S3::start(), Mongo::start(&[]));
-    let environment = s3.environment().map(|(name, value)| (name.into(), value.into()));
-    the_archive_conforms(connect(&mongo).await.with_blobs_at("s3://site/one", environment).unwrap()).await;
+    let environment = s3
+        .environment()
+        .map(|(name, value)| (name.into(), value.into()));
+    the_archive_conforms(
+        connect(&mongo)
+            .await
+            .with_blobs_at("s3://site/one", environment)
+            .unwrap(),
+    )
+    .await;
 
-    let node = Node::on(free_port(), &["--blob-url", "s3://site/two"], &s3.environment()).await;
+    let node = Node::on(
+        free_port(),
+        &["--blob-url", "s3://site/two"],
+        &s3.environment(),
+    )
+    .await;
     node.release_text("a", "one").await;
-    assert_eq!(node.get("articles/a/releases/1").await.ok()["draft"]["editions"]["en"]["title"], "Title one");
+    assert_eq!(
+        node.get("articles/a/releases/1").await.ok()["draft"]["editions"]["en"]["title"],
+        "Title one"
+    );
     s3.process.kill();
     node.save("a", 1, draft("two")).await.ok();
-    node.publish("a", 2, 1).await.problem(503, "STORE_UNAVAILABLE");
+    node.publish("a", 2, 1)
+        .await
+        .problem(503, "STORE_UNAVAILABLE");
     assert!(node.public.page("en", "a").await.shows("Title one"));
     node.unpublish("a", 1, 1).await.ok();
 }
@@ -109,15 +173,32 @@ async fn the_archive_conforms_on_s3_and_a_publish_fails_closed_without_it() {
 /// Both orders of the race, one step at a time.
 async fn a_pin_goes_to_the_publish_or_the_collector(store: Store) {
     let (digest, due) = (keep(&store, "a").await.unwrap(), async || {
-        store.pins.pins(Timestamp::now(), 9).await.unwrap().remove(0)
+        store
+            .pins
+            .pins(Timestamp::now(), 9)
+            .await
+            .unwrap()
+            .remove(0)
     });
     let seen = due().await;
     keep(&store, "a").await.unwrap();
-    assert!(!store.pins.condemn(&seen, Timestamp::now()).await.unwrap(), "a publish has taken it since");
+    assert!(
+        !store.pins.condemn(&seen, Timestamp::now()).await.unwrap(),
+        "a publish has taken it since"
+    );
     store.pins.unpin(&seen).await.unwrap();
 
-    assert!(store.pins.condemn(&due().await, Timestamp::now()).await.unwrap());
-    assert!(keep(&store, "a").await.is_err(), "the collector is about to delete it");
+    assert!(
+        store
+            .pins
+            .condemn(&due().await, Timestamp::now())
+            .await
+            .unwrap()
+    );
+    assert!(
+        keep(&store, "a").await.is_err(),
+        "the collector is about to delete it"
+    );
     // Another collector finishes for one that has died.
     assert_eq!(store.archive().collect(Duration::ZERO).await.unwrap(), 1);
     keep(&store, "a").await.unwrap();
@@ -131,8 +212,26 @@ async fn a_collector_racing_publishes_takes_only_orphans(store: Store) {
         let (name, long_ago) = (format!("s{n}"), Timestamp::now() - 2 * GRACE);
         create(&store, &name, n, "tea").await;
         digests.push(keep(&store, &name).await.unwrap());
-        store.pins.unpin(&store.pins.pins(Timestamp::MAX, 99).await.unwrap().pop().unwrap()).await.unwrap();
-        assert!(store.pins.pin(digests.last().unwrap(), long_ago).await.unwrap());
+        store
+            .pins
+            .unpin(
+                &store
+                    .pins
+                    .pins(Timestamp::MAX, 99)
+                    .await
+                    .unwrap()
+                    .pop()
+                    .unwrap(),
+            )
+            .await
+            .unwrap();
+        assert!(
+            store
+                .pins
+                .pin(digests.last().unwrap(), long_ago)
+                .await
+                .unwrap()
+        );
     }
     // Every other old orphan is taken up again, from the end at which the collector finishes.
     let publishes = async {

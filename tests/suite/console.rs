@@ -5,13 +5,16 @@ use serde_json::json;
 
 use crate::workflow::edition;
 
-const GIF: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+const GIF: &[u8] =
+    b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
 const ZH: &str = "editions.zh.markdown";
 const EN: &str = "editions.en.markdown";
 
 async fn save(browser: &Browser, revision: u32) {
     browser.press("save").await;
-    browser.sees(".outcome", &format!("Saved as revision {revision}.")).await;
+    browser
+        .sees(".outcome", &format!("Saved as revision {revision}."))
+        .await;
 }
 
 #[tokio::test]
@@ -24,7 +27,9 @@ async fn an_article_is_written_previewed_and_published() {
     browser.audit("sign-in").await;
     browser.sign_in(TOKEN).await;
     browser.fill("slug", "green-tea\u{e007}").await;
-    browser.sees("[id='found-editions.zh.title']", "Needed to publish").await;
+    browser
+        .sees("[id='found-editions.zh.title']", "Needed to publish")
+        .await;
     assert_eq!(browser.run("return document.cookie").await, "");
 
     browser.fill("topic.slug", "tea").await;
@@ -52,16 +57,25 @@ async fn an_article_is_written_previewed_and_published() {
         ] {
             browser.fill(&field.replace("{}", locale), text).await;
         }
-        browser.click(&format!("[data-locale={locale}] [name=addSource]")).await;
+        browser
+            .click(&format!("[data-locale={locale}] [name=addSource]"))
+            .await;
         browser.fill("sourceUrl", "https://example.org/tea").await;
     }
     let paste = "const clipboardData = new DataTransfer(); clipboardData.items.add(new File([new Uint8Array(BYTES)], 'cup.gif'));
         document.getElementsByName('editions.zh.markdown')[0].dispatchEvent(new ClipboardEvent('paste', { clipboardData }));";
-    browser.run(&paste.replace("BYTES", &json!(GIF).to_string())).await;
+    browser
+        .run(&paste.replace("BYTES", &json!(GIF).to_string()))
+        .await;
     let image = "return document.querySelector('iframe').contentDocument.querySelector('.prose img')?.naturalWidth > 0";
-    until("the preview has the image", 30, async || browser.run(image).await == true).await;
+    until("the preview has the image", 30, async || {
+        browser.run(image).await == true
+    })
+    .await;
     browser.sees("iframe", "注意：水温八十度").await;
-    browser.sees("[id='found-editions.en.markdown']", "line 3").await;
+    browser
+        .sees("[id='found-editions.en.markdown']", "line 3")
+        .await;
     save(&browser, 1).await;
     browser.emulate(1400, "light").await;
     browser.run("scrollTo(0, 0)").await;
@@ -87,7 +101,9 @@ async fn an_article_is_written_previewed_and_published() {
     browser.sees(".articles", "已发布").await;
     browser.audit("list-zh-narrow").await;
     for (locale, title) in [("zh", "怎样泡绿茶"), ("en", "How to brew green tea")] {
-        browser.go(&format!("{}/{locale}/articles/green-tea", site.public.base)).await;
+        browser
+            .go(&format!("{}/{locale}/articles/green-tea", site.public.base))
+            .await;
         browser.sees("h1", title).await;
     }
 }
@@ -105,7 +121,10 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     save(&one, 2).await;
     one.sees(".badges", "English is behind").await;
     save(&two, 3).await;
-    assert_eq!((two.value(ZH).await, two.text(".drift").await), ("甲写的".into(), String::new()));
+    assert_eq!(
+        (two.value(ZH).await, two.text(".drift").await),
+        ("甲写的".into(), String::new())
+    );
 
     one.fill(EN, "By the first").await;
     one.press("save").await;
@@ -122,16 +141,27 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     one.press("keepMine").await;
     save(&one, 4).await;
     one.press("markCurrent").await;
-    until("the flag is gone", 20, async || one.text(".drift").await.is_empty()).await;
+    until("the flag is gone", 20, async || {
+        one.text(".drift").await.is_empty()
+    })
+    .await;
 
     // An input method is in mid-word while a save brings in a colleague's work.
     two.fill(ZH, "乙").await;
-    two.devtools("Input.imeSetComposition", json!({ "text": "cha", "selectionStart": 3, "selectionEnd": 3 }))
+    two.devtools(
+        "Input.imeSetComposition",
+        json!({ "text": "cha", "selectionStart": 3, "selectionEnd": 3 }),
+    )
+    .await;
+    two.run("document.querySelector('[name=save]').click()")
         .await;
-    two.run("document.querySelector('[name=save]').click()").await;
     two.sees(".outcome", "Saved as revision 5.").await;
-    two.devtools("Input.insertText", json!({ "text": "茶" })).await;
-    assert_eq!([two.value(ZH).await, two.value(EN).await], ["乙茶", "By both"]);
+    two.devtools("Input.insertText", json!({ "text": "茶" }))
+        .await;
+    assert_eq!(
+        [two.value(ZH).await, two.value(EN).await],
+        ["乙茶", "By both"]
+    );
 
     two.client.delete_all_cookies().await.unwrap();
     two.client.refresh().await.unwrap();
@@ -142,14 +172,18 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     two.sees(".outcome", "not known yet").await;
     site.restart().await;
     two.sees(".outcome", "Saved as revision 6.").await;
-    assert_eq!(site.article("a").await["draft"]["editions"]["zh"]["markdown"], "乙茶");
+    assert_eq!(
+        site.article("a").await["draft"]["editions"]["zh"]["markdown"],
+        "乙茶"
+    );
 
     // A tab that was closed with unsaved text leaves it to the next.
     two.fill(ZH, "丙").await;
     let tab = two.client.new_window(true).await.unwrap().handle;
     two.client.close_window().await.unwrap();
     two.client.switch_to_window(tab).await.unwrap();
-    two.go(&format!("{}/console/#/articles/a", site.admin.base)).await;
+    two.go(&format!("{}/console/#/articles/a", site.admin.base))
+        .await;
     two.press("resume").await;
     assert_eq!(two.value(ZH).await, "丙");
 }
@@ -160,13 +194,18 @@ async fn a_stalled_save_a_full_browser_and_unseen_aliases_lose_nothing() {
     site.release_text("a", "start").await;
     let browser = Browser::console(&site, TOKEN, "articles/a").await;
     browser.find("iframe").await;
-    browser.run("Storage.prototype.setItem = () => { throw new Error('full'); }").await;
+    browser
+        .run("Storage.prototype.setItem = () => { throw new Error('full'); }")
+        .await;
     browser.fill(EN, "Mine").await;
     browser.click("#bar a[href='#/']").await;
     browser.sees("dialog", "cannot keep a copy").await;
     browser.press("close").await;
     assert_eq!(
-        (browser.value(EN).await, browser.run("return location.hash").await),
+        (
+            browser.value(EN).await,
+            browser.run("return location.hash").await
+        ),
         ("Mine".into(), json!("#/articles/a"))
     );
 
@@ -186,36 +225,64 @@ async fn a_stalled_save_a_full_browser_and_unseen_aliases_lose_nothing() {
     browser.press("tryAgain").await;
     browser.sees(".outcome", "Saved as revision 3.").await;
     let saved = site.article("a").await["draft"]["editions"]["en"].take();
-    assert_eq!(json!([saved["markdown"], saved["aliases"]]), json!(["Mine", ["/old"]]));
+    assert_eq!(
+        json!([saved["markdown"], saved["aliases"]]),
+        json!(["Mine", ["/old"]])
+    );
 }
 
 #[tokio::test]
 async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     let mut site = Site::real(&[]).await;
     site.release_text("a", "水温八十度").await;
-    site.save_edition("a", "zh", 1, &edition("zh", "水温九十度")).await.ok();
+    site.save_edition("a", "zh", 1, &edition("zh", "水温九十度"))
+        .await
+        .ok();
     let browser = Browser::console(&site, TOKEN, "articles/a").await;
     browser.press("review").await;
-    browser.sees("dialog .findings", "Another edition has changed").await;
-    assert_eq!([browser.text("dialog del").await, browser.text("dialog ins").await], ["八|八", "九|九"]);
+    browser
+        .sees("dialog .findings", "Another edition has changed")
+        .await;
+    assert_eq!(
+        [
+            browser.text("dialog del").await,
+            browser.text("dialog ins").await
+        ],
+        ["八|八", "九|九"]
+    );
     site.redis.as_mut().unwrap().process.kill();
     browser.press("publishNow").await;
-    browser.sees(".outcome", "Committed. The caches are still catching up.").await;
+    browser
+        .sees(".outcome", "Committed. The caches are still catching up.")
+        .await;
     site.redis.as_mut().unwrap().process.restart().await;
     browser.sees(".outcome", "Live in every language.").await;
-    assert!(site.article("a").await["stateRevision"] == 2 && site.public.page("zh", "a").await.shows("九十"));
+    assert!(
+        site.article("a").await["stateRevision"] == 2
+            && site.public.page("zh", "a").await.shows("九十")
+    );
 
     browser.press("history").await;
-    browser.find("[name=from]").await.select_by_value("1").await.unwrap();
+    browser
+        .find("[name=from]")
+        .await
+        .select_by_value("1")
+        .await
+        .unwrap();
     browser.sees("dialog ins", "九").await;
     browser.audit("history").await;
     browser.click("[data-release='1'] [name=rollback]").await;
     browser.click("dialog > p > [name=rollback]").await;
-    until("it is rolled back", 30, async || site.public.page("zh", "a").await.shows("八十")).await;
+    until("it is rolled back", 30, async || {
+        site.public.page("zh", "a").await.shows("八十")
+    })
+    .await;
 
     browser.press("review").await;
     browser.find("[name=at]").await;
-    browser.run("document.querySelector('[name=at]').value = '2099-01-01T08:00'").await;
+    browser
+        .run("document.querySelector('[name=at]').value = '2099-01-01T08:00'")
+        .await;
     browser.press("schedule").await;
     browser.sees(".badges", "Revision 2 is scheduled").await;
     assert_eq!(
@@ -227,7 +294,9 @@ async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     browser.sees(".outcome", "cancelled").await;
     browser.press("unpublish").await;
     browser.click("dialog [name=unpublish]").await;
-    browser.sees(".outcome", "Withdrawn in every language.").await;
+    browser
+        .sees(".outcome", "Withdrawn in every language.")
+        .await;
 }
 
 #[tokio::test]
@@ -239,8 +308,10 @@ async fn permissions_other_origins_and_markup() {
     let site = Site::embedded(&["--config", settings.to_str().unwrap()]).await;
     let mut marked = draft("one");
     for locale in ["zh", "en"] {
-        (marked["editions"][locale]["title"], marked["topic"]["names"][locale]) =
-            (json!(MARKUP), json!(MARKUP));
+        (
+            marked["editions"][locale]["title"],
+            marked["topic"]["names"][locale],
+        ) = (json!(MARKUP), json!(MARKUP));
     }
     site.release("a", marked.clone()).await;
     let browser = Browser::console(&site, "a-writers-own-token", "").await;
@@ -276,7 +347,8 @@ async fn permissions_other_origins_and_markup() {
     let form = format!(
         r#"<form method=post enctype=text/plain action="{target}"><input name='{{"expectedPublishedRevision":1,"expectedStateRevision":1,"idempotencyKey":"' value='"}}'><button name=go>Go</button></form>"#
     );
-    let (other, _server) = serve(axum::Router::new().fallback(async || axum::response::Html(form))).await;
+    let (other, _server) =
+        serve(axum::Router::new().fallback(async || axum::response::Html(form))).await;
     browser.go(&other).await;
     let script = format!(
         "return fetch('{target}', {{ method: 'POST', credentials: 'include', headers: {{ 'Diptych-Console': '1' }} }}).then(() => 'sent', () => 'refused')"

@@ -27,53 +27,86 @@ fn dated(text: &str) -> Value {
 async fn every_route_is_fresh_tagged_and_without_drafts_or_dates(site: Site) {
     let today = &in_seconds(0)[..10];
     for text in ["first", "second"] {
-        let revision = site.release("a", dated(text)).await["committedRevision"].as_u64().unwrap();
+        let revision = site.release("a", dated(text)).await["committedRevision"]
+            .as_u64()
+            .unwrap();
         site.save("a", revision, draft("secret")).await.ok();
         for path in &ROUTES[..6] {
             let page = site.public.get(path).await;
             assert!(
-                page.shows(&format!("Title {text}")) && page.header("surrogate-key").ends_with(" site"),
+                page.shows(&format!("Title {text}"))
+                    && page.header("surrogate-key").ends_with(" site"),
                 "{path}"
             );
             assert!(
-                !["secret", "1999-", " 1999", today, "**", "evision", "pubDate"]
-                    .iter()
-                    .any(|private| page.shows(private)),
+                ![
+                    "secret", "1999-", " 1999", today, "**", "evision", "pubDate"
+                ]
+                .iter()
+                .any(|private| page.shows(private)),
                 "{path}: {}",
                 page.text()
             );
             assert_eq!(
-                Answer::to(site.public.request("GET", path).header("if-none-match", page.header("etag")))
-                    .await
-                    .status,
+                Answer::to(
+                    site.public
+                        .request("GET", path)
+                        .header("if-none-match", page.header("etag"))
+                )
+                .await
+                .status,
                 304,
                 "{path}"
             );
         }
     }
     let page = site.public.page("en", "a").await.text();
-    let data: Value = serde_json::from_str(&captures(r#"ld\+json">(.*?)</script>"#, &page)[0]).unwrap();
+    let data: Value =
+        serde_json::from_str(&captures(r#"ld\+json">(.*?)</script>"#, &page)[0]).unwrap();
     assert_eq!(
-        (&data["description"], captures(r#"og:title" content="(.*?)""#, &page)),
+        (
+            &data["description"],
+            captures(r#"og:title" content="(.*?)""#, &page)
+        ),
         (&json!(AWKWARD), vec!["Title second".into()])
     );
     let feed = feed_rs::parser::parse(&*site.public.get("/en/feed.xml").await.bytes).unwrap();
     assert_eq!(
-        (&*feed.entries[0].links[0].href, &*feed.entries[0].summary.as_ref().unwrap().content),
-        (data["url"].as_str().unwrap(), "&lt;/script>&lt;b>&amp;\"]]>[x](y)\u{fffd}")
+        (
+            &*feed.entries[0].links[0].href,
+            &*feed.entries[0].summary.as_ref().unwrap().content
+        ),
+        (
+            data["url"].as_str().unwrap(),
+            "&lt;/script>&lt;b>&amp;\"]]>[x](y)\u{fffd}"
+        )
     );
 
     site.release_text("b", "newer").await;
-    let first = site.public.get("/api/v1/zh/articles?pageSize=1&topic=tea").await;
+    let first = site
+        .public
+        .get("/api/v1/zh/articles?pageSize=1&topic=tea")
+        .await;
     assert_eq!(
-        (first.header("access-control-allow-origin"), &first.ok()["nextPageToken"]),
+        (
+            first.header("access-control-allow-origin"),
+            &first.ok()["nextPageToken"]
+        ),
         ("*", &json!("b"))
     );
     assert_eq!(
-        site.public.get("/api/v1/zh/articles?pageToken=b").await.ok()["articles"][0]["topic"]["name"],
+        site.public
+            .get("/api/v1/zh/articles?pageToken=b")
+            .await
+            .ok()["articles"][0]["topic"]["name"],
         "茶"
     );
-    assert_eq!(Answer::to(site.public.request("OPTIONS", ROUTES[5])).await.status, 204);
+    assert_eq!(
+        Answer::to(site.public.request("OPTIONS", ROUTES[5]))
+            .await
+            .status,
+        204
+    );
     site.unpublish("a", 3, 2).await.ok();
     for (path, status) in [
         (ROUTES[5], 410),
@@ -83,7 +116,11 @@ async fn every_route_is_fresh_tagged_and_without_drafts_or_dates(site: Site) {
     ] {
         let refused = site.public.get(path).await;
         assert_eq!(
-            (refused.status, &refused.json()["status"], refused.header("access-control-allow-origin")),
+            (
+                refused.status,
+                &refused.json()["status"],
+                refused.header("access-control-allow-origin")
+            ),
             (status, &json!(status), "*")
         );
     }
@@ -94,7 +131,10 @@ async fn every_route_is_fresh_tagged_and_without_drafts_or_dates(site: Site) {
 
 #[tokio::test]
 async fn dates_appear_when_the_site_turns_them_on() {
-    for site in [Site::embedded(&["--dates"]).await, Site::real(&["--dates", "true"]).await] {
+    for site in [
+        Site::embedded(&["--dates"]).await,
+        Site::real(&["--dates", "true"]).await,
+    ] {
         site.release("a", dated("one")).await;
         let expected = [
             ">9 March 1999<",
@@ -115,8 +155,9 @@ async fn dates_appear_when_the_site_turns_them_on() {
 /// Follows every link that is ours: all those outside a body, and those inside one that lead to an article or
 /// an upload. Answers the pages, once they have passed an HTML validator.
 pub async fn crawl(site: &Node) -> BTreeMap<String, String> {
-    let mut waiting: Vec<String> =
-        ["/zh/", "/robots.txt", "/llms.txt", "/zh/search?q=a"].map(Into::into).into();
+    let mut waiting: Vec<String> = ["/zh/", "/robots.txt", "/llms.txt", "/zh/search?q=a"]
+        .map(Into::into)
+        .into();
     let (mut seen, mut pages, base) = (BTreeSet::new(), BTreeMap::new(), &site.public.base);
     let body = regex::Regex::new(r#"(?s)<div class="prose">.*</article>"#).unwrap();
     while let Some(path) = waiting.pop() {
@@ -128,25 +169,46 @@ pub async fn crawl(site: &Node) -> BTreeMap<String, String> {
         let text = answer.text().replace("&amp;", "&");
         let frame = body.replace(&text, "");
         waiting.extend(captures(r#"(?:href|src|action)="(/[^"\#]*)"#, &frame));
-        waiting.extend(captures(r#"(?:href|src)="(/(?:../articles|media)/[^"\#]*)"#, &text));
+        waiting.extend(captures(
+            r#"(?:href|src)="(/(?:../articles|media)/[^"\#]*)"#,
+            &text,
+        ));
         waiting.extend(captures(&format!(r#"{base}(/[^"<)\s]*)"#), &frame));
         if path.ends_with("feed.xml") {
-            assert!(!feed_rs::parser::parse(&*answer.bytes).unwrap().entries.is_empty());
+            assert!(
+                !feed_rs::parser::parse(&*answer.bytes)
+                    .unwrap()
+                    .entries
+                    .is_empty()
+            );
         } else if answer.header("content-type").starts_with("text/html") {
-            for id in captures(r##"(?:class="anchor"|<li class="level-."><a) href="#([^"]*)"##, &text) {
+            for id in captures(
+                r##"(?:class="anchor"|<li class="level-."><a) href="#([^"]*)"##,
+                &text,
+            ) {
                 assert!(text.contains(&format!(" id=\"{id}\"")), "{path}#{id}");
             }
             pages.insert(path, answer.text());
         }
     }
-    let alternates = |page: &str| captures(&format!(r#"hreflang="[^"]*" href="{base}([^"]*)"#), page);
+    let alternates =
+        |page: &str| captures(&format!(r#"hreflang="[^"]*" href="{base}([^"]*)"#), page);
     let folder = tempfile::tempdir().unwrap();
     for (place, (path, page)) in pages.iter().enumerate() {
         let own = alternates(page);
-        assert!(own.contains(&captures(&format!(r#"canonical" href="{base}([^"]*)"#), page)[0]), "{path}");
-        assert!(own.iter().all(|other| alternates(&pages[other]) == own), "{path}");
+        assert!(
+            own.contains(&captures(&format!(r#"canonical" href="{base}([^"]*)"#), page)[0]),
+            "{path}"
+        );
+        assert!(
+            own.iter().all(|other| alternates(&pages[other]) == own),
+            "{path}"
+        );
         std::fs::write(
-            folder.path().join(format!("{place}-{}.html", path.replace(|c: char| !c.is_alphanumeric(), "-"))),
+            folder.path().join(format!(
+                "{place}-{}.html",
+                path.replace(|c: char| !c.is_alphanumeric(), "-")
+            )),
             page,
         )
         .unwrap();
@@ -167,7 +229,9 @@ pub async fn crawl(site: &Node) -> BTreeMap<String, String> {
 
 #[tokio::test]
 async fn an_imported_site_has_no_broken_link_and_valid_pages() {
-    let Some(site) = crate::search::imported().await else { return };
+    let Some(site) = crate::search::imported().await else {
+        return;
+    };
     assert!(crawl(&site).await.len() > 120);
 }
 
@@ -175,12 +239,21 @@ async fn an_imported_site_has_no_broken_link_and_valid_pages() {
 async fn the_samples_have_no_broken_link_and_every_kind_of_page_is_accessible() {
     let site = Site::embedded(&[]).await;
     assert_eq!(
-        site.cli(&["import", repository().join("cli/samples").to_str().unwrap(), "--publish"]).await.0,
+        site.cli(&[
+            "import",
+            repository().join("cli/samples").to_str().unwrap(),
+            "--publish"
+        ])
+        .await
+        .0,
         0
     );
     site.release_text("gone", "gone").await;
     site.unpublish("gone", 1, 1).await.ok();
-    until("they are indexed", 20, async || site.public.get("/en/search?q=the").await.shows("<mark>")).await;
+    until("they are indexed", 20, async || {
+        site.public.get("/en/search?q=the").await.shows("<mark>")
+    })
+    .await;
     assert!(crawl(&site).await.len() > 10);
     let browser = Browser::start().await;
     for (locale, query, width, scheme) in [
@@ -196,8 +269,12 @@ async fn the_samples_have_no_broken_link_and_every_kind_of_page_is_accessible() 
             ("search", &format!("search?q={query}")),
             ("gone", "articles/gone"),
         ] {
-            browser.go(&format!("{}/{locale}/{path}", site.public.base)).await;
-            browser.audit(&format!("site-{width}-{locale}-{name}")).await;
+            browser
+                .go(&format!("{}/{locale}/{path}", site.public.base))
+                .await;
+            browser
+                .audit(&format!("site-{width}-{locale}-{name}"))
+                .await;
         }
     }
 }
@@ -205,10 +282,14 @@ async fn the_samples_have_no_broken_link_and_every_kind_of_page_is_accessible() 
 #[tokio::test]
 async fn a_heading_link_cannot_be_put_inside_an_attribute() {
     let (site, mut tricky) = (Site::embedded(&[]).await, draft("one"));
-    tricky["editions"]["en"]["markdown"] = json!("<span title='<h2 id=' lang='</h2>'>a</span>\n\n## Real $1");
+    tricky["editions"]["en"]["markdown"] =
+        json!("<span title='<h2 id=' lang='</h2>'>a</span>\n\n## Real $1");
     site.release("a", tricky).await;
     assert_eq!(
-        captures(r#"class="anchor" href="(.*?)""#, &site.public.page("en", "a").await.text()),
+        captures(
+            r#"class="anchor" href="(.*?)""#,
+            &site.public.page("en", "a").await.text()
+        ),
         ["#real-1"]
     );
 }

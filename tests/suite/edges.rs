@@ -22,11 +22,16 @@ const LISTS: [&str; 3] = ["/zh/", "/en/", "/sitemap.xml"];
 async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
     let (plain, purged) = (
         Site::embedded(&[]).await,
-        Site::embedded(&["--varnish-url", &format!("http://127.0.0.1:{}", free_port())]).await,
+        Site::embedded(&[
+            "--varnish-url",
+            &format!("http://127.0.0.1:{}", free_port()),
+        ])
+        .await,
     );
-    for (site, caching) in
-        [(plain, "public, max-age=0, must-revalidate"), (purged, "public, max-age=0, s-maxage=86400")]
-    {
+    for (site, caching) in [
+        (plain, "public, max-age=0, must-revalidate"),
+        (purged, "public, max-age=0, s-maxage=86400"),
+    ] {
         site.release_text("a", "one").await;
         for (path, tags) in [
             ("/en/articles/a", "article:a site"),
@@ -38,7 +43,11 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
         ] {
             let page = site.public.get(path).await;
             assert_eq!(
-                [page.header("surrogate-key"), page.header("cache-tag"), page.header("cache-control")],
+                [
+                    page.header("surrogate-key"),
+                    page.header("cache-tag"),
+                    page.header("cache-control")
+                ],
                 [tags, &tags.replace(' ', ","), caching]
             );
         }
@@ -47,20 +56,37 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
 
 #[tokio::test]
 async fn two_edges_follow_every_transition() {
-    let (port, mongo, redis) = (free_port(), Mongo::start(&[]).await, Redis::start(&[]).await);
+    let (port, mongo, redis) = (
+        free_port(),
+        Mongo::start(&[]).await,
+        Redis::start(&[]).await,
+    );
     let (near, far) = tokio::join!(Varnish::before(port), Varnish::before(port));
     let (link, edges) = (Proxy::to(far.port).await, [&near.http, &far.http]);
     let targets = format!("{},http://127.0.0.1:{}", near.http.base, link.port);
     let site = Node::on(
         port,
-        &["--mongo-url", &mongo.url(), "--redis-url", &redis.url(), "--varnish-url", &targets],
+        &[
+            "--mongo-url",
+            &mongo.url(),
+            "--redis-url",
+            &redis.url(),
+            "--varnish-url",
+            &targets,
+        ],
         &[],
     )
     .await;
     drained(&site, 30).await;
     let shows = async |edge: &Http, text: &str| {
         let mut all = edge.get("/sitemap.xml").await.shows("/articles/a");
-        for path in ["/zh/articles/a", "/en/articles/a?utm=1", "/zh/", "/en/", "/en/topics/tea"] {
+        for path in [
+            "/zh/articles/a",
+            "/en/articles/a?utm=1",
+            "/zh/",
+            "/en/",
+            "/en/topics/tea",
+        ] {
             all &= edge.get(path).await.shows(text);
         }
         all
@@ -77,7 +103,10 @@ async fn two_edges_follow_every_transition() {
     for text in ["one", "two"] {
         site.release_text("a", text).await;
         for edge in edges {
-            until(&format!("the edge has {text}"), 60, async || shows(edge, text).await).await;
+            until(&format!("the edge has {text}"), 60, async || {
+                shows(edge, text).await
+            })
+            .await;
         }
     }
 
@@ -103,19 +132,37 @@ async fn two_edges_follow_every_transition() {
     for path in LISTS {
         assert!(!near.http.get(path).await.shows("/articles/a"), "{path}");
     }
-    assert!(shows(&far.http, "two").await, "an edge that cannot be reached keeps its pages");
+    assert!(
+        shows(&far.http, "two").await,
+        "an edge that cannot be reached keeps its pages"
+    );
     link.mend();
-    until("the far edge catches up", 60, async || far.http.page("en", "a").await.status == 410).await;
+    until("the far edge catches up", 60, async || {
+        far.http.page("en", "a").await.status == 410
+    })
+    .await;
 
     let purge = || near.http.request("PURGE", "/").header("xkey-purge", "site");
-    assert_eq!(Answer::to(purge().header("x-forwarded-for", "192.0.2.1")).await.status, 403);
+    assert_eq!(
+        Answer::to(purge().header("x-forwarded-for", "192.0.2.1"))
+            .await
+            .status,
+        403
+    );
     let stranger = reqwest::Client::builder()
         .no_proxy()
         .tls_certs_only([])
         .local_address(Some([127, 0, 0, 2].into()))
         .build()
         .unwrap();
-    assert_eq!(stranger.execute(purge().build().unwrap()).await.unwrap().status(), 403);
+    assert_eq!(
+        stranger
+            .execute(purge().build().unwrap())
+            .await
+            .unwrap()
+            .status(),
+        403
+    );
 }
 
 #[tokio::test]
@@ -123,14 +170,30 @@ async fn the_whole_site_is_purged_on_request_for_a_new_look_and_after_missed_eve
     let (port, settings) = (free_port(), tempfile::NamedTempFile::new().unwrap());
     let edge = Varnish::before(port).await;
     let link = Proxy::to(edge.port).await;
-    let (url, name) = (format!("http://127.0.0.1:{}", link.port), format!("varnish:127.0.0.1:{}", link.port));
+    let (url, name) = (
+        format!("http://127.0.0.1:{}", link.port),
+        format!("varnish:127.0.0.1:{}", link.port),
+    );
     let mut site = Node::on(
         port,
-        &["--varnish-url", &url, "--event-retention", "2s", "--config", settings.path().to_str().unwrap()],
+        &[
+            "--varnish-url",
+            &url,
+            "--event-retention",
+            "2s",
+            "--config",
+            settings.path().to_str().unwrap(),
+        ],
         &[],
     )
     .await;
-    let is_hit = async || edge.http.get("/robots.txt").await.header("x-varnish").contains(' ');
+    let is_hit = async || {
+        edge.http
+            .get("/robots.txt")
+            .await
+            .header("x-varnish")
+            .contains(' ')
+    };
     until("the first purge is queued", 20, async || {
         consumer(&site, &format!("{name}:again")).await["purgePending"] == true
     })
@@ -145,16 +208,25 @@ async fn the_whole_site_is_purged_on_request_for_a_new_look_and_after_missed_eve
     link.cut();
     site.release_text("a", "one").await;
     for name in [format!("{name}:again"), name] {
-        until("the event is missed", 40, async || consumer(&site, &name).await["missed"] == 1).await;
+        until("the event is missed", 40, async || {
+            consumer(&site, &name).await["missed"] == 1
+        })
+        .await;
     }
     link.mend();
-    until("the edge has the article", 30, async || edge.http.page("en", "a").await.shows("one")).await;
+    until("the edge has the article", 30, async || {
+        edge.http.page("en", "a").await.shows("one")
+    })
+    .await;
     drained(&site, 40).await;
 
     assert!(edge.http.page("en", "a").await.shows("Diptych"));
     std::fs::write(&settings, "site.name.en = 'Renamed'").unwrap();
     site.restart().await;
-    until("the edge has the new name", 30, async || edge.http.page("en", "a").await.shows("Renamed")).await;
+    until("the edge has the new name", 30, async || {
+        edge.http.page("en", "a").await.shows("Renamed")
+    })
+    .await;
 }
 
 /// A token bucket and a batch limit, and what got past them.
@@ -184,9 +256,13 @@ impl StandIn {
     }
 
     fn purge(&mut self, tags: &Value, most: usize, cost: f64, is_soft: bool) -> StatusCode {
-        let (tags, elapsed) =
-            (tags.as_array().unwrap(), std::mem::replace(&mut self.filled, Instant::now()).elapsed());
-        self.tokens = self.size.min(self.tokens + elapsed.as_secs_f64() * self.per_second);
+        let (tags, elapsed) = (
+            tags.as_array().unwrap(),
+            std::mem::replace(&mut self.filled, Instant::now()).elapsed(),
+        );
+        self.tokens = self
+            .size
+            .min(self.tokens + elapsed.as_secs_f64() * self.per_second);
         if self.is_down {
             return StatusCode::SERVICE_UNAVAILABLE;
         } else if tags.len() > most {
@@ -197,7 +273,10 @@ impl StandIn {
             return StatusCode::TOO_MANY_REQUESTS;
         }
         self.tokens -= cost;
-        self.purged.extend(tags.iter().map(|tag| (tag.as_str().unwrap().into(), is_soft)));
+        self.purged.extend(
+            tags.iter()
+                .map(|tag| (tag.as_str().unwrap().into(), is_soft)),
+        );
         StatusCode::OK
     }
 }
@@ -205,23 +284,41 @@ impl StandIn {
 #[tokio::test]
 async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
     // Cloudflare's Pro plan. Both allowances begin used up, as if by another site on the account.
-    let (fastly, cloudflare) =
-        (StandIn::new(-10.0, 100_000.0, 100_000.0 / 3600.0), StandIn::new(-2.0, 25.0, 5.0));
+    let (fastly, cloudflare) = (
+        StandIn::new(-10.0, 100_000.0, 100_000.0 / 3600.0),
+        StandIn::new(-2.0, 25.0, 5.0),
+    );
     let (at_fastly, at_cloudflare) = (fastly.clone(), cloudflare.clone());
     let fastly_api = async move |headers: HeaderMap, Json(body): Json<Value>| {
         assert_eq!(headers["fastly-key"], "fastly-token");
-        let (keys, is_soft) =
-            (&body["surrogate_keys"], headers.get("fastly-soft-purge").is_some_and(|soft| soft == "1"));
+        let (keys, is_soft) = (
+            &body["surrogate_keys"],
+            headers
+                .get("fastly-soft-purge")
+                .is_some_and(|soft| soft == "1"),
+        );
         (
-            at_fastly.lock().unwrap().purge(keys, 256, keys.as_array().unwrap().len() as f64, is_soft),
+            at_fastly.lock().unwrap().purge(
+                keys,
+                256,
+                keys.as_array().unwrap().len() as f64,
+                is_soft,
+            ),
             Json(json!({})),
         )
     };
     let cloudflare_api = async move |headers: HeaderMap, Json(body): Json<Value>| {
         assert_eq!(headers["authorization"], "Bearer cloudflare-token");
-        let status = at_cloudflare.lock().unwrap().purge(&body["tags"], 100, 1.0, false);
+        let status = at_cloudflare
+            .lock()
+            .unwrap()
+            .purge(&body["tags"], 100, 1.0, false);
         // An outage is answered as a failure inside a success, which the envelope allows.
-        let outer = if status.is_server_error() { StatusCode::OK } else { status };
+        let outer = if status.is_server_error() {
+            StatusCode::OK
+        } else {
+            status
+        };
         (
             outer,
             [("retry-after", "1")],
@@ -235,50 +332,75 @@ async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
     )
     .await;
     let settings = tempfile::NamedTempFile::new().unwrap();
-    let fastly_target =
-        format!("{{ kind = 'fastly', service_id = 's1', token = 'fastly-token', api_url = '{url}' }}");
+    let fastly_target = format!(
+        "{{ kind = 'fastly', service_id = 's1', token = 'fastly-token', api_url = '{url}' }}"
+    );
     let cloudflare_target = format!(
         "{{ kind = 'cloudflare', zone_id = 'z1', token = 'cloudflare-token', api_url = '{url}', requests_per_minute = 300 }}"
     );
-    std::fs::write(&settings, format!("purge = [{fastly_target}, {cloudflare_target}]")).unwrap();
+    std::fs::write(
+        &settings,
+        format!("purge = [{fastly_target}, {cloudflare_target}]"),
+    )
+    .unwrap();
     [&fastly, &cloudflare]
         .iter()
         .for_each(|cdn| cdn.lock().unwrap().filled += std::time::Duration::from_secs(60));
     let site = Site::embedded(&["--config", settings.path().to_str().unwrap()]).await;
     until("the first purge arrives", 60, async || {
-        [&fastly, &cloudflare].iter().all(|cdn| !cdn.lock().unwrap().purged.is_empty())
+        [&fastly, &cloudflare]
+            .iter()
+            .all(|cdn| !cdn.lock().unwrap().purged.is_empty())
     })
     .await;
     drained(&site, 60).await;
 
     // An outage leaves more tags waiting than one request may hold.
-    [&fastly, &cloudflare].iter().for_each(|cdn| cdn.lock().unwrap().is_down = true);
+    [&fastly, &cloudflare]
+        .iter()
+        .for_each(|cdn| cdn.lock().unwrap().is_down = true);
     for n in 0..270 {
         site.release_text(&format!("s{n}"), "one").await;
     }
     until("the error is visible", 20, async || {
-        consumer(&site, "cloudflare:z1").await["lastError"].to_string().contains("did not purge")
+        consumer(&site, "cloudflare:z1").await["lastError"]
+            .to_string()
+            .contains("did not purge")
     })
     .await;
-    [&fastly, &cloudflare].iter().for_each(|cdn| cdn.lock().unwrap().is_down = false);
+    [&fastly, &cloudflare]
+        .iter()
+        .for_each(|cdn| cdn.lock().unwrap().is_down = false);
     fastly.lock().unwrap().tokens += 1000.0;
     drained(&site, 90).await;
-    let tags =
-        (0..270).map(|n| format!("article:s{n}")).chain(["lists", "topic:tea", "site"].map(Into::into));
+    let tags = (0..270)
+        .map(|n| format!("article:s{n}"))
+        .chain(["lists", "topic:tea", "site"].map(Into::into));
     let expected: BTreeSet<_> = tags.map(|tag| (tag, false)).collect();
     for cdn in [&fastly, &cloudflare] {
         let mut cdn = cdn.lock().unwrap();
-        assert_eq!((std::mem::take(&mut cdn.purged), cdn.too_large), (expected.clone(), 0));
+        assert_eq!(
+            (std::mem::take(&mut cdn.purged), cdn.too_large),
+            (expected.clone(), 0)
+        );
         assert!(cdn.limited > 0, "the rate limit was never met");
     }
     site.release_text("s0", "two").await;
     until("a revision is purged softly", 30, async || {
-        fastly.lock().unwrap().purged.contains(&("article:s0".into(), true))
+        fastly
+            .lock()
+            .unwrap()
+            .purged
+            .contains(&("article:s0".into(), true))
     })
     .await;
     site.unpublish("s1", 1, 1).await.ok();
     until("a withdrawal is purged hard", 30, async || {
-        fastly.lock().unwrap().purged.contains(&("article:s1".into(), false))
+        fastly
+            .lock()
+            .unwrap()
+            .purged
+            .contains(&("article:s1".into(), false))
     })
     .await;
 }

@@ -36,9 +36,15 @@ async fn prepare(site: &Site, slug: &str) {
 
 /// Repeats the same publish, as a caller should, and checks that it happened once.
 async fn recovers(site: &Site, slug: &str) {
-    let answered = async || Some(site.publish(slug, 2, 1).await).filter(|answer| answer.status != 503);
-    eventually("the publish is answered", 30, answered).await.ok();
-    until("the draft service is back", 30, async || site.get("articles").await.status == 200).await;
+    let answered =
+        async || Some(site.publish(slug, 2, 1).await).filter(|answer| answer.status != 503);
+    eventually("the publish is answered", 30, answered)
+        .await
+        .ok();
+    until("the draft service is back", 30, async || {
+        site.get("articles").await.status == 200
+    })
+    .await;
     assert_eq!(site.article(slug).await["stateRevision"], 2);
     let page = eventually("pages are back", 30, async || {
         Some(site.public.page("en", slug).await).filter(|page| page.status != 503)
@@ -54,9 +60,15 @@ async fn without_the_renderer_nothing_goes_live() {
         prepare(&site, slug).await;
         site.release_text("other", slug).await;
         fault.strike(&mut renderer.process);
-        site.publish(slug, 2, 1).await.problem(503, "RENDERER_UNAVAILABLE");
+        site.publish(slug, 2, 1)
+            .await
+            .problem(503, "RENDERER_UNAVAILABLE");
         assert!(site.public.page("zh", slug).await.shows("标题 one"));
-        assert_eq!(site.publish(slug, 1, 0).await.ok()["replayed"], true, "a retry needs no renderer");
+        assert_eq!(
+            site.publish(slug, 1, 0).await.ok()["replayed"],
+            true,
+            "a retry needs no renderer"
+        );
         let other = site.article("other").await;
         site.unpublish(
             "other",
@@ -76,8 +88,17 @@ async fn without_redis_commits_stand_and_pages_come_from_the_reader() {
     for (fault, slug) in FAULTS {
         prepare(&site, slug).await;
         fault.strike(&mut site.redis.as_mut().unwrap().process);
-        let problem = site.publish(slug, 2, 1).await.problem(503, "CACHE_INVALIDATION_PENDING");
-        assert_eq!([&problem["committedRevision"], &problem["committedStateRevision"]], [2, 2]);
+        let problem = site
+            .publish(slug, 2, 1)
+            .await
+            .problem(503, "CACHE_INVALIDATION_PENDING");
+        assert_eq!(
+            [
+                &problem["committedRevision"],
+                &problem["committedStateRevision"]
+            ],
+            [2, 2]
+        );
         assert_eq!(
             (&problem["cacheInvalidated"], &problem["articleState"]),
             (&false.into(), &"published".into())
@@ -88,7 +109,9 @@ async fn without_redis_commits_stand_and_pages_come_from_the_reader() {
                 assert!(site.public.page("en", slug).await.shows("Title two"));
             }
         };
-        tokio::time::timeout(std::time::Duration::from_secs(5), reads).await.unwrap();
+        tokio::time::timeout(std::time::Duration::from_secs(5), reads)
+            .await
+            .unwrap();
         assert_eq!(site.admin.get("/readyz").await.status, 200);
         fault.lift(&mut site.redis.as_mut().unwrap().process).await;
         recovers(&site, slug).await;
@@ -115,10 +138,16 @@ async fn without_mongodb_cached_pages_are_served_and_the_rest_say_so() {
         );
         publish.problem(503, "STORE_UNAVAILABLE");
         save.problem(503, "STORE_UNAVAILABLE");
-        for (page, language, title) in [(zh, "zh-CN", "暂时无法访问"), (en, "en", "Temporarily unavailable")]
-        {
+        for (page, language, title) in [
+            (zh, "zh-CN", "暂时无法访问"),
+            (en, "en", "Temporarily unavailable"),
+        ] {
             assert_eq!(
-                (page.status, page.header("content-language"), page.header("cache-control")),
+                (
+                    page.status,
+                    page.header("content-language"),
+                    page.header("cache-control")
+                ),
                 (503, language, "no-store")
             );
             assert!(
@@ -137,10 +166,11 @@ async fn without_mongodb_cached_pages_are_served_and_the_rest_say_so() {
 async fn a_standalone_server_acknowledges_nothing_before_it_is_on_disk() {
     let site = Site::real(&[]).await;
     prepare(&site, "a").await;
-    let flusher =
-        |mode| mongodb::bson::doc! { "configureFailPoint": "pauseJournalFlusherBeforeFlush", "mode": mode };
+    let flusher = |mode| mongodb::bson::doc! { "configureFailPoint": "pauseJournalFlusherBeforeFlush", "mode": mode };
     site.mongo().admin(flusher("alwaysOn")).await;
-    site.save("b", 0, draft("one")).await.problem(503, "OUTCOME_UNKNOWN");
+    site.save("b", 0, draft("one"))
+        .await
+        .problem(503, "OUTCOME_UNKNOWN");
     site.mongo().admin(flusher("off")).await;
     recovers(&site, "a").await;
 }
@@ -150,14 +180,20 @@ async fn an_unanswered_write_has_an_unknown_outcome() {
     let (site, [_draft, publish, _renderer, _reader]) = Site::split(&[]).await;
     prepare(&site, "store").await;
     let _arrives = site.mongo().stall("findAndModify", "articles", 2500).await;
-    site.publish("store", 2, 1).await.problem(503, "OUTCOME_UNKNOWN");
-    until("the write goes through after all", 10, async || site.article("store").await["stateRevision"] == 2)
-        .await;
+    site.publish("store", 2, 1)
+        .await
+        .problem(503, "OUTCOME_UNKNOWN");
+    until("the write goes through after all", 10, async || {
+        site.article("store").await["stateRevision"] == 2
+    })
+    .await;
     recovers(&site, "store").await;
 
     prepare(&site, "service").await;
     publish.process.freeze();
-    site.publish("service", 2, 1).await.problem(503, "OUTCOME_UNKNOWN");
+    site.publish("service", 2, 1)
+        .await
+        .problem(503, "OUTCOME_UNKNOWN");
     publish.process.thaw();
     recovers(&site, "service").await;
 }
@@ -170,7 +206,10 @@ async fn it_starts_while_its_dependencies_are_down() {
     let node = Node::start(&["--mongo-url", &mongo.url(), "--redis-url", &redis.url()]).await;
     assert_eq!(node.public.get("/zh/").await.status, 503);
     tokio::join!(mongo.process.restart(), redis.process.restart());
-    until("a save succeeds", 30, async || node.save("a", 0, draft("one")).await.status == 200).await;
+    until("a save succeeds", 30, async || {
+        node.save("a", 0, draft("one")).await.status == 200
+    })
+    .await;
     node.publish("a", 1, 0).await.ok();
     assert!(node.public.get("/zh/").await.shows("标题 one"));
 }
@@ -179,7 +218,10 @@ async fn it_starts_while_its_dependencies_are_down() {
 async fn a_replica_set_keeps_what_it_acknowledged_through_a_failover() {
     let ((mut members, url), redis) = tokio::join!(Mongo::replica_set(), Redis::start(&[]));
     let site = Site::embedded(&["--mongo-url", &url, "--redis-url", &redis.url()]).await;
-    until("the set takes writes", 60, async || site.save("first", 0, draft("x")).await.status == 200).await;
+    until("the set takes writes", 60, async || {
+        site.save("first", 0, draft("x")).await.status == 200
+    })
+    .await;
     prepare(&site, "a").await;
     let primary = Mongo::primary(&members).await;
     members[primary].process.kill();

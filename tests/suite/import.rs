@@ -16,12 +16,22 @@ fn write(root: &Path, files: &[(&str, &[u8])]) {
 
 /// Imports the folder `site` in the node's own folder.
 async fn import(site: &Site, flags: &[&str]) -> (i32, String) {
-    site.cli(&[&["import", "site", "--source", "https://example.org/{path}"], flags].concat()).await
+    site.cli(
+        &[
+            &["import", "site", "--source", "https://example.org/{path}"],
+            flags,
+        ]
+        .concat(),
+    )
+    .await
 }
 
 async fn drafts(site: &Site) -> BTreeMap<String, Value> {
     let mut drafts = BTreeMap::new();
-    for article in site.get("articles?pageSize=200").await.ok()["articles"].as_array().unwrap() {
+    for article in site.get("articles?pageSize=200").await.ok()["articles"]
+        .as_array()
+        .unwrap()
+    {
         let slug = article["slug"].as_str().unwrap();
         drafts.insert(slug.into(), site.article(slug).await["draft"].clone());
     }
@@ -43,15 +53,23 @@ async fn files_as_people_save_them_give_the_same_articles() {
             |text| {
                 ["title", "date", "sources", "url", "aliases"]
                     .iter()
-                    .fold(text.into(), |text, key| text.replace(key, &key.to_uppercase()))
+                    .fold(text.into(), |text, key| {
+                        text.replace(key, &key.to_uppercase())
+                    })
             },
             "MD",
         ),
         (
-            |text| text.replace("= 2024-03-19", "= '2024年3月19日'").replace("2024-03-19", "March 19, 2024"),
+            |text| {
+                text.replace("= 2024-03-19", "= '2024年3月19日'")
+                    .replace("2024-03-19", "March 19, 2024")
+            },
             "Markdown",
         ),
-        (|text| text.replace("2024-03-19", "2024-03-19T08:00:00+08:00"), "md"),
+        (
+            |text| text.replace("2024-03-19", "2024-03-19T08:00:00+08:00"),
+            "md",
+        ),
     ];
     for (vary, extension) in variants {
         let site = Site::embedded(&[]).await;
@@ -72,19 +90,47 @@ async fn files_as_people_save_them_give_the_same_articles() {
                 ("site/content/en/notes/a/cup.gif", GIF),
             ],
         );
-        let (code, said) = import(&site, &["--publish", "--old-base-url", "https://old.example"]).await;
+        let (code, said) = import(
+            &site,
+            &["--publish", "--old-base-url", "https://old.example"],
+        )
+        .await;
         assert_eq!(code, 0, "{said}");
         let found = drafts(&site).await;
         assert_eq!(first.get_or_insert(found.clone()), &found);
-        assert_eq!(site.public.get("/%E6%97%A7/index.html").await.header("location"), "/zh/articles/notes-a");
+        assert_eq!(
+            site.public
+                .get("/%E6%97%A7/index.html")
+                .await
+                .header("location"),
+            "/zh/articles/notes-a"
+        );
     }
     let a = &first.unwrap()["notes-a"];
     let (zh, en) = (&a["editions"]["zh"], &a["editions"]["en"]);
     assert_eq!(
-        [&zh["title"], &zh["description"], &en["title"], &a["date"], &a["topic"]["slug"]],
-        ["3.10", "第一段，“折行”了。", "From the heading", "2024-03-19", "notes"]
+        [
+            &zh["title"],
+            &zh["description"],
+            &en["title"],
+            &a["date"],
+            &a["topic"]["slug"]
+        ],
+        [
+            "3.10",
+            "第一段，“折行”了。",
+            "From the heading",
+            "2024-03-19",
+            "notes"
+        ]
     );
-    assert!(zh["markdown"].as_str().unwrap().ends_with(".gif) [乙](/zh/articles/notes-b#x)\n"), "{zh}");
+    assert!(
+        zh["markdown"]
+            .as_str()
+            .unwrap()
+            .ends_with(".gif) [乙](/zh/articles/notes-b#x)\n"),
+        "{zh}"
+    );
     assert_eq!(
         en["markdown"],
         "> [!TIP]\n>\n> Hot\n\nText [b](/en/articles/notes-b) [old](https://old.example/gone/).\n"
@@ -107,11 +153,16 @@ async fn importing_again_never_overwrites_an_edit() {
     };
     slugs.iter().for_each(|slug| put(slug, "first"));
     assert!(
-        import(&site, &["--publish", "--dry-run"]).await.1.contains("5 created")
+        import(&site, &["--publish", "--dry-run"])
+            .await
+            .1
+            .contains("5 created")
             && drafts(&site).await.is_empty()
     );
     assert_eq!(import(&site, &["--publish"]).await.0, 0);
-    ["both", "file", "withdrawn"].iter().for_each(|slug| put(slug, "second"));
+    ["both", "file", "withdrawn"]
+        .iter()
+        .for_each(|slug| put(slug, "second"));
     site.save("both", 1, draft("edited")).await.ok();
     site.save("server", 1, draft("edited")).await.ok();
     site.unpublish("withdrawn", 1, 1).await.ok();
@@ -133,21 +184,28 @@ async fn importing_again_never_overwrites_an_edit() {
         ("server", "edited", "first"),
     ] {
         assert!(
-            site.article(slug).await["draft"].to_string().contains(draft)
+            site.article(slug).await["draft"]
+                .to_string()
+                .contains(draft)
                 && site.public.page("zh", slug).await.shows(live),
             "{slug}"
         );
     }
     assert_eq!(site.public.page("en", "withdrawn").await.status, 410);
-    assert_eq!(import(&site, &["--publish", "--overwrite", "both"]).await.0, 0);
+    assert_eq!(
+        import(&site, &["--publish", "--overwrite", "both"]).await.0,
+        0
+    );
     assert!(site.public.page("en", "both").await.shows("second"));
 }
 
 #[tokio::test]
 async fn a_bad_file_is_named_and_the_others_go_in() {
     let site = Site::embedded(&[]).await;
-    let (root, good) =
-        (site.folder.path(), b"# Title\n\nText ![](../../secret.gif) ![](linked.gif)\n".as_slice());
+    let (root, good) = (
+        site.folder.path(),
+        b"# Title\n\nText ![](../../secret.gif) ![](linked.gif)\n".as_slice(),
+    );
     write(
         root,
         &[
@@ -177,11 +235,16 @@ async fn a_bad_file_is_named_and_the_others_go_in() {
     );
     write(
         root,
-        &[("site/en/deep.md", format!("---\ntitle: a\n---\nx\n\n{}", "<div>".repeat(101)).as_bytes())],
+        &[(
+            "site/en/deep.md",
+            format!("---\ntitle: a\n---\nx\n\n{}", "<div>".repeat(101)).as_bytes(),
+        )],
     );
-    for (target, link) in
-        [("secret.gif", "site/en/linked.gif"), ("secret.md", "site/en/linked.md"), ("", "site/en/up")]
-    {
+    for (target, link) in [
+        ("secret.gif", "site/en/linked.gif"),
+        ("secret.md", "site/en/linked.md"),
+        ("", "site/en/up"),
+    ] {
         std::os::unix::fs::symlink(root.join(target), root.join(link)).unwrap();
     }
     let (code, said) = import(&site, &["--publish"]).await;
@@ -200,13 +263,21 @@ async fn a_bad_file_is_named_and_the_others_go_in() {
         assert!(said.contains(line), "{line} is not in {said}");
     }
     assert_eq!(
-        (code, drafts(&site).await.into_keys().collect::<Vec<_>>().join(" ")),
+        (
+            code,
+            drafts(&site)
+                .await
+                .into_keys()
+                .collect::<Vec<_>>()
+                .join(" ")
+        ),
         (1, "alone deep good".into())
     );
     assert_eq!(
         (
             site.public.page("zh", "good").await.status,
-            site.metric("diptych_requests_total{method=\"DraftService/Upload").await
+            site.metric("diptych_requests_total{method=\"DraftService/Upload")
+                .await
         ),
         (200, 0.0)
     );
@@ -221,9 +292,18 @@ async fn a_bad_file_is_named_and_the_others_go_in() {
         ],
         [0, 1, 2]
     );
-    assert_eq!(code(&["import", "warned", "--token", "some-other-long-token"]).await, 4);
     assert_eq!(
-        code(&["import", "warned", "--draft-url", &format!("http://127.0.0.1:{}", free_port())]).await,
+        code(&["import", "warned", "--token", "some-other-long-token"]).await,
+        4
+    );
+    assert_eq!(
+        code(&[
+            "import",
+            "warned",
+            "--draft-url",
+            &format!("http://127.0.0.1:{}", free_port())
+        ])
+        .await,
         5
     );
 }
@@ -244,7 +324,9 @@ async fn unchanged_files_do_not_undo_a_rollback() {
     site.rollback("a", 1, 2).await.ok();
     assert!(publish("second").await.shows("first"));
     let imported = site.article("a").await["draft"].take();
-    site.save("a", 2, draft("an edit that is taken back")).await.ok();
+    site.save("a", 2, draft("an edit that is taken back"))
+        .await
+        .ok();
     site.save("a", 3, imported).await.ok();
     assert!(publish("second").await.shows("first") && publish("third").await.shows("third"));
 }
@@ -258,15 +340,25 @@ async fn a_missing_file_takes_no_edition_away_and_a_refused_publish_owns_up_to_i
         fs::write(file(locale), "# A\n\nfirst").unwrap();
     }
     let (code, said) = site.cli(&["import", "site", "--publish"]).await;
-    assert!(code == 1 && said.contains("1 were saved as drafts"), "{said}");
+    assert!(
+        code == 1 && said.contains("1 were saved as drafts"),
+        "{said}"
+    );
     fs::remove_file(file("zh")).unwrap();
     fs::write(file("en"), "# A\n\nsecond").unwrap();
     for _ in 0..2 {
         assert_eq!(site.cli(&["import", "site"]).await.0, 0);
         let found = site.article("a").await;
-        let texts = ["zh", "en"]
-            .map(|locale| found["draft"]["editions"][locale]["markdown"].as_str().unwrap().trim());
-        assert_eq!((texts, found["draftRevision"].as_u64()), (["first", "second"], Some(2)));
+        let texts = ["zh", "en"].map(|locale| {
+            found["draft"]["editions"][locale]["markdown"]
+                .as_str()
+                .unwrap()
+                .trim()
+        });
+        assert_eq!(
+            (texts, found["draftRevision"].as_u64()),
+            (["first", "second"], Some(2))
+        );
     }
 }
 
@@ -276,11 +368,14 @@ async fn an_export_imports_as_the_same_drafts_and_media() {
     if let Some(real) = outside("corpus/opentelemetry") {
         assert_eq!(from.cli(&["import", real.to_str().unwrap()]).await.0, 0);
     }
-    let image = Answer::to(from.request("POST", "media").body(GIF)).await.ok();
+    let image = Answer::to(from.request("POST", "media").body(GIF))
+        .await
+        .ok();
     let mut awkward = draft("one");
     awkward["date"] = json!("March 19, 2024");
     awkward["editions"]["en"] = json!({ "title": " null\u{85}\n\"", "markdown": "\n\n# Not the title\n---\n{{< x >}} [a](empty.md)\n:::", "aliases": ["/a/"] });
-    awkward["editions"]["zh"]["markdown"] = json!(format!("甲\r\n![]({})", image["path"].as_str().unwrap()));
+    awkward["editions"]["zh"]["markdown"] =
+        json!(format!("甲\r\n![]({})", image["path"].as_str().unwrap()));
     for (slug, draft) in [
         ("awkward", awkward),
         ("empty", json!({})),
@@ -298,19 +393,38 @@ async fn an_export_imports_as_the_same_drafts_and_media() {
         [0, 2]
     );
     let (code, said) = import(&to, &[]).await;
-    assert_eq!((code, drafts(&to).await), (0, drafts(&from).await), "{said}");
+    assert_eq!(
+        (code, drafts(&to).await),
+        (0, drafts(&from).await),
+        "{said}"
+    );
     for file in fs::read_dir(folder.join("static/media")).unwrap().flatten() {
         assert_eq!(
-            to.get(&format!("media/{}", &file.file_name().to_str().unwrap()[..64])).await.bytes,
+            to.get(&format!(
+                "media/{}",
+                &file.file_name().to_str().unwrap()[..64]
+            ))
+            .await
+            .bytes,
             fs::read(file.path()).unwrap()
         );
     }
-    assert_eq!(to.get(&format!("media/{}", image["sha256"].as_str().unwrap())).await.bytes, GIF);
+    assert_eq!(
+        to.get(&format!("media/{}", image["sha256"].as_str().unwrap()))
+            .await
+            .bytes,
+        GIF
+    );
 
     // An exported file that is then edited goes back to its own server without a conflict.
     let edited = folder.join("en/2020-01-02-en.md");
     fs::write(&edited, fs::read_to_string(&edited).unwrap() + " More.").unwrap();
-    assert!(from.cli(&["import", folder.to_str().unwrap()]).await.1.contains("0 created, 1 updated"));
+    assert!(
+        from.cli(&["import", folder.to_str().unwrap()])
+            .await
+            .1
+            .contains("0 created, 1 updated")
+    );
 }
 
 #[tokio::test]
@@ -319,12 +433,21 @@ async fn an_import_that_is_killed_finishes_when_run_again() {
     for name in (0..40).flat_map(|n| ["zh", "en"].map(|locale| format!("site/{locale}/s{n}.md"))) {
         write(
             site.folder.path(),
-            &[(&name, b"# Title\n\nText ![](/cup.gif)\n"), ("site/static/cup.gif", GIF)],
+            &[
+                (&name, b"# Title\n\nText ![](/cup.gif)\n"),
+                ("site/static/cup.gif", GIF),
+            ],
         );
     }
     let committing = site.mongo().stall("findAndModify", "articles", 1000).await;
     let mut first = site
-        .command(&["import", "site", "--publish", "--source", "https://example.org/{path}"])
+        .command(&[
+            "import",
+            "site",
+            "--publish",
+            "--source",
+            "https://example.org/{path}",
+        ])
         .spawn()
         .unwrap();
     committing.await;

@@ -23,24 +23,36 @@ struct ApiServer {
 impl ApiServer {
     async fn start() -> Self {
         let (folder, [port, client, peer]) = (certificates(), [(); 3].map(|()| free_port()));
-        fs::write(folder.path().join("tokens"), format!("{TOKEN},admin,1,system:masters\n")).unwrap();
+        fs::write(
+            folder.path().join("tokens"),
+            format!("{TOKEN},admin,1,system:masters\n"),
+        )
+        .unwrap();
         let start = async |line: String, port| {
             let mut words = line.split_whitespace();
             let mut command = Command::new(words.next().unwrap());
             command.args(words).current_dir(&folder);
             Process::start(command, port).await
         };
-        let (client_url, peer_url) =
-            (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
+        let (client_url, peer_url) = (
+            format!("http://127.0.0.1:{client}"),
+            format!("http://127.0.0.1:{peer}"),
+        );
         let etcd = format!("etcd --listen-client-urls={client_url} --advertise-client-urls={client_url} --listen-peer-urls={peer_url}
             --initial-advertise-peer-urls={peer_url} --initial-cluster=default={peer_url} --unsafe-no-fsync");
         let api = format!("kube-apiserver --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} --etcd-servers={client_url}
             --endpoint-reconciler-type=none --token-auth-file=tokens --tls-cert-file=tls.crt --tls-private-key-file=tls.key
             --service-account-key-file=tls.crt --service-account-signing-key-file=tls.key --service-account-issuer=test
             --service-cluster-ip-range=10.0.0.0/24");
-        let server = Self { port, _processes: [start(etcd, client).await, start(api, port).await], folder };
-        until("the API server takes objects", 120, async || server.kubectl("apply", SET_UP).await.is_ok())
-            .await;
+        let server = Self {
+            port,
+            _processes: [start(etcd, client).await, start(api, port).await],
+            folder,
+        };
+        until("the API server takes objects", 120, async || {
+            server.kubectl("apply", SET_UP).await.is_ok()
+        })
+        .await;
         server
     }
 
@@ -71,9 +83,15 @@ impl ApiServer {
 
     async fn accept(&self, objects: &str) -> Result<Vec<Value>, String> {
         let accepted = self
-            .kubectl("apply --dry-run=server --warnings-as-errors --validate=strict -o json", objects)
+            .kubectl(
+                "apply --dry-run=server --warnings-as-errors --validate=strict -o json",
+                objects,
+            )
             .await?;
-        Ok(serde_json::from_str::<Value>(&accepted).unwrap()["items"].as_array().unwrap().clone())
+        Ok(serde_json::from_str::<Value>(&accepted).unwrap()["items"]
+            .as_array()
+            .unwrap()
+            .clone())
     }
 }
 
@@ -88,17 +106,25 @@ fn render(arguments: &[&str]) -> Result<String, String> {
 
 /// Runs each Deployment's container as a process. Only addresses, mount points and the Secrets' values are this machine's.
 async fn run_and_publish(objects: &[Value]) {
-    let (mongo, redis, collector, mounts) =
-        (Mongo::start(&[]).await, Redis::start(&[]).await, Collector::start(), tempfile::tempdir().unwrap());
-    let (tls, of_kind) =
-        (certificates(), |kind: &'static str| objects.iter().filter(move |object| object["kind"] == kind));
+    let (mongo, redis, collector, mounts) = (
+        Mongo::start(&[]).await,
+        Redis::start(&[]).await,
+        Collector::start(),
+        tempfile::tempdir().unwrap(),
+    );
+    let (tls, of_kind) = (certificates(), |kind: &'static str| {
+        objects.iter().filter(move |object| object["kind"] == kind)
+    });
     let ports: BTreeMap<_, _> = ["draft", "publish", "renderer", "reader", "gateway"]
         .map(|role| (role, [(); 4].map(|()| free_port())))
         .into();
     let mut files = vec![
         (
             "settings/settings.toml",
-            of_kind("ConfigMap").next().unwrap()["data"]["settings.toml"].as_str().unwrap().to_owned(),
+            of_kind("ConfigMap").next().unwrap()["data"]["settings.toml"]
+                .as_str()
+                .unwrap()
+                .to_owned(),
         ),
         (
             "tokens/tokens.toml",
@@ -107,16 +133,19 @@ async fn run_and_publish(objects: &[Value]) {
         ("targets/targets.toml", String::new()),
         ("theme/static/custom.css", "a {}".into()),
     ];
-    files.extend(
-        ["tls/tls.crt", "tls/tls.key", "tls/ca.crt"]
-            .map(|name| (name, fs::read_to_string(tls.path().join(&name[4..])).unwrap())),
-    );
+    files.extend(["tls/tls.crt", "tls/tls.key", "tls/ca.crt"].map(|name| {
+        (
+            name,
+            fs::read_to_string(tls.path().join(&name[4..])).unwrap(),
+        )
+    }));
 
     let mut processes = Vec::new();
     for pod in of_kind("Deployment").map(|deployment| &deployment["spec"]["template"]["spec"]) {
         let (container, mut command) = (&pod["containers"][0], binary());
-        let (role, text) =
-            (container["name"].as_str().unwrap(), |value: &Value| value.as_str().unwrap().to_owned());
+        let (role, text) = (container["name"].as_str().unwrap(), |value: &Value| {
+            value.as_str().unwrap().to_owned()
+        });
         let root = mounts.path().join(role);
         for (name, content) in files.iter().filter(|(name, _)| {
             container["volumeMounts"]
@@ -139,7 +168,8 @@ async fn run_and_publish(objects: &[Value]) {
                 value = value.replace(&format!("0.0.0.0:{stated}"), &format!("127.0.0.1:{own}"));
             }
             for service in of_kind("Service") {
-                let own = ports[&*text(&service["spec"]["selector"]["app.kubernetes.io/component"])][0];
+                let own =
+                    ports[&*text(&service["spec"]["selector"]["app.kubernetes.io/component"])][0];
                 value = value.replace(
                     &format!("{}.site.svc:50051", text(&service["metadata"]["name"])),
                     &format!("127.0.0.1:{own}"),
@@ -159,18 +189,37 @@ async fn run_and_publish(objects: &[Value]) {
         );
         command.args(container["args"].as_array().unwrap().iter().map(text));
         processes.push(Process::start(command, ports[role][3]).await);
-        let (ops, probe) = (Http::new(ports[role][3]), text(&container["readinessProbe"]["httpGet"]["path"]));
-        until("its probe passes", 30, async || ops.get(&probe).await.status == 200).await;
+        let (ops, probe) = (
+            Http::new(ports[role][3]),
+            text(&container["readinessProbe"]["httpGet"]["path"]),
+        );
+        until("its probe passes", 30, async || {
+            ops.get(&probe).await.status == 200
+        })
+        .await;
     }
     mongo.prepared().await;
     let [_, public, admin, _] = ports["gateway"].map(Http::new);
     for (method, path, body) in [
-        ("PUT", "draft", json!({ "expectedDraftRevision": 0, "draft": draft("one") })),
-        ("POST", "publish", json!({ "expectedDraftRevision": 1, "expectedStateRevision": 0 })),
+        (
+            "PUT",
+            "draft",
+            json!({ "expectedDraftRevision": 0, "draft": draft("one") }),
+        ),
+        (
+            "POST",
+            "publish",
+            json!({ "expectedDraftRevision": 1, "expectedStateRevision": 0 }),
+        ),
     ] {
-        Answer::to(admin.request(method, &format!("/v1/articles/a/{path}")).bearer_auth(TOKEN).json(&body))
-            .await
-            .ok();
+        Answer::to(
+            admin
+                .request(method, &format!("/v1/articles/a/{path}"))
+                .bearer_auth(TOKEN)
+                .json(&body),
+        )
+        .await
+        .ok();
     }
     assert!(
         processes.len() == 5
@@ -185,17 +234,37 @@ async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
     for values in [&[][..], &["--values", "ci/production-values.yaml"]] {
         let rendered = render(values).unwrap();
         until("the ServiceMonitor is known", 30, async || {
-            !server.accept(&rendered).await.is_err_and(|error| error.contains("no matches for kind"))
+            !server
+                .accept(&rendered)
+                .await
+                .is_err_and(|error| error.contains("no matches for kind"))
         })
         .await;
         let objects = server.accept(&rendered).await.unwrap();
-        for kind in
-            ["Deployment", "Service", "HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"]
-        {
-            assert_eq!(objects.iter().filter(|object| object["kind"] == kind).count(), 5, "{kind}");
+        for kind in [
+            "Deployment",
+            "Service",
+            "HorizontalPodAutoscaler",
+            "PodDisruptionBudget",
+            "NetworkPolicy",
+        ] {
+            assert_eq!(
+                objects
+                    .iter()
+                    .filter(|object| object["kind"] == kind)
+                    .count(),
+                5,
+                "{kind}"
+            );
         }
-        let ingress = objects.iter().find(|object| object["kind"] == "Ingress").unwrap();
-        assert_eq!(captures(r#""port":\{"name":"(\w+)""#, &ingress["spec"].to_string()), ["public"]);
+        let ingress = objects
+            .iter()
+            .find(|object| object["kind"] == "Ingress")
+            .unwrap();
+        assert_eq!(
+            captures(r#""port":\{"name":"(\w+)""#, &ingress["spec"].to_string()),
+            ["public"]
+        );
         run_and_publish(&objects).await;
         assert!(
             server
@@ -205,9 +274,12 @@ async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
                 .contains("PodSecurity")
         );
     }
-    for wrong in
-        ["roles.gateway.replicas=0", "baseURL=x", "tls.requireClientCertificates=true", "secrets.token.name="]
-    {
+    for wrong in [
+        "roles.gateway.replicas=0",
+        "baseURL=x",
+        "tls.requireClientCertificates=true",
+        "secrets.token.name=",
+    ] {
         assert!(render(&["--set", wrong]).is_err(), "{wrong}");
     }
 }
@@ -215,17 +287,16 @@ async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
 #[test]
 fn the_compose_file_is_valid_and_each_role_has_settings_that_it_starts_with() {
     let mut compose = Command::new("docker-compose");
-    compose.current_dir(repository()).env("DIPTYCH_TOKEN", TOKEN).args([
-        "-f",
-        "deploy/compose.yaml",
-        "config",
-        "--format",
-        "json",
-    ]);
+    compose
+        .current_dir(repository())
+        .env("DIPTYCH_TOKEN", TOKEN)
+        .args(["-f", "deploy/compose.yaml", "config", "--format", "json"]);
     let config: Value = serde_json::from_str(&finished(compose).1).unwrap();
     // The other containers are not here, so their names become an address where nothing listens.
-    let (hosts, nowhere) =
-        (regex::Regex::new("//[a-z]+(:[0-9]+)?").unwrap(), format!("//127.0.0.1:{}", free_port()));
+    let (hosts, nowhere) = (
+        regex::Regex::new("//[a-z]+(:[0-9]+)?").unwrap(),
+        format!("//127.0.0.1:{}", free_port()),
+    );
     for role in ["draft", "publish", "renderer", "reader", "gateway"] {
         let (service, mut doctor) = (&config["services"][role], binary());
         assert_eq!(service["command"], json!(["serve", role]));

@@ -15,27 +15,39 @@ fn ids(page: &str) -> HashSet<String> {
 
 #[tokio::test]
 async fn the_known_cases_hold() {
-    let Some(file) = outside("markdown-cases.json") else { return };
-    let (site, cases) =
-        (Site::embedded(&[]).await, serde_json::from_slice::<Value>(&std::fs::read(file).unwrap()).unwrap());
+    let Some(file) = outside("markdown-cases.json") else {
+        return;
+    };
+    let (site, cases) = (
+        Site::embedded(&[]).await,
+        serde_json::from_slice::<Value>(&std::fs::read(file).unwrap()).unwrap(),
+    );
     assert_eq!(cases["cases"].as_array().unwrap().len(), 20);
     for case in cases["cases"].as_array().unwrap() {
         let (name, mut draft) = (case["name"].as_str().unwrap(), draft("x"));
         draft["editions"]["zh"]["markdown"] = case["markdown"].clone();
         site.release(name, draft).await;
         let page = site.public.page("zh", name).await.text();
-        let [article] = &captures("(?s)<article>(.*?)</article>", &page)[..] else { panic!("{page}") };
+        let [article] = &captures("(?s)<article>(.*?)</article>", &page)[..] else {
+            panic!("{page}")
+        };
         for (list, is_wanted) in [("present", true), ("absent", false)] {
             for pattern in case[list].as_array().unwrap() {
                 assert_eq!(
-                    Regex::new(pattern.as_str().unwrap()).unwrap().is_match(article),
+                    Regex::new(pattern.as_str().unwrap())
+                        .unwrap()
+                        .is_match(article),
                     is_wanted,
                     "{name}: {pattern} in {article}"
                 );
             }
         }
         assert!(
-            ids(&page).is_superset(&captures(r##"href="#([^"]*)""##, &page).into_iter().collect()),
+            ids(&page).is_superset(
+                &captures(r##"href="#([^"]*)""##, &page)
+                    .into_iter()
+                    .collect()
+            ),
             "{page}"
         );
     }
@@ -43,16 +55,24 @@ async fn the_known_cases_hold() {
 
 #[tokio::test]
 async fn three_real_sites_import_and_render() {
-    let Some(corpus) = outside("corpus") else { return };
+    let Some(corpus) = outside("corpus") else {
+        return;
+    };
     let site = Site::real(&[]).await;
     for (name, pairs) in [("ant-design", 18), ("kubevela", 20), ("opentelemetry", 21)] {
         let import = async || site.move_in(&corpus.join(name)).await;
         let first = import().await;
-        assert_eq!([&first["created"], &first["published"]], [pairs; 2], "{name}");
+        assert_eq!(
+            [&first["created"], &first["published"]],
+            [pairs; 2],
+            "{name}"
+        );
         let writes = async || {
             [
-                site.metric("diptych_requests_total{method=\"DraftService/Save").await,
-                site.metric("diptych_requests_total{method=\"DraftService/Upload").await,
+                site.metric("diptych_requests_total{method=\"DraftService/Save")
+                    .await,
+                site.metric("diptych_requests_total{method=\"DraftService/Upload")
+                    .await,
             ]
         };
         let (before, second) = (writes().await, import().await);
@@ -63,8 +83,10 @@ async fn three_real_sites_import_and_render() {
         );
     }
 
-    let paths =
-        captures("<loc>http://[^/]*(/../articles/.*?)</loc>", &site.public.get("/sitemap.xml").await.text());
+    let paths = captures(
+        "<loc>http://[^/]*(/../articles/.*?)</loc>",
+        &site.public.get("/sitemap.xml").await.text(),
+    );
     let (code, leftover) = (
         Regex::new("(?s)<code[ >].*?</code>").unwrap(),
         Regex::new(r"\{\{[<%&]|[%;]\}\}|:::|\[![A-Z]+\]|\{#").unwrap(),
@@ -75,38 +97,84 @@ async fn three_real_sites_import_and_render() {
         let page = site.public.get(path).await.text();
         let prose = code.replace_all(&page, "");
         assert_eq!(
-            leftover.find(&prose).map(|found| &prose[found.start()..]).map(|rest| format!("{rest:.80}")),
+            leftover
+                .find(&prose)
+                .map(|found| &prose[found.start()..])
+                .map(|rest| format!("{rest:.80}")),
             None,
             "{path}"
         );
-        strays.extend(prose.lines().filter(|line| line.contains("**")).map(|line| format!("{path}: {line}")));
+        strays.extend(
+            prose
+                .lines()
+                .filter(|line| line.contains("**"))
+                .map(|line| format!("{path}: {line}")),
+        );
         ids(&page);
-        images.extend(captures(r#"<img src="(/media/[^"]*)" width="\d+" height="\d+""#, &page));
+        images.extend(captures(
+            r#"<img src="(/media/[^"]*)" width="\d+" height="\d+""#,
+            &page,
+        ));
         links.extend(captures(r##"href="(/../articles/[^"#]*)"##, &page));
     }
     // These are pairs whose author typed a space just inside one of the marks.
     let is_spaced = |line: &&String| {
-        line.split("**").skip(1).step_by(2).all(|inside| inside.starts_with(' ') || inside.ends_with(' '))
+        line.split("**")
+            .skip(1)
+            .step_by(2)
+            .all(|inside| inside.starts_with(' ') || inside.ends_with(' '))
     };
     assert_eq!(strays.iter().find(|line| !is_spaced(line)), None);
     assert!(links.iter().all(|link| paths.contains(link)));
     assert_eq!(images.len(), 3);
     for image in images {
-        assert!(site.public.get(&image).await.header("content-type").starts_with("image/"));
+        assert!(
+            site.public
+                .get(&image)
+                .await
+                .header("content-type")
+                .starts_with("image/")
+        );
     }
     for (locale, slug, text) in [
-        ("zh", "docs-demo-docker-deployment", "<summary>Docker</summary>"),
+        (
+            "zh",
+            "docs-demo-docker-deployment",
+            "<summary>Docker</summary>",
+        ),
         ("en", "docs-demo-docker-deployment", "start-minimal"),
-        ("zh", "docs-languages-java-api", "在结构上与对应的链路和指标 API 相似"),
-        ("zh", "docs-concepts-glossary", "href=\"/zh/articles/docs-concepts-distributions\""),
-        ("zh", "docs-concepts-instrumentation-scope", "<img src=\"/media/"),
-        ("en", "docs-what-is-opentelemetry", "https://www.youtube.com/watch?v=iEEIabOha8U"),
+        (
+            "zh",
+            "docs-languages-java-api",
+            "在结构上与对应的链路和指标 API 相似",
+        ),
+        (
+            "zh",
+            "docs-concepts-glossary",
+            "href=\"/zh/articles/docs-concepts-distributions\"",
+        ),
+        (
+            "zh",
+            "docs-concepts-instrumentation-scope",
+            "<img src=\"/media/",
+        ),
+        (
+            "en",
+            "docs-what-is-opentelemetry",
+            "https://www.youtube.com/watch?v=iEEIabOha8U",
+        ),
     ] {
-        assert!(site.public.page(locale, slug).await.shows(text), "{locale} {slug} lacks {text}");
+        assert!(
+            site.public.page(locale, slug).await.shows(text),
+            "{locale} {slug} lacks {text}"
+        );
     }
     for (old, new) in [
         ("/about/", "/en/articles/docs-what-is-opentelemetry"),
-        ("/zh/docs/demo/docker_deployment", "/zh/articles/docs-demo-docker-deployment"),
+        (
+            "/zh/docs/demo/docker_deployment",
+            "/zh/articles/docs-demo-docker-deployment",
+        ),
     ] {
         let answer = site.public.get(old).await;
         assert_eq!((answer.status, answer.header("location")), (301, new));

@@ -11,7 +11,12 @@ on_both_stores!(media_is_private_until_released_and_then_immutable);
 async fn media_is_private_until_released_and_then_immutable(site: Site) {
     let upload = async |path: &str, bytes: &[u8]| {
         let request = site.request(if path == "media" { "POST" } else { "PUT" }, path);
-        Answer::to(request.header("content-type", "text/html").body(bytes.to_vec())).await
+        Answer::to(
+            request
+                .header("content-type", "text/html")
+                .body(bytes.to_vec()),
+        )
+        .await
     };
     let (digest, path) = (Digest::of(GIF), format!("/media/{}.gif", Digest::of(GIF)));
     let mut illustrated = draft("one");
@@ -24,26 +29,40 @@ async fn media_is_private_until_released_and_then_immutable(site: Site) {
 
     let expected = json!({ "sha256": digest, "path": path, "mediaType": "image/gif", "size": GIF.len(), "width": 3, "height": 2 });
     assert_eq!(
-        [upload("media", GIF).await.ok(), upload(&format!("media/{digest}"), GIF).await.ok()],
+        [
+            upload("media", GIF).await.ok(),
+            upload(&format!("media/{digest}"), GIF).await.ok()
+        ],
         [expected.clone(), expected]
     );
-    upload(&format!("media/{}", Digest::of(b"other")), GIF).await.problem(400, "INVALID_REQUEST");
-    upload("media", b"<html><script>").await.problem(400, "INVALID_REQUEST");
-    let svg = upload("media", b"<svg onload='run()'/>").await.ok()["path"].as_str().unwrap().to_owned();
+    upload(&format!("media/{}", Digest::of(b"other")), GIF)
+        .await
+        .problem(400, "INVALID_REQUEST");
+    upload("media", b"<html><script>")
+        .await
+        .problem(400, "INVALID_REQUEST");
+    let svg = upload("media", b"<svg onload='run()'/>").await.ok()["path"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert_eq!(
-        (site.public.get(&path).await.status, site.get(&format!("media/{digest}")).await.bytes),
+        (
+            site.public.get(&path).await.status,
+            site.get(&format!("media/{digest}")).await.bytes
+        ),
         (404, GIF.into())
     );
 
     illustrated["editions"]["zh"]["markdown"] = json!(format!("`{svg}` <!-- ![]({svg}) -->"));
     site.release("a", illustrated.clone()).await;
-    assert!(
-        site.public
-            .page("en", "a")
-            .await
-            .shows(&format!(r#"<img src="{path}" width="3" height="2" alt="A cup" loading="lazy">"#))
+    assert!(site.public.page("en", "a").await.shows(&format!(
+        r#"<img src="{path}" width="3" height="2" alt="A cup" loading="lazy">"#
+    )));
+    assert_eq!(
+        site.public.get(&svg).await.status,
+        404,
+        "a mention is not a use"
     );
-    assert_eq!(site.public.get(&svg).await.status, 404, "a mention is not a use");
     illustrated["editions"]["zh"]["markdown"] = json!(format!("<img src='{svg}'>"));
     site.release("a", illustrated).await;
     site.unpublish("a", 3, 2).await.ok();
@@ -52,8 +71,20 @@ async fn media_is_private_until_released_and_then_immutable(site: Site) {
         (image.header("content-type"), image.header("cache-control")),
         ("image/gif", "public, max-age=31536000, immutable")
     );
-    assert_eq!((image.bytes, site.public.get(&path.replace(".gif", ".svg")).await.status), (GIF.into(), 404));
-    assert!(site.public.get(&svg).await.header("content-security-policy").ends_with("sandbox"));
+    assert_eq!(
+        (
+            image.bytes,
+            site.public.get(&path.replace(".gif", ".svg")).await.status
+        ),
+        (GIF.into(), 404)
+    );
+    assert!(
+        site.public
+            .get(&svg)
+            .await
+            .header("content-security-policy")
+            .ends_with("sandbox")
+    );
 }
 
 #[tokio::test]
@@ -61,7 +92,10 @@ async fn a_file_at_the_limit_fits_and_one_past_it_is_refused() {
     let site = Site::real(&[]).await;
     let mut content = GIF.to_vec();
     content.resize(15 << 20, 0);
-    let request = diptych_proto::UploadMediaRequest { content, ..Default::default() };
+    let request = diptych_proto::UploadMediaRequest {
+        content,
+        ..Default::default()
+    };
     let uploaded = eventually("the upload succeeds", 60, async || {
         site.grpc().draft().upload_media(request.clone()).await.ok()
     })
@@ -74,7 +108,12 @@ async fn a_file_at_the_limit_fits_and_one_past_it_is_refused() {
         .upload_media(diptych_proto::UploadMediaRequest { content, ..request })
         .await
         .unwrap_err();
-    assert!(refusal.message().starts_with("TOO_LARGE: content is past the media limit"), "{refusal}");
+    assert!(
+        refusal
+            .message()
+            .starts_with("TOO_LARGE: content is past the media limit"),
+        "{refusal}"
+    );
 }
 
 #[tokio::test]
@@ -96,7 +135,14 @@ async fn the_dry_run_warns_with_lines() {
         .collect();
     assert_eq!(
         json!(warnings),
-        json!([["removed_element", 4], ["broken_fragment", 2], ["unpublished_link", 6]])
+        json!([
+            ["removed_element", 4],
+            ["broken_fragment", 2],
+            ["unpublished_link", 6]
+        ])
     );
-    assert_eq!((&found["violations"], &site.article("a").await["state"]), (&json!([]), &json!("draft")));
+    assert_eq!(
+        (&found["violations"], &site.article("a").await["state"]),
+        (&json!([]), &json!("draft"))
+    );
 }

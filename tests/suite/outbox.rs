@@ -26,7 +26,11 @@ pub async fn consumer(node: &Node, name: &str) -> Value {
 pub async fn drained(node: &Node, seconds: u64) {
     let is_done = |one: &Value| one["backlog"] == 0 && one["purgePending"] == false;
     until("every consumer is up to date", seconds, async || {
-        node.get("consumers").await.ok()["consumers"].as_array().unwrap().iter().all(is_done)
+        node.get("consumers").await.ok()["consumers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(is_done)
     })
     .await;
 }
@@ -36,7 +40,8 @@ pub fn by_article(bodies: impl IntoIterator<Item = Value>) -> BTreeMap<String, V
     let mut seen: BTreeMap<String, Vec<u64>> = BTreeMap::new();
     for body in bodies {
         let (revisions, revision) = (
-            seen.entry(body["slug"].as_str().unwrap().into()).or_default(),
+            seen.entry(body["slug"].as_str().unwrap().into())
+                .or_default(),
             body["stateRevision"].as_u64().unwrap(),
         );
         revisions.extend((!revisions.contains(&revision)).then_some(revision));
@@ -45,7 +50,11 @@ pub fn by_article(bodies: impl IntoIterator<Item = Value>) -> BTreeMap<String, V
 }
 
 fn hooked(hook: &Webhook) -> BTreeMap<String, Vec<u64>> {
-    by_article(hook.accepted().into_iter().map(|(_, body)| body["data"].clone()))
+    by_article(
+        hook.accepted()
+            .into_iter()
+            .map(|(_, body)| body["data"].clone()),
+    )
 }
 
 conformance!(the_log_has_no_gaps_and_progress_is_conditional);
@@ -60,21 +69,47 @@ async fn the_log_has_no_gaps_and_progress_is_conditional(store: Store) {
     }
     join_all((0..4).map(|_| async { while log.relay().await.unwrap() > 0 {} })).await;
     let entries = log.entries(0, 99).await.unwrap();
-    assert_eq!(entries.iter().map(|entry| entry.position).collect::<Vec<_>>(), (1..=10).collect::<Vec<_>>());
     assert_eq!(
-        by_article(entries.iter().map(|entry| json!(entry.event))).into_values().collect::<Vec<_>>(),
+        entries
+            .iter()
+            .map(|entry| entry.position)
+            .collect::<Vec<_>>(),
+        (1..=10).collect::<Vec<_>>()
+    );
+    assert_eq!(
+        by_article(entries.iter().map(|entry| json!(entry.event)))
+            .into_values()
+            .collect::<Vec<_>>(),
         [[1, 2, 3, 4, 5]; 2]
     );
     assert_eq!(
-        [log.position_at(before).await, log.position_at(jiff::Timestamp::now()).await, log.head().await]
-            .map(Result::unwrap),
+        [
+            log.position_at(before).await,
+            log.position_at(jiff::Timestamp::now()).await,
+            log.head().await
+        ]
+        .map(Result::unwrap),
         [0, 10, 10]
     );
     assert_eq!(
-        log.history(&slug("b"), 4, 2).await.unwrap().iter().map(|event| &*event.id).collect::<Vec<_>>(),
+        log.history(&slug("b"), 4, 2)
+            .await
+            .unwrap()
+            .iter()
+            .map(|event| &*event.id)
+            .collect::<Vec<_>>(),
         ["b-2", "b-1"]
     );
-    assert_eq!(store.articles.load(&slug("a")).await.unwrap().unwrap().outbox, []);
+    assert_eq!(
+        store
+            .articles
+            .load(&slug("a"))
+            .await
+            .unwrap()
+            .unwrap()
+            .outbox,
+        []
+    );
 
     let at = |version| Progress {
         version,
@@ -82,18 +117,36 @@ async fn the_log_has_no_gaps_and_progress_is_conditional(store: Store) {
         last_error: Some((before, "茶".into())),
         ..Progress::default()
     };
-    for (version, is_written) in [(2, false), (1, true), (1, false), (3, false), (2, true), (2, false)] {
-        assert_eq!(log.set_progress("c", &at(version)).await.unwrap(), is_written, "{version}");
+    for (version, is_written) in [
+        (2, false),
+        (1, true),
+        (1, false),
+        (3, false),
+        (2, true),
+        (2, false),
+    ] {
+        assert_eq!(
+            log.set_progress("c", &at(version)).await.unwrap(),
+            is_written,
+            "{version}"
+        );
     }
     assert_eq!(log.progress("c").await.unwrap(), Some(at(2)));
 }
 
 #[tokio::test]
 async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
-    let (hook, port, mongo, redis) =
-        (Webhook::start().await, free_port(), Mongo::start(&[]).await, Redis::start(&[]).await);
-    let (edge, link, renderer) =
-        (Varnish::before(port).await, Proxy::to(redis.port).await, Node::start(&["renderer"]).await);
+    let (hook, port, mongo, redis) = (
+        Webhook::start().await,
+        free_port(),
+        Mongo::start(&[]).await,
+        Redis::start(&[]).await,
+    );
+    let (edge, link, renderer) = (
+        Varnish::before(port).await,
+        Proxy::to(redis.port).await,
+        Node::start(&["renderer"]).await,
+    );
     let shared = [
         "--mongo-url",
         &mongo.url(),
@@ -103,10 +156,24 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         &renderer.grpc_url(),
     ];
     let slowed = format!("redis://127.0.0.1:{}", link.port);
-    let mut publisher =
-        Node::start(&[&["publish", "--redis-url", &slowed][..], &shared, &hook.flags()].concat()).await;
-    let front =
-        ["draft", "reader", "gateway", "--redis-url", &redis.url(), "--publish-url", &publisher.grpc_url()];
+    let mut publisher = Node::start(
+        &[
+            &["publish", "--redis-url", &slowed][..],
+            &shared,
+            &hook.flags(),
+        ]
+        .concat(),
+    )
+    .await;
+    let front = [
+        "draft",
+        "reader",
+        "gateway",
+        "--redis-url",
+        &redis.url(),
+        "--publish-url",
+        &publisher.grpc_url(),
+    ];
     let site = Node::on(port, &[&front[..], &shared].concat(), &[]).await;
     mongo.prepared().await;
 
@@ -114,13 +181,20 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
     for (slug, write, commits) in [
         ("before-the-archive", Some(("update", "pins")), Some(false)),
         ("before-the-commit", Some(("insert", "blobs")), Some(false)),
-        ("during-the-commit", Some(("findAndModify", "articles")), None),
+        (
+            "during-the-commit",
+            Some(("findAndModify", "articles")),
+            None,
+        ),
         ("before-the-bump", None, Some(true)),
         ("during-delivery", None, Some(true)),
         ("before-the-relay", Some(("insert", "events")), Some(true)),
         ("during-the-relay", Some(("update", "articles")), Some(true)),
     ] {
-        until("the publisher is back", 20, async || site.get("consumers").await.status == 200).await;
+        until("the publisher is back", 20, async || {
+            site.get("consumers").await.status == 200
+        })
+        .await;
         site.release_text(slug, &format!("{slug} one")).await;
         until("the first release has arrived", 15, async || {
             hooked(&hook).contains_key(slug) && edge.http.page("en", slug).await.shows(" one")
@@ -128,8 +202,9 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         .await;
         drained(&site, 30).await;
         site.save(slug, 1, draft(&format!("{slug} two"))).await.ok();
-        let (attempts, publish) =
-            (hook.attempts(), || tokio::spawn(Answer::attempt(site.publishing(slug, 2, 1))));
+        let (attempts, publish) = (hook.attempts(), || {
+            tokio::spawn(Answer::attempt(site.publishing(slug, 2, 1)))
+        });
         if let Some((command, collection)) = write {
             let arrived = mongo.stall(command, collection, 1000).await;
             publish();
@@ -137,12 +212,21 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         } else if slug == "before-the-bump" {
             link.slow(60_000);
             publish();
-            until("the commit is made", 10, async || site.article(slug).await["stateRevision"] == 2).await;
-            assert!(site.public.page("en", slug).await.shows(" one"), "the bump was meant to be held up");
+            until("the commit is made", 10, async || {
+                site.article(slug).await["stateRevision"] == 2
+            })
+            .await;
+            assert!(
+                site.public.page("en", slug).await.shows(" one"),
+                "the bump was meant to be held up"
+            );
         } else {
             hook.answer_with(None);
             publish();
-            until("the delivery has begun", 10, async || hook.attempts() > attempts).await;
+            until("the delivery has begun", 10, async || {
+                hook.attempts() > attempts
+            })
+            .await;
         }
         publisher.process.kill();
         link.cut();
@@ -155,9 +239,14 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         publisher.restart().await;
 
         let revision = site.article(slug).await["stateRevision"].as_u64().unwrap();
-        assert!(commits.is_none_or(|commits| commits == (revision == 2)), "{slug}");
-        let (text, expected) =
-            (if revision == 2 { " two" } else { " one" }, (1..=revision).collect::<Vec<_>>());
+        assert!(
+            commits.is_none_or(|commits| commits == (revision == 2)),
+            "{slug}"
+        );
+        let (text, expected) = (
+            if revision == 2 { " two" } else { " one" },
+            (1..=revision).collect::<Vec<_>>(),
+        );
         until(&format!("every effect, killed {slug}"), 15, async || {
             hooked(&hook)[slug] == expected
                 && site.public.page("en", slug).await.shows(text)
@@ -173,7 +262,10 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         assert_eq!(logged, revision, "{slug}");
     }
     assert_eq!(
-        [&hooked(&hook)["before-the-archive"], &hooked(&hook)["before-the-commit"]],
+        [
+            &hooked(&hook)["before-the-archive"],
+            &hooked(&hook)["before-the-commit"]
+        ],
         [&[1]; 2],
         "an event exists without its commit"
     );
@@ -185,13 +277,25 @@ async fn two_relays_hand_a_thousand_transitions_to_every_consumer_in_order() {
     let flags = [&hook.flags()[..], &["--kafka-brokers", &kafka.brokers]].concat();
     let one = Site::real(&flags).await;
     let two = Node::start(
-        &[&["--mongo-url", &one.mongo().url(), "--redis-url", &one.redis().url()][..], &flags].concat(),
+        &[
+            &[
+                "--mongo-url",
+                &one.mongo().url(),
+                "--redis-url",
+                &one.redis().url(),
+            ][..],
+            &flags,
+        ]
+        .concat(),
     )
     .await;
     let nodes = [&one.node, &two];
     let transitions = stream::iter(0..50).for_each_concurrent(25, async |n: usize| {
         let slug = format!("s{n}");
-        until("it is saved", 60, async || one.save(&slug, 0, draft("x")).await.status == 200).await;
+        until("it is saved", 60, async || {
+            one.save(&slug, 0, draft("x")).await.status == 200
+        })
+        .await;
         for state in 0..20 {
             let node = nodes[(n + state as usize) % 2];
             until("the transition succeeds", 60, async || {
@@ -209,17 +313,32 @@ async fn two_relays_hand_a_thousand_transitions_to_every_consumer_in_order() {
     let watching = async {
         let mut seen = watch(&one, "", 1).await.unwrap();
         for turn in 0..9 {
-            seen.extend(watch(nodes[turn % 2], &seen.last().unwrap().cursor, 111).await.unwrap());
+            seen.extend(
+                watch(nodes[turn % 2], &seen.last().unwrap().cursor, 111)
+                    .await
+                    .unwrap(),
+            );
         }
         seen
     };
     let ((), watched) = tokio::join!(transitions, watching);
     drained(&two, 60).await;
-    let expected: BTreeMap<_, _> = (0..50).map(|n| (format!("s{n}"), (1..=20).collect::<Vec<_>>())).collect();
-    assert_eq!(by_article(watched.iter().map(|event| json!(event))), expected);
+    let expected: BTreeMap<_, _> = (0..50)
+        .map(|n| (format!("s{n}"), (1..=20).collect::<Vec<_>>()))
+        .collect();
+    assert_eq!(
+        by_article(watched.iter().map(|event| json!(event))),
+        expected
+    );
     assert_eq!(hooked(&hook), expected);
     assert_eq!(
-        by_article(kafka.read(1000).await.into_iter().map(|(.., body)| body["data"].clone())),
+        by_article(
+            kafka
+                .read(1000)
+                .await
+                .into_iter()
+                .map(|(.., body)| body["data"].clone())
+        ),
         expected
     );
 }
@@ -235,44 +354,80 @@ async fn a_failed_bump_heals_by_itself() {
         &format!("redis://127.0.0.1:{}", link.port),
     ])
     .await;
-    let gateway =
-        Node::start(&["gateway", "--redis-url", &redis.url(), "--reader-url", &publisher.grpc_url()]).await;
+    let gateway = Node::start(&[
+        "gateway",
+        "--redis-url",
+        &redis.url(),
+        "--reader-url",
+        &publisher.grpc_url(),
+    ])
+    .await;
     mongo.prepared().await;
     publisher.release_text("a", "one").await;
     assert!(gateway.public.page("en", "a").await.shows("one"));
     link.cut();
-    publisher.unpublish("a", 1, 1).await.problem(503, "CACHE_INVALIDATION_PENDING");
-    until("the failure is visible", 10, async || consumer(&publisher, "cache").await["failures"] != 0).await;
+    publisher
+        .unpublish("a", 1, 1)
+        .await
+        .problem(503, "CACHE_INVALIDATION_PENDING");
+    until("the failure is visible", 10, async || {
+        consumer(&publisher, "cache").await["failures"] != 0
+    })
+    .await;
     link.mend();
-    until("the page is gone", 15, async || gateway.public.page("en", "a").await.status == 410).await;
+    until("the page is gone", 15, async || {
+        gateway.public.page("en", "a").await.status == 410
+    })
+    .await;
 }
 
 #[tokio::test]
 async fn webhooks_are_signed_retried_and_independent() {
-    let (alive, troubled, settings) =
-        (Webhook::start().await, Webhook::start().await, tempfile::NamedTempFile::new().unwrap());
+    let (alive, troubled, settings) = (
+        Webhook::start().await,
+        Webhook::start().await,
+        tempfile::NamedTempFile::new().unwrap(),
+    );
     std::fs::write(
         &settings,
-        format!("[[webhooks]]\nname = 'crm'\nurl = '{}'\nsecret = '{}'", troubled.url, Webhook::SECRET),
+        format!(
+            "[[webhooks]]\nname = 'crm'\nurl = '{}'\nsecret = '{}'",
+            troubled.url,
+            Webhook::SECRET
+        ),
     )
     .unwrap();
-    let site =
-        Site::embedded(&[&alive.flags()[..], &["--config", settings.path().to_str().unwrap()]].concat())
-            .await;
+    let site = Site::embedded(
+        &[
+            &alive.flags()[..],
+            &["--config", settings.path().to_str().unwrap()],
+        ]
+        .concat(),
+    )
+    .await;
     troubled.answer_with(None);
     let urls = site.release_text("a", "one").await["urls"].clone();
     site.release_text("a", "two").await;
     site.unpublish("a", 2, 2).await.ok();
-    until("the live one has had everything", 10, async || alive.accepted().len() == 3).await;
-    let ((ids, bodies), release): ((Vec<_>, Vec<_>), _) =
-        (alive.accepted().into_iter().unzip(), site.get("articles/a/releases/1").await.ok());
+    until("the live one has had everything", 10, async || {
+        alive.accepted().len() == 3
+    })
+    .await;
+    let ((ids, bodies), release): ((Vec<_>, Vec<_>), _) = (
+        alive.accepted().into_iter().unzip(),
+        site.get("articles/a/releases/1").await.ok(),
+    );
     let data = json!({ "slug": "a", "publicId": site.article("a").await["publicId"], "stateRevision": 1, "publishedRevision": 1, "urls": urls });
     assert_eq!(
         bodies[0],
         json!({ "type": "article.first_published", "timestamp": release["release"]["time"], "data": data })
     );
     assert_eq!(
-        [&bodies[1]["type"], &bodies[2]["type"], &release["release"]["eventId"]],
+        [
+            &bodies[1]["type"],
+            &bodies[2]["type"],
+            &release["release"]["eventId"]
+        ],
         ["article.revised", "article.unpublished", &ids[0]]
     );
 
@@ -288,20 +443,36 @@ async fn webhooks_are_signed_retried_and_independent() {
             && said.contains("webhook:default: up to date"),
         "{said}"
     );
-    assert_eq!(site.metric("diptych_outbox_backlog{consumer=\"webhook:crm\"").await, 3.0);
+    assert_eq!(
+        site.metric("diptych_outbox_backlog{consumer=\"webhook:crm\"")
+            .await,
+        3.0
+    );
     troubled.answer_with(Some(410));
-    until("it is disabled", 15, async || consumer(&site, "webhook:crm").await["disabled"] == true).await;
+    until("it is disabled", 15, async || {
+        consumer(&site, "webhook:crm").await["disabled"] == true
+    })
+    .await;
     troubled.answer_with(Some(200));
     assert_eq!(site.cli(&["redeliver", "webhook:crm"]).await.0, 0);
-    until("it has caught up", 10, async || troubled.accepted() == alive.accepted()).await;
+    until("it has caught up", 10, async || {
+        troubled.accepted() == alive.accepted()
+    })
+    .await;
 
-    assert_eq!(site.cli(&["redeliver", "webhook:default", "--since", "2020-01-01"]).await.0, 0);
+    assert_eq!(
+        site.cli(&["redeliver", "webhook:default", "--since", "2020-01-01"])
+            .await
+            .0,
+        0
+    );
     until("they come again with the same IDs", 10, async || {
         alive.accepted() == [troubled.accepted(), troubled.accepted()].concat()
     })
     .await;
     assert!(
-        !site.process.log().contains("private-path") && !site.process.log().contains(&Webhook::SECRET[6..])
+        !site.process.log().contains("private-path")
+            && !site.process.log().contains(&Webhook::SECRET[6..])
     );
 }
 
@@ -319,5 +490,8 @@ async fn a_stalled_relay_stops_publishing_but_never_a_withdrawal() {
     site.unpublish("a", 2, 128).await.ok();
     site.publish("a", 2, 129).await.problem(503, "OVERLOADED");
     site.mongo().refuse_writes("events", false).await;
-    until("publishing resumes", 15, async || site.publish("a", 2, 129).await.status == 200).await;
+    until("publishing resumes", 15, async || {
+        site.publish("a", 2, 129).await.status == 200
+    })
+    .await;
 }

@@ -6,10 +6,21 @@ use diptych_article::Digest;
 use diptych_tests::*;
 use serde_json::json;
 
-on_both_stores!(lists_are_paged_newest_first, drafts_stay_private, a_large_article_is_served);
+on_both_stores!(
+    lists_are_paged_newest_first,
+    drafts_stay_private,
+    a_large_article_is_served
+);
 
-const ROUTES: [&str; 7] =
-    ["/zh/articles/a", "/en/articles/a", "/zh/", "/en/", "/zh/topics/tea", "/en/topics/tea", "/sitemap.xml"];
+const ROUTES: [&str; 7] = [
+    "/zh/articles/a",
+    "/en/articles/a",
+    "/zh/",
+    "/en/",
+    "/zh/topics/tea",
+    "/en/topics/tea",
+    "/sitemap.xml",
+];
 
 #[tokio::test]
 async fn etags_conditional_requests_head_and_compression() {
@@ -21,8 +32,14 @@ async fn etags_conditional_requests_head_and_compression() {
             Answer::to(site.public.request(method, route).header(name, value)).await
         };
         let page = site.public.get(route).await;
-        let (etag, strong) = (page.header("etag"), format!("\"{}\"", Digest::of(&page.bytes)));
-        assert_eq!((etag, page.header("vary")), (&*format!("W/{strong}"), "Accept-Encoding"));
+        let (etag, strong) = (
+            page.header("etag"),
+            format!("\"{}\"", Digest::of(&page.bytes)),
+        );
+        assert_eq!(
+            (etag, page.header("vary")),
+            (&*format!("W/{strong}"), "Accept-Encoding")
+        );
         for (held, status) in [
             (etag, 304),
             (&strong, 304),
@@ -45,8 +62,11 @@ async fn etags_conditional_requests_head_and_compression() {
                 assert_eq!(answer.bytes.is_empty(), status == 304 || method == "HEAD");
             }
         }
-        let two_lines =
-            site.public.request("GET", route).header("if-none-match", "\"x\"").header("if-none-match", etag);
+        let two_lines = site
+            .public
+            .request("GET", route)
+            .header("if-none-match", "\"x\"")
+            .header("if-none-match", etag);
         assert_eq!(Answer::to(two_lines).await.status, 304);
         assert_eq!(
             with("HEAD", "accept", "*/*").await.header("content-length"),
@@ -80,13 +100,25 @@ async fn etags_conditional_requests_head_and_compression() {
     site.unpublish("a", 1, 1).await.ok();
     for (route, etag) in ROUTES.iter().zip(etags) {
         assert_ne!(
-            Answer::to(site.public.request("GET", route).header("if-none-match", etag)).await.status,
+            Answer::to(
+                site.public
+                    .request("GET", route)
+                    .header("if-none-match", etag)
+            )
+            .await
+            .status,
             304,
             "{route}"
         );
     }
     assert_eq!(
-        Answer::to(site.public.request("GET", "/en/articles/a").header("if-none-match", "*")).await.status,
+        Answer::to(
+            site.public
+                .request("GET", "/en/articles/a")
+                .header("if-none-match", "*")
+        )
+        .await
+        .status,
         410
     );
 }
@@ -107,11 +139,21 @@ async fn canonical_and_alternate_links_are_reciprocal() {
                     .header("host", "other.example"),
             )
             .await;
-            assert_eq!(captures(r#"rel="canonical" href="(.*?)""#, &page.text()), [url(locale)]);
-            assert_eq!(captures(r#"rel="alternate" (hreflang.*?)>"#, &page.text()), expected);
-            assert!(page.header("content-language") == tag && page.shows(&format!("<html lang=\"{tag}\"")));
+            assert_eq!(
+                captures(r#"rel="canonical" href="(.*?)""#, &page.text()),
+                [url(locale)]
+            );
+            assert_eq!(
+                captures(r#"rel="alternate" (hreflang.*?)>"#, &page.text()),
+                expected
+            );
+            assert!(
+                page.header("content-language") == tag
+                    && page.shows(&format!("<html lang=\"{tag}\""))
+            );
             if !rest.starts_with("topics") {
-                let entry = &captures(&format!("<loc>{}</loc>(.*)</url>", url(locale)), &sitemap)[0];
+                let entry =
+                    &captures(&format!("<loc>{}</loc>(.*)</url>", url(locale)), &sitemap)[0];
                 assert_eq!(captures(r#"rel="alternate" (.*?)/>"#, entry), expected);
             }
         }
@@ -121,7 +163,12 @@ async fn canonical_and_alternate_links_are_reciprocal() {
         page.shows("<title>Title one")
             && page.shows(r#"<a href="https://example.org/tea" rel="noopener">茶经</a>"#)
     );
-    assert!(site.public.get("/robots.txt").await.shows("Sitemap: https://example.org/sitemap.xml"));
+    assert!(
+        site.public
+            .get("/robots.txt")
+            .await
+            .shows("Sitemap: https://example.org/sitemap.xml")
+    );
 }
 
 #[tokio::test]
@@ -134,9 +181,18 @@ async fn redirects_and_error_pages() {
         ("en;q=0", "/zh/"),
         ("", "/zh/"),
     ] {
-        let answer = Answer::to(site.public.request("GET", "/").header("accept-language", wanted)).await;
+        let answer = Answer::to(
+            site.public
+                .request("GET", "/")
+                .header("accept-language", wanted),
+        )
+        .await;
         assert_eq!(
-            (answer.status, answer.header("location"), answer.header("cache-control")),
+            (
+                answer.status,
+                answer.header("location"),
+                answer.header("cache-control")
+            ),
             (302, location, "no-store"),
             "{wanted}"
         );
@@ -150,13 +206,21 @@ async fn redirects_and_error_pages() {
         ("/en/%ff/x", 404, "en"),
     ] {
         let page = site.public.get(path).await;
-        assert_eq!((page.status, page.header("content-language")), (status, language), "{path}");
+        assert_eq!(
+            (page.status, page.header("content-language")),
+            (status, language),
+            "{path}"
+        );
         assert!(
-            page.text().contains(r#"<meta name="robots" content="noindex">"#)
+            page.text()
+                .contains(r#"<meta name="robots" content="noindex">"#)
                 && !page.text().contains("one<")
         );
     }
-    assert_eq!(Answer::to(site.public.request("POST", "/en/")).await.status, 405);
+    assert_eq!(
+        Answer::to(site.public.request("POST", "/en/")).await.status,
+        405
+    );
 }
 
 async fn lists_are_paged_newest_first(site: Site) {
@@ -176,11 +240,17 @@ async fn lists_are_paged_newest_first(site: Site) {
         .collect();
     for first in ["/en/", "/en/topics/tea"] {
         let (mut next, mut slugs, mut pages) = (Some(first.to_owned()), Vec::new(), 0);
-        assert!(site.public.get(first).await.shows(">Teas<"), "the topic is named by its latest release");
+        assert!(
+            site.public.get(first).await.shows(">Teas<"),
+            "the topic is named by its latest release"
+        );
         while let Some(path) = next {
             let page = site.public.get(&path).await.text();
             slugs.extend(captures(r#"<h2><a href="/en/articles/(.*?)""#, &page));
-            (next, pages) = (captures(r#"rel="next" href="(.*?)""#, &page).pop(), pages + 1);
+            (next, pages) = (
+                captures(r#"rel="next" href="(.*?)""#, &page).pop(),
+                pages + 1,
+            );
         }
         assert_eq!((slugs, pages), (expected.clone(), 2));
     }
@@ -200,7 +270,13 @@ async fn drafts_stay_private(mut site: Site) {
     site.release("a", dated).await;
     let routes = [
         &ROUTES[..],
-        &["/en/articles/b", "/en/topics/private", "/private-alias", "/en/?after=b", "/robots.txt"],
+        &[
+            "/en/articles/b",
+            "/en/topics/private",
+            "/private-alias",
+            "/en/?after=b",
+            "/robots.txt",
+        ],
     ]
     .concat();
     let everything = async |site: &Site| {
@@ -219,8 +295,19 @@ async fn drafts_stay_private(mut site: Site) {
     };
     let before = everything(&site).await;
     let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
-    for word in ["**", "private --", "1987-", &today, "evision", "lastmod", "last-modified"] {
-        assert!(before.iter().all(|page| !page.contains(word)), "{word} is public");
+    for word in [
+        "**",
+        "private --",
+        "1987-",
+        &today,
+        "evision",
+        "lastmod",
+        "last-modified",
+    ] {
+        assert!(
+            before.iter().all(|page| !page.contains(word)),
+            "{word} is public"
+        );
     }
     let mut secret = draft("secret");
     secret["topic"]["slug"] = json!("private");
@@ -239,9 +326,12 @@ async fn drafts_stay_private(mut site: Site) {
 async fn markup_in_any_field_stays_text() {
     let (site, markup) = (Site::embedded(&[]).await, r#""'></title><xss>{{ 1 }}&amp;"#);
     let mut hostile = draft("one");
-    for pointer in
-        ["/topic/names/en", "/editions/en/title", "/editions/en/description", "/editions/en/sources/0/title"]
-    {
+    for pointer in [
+        "/topic/names/en",
+        "/editions/en/title",
+        "/editions/en/description",
+        "/editions/en/sources/0/title",
+    ] {
         *hostile.pointer_mut(pointer).unwrap() = json!(markup);
     }
     hostile["editions"]["en"]["sources"][0]["url"] = json!(format!("https://example.org/{markup}"));
@@ -249,25 +339,40 @@ async fn markup_in_any_field_stays_text() {
     site.release("a", hostile).await;
     for route in ["/en/articles/a", "/en/", "/en/topics/tea"] {
         let page = site.public.get(route).await;
-        assert!(page.shows("&quot;&#39;&gt;&lt;/title&gt;&lt;xss&gt;{{ 1 }}&amp;amp;"), "{}", page.text());
-        assert!(!page.shows("<xss>") && !page.shows("\"><xss"), "{}", page.text());
+        assert!(
+            page.shows("&quot;&#39;&gt;&lt;/title&gt;&lt;xss&gt;{{ 1 }}&amp;amp;"),
+            "{}",
+            page.text()
+        );
+        assert!(
+            !page.shows("<xss>") && !page.shows("\"><xss"),
+            "{}",
+            page.text()
+        );
     }
 }
 
 async fn a_large_article_is_served(site: Site) {
     let mut large = draft("one");
-    for (locale, sentence) in
-        [("zh", "春天来了，**河水**解冻。"), ("en", "Spring has come, and *the river* thaws. ")]
-    {
+    for (locale, sentence) in [
+        ("zh", "春天来了，**河水**解冻。"),
+        ("en", "Spring has come, and *the river* thaws. "),
+    ] {
         let paragraph = format!("{}\n\n", sentence.repeat(20));
         large["editions"][locale]["markdown"] =
             json!(paragraph.repeat(943_718 / paragraph.len()) + "The end.");
     }
     site.save("a", 0, large).await.ok();
     // A debug build on a busy machine may pass a deadline, and is then asked again like any server.
-    until("it is published", 60, async || site.publish("a", 1, 0).await.status == 200).await;
+    until("it is published", 60, async || {
+        site.publish("a", 1, 0).await.status == 200
+    })
+    .await;
     for locale in ["zh", "en"] {
-        until("it is served", 60, async || site.public.page(locale, "a").await.shows("The end.")).await;
+        until("it is served", 60, async || {
+            site.public.page(locale, "a").await.shows("The end.")
+        })
+        .await;
     }
 }
 
@@ -279,7 +384,13 @@ async fn an_article_from_before_a_locale_is_absent_in_it() {
     let locales = "\u{feff}locales = [{ code = 'zh', tag = 'zh-CN', name = '中文' }, { code = 'en', name = 'English' }, { code = 'fr', name = 'Français' }]\r\n";
     std::fs::write(&settings, locales).unwrap();
     site.restart().await;
-    assert_eq!((site.public.page("fr", "a").await.status, site.public.get("/fr/").await.status), (404, 200));
+    assert_eq!(
+        (
+            site.public.page("fr", "a").await.status,
+            site.public.get("/fr/").await.status
+        ),
+        (404, 200)
+    );
     assert!(
         site.public.page("en", "a").await.shows("Title one")
             && !site.public.page("en", "a").await.shows("/fr/")

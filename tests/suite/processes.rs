@@ -8,7 +8,12 @@ use serde_json::{Value, json};
 fn grpcurl(node: &Node, arguments: &[&str], method: &str) -> String {
     let mut command = Command::new("grpcurl");
     command
-        .args(["-plaintext", "-emit-defaults", "-H", &format!("authorization: Bearer {TOKEN}")])
+        .args([
+            "-plaintext",
+            "-emit-defaults",
+            "-H",
+            &format!("authorization: Bearer {TOKEN}"),
+        ])
         .args(arguments);
     let output = command
         .arg(format!("127.0.0.1:{}", node.grpc_port))
@@ -22,12 +27,19 @@ fn grpcurl(node: &Node, arguments: &[&str], method: &str) -> String {
 async fn five_processes_are_driven_by_grpcurl_and_survive_being_killed() {
     let (mut site, mut services) = Site::split(&[]).await;
     let [drafts, publish, _, reader] = &services;
-    let call = |node, method: &str, request: Value| grpcurl(node, &["-d", &request.to_string()], method);
+    let call =
+        |node, method: &str, request: Value| grpcurl(node, &["-d", &request.to_string()], method);
     let json = |text: String| serde_json::from_str::<Value>(&text).expect(&text);
-    assert_eq!(grpcurl(publish, &[], "list"), "diptych.v1.PublishService\ngrpc.health.v1.Health\n");
     assert_eq!(
-        json(call(publish, "grpc.health.v1.Health/Check", json!({ "service": "diptych.v1.PublishService" })))
-            ["status"],
+        grpcurl(publish, &[], "list"),
+        "diptych.v1.PublishService\ngrpc.health.v1.Health\n"
+    );
+    assert_eq!(
+        json(call(
+            publish,
+            "grpc.health.v1.Health/Check",
+            json!({ "service": "diptych.v1.PublishService" })
+        ))["status"],
         "SERVING"
     );
     for (revision, text) in ["one", "two"].into_iter().enumerate() {
@@ -36,14 +48,19 @@ async fn five_processes_are_driven_by_grpcurl_and_survive_being_killed() {
             json(call(drafts, "diptych.v1.DraftService/SaveDraft", save))["draftRevision"],
             revision + 1
         );
-        let request = json!({ "slug": "a", "expectedDraftRevision": 1, "expectedStateRevision": 0 });
+        let request =
+            json!({ "slug": "a", "expectedDraftRevision": 1, "expectedStateRevision": 0 });
         assert_eq!(
             json(call(publish, "diptych.v1.PublishService/Publish", request))["committedStateRevision"],
             1
         );
     }
     assert_eq!(
-        json(call(reader, "diptych.v1.ReaderService/GetPublished", json!({ "slug": "a", "locale": "en" })))["title"],
+        json(call(
+            reader,
+            "diptych.v1.ReaderService/GetPublished",
+            json!({ "slug": "a", "locale": "en" })
+        ))["title"],
         "Title one"
     );
     let refusal = call(
@@ -61,7 +78,14 @@ async fn five_processes_are_driven_by_grpcurl_and_survive_being_killed() {
         assert!(refusal.contains(part), "{part} is not in {refusal}");
     }
 
-    let Site { node, mongo: Some(mongo), redis: Some(redis) } = &mut site else { unreachable!() };
+    let Site {
+        node,
+        mongo: Some(mongo),
+        redis: Some(redis),
+    } = &mut site
+    else {
+        unreachable!()
+    };
     let mut all: Vec<_> = services
         .iter_mut()
         .chain([node])
@@ -72,8 +96,14 @@ async fn five_processes_are_driven_by_grpcurl_and_survive_being_killed() {
     for process in all.into_iter().rev() {
         process.restart().await;
     }
-    until("the pages are back", 30, async || site.public.page("zh", "a").await.shows("标题 one")).await;
-    assert_eq!(site.article("a").await["draft"]["editions"]["en"]["title"], "Title two");
+    until("the pages are back", 30, async || {
+        site.public.page("zh", "a").await.shows("标题 one")
+    })
+    .await;
+    assert_eq!(
+        site.article("a").await["draft"]["editions"]["en"]["title"],
+        "Title two"
+    );
 }
 
 #[tokio::test]
@@ -100,36 +130,78 @@ async fn sigterm_lets_a_commit_finish() {
 
 #[tokio::test]
 async fn settings_that_would_break_a_guarantee_are_refused() {
-    let (running, mongo) = (Site::embedded(&[]).await, "--mongo-url mongodb://127.0.0.1:1");
+    let (running, mongo) = (
+        Site::embedded(&[]).await,
+        "--mongo-url mongodb://127.0.0.1:1",
+    );
     for (arguments, why) in [
-        ("draft".to_owned(), "split roles cannot share the embedded store"),
+        (
+            "draft".to_owned(),
+            "split roles cannot share the embedded store",
+        ),
         (mongo.into(), "needs --redis-url"),
-        ("gateway --reader-url http://127.0.0.1:1".into(), "apart from its publisher"),
+        (
+            "gateway --reader-url http://127.0.0.1:1".into(),
+            "apart from its publisher",
+        ),
         ("--listen 0.0.0.0:0".into(), "needs --base-url"),
         ("--token short".into(), "at least 16 characters"),
         (format!("draft {mongo}"), "need --token"),
         ("--redis-url redis://:hunter2@:x".into(), "--redis-url"),
-        ("draft --mongo-url mongo://me:hunter2@127.0.0.1:1".into(), "--mongo-url"),
-        ("--webhook-url http://127.0.0.1:1/hunter2 --webhook-secret hunter2".into(), "must be whsec_"),
-        (format!("--webhook-url hunter2 --webhook-secret {}", Webhook::SECRET), "must begin with http"),
-        ("--webhook-url http://127.0.0.1:1/hunter2".into(), "need each other"),
-        ("--varnish-url http://127.0.0.1:1,127.0.0.1:2".into(), "--varnish-url"),
+        (
+            "draft --mongo-url mongo://me:hunter2@127.0.0.1:1".into(),
+            "--mongo-url",
+        ),
+        (
+            "--webhook-url http://127.0.0.1:1/hunter2 --webhook-secret hunter2".into(),
+            "must be whsec_",
+        ),
+        (
+            format!("--webhook-url hunter2 --webhook-secret {}", Webhook::SECRET),
+            "must begin with http",
+        ),
+        (
+            "--webhook-url http://127.0.0.1:1/hunter2".into(),
+            "need each other",
+        ),
+        (
+            "--varnish-url http://127.0.0.1:1,127.0.0.1:2".into(),
+            "--varnish-url",
+        ),
         ("--kafka-brokers 127.0.0.1".into(), "must be host:port"),
-        ("--blob-url ftp://me:hunter2@127.0.0.1:1".into(), "--blob-url"),
-        (format!("--data-dir {}/diptych-data", running.folder.path().display()), "another diptych process"),
-        (format!("--admin-listen 127.0.0.1:{}", running.public_port), "choose another --admin-listen"),
+        (
+            "--blob-url ftp://me:hunter2@127.0.0.1:1".into(),
+            "--blob-url",
+        ),
+        (
+            format!(
+                "--data-dir {}/diptych-data",
+                running.folder.path().display()
+            ),
+            "another diptych process",
+        ),
+        (
+            format!("--admin-listen 127.0.0.1:{}", running.public_port),
+            "choose another --admin-listen",
+        ),
     ] {
         let (folder, mut command) = (tempfile::tempdir().unwrap(), binary());
         command.envs(
-            ["LISTEN", "ADMIN_LISTEN", "GRPC_LISTEN"].map(|name| (format!("DIPTYCH_{name}"), "127.0.0.1:0")),
+            ["LISTEN", "ADMIN_LISTEN", "GRPC_LISTEN"]
+                .map(|name| (format!("DIPTYCH_{name}"), "127.0.0.1:0")),
         );
-        command.current_dir(&folder).arg("serve").args(str::split(&arguments, ' '));
+        command
+            .current_dir(&folder)
+            .arg("serve")
+            .args(str::split(&arguments, ' '));
         let mut command = tokio::process::Command::from(command);
-        let output =
-            tokio::time::timeout(std::time::Duration::from_secs(20), command.kill_on_drop(true).output())
-                .await
-                .expect(&arguments)
-                .unwrap();
+        let output = tokio::time::timeout(
+            std::time::Duration::from_secs(20),
+            command.kill_on_drop(true).output(),
+        )
+        .await
+        .expect(&arguments)
+        .unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(
             output.status.code() == Some(2) && said.contains(why) && !said.contains("hunter2"),
@@ -141,16 +213,29 @@ async fn settings_that_would_break_a_guarantee_are_refused() {
 #[tokio::test]
 async fn a_flag_outranks_the_environment_which_outranks_the_file() {
     let settings = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&settings, "Base-URL = 'https://file.example'\n[site.name]\nen = 'Tea & Co'\n").unwrap();
-    let (config, environment) =
-        (["--config", settings.path().to_str().unwrap()], [("DIPTYCH_BASE_URL", "https://env.example")]);
+    std::fs::write(
+        &settings,
+        "Base-URL = 'https://file.example'\n[site.name]\nen = 'Tea & Co'\n",
+    )
+    .unwrap();
+    let (config, environment) = (
+        ["--config", settings.path().to_str().unwrap()],
+        [("DIPTYCH_BASE_URL", "https://env.example")],
+    );
     let flag = [&config[..], &["--base-url", "https://flag.example"]].concat();
-    for (arguments, environment, winner) in
-        [(&config[..], &[][..], "file"), (&config, &environment, "env"), (&flag, &environment, "flag")]
-    {
-        let page = Node::on(free_port(), arguments, environment).await.public.get("/en/").await;
+    for (arguments, environment, winner) in [
+        (&config[..], &[][..], "file"),
+        (&config, &environment, "env"),
+        (&flag, &environment, "flag"),
+    ] {
+        let page = Node::on(free_port(), arguments, environment)
+            .await
+            .public
+            .get("/en/")
+            .await;
         assert!(
-            page.shows(&format!("https://{winner}.example/en/")) && page.shows("<title>Tea &amp; Co"),
+            page.shows(&format!("https://{winner}.example/en/"))
+                && page.shows("<title>Tea &amp; Co"),
             "{winner}"
         );
     }
@@ -184,10 +269,20 @@ async fn tls_and_credentials_come_from_the_urls() {
         "mongodb://site:p%40ss@127.0.0.1:{}/diptych?authSource=admin&tls=true&tlsCAFile={ca}",
         mongo.port
     );
-    let arguments =
-        ["--mongo-url", &mongo_url, "--redis-url", &format!("rediss://:hunter2@127.0.0.1:{tls_port}")];
+    let arguments = [
+        "--mongo-url",
+        &mongo_url,
+        "--redis-url",
+        &format!("rediss://:hunter2@127.0.0.1:{tls_port}"),
+    ];
     let node = Node::on(free_port(), &arguments, &[("SSL_CERT_FILE", &ca)]).await;
-    until("a save succeeds", 30, async || node.save("a", 0, draft("one")).await.status == 200).await;
+    until("a save succeeds", 30, async || {
+        node.save("a", 0, draft("one")).await.status == 200
+    })
+    .await;
     node.publish("a", 1, 0).await.ok();
-    assert!(node.public.page("en", "a").await.shows("Title one") && !node.process.log().contains("hunter2"));
+    assert!(
+        node.public.page("en", "a").await.shows("Title one")
+            && !node.process.log().contains("hunter2")
+    );
 }

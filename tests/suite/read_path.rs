@@ -29,7 +29,13 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
         &format!("redis://127.0.0.1:{}", link.port),
     ])
     .await;
-    let gateway = ["gateway", "--redis-url", &redis.url(), "--reader-url", &origin.grpc_url()];
+    let gateway = [
+        "gateway",
+        "--redis-url",
+        &redis.url(),
+        "--reader-url",
+        &origin.grpc_url(),
+    ];
     let gateways = [Node::start(&gateway).await, Node::start(&gateway).await];
     mongo.prepared().await;
     origin.release_text("a", "v0").await;
@@ -41,7 +47,10 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
     let read = async |gateway: usize, locale: &str| {
         let (floor, acknowledged) = (served.get(), returned.get());
         let seen = release(&gateways[gateway].public.page(locale, "a").await);
-        assert!(seen >= floor, "Whole pair: {locale} shows {seen} after {floor} was served");
+        assert!(
+            seen >= floor,
+            "Whole pair: {locale} shows {seen} after {floor} was served"
+        );
         assert!(
             seen >= acknowledged,
             "Fresh on return: {locale} shows {seen} after {acknowledged} was published"
@@ -54,19 +63,26 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
     let readers = join_all((0..2).map(async |first| {
         for turn in (first..).take_while(|_| !is_over.get()) {
             let is_ahead = served.get() > returned.get();
-            read(turn % 2, ["zh", "en"][(returned.get() as usize + if is_ahead { turn / 2 } else { 0 }) % 2])
-                .await;
+            read(
+                turn % 2,
+                ["zh", "en"][(returned.get() as usize + if is_ahead { turn / 2 } else { 0 }) % 2],
+            )
+            .await;
         }
     }));
     let publisher = async {
         for n in 1..=200 {
             origin.save("a", n, draft(&format!("v{n}"))).await.ok();
             let other_language = async {
-                until("the commit is made", 10, async || origin.article("a").await["stateRevision"] == n + 1)
-                    .await;
+                until("the commit is made", 10, async || {
+                    origin.article("a").await["stateRevision"] == n + 1
+                })
+                .await;
                 read(n as usize % 2, ["zh", "en"][n as usize % 2]).await;
             };
-            tokio::join!(origin.publish("a", n + 1, n), other_language).0.ok();
+            tokio::join!(origin.publish("a", n + 1, n), other_language)
+                .0
+                .ok();
             returned.set(n as u32);
             assert_eq!(
                 release(&gateways[n as usize % 2].public.get("/en/topics/tea").await),
@@ -77,7 +93,10 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
         is_over.set(true);
     };
     tokio::join!(readers, publisher);
-    assert!(ahead_of_the_bump.get() > 0, "no read fell between a commit and its bump");
+    assert!(
+        ahead_of_the_bump.get() > 0,
+        "no read fell between a commit and its bump"
+    );
 }
 
 /// Both a running gateway and a new one have the live article and not the withdrawn one.
@@ -141,7 +160,12 @@ async fn a_redis_that_is_flushed_evicting_or_restored_brings_nothing_back() {
         .await
         .ok();
         until("the withdrawal is relayed", 10, async || {
-            site.mongo().collection("articles").await.count_documents(doc! { "outbox": [] }).await.unwrap()
+            site.mongo()
+                .collection("articles")
+                .await
+                .count_documents(doc! { "outbox": [] })
+                .await
+                .unwrap()
                 == 2
         })
         .await;
@@ -150,9 +174,15 @@ async fn a_redis_that_is_flushed_evicting_or_restored_brings_nothing_back() {
         match fault {
             "flushed" => site.redis().run::<()>("FLUSHALL").await,
             "evicting" => {
-                site.redis().run::<()>("CONFIG SET maxmemory-policy allkeys-random maxmemory 1").await
+                site.redis()
+                    .run::<()>("CONFIG SET maxmemory-policy allkeys-random maxmemory 1")
+                    .await
             }
-            "full" => site.redis().run::<()>("CONFIG SET maxmemory-policy noeviction maxmemory 1").await,
+            "full" => {
+                site.redis()
+                    .run::<()>("CONFIG SET maxmemory-policy noeviction maxmemory 1")
+                    .await
+            }
             _ => site.redis.as_mut().unwrap().process.restart().await,
         }
         if fault == "evicting" {
@@ -165,11 +195,21 @@ async fn a_redis_that_is_flushed_evicting_or_restored_brings_nothing_back() {
                     (410, 200)
                 );
             }
-            assert!(!site.redis().run::<String>("INFO stats").await.contains("evicted_keys:0"));
+            assert!(
+                !site
+                    .redis()
+                    .run::<String>("INFO stats")
+                    .await
+                    .contains("evicted_keys:0")
+            );
             site.redis().run::<()>("CONFIG SET maxmemory 0").await;
         } else if fault == "restored" {
             assert!(
-                !site.redis().run::<Vec<String>>("KEYS diptych:page:*").await.is_empty(),
+                !site
+                    .redis()
+                    .run::<Vec<String>>("KEYS diptych:page:*")
+                    .await
+                    .is_empty(),
                 "the old copy was not loaded"
             );
         }
@@ -184,7 +224,10 @@ async fn a_failover_to_a_replica_that_missed_a_withdrawal_brings_nothing_back() 
     let link = Proxy::to(primary.port).await;
     let replica = Redis::start(&["--replicaof", "127.0.0.1", &link.port.to_string()]).await;
     until("the replica is in step", 30, async || {
-        replica.run::<String>("INFO replication").await.contains("link_status:up")
+        replica
+            .run::<String>("INFO replication")
+            .await
+            .contains("link_status:up")
     })
     .await;
     let watching = format!(
@@ -219,7 +262,13 @@ async fn a_failover_to_a_replica_that_missed_a_withdrawal_brings_nothing_back() 
     link.cut();
     site.unpublish("gone", 1, 1).await.ok();
     until("the withdrawal is relayed", 10, async || {
-        mongo.collection("events").await.count_documents(doc! {}).await.unwrap() == 3
+        mongo
+            .collection("events")
+            .await
+            .count_documents(doc! {})
+            .await
+            .unwrap()
+            == 3
     })
     .await;
     crate::outbox::drained(&site, 20).await;
@@ -242,7 +291,13 @@ async fn an_unrelated_publish_leaves_pages_cached_in_both_tiers() {
     }
     let read_all = async |gateway: &Node| {
         for (n, locale) in (0..60).flat_map(|n| [(n, "zh"), (n, "en")]) {
-            assert!(gateway.public.page(locale, &format!("s{n}")).await.shows("one"));
+            assert!(
+                gateway
+                    .public
+                    .page(locale, &format!("s{n}"))
+                    .await
+                    .shows("one")
+            );
         }
     };
     crate::outbox::drained(&site, 20).await;
@@ -254,18 +309,31 @@ async fn an_unrelated_publish_leaves_pages_cached_in_both_tiers() {
     read_all(&site).await;
     read_all(&new).await;
     assert_eq!(
-        [site.reader_calls().await - calls, site.metric("diptych_pages_total{tier=\"memory\"").await],
+        [
+            site.reader_calls().await - calls,
+            site.metric("diptych_pages_total{tier=\"memory\"").await
+        ],
         [0.0, 120.0]
     );
-    assert_eq!(new.metric("diptych_pages_total{tier=\"redis\"").await, 120.0);
+    assert_eq!(
+        new.metric("diptych_pages_total{tier=\"redis\"").await,
+        120.0
+    );
 }
 
 /// Sends every request before reading any answer. Gives each status.
 fn burst(port: u16, paths: impl Iterator<Item = String>) -> Vec<u16> {
-    let connect = |path: String| (std::net::TcpStream::connect(("127.0.0.1", port)).unwrap(), path);
+    let connect = |path: String| {
+        (
+            std::net::TcpStream::connect(("127.0.0.1", port)).unwrap(),
+            path,
+        )
+    };
     let mut connections: Vec<_> = paths.map(connect).collect();
     for (connection, path) in &mut connections {
-        connection.write_all(format!("GET {path} HTTP/1.1\r\nhost: x\r\n\r\n").as_bytes()).unwrap();
+        connection
+            .write_all(format!("GET {path} HTTP/1.1\r\nhost: x\r\n\r\n").as_bytes())
+            .unwrap();
     }
     let status = |(mut connection, _): (std::net::TcpStream, _)| {
         let mut line = [0; 12];
@@ -282,7 +350,13 @@ fn burst(port: u16, paths: impl Iterator<Item = String>) -> Vec<u16> {
 async fn a_thousand_requests_for_a_cold_page_share_a_few_reader_calls() {
     let site = Site::real(&[]).await;
     site.release_text("a", "one").await;
-    assert_eq!(burst(site.public_port, (0..1000).map(|n| format!("/en/articles/a?{n}"))), [200; 1000]);
+    assert_eq!(
+        burst(
+            site.public_port,
+            (0..1000).map(|n| format!("/en/articles/a?{n}"))
+        ),
+        [200; 1000]
+    );
     let calls = site.reader_calls().await;
     assert!((1.0..=3.0).contains(&calls), "{calls}");
 }
@@ -290,28 +364,46 @@ async fn a_thousand_requests_for_a_cold_page_share_a_few_reader_calls() {
 #[tokio::test]
 async fn floods_are_shed_and_push_nothing_out() {
     let site = Site::real(&[]).await;
-    let gateway = site.another_gateway(&["--max-in-flight", "8", "--cache-mib", "1"]).await;
+    let gateway = site
+        .another_gateway(&["--max-in-flight", "8", "--cache-mib", "1"])
+        .await;
     site.release_text("a", "one").await;
     assert!(gateway.public.page("en", "a").await.shows("one"));
     let keys = site.redis().run::<u32>("DBSIZE").await;
     // Clients that never finish a request.
-    let _silent: Vec<_> =
-        (0..100).map(|_| std::net::TcpStream::connect(("127.0.0.1", gateway.public_port)).unwrap()).collect();
+    let _silent: Vec<_> = (0..100)
+        .map(|_| std::net::TcpStream::connect(("127.0.0.1", gateway.public_port)).unwrap())
+        .collect();
 
     site.mongo().process.freeze();
     let statuses = burst(
         gateway.public_port,
-        (0..300).map(|n| if n % 100 == 99 { "/en/articles/a".into() } else { format!("/en/articles/x{n}") }),
+        (0..300).map(|n| {
+            if n % 100 == 99 {
+                "/en/articles/a".into()
+            } else {
+                format!("/en/articles/x{n}")
+            }
+        }),
     );
     assert_eq!(
         statuses.iter().filter(|status| **status == 200).count(),
         3,
         "cached pages are served throughout"
     );
-    assert_eq!(statuses.iter().filter(|status| **status == 503).count(), 297);
+    assert_eq!(
+        statuses.iter().filter(|status| **status == 503).count(),
+        297
+    );
     site.mongo().process.thaw();
-    assert!(site.reader_calls().await < 50.0, "the rest were meant to be shed");
-    until("it recovers", 20, async || gateway.public.page("en", "x").await.status == 404).await;
+    assert!(
+        site.reader_calls().await < 50.0,
+        "the rest were meant to be shed"
+    );
+    until("it recovers", 20, async || {
+        gateway.public.page("en", "x").await.status == 404
+    })
+    .await;
 
     for n in 0..400 {
         let path = [
@@ -324,9 +416,13 @@ async fn floods_are_shed_and_push_nothing_out() {
         assert_eq!(gateway.public.get(&path).await.status, 404);
     }
     assert!(
-        Answer::attempt(gateway.public.request("GET", &format!("/{}", "x".repeat(40_000))))
-            .await
-            .map_or(true, |answer| answer.status == 431)
+        Answer::attempt(
+            gateway
+                .public
+                .request("GET", &format!("/{}", "x".repeat(40_000)))
+        )
+        .await
+        .map_or(true, |answer| answer.status == 431)
     );
     let hits = gateway.metric("diptych_pages_total{tier=\"memory\"").await;
     assert!(gateway.public.page("en", "a").await.shows("one"));
@@ -347,10 +443,16 @@ async fn a_page_is_read_again_at_its_maximum_age() {
     site.mongo()
         .collection("articles")
         .await
-        .update_one(doc! {}, doc! { "$set": { "published.editions.en.title": "Unannounced" } })
+        .update_one(
+            doc! {},
+            doc! { "$set": { "published.editions.en.title": "Unannounced" } },
+        )
         .await
         .unwrap();
-    until("the page expires", 10, async || site.public.page("en", "a").await.shows("Unannounced")).await;
+    until("the page expires", 10, async || {
+        site.public.page("en", "a").await.shows("Unannounced")
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -370,24 +472,42 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
     database.run_command(doc! { "profile": 2 }).await.unwrap();
 
     let (parts, mut urls) = (
-        captures("<sitemap><loc>http://[^/]*(.*?)</loc>", &site.public.get("/sitemap.xml").await.text()),
+        captures(
+            "<sitemap><loc>http://[^/]*(.*?)</loc>",
+            &site.public.get("/sitemap.xml").await.text(),
+        ),
         Vec::new(),
     );
     for part in &parts {
-        urls.extend(captures("<loc>(.*?)</loc>", &site.public.get(part).await.text()));
+        urls.extend(captures(
+            "<loc>(.*?)</loc>",
+            &site.public.get(part).await.text(),
+        ));
     }
     assert!(parts.len() > 1);
     assert_eq!(
-        [urls.len(), urls.iter().collect::<std::collections::HashSet<_>>().len()],
+        [
+            urls.len(),
+            urls.iter().collect::<std::collections::HashSet<_>>().len()
+        ],
         [2 * ARTICLES + 2; 2]
     );
-    for path in ["/en/", "/en/?after=s100", "/zh/topics/t3", "/zh/topics/t3?after=s103", "/en/articles/s9"] {
+    for path in [
+        "/en/",
+        "/en/?after=s100",
+        "/zh/topics/t3",
+        "/zh/topics/t3?after=s103",
+        "/en/articles/s9",
+    ] {
         assert_eq!(site.public.get(path).await.status, 200, "{path}");
     }
     assert_eq!(
         [
             site.public.get("/old").await.status,
-            site.public.get(&format!("/media/{}.png", "0".repeat(64))).await.status
+            site.public
+                .get(&format!("/media/{}.png", "0".repeat(64)))
+                .await
+                .status
         ],
         [301, 404]
     );
@@ -405,15 +525,22 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
         site.get(&format!("articles?{query}")).await.ok();
     }
     let profile: Vec<Document> = futures_util::TryStreamExt::try_collect(
-        database.collection("system.profile").find(doc! { "ns": "diptych.articles" }).await.unwrap(),
+        database
+            .collection("system.profile")
+            .find(doc! { "ns": "diptych.articles" })
+            .await
+            .unwrap(),
     )
     .await
     .unwrap();
     assert!(profile.len() > 20);
     for query in profile {
-        let (count, plan) =
-            (|name| query.get_i32(name).unwrap_or(0), query.get_str("planSummary").unwrap_or_default());
-        let is_bounded = count("docsExamined") <= 51 && count("keysExamined") <= count("nreturned") + 10;
+        let (count, plan) = (
+            |name| query.get_i32(name).unwrap_or(0),
+            query.get_str("planSummary").unwrap_or_default(),
+        );
+        let is_bounded =
+            count("docsExamined") <= 51 && count("keysExamined") <= count("nreturned") + 10;
         assert!(
             is_bounded && plan != "COLLSCAN" && !query.contains_key("hasSortStage"),
             "{plan}, {} documents: {:?}",

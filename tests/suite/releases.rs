@@ -27,10 +27,18 @@ pub fn releases() -> Vec<PathBuf> {
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Request {
-    Api { method: String, path: String, body: Option<Value>, key: Option<String> },
+    Api {
+        method: String,
+        path: String,
+        body: Option<Value>,
+        key: Option<String>,
+    },
     Page(String),
     Cli(Vec<String>),
-    Rpc { method: String, body: Value },
+    Rpc {
+        method: String,
+        body: Value,
+    },
 }
 
 #[derive(Deserialize)]
@@ -58,7 +66,12 @@ fn recorded_part(answer: Answer) -> Value {
 
 async fn send(node: &Node, release: &Path, request: &Request) -> Value {
     match request {
-        Request::Api { method, path, body, key } => {
+        Request::Api {
+            method,
+            path,
+            body,
+            key,
+        } => {
             let body = match body {
                 Some(Value::String(bytes)) => bytes.clone(),
                 Some(message) => message.to_string(),
@@ -68,7 +81,9 @@ async fn send(node: &Node, release: &Path, request: &Request) -> Value {
             let request = node.admin.request(method, path).bearer_auth(TOKEN);
             recorded_part(Answer::settled(request.header("idempotency-key", key).body(body)).await)
         }
-        Request::Page(path) => recorded_part(Answer::settled(node.public.request("GET", path)).await),
+        Request::Page(path) => {
+            recorded_part(Answer::settled(node.public.request("GET", path)).await)
+        }
         Request::Cli(words) => {
             let words: Vec<_> = words.iter().map(String::as_str).collect();
             let (code, printed) = node.cli(&words).await;
@@ -78,7 +93,12 @@ async fn send(node: &Node, release: &Path, request: &Request) -> Value {
             let output = std::process::Command::new("grpcurl")
                 .args(["-plaintext", "-protoset"])
                 .arg(release.join("protos.binpb"))
-                .args(["-H", &format!("authorization: Bearer {TOKEN}"), "-d", &body.to_string()])
+                .args([
+                    "-H",
+                    &format!("authorization: Bearer {TOKEN}"),
+                    "-d",
+                    &body.to_string(),
+                ])
                 .args([&format!("127.0.0.1:{}", node.grpc_port), method])
                 .output()
                 .unwrap();
@@ -93,11 +113,15 @@ fn known_fields(found: &Value, recorded: &Value) -> Value {
     match (found, recorded) {
         (Value::Object(found), Value::Object(recorded)) => found
             .iter()
-            .filter_map(|(name, value)| Some((name.clone(), known_fields(value, recorded.get(name)?))))
+            .filter_map(|(name, value)| {
+                Some((name.clone(), known_fields(value, recorded.get(name)?)))
+            })
             .collect(),
-        (Value::Array(found), Value::Array(recorded)) if found.len() == recorded.len() => {
-            found.iter().zip(recorded).map(|(found, recorded)| known_fields(found, recorded)).collect()
-        }
+        (Value::Array(found), Value::Array(recorded)) if found.len() == recorded.len() => found
+            .iter()
+            .zip(recorded)
+            .map(|(found, recorded)| known_fields(found, recorded))
+            .collect(),
         _ => found.clone(),
     }
 }
@@ -143,13 +167,22 @@ pub async fn mongo_with_dump(release: &Path) -> Mongo {
         let mut rest = &bytes[..];
         while !rest.is_empty() {
             let document = Document::from_reader(&mut rest).unwrap();
-            database.collection(name).insert_one(document).await.unwrap();
+            database
+                .collection(name)
+                .insert_one(document)
+                .await
+                .unwrap();
         }
         let metadata = fs::read_to_string(path.with_extension("metadata.json")).unwrap();
-        let plain = Regex::new(r#"\{"\$numberInt":"(-?\d+)"\}"#).unwrap().replace_all(&metadata, "$1");
+        let plain = Regex::new(r#"\{"\$numberInt":"(-?\d+)"\}"#)
+            .unwrap()
+            .replace_all(&metadata, "$1");
         let metadata: Document = serde_json::from_str(&plain).unwrap();
         let indexes = metadata.get("indexes").unwrap();
-        database.run_command(doc! { "createIndexes": name, "indexes": indexes }).await.unwrap();
+        database
+            .run_command(doc! { "createIndexes": name, "indexes": indexes })
+            .await
+            .unwrap();
     }
     mongo
 }
@@ -178,7 +211,12 @@ async fn a_released_backup_restores_into_both_stores() {
         let backup = release.join("site.backup");
         let restore = ["restore", backup.to_str().unwrap()];
         let real = Site::real(&SETTINGS).await;
-        let urls = ["--mongo-url", &real.mongo().url(), "--redis-url", &real.redis().url()];
+        let urls = [
+            "--mongo-url",
+            &real.mongo().url(),
+            "--redis-url",
+            &real.redis().url(),
+        ];
         let folder = tempfile::tempdir().unwrap();
         let data_dir = ["--data-dir", folder.path().to_str().unwrap()];
         for store in [&urls[..], &data_dir] {
@@ -188,7 +226,10 @@ async fn a_released_backup_restores_into_both_stores() {
         let embedded = Site::embedded(&[&SETTINGS[..], &data_dir].concat()).await;
         for site in [&real, &embedded] {
             until("search has caught up", 30, async || {
-                site.public.get("/en/search?q=water").await.shows("/articles/live")
+                site.public
+                    .get("/en/search?q=water")
+                    .await
+                    .shows("/articles/live")
             })
             .await;
             replay(site, &release, "sqlite-answers.jsonl").await;
@@ -213,7 +254,10 @@ async fn a_released_clients_run_is_answered_the_same() {
 #[test]
 fn every_released_command_flag_and_variable_is_still_there() {
     for release in releases() {
-        for line in fs::read_to_string(release.join("flags.txt")).unwrap().lines() {
+        for line in fs::read_to_string(release.join("flags.txt"))
+            .unwrap()
+            .lines()
+        {
             let (name, flags) = line.split_once(' ').unwrap();
             let mut command = binary();
             command.args([name, "--help"]);
@@ -221,7 +265,10 @@ fn every_released_command_flag_and_variable_is_still_there() {
             assert_eq!(code, Some(0), "{name}");
             let known = captures(r"(--[a-z-]+|DIPTYCH_\w+)", &help);
             for flag in flags.split(' ') {
-                assert!(known.iter().any(|known| known == flag), "{name} has lost {flag}");
+                assert!(
+                    known.iter().any(|known| known == flag),
+                    "{name} has lost {flag}"
+                );
             }
         }
     }

@@ -15,9 +15,15 @@ async fn a_short_fault_run_breaks_no_guarantee() {
 async fn insist(gateways: &[Http], method: &str, path: &str, body: Value) {
     let mut turns = gateways.iter().cycle();
     let answered = async || {
-        let request =
-            turns.next()?.request(method, &format!("/v1/articles/a/{path}")).bearer_auth(TOKEN).json(&body);
-        Answer::attempt(request).await.ok().filter(|answer| answer.status != 503)
+        let request = turns
+            .next()?
+            .request(method, &format!("/v1/articles/a/{path}"))
+            .bearer_auth(TOKEN)
+            .json(&body);
+        Answer::attempt(request)
+            .await
+            .ok()
+            .filter(|answer| answer.status != 503)
     };
     eventually("it is answered", 30, answered).await.ok();
 }
@@ -30,7 +36,11 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
     fleet.gateways()[0].release_text("a", "text").await;
     let (public, admins) = (
         Http::new(fleet.0[4].front.port),
-        fleet.gateways().iter().map(|node| node.admin.clone()).collect::<Vec<_>>(),
+        fleet
+            .gateways()
+            .iter()
+            .map(|node| node.admin.clone())
+            .collect::<Vec<_>>(),
     );
     let (is_over, revision) = (Cell::new(false), Cell::new(1));
     let restarting = async {
@@ -43,7 +53,13 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
                 })
                 .await;
                 service.leave_out(Some(replica));
-                assert!(service.replicas[replica].process.terminate().await.success());
+                assert!(
+                    service.replicas[replica]
+                        .process
+                        .terminate()
+                        .await
+                        .success()
+                );
                 service.replicas[replica].restart().await;
                 service.leave_out(None);
             }
@@ -82,7 +98,10 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
         reading("/en/articles/uncached", 404),
         reading("/en/search?q=text", 200)
     );
-    assert!(revision.get() > 10 && fleet.gateways()[0].article("a").await["stateRevision"] == revision.get());
+    assert!(
+        revision.get() > 10
+            && fleet.gateways()[0].article("a").await["stateRevision"] == revision.get()
+    );
 }
 
 #[tokio::test]
@@ -90,20 +109,26 @@ async fn a_replica_that_is_added_to_a_name_gets_calls_and_a_dead_one_fails_none(
     let (mut first, second) = tokio::join!(Node::start(&["renderer"]), Node::start(&["renderer"]));
     let address = |node: &Node| SocketAddr::from(([127, 0, 0, 1], node.grpc_port));
     let (name, records) = tokio::sync::watch::channel(vec![address(&first)]);
-    let peer = Peer::at(&"http://renderer.test".parse().unwrap(), &Default::default(), move || {
-        std::future::ready(records.borrow().clone())
-    })
+    let peer = Peer::at(
+        &"http://renderer.test".parse().unwrap(),
+        &Default::default(),
+        move || std::future::ready(records.borrow().clone()),
+    )
     .unwrap();
     let render = async || {
         peer.renderer()
-            .render(diptych_proto::RenderRequest { draft: Some(Default::default()), media: Vec::new() })
+            .render(diptych_proto::RenderRequest {
+                draft: Some(Default::default()),
+                media: Vec::new(),
+            })
             .await
             .unwrap()
     };
     render().await;
     name.send_modify(|records| records.push(address(&second)));
     until("the new one has had five", 20, async || {
-        render().await.get_ref().bodies.is_empty() && second.metric("diptych_requests_total").await >= 5.0
+        render().await.get_ref().bodies.is_empty()
+            && second.metric("diptych_requests_total").await >= 5.0
     })
     .await;
     assert!(first.metric("diptych_requests_total").await >= 5.0);
@@ -137,21 +162,43 @@ async fn a_replica_that_is_added_behind_one_address_gets_calls() {
 async fn a_client_without_the_required_certificate_is_refused() {
     let (ours, theirs) = (certificates(), certificates());
     let flags = |own: &tempfile::TempDir| {
-        [("cert", own, "tls.crt"), ("key", own, "tls.key"), ("ca", &ours, "ca.crt")]
-            .map(|(flag, folder, file)| format!("--grpc-tls-{flag}={}", folder.path().join(file).display()))
+        [
+            ("cert", own, "tls.crt"),
+            ("key", own, "tls.key"),
+            ("ca", &ours, "ca.crt"),
+        ]
+        .map(|(flag, folder, file)| {
+            format!("--grpc-tls-{flag}={}", folder.path().join(file).display())
+        })
     };
     let [certificate, key, authority] = flags(&ours);
-    let site = Site::embedded(&[&certificate, &key, &authority.replace("tls-ca=", "tls-client-ca=")]).await;
+    let site = Site::embedded(&[
+        &certificate,
+        &key,
+        &authority.replace("tls-ca=", "tls-client-ca="),
+    ])
+    .await;
     site.release_text("a", "one").await;
     let url = site.grpc_url().replace("http:", "https:");
     let list = async |url: &str, flags: &[String]| {
-        site.cli(&[vec!["list", "--draft-url", url], flags.iter().map(String::as_str).collect()].concat())
-            .await
-            .0
+        site.cli(
+            &[
+                vec!["list", "--draft-url", url],
+                flags.iter().map(String::as_str).collect(),
+            ]
+            .concat(),
+        )
+        .await
+        .0
     };
     let (right, wrong, plain) = (flags(&ours), flags(&theirs), site.grpc_url());
     assert_eq!(
-        tokio::join!(list(&url, &right), list(&url, &right[2..]), list(&url, &wrong), list(&plain, &[])),
+        tokio::join!(
+            list(&url, &right),
+            list(&url, &right[2..]),
+            list(&url, &wrong),
+            list(&plain, &[])
+        ),
         (0, 5, 5, 5)
     );
 }
@@ -161,24 +208,33 @@ async fn a_token_is_rotated_under_load() {
     let listing = |tokens: &[&str]| {
         tokens
             .iter()
-            .map(|token| format!("[[tokens]]\nname = 'ci'\ntoken = '{token}'\npermissions = ['read']\n"))
+            .map(|token| {
+                format!("[[tokens]]\nname = 'ci'\ntoken = '{token}'\npermissions = ['read']\n")
+            })
             .collect::<String>()
     };
     let (old, new) = ("the-old-token-of-the-ci", "the-new-token-of-the-ci");
     let (file, in_use) = (file_with(&listing(&[old])), Cell::new(old));
     let site = Site::embedded(&["--tokens-file", file.to_str().unwrap()]).await;
     let status = async |token: &str| {
-        Answer::to(site.admin.request("GET", "/v1/articles").bearer_auth(token)).await.status
+        Answer::to(site.admin.request("GET", "/v1/articles").bearer_auth(token))
+            .await
+            .status
     };
     let rotating = async {
         std::fs::write(&file, "[[tokens").unwrap();
-        until("the broken file is reported", 20, async || site.process.log().contains("stay as they were"))
-            .await;
+        until("the broken file is reported", 20, async || {
+            site.process.log().contains("stay as they were")
+        })
+        .await;
         std::fs::write(&file, listing(&[old, new])).unwrap();
         until("the new token works", 20, async || status(new).await == 200).await;
         in_use.set(new);
         std::fs::write(&file, listing(&[new])).unwrap();
-        until("the old token is refused", 20, async || status(old).await == 401).await;
+        until("the old token is refused", 20, async || {
+            status(old).await == 401
+        })
+        .await;
     };
     tokio::select! {
         () = rotating => {}

@@ -8,20 +8,50 @@ on_both_stores!(a_schedule_is_listed_replaced_cancelled_and_fired);
 
 async fn a_schedule_is_listed_replaced_cancelled_and_fired(site: Site) {
     site.save("a", 0, draft("pinned")).await.ok();
-    for at in ["", "2099-01-01T08:00:00", "2099-01-01", "2001-01-01T08:00:00+08:00"] {
+    for at in [
+        "",
+        "2099-01-01T08:00:00",
+        "2099-01-01",
+        "2001-01-01T08:00:00+08:00",
+    ] {
         assert_eq!(
-            site.schedule("a", 1, 0, at).await.problem(400, "INVALID_REQUEST")["violations"][0]["field"],
+            site.schedule("a", 1, 0, at)
+                .await
+                .problem(400, "INVALID_REQUEST")["violations"][0]["field"],
             "at"
         );
     }
-    let keyed = async |at| Answer::to(site.scheduling("a", 1, 0, at).header("idempotency-key", "k")).await;
-    assert_eq!(keyed("2099-01-01T08:00:00+08:00").await.ok()["schedule"]["at"], "2099-01-01T00:00:00Z");
-    keyed("2098-01-01T00:00:00Z").await.problem(422, "IDEMPOTENCY_KEY_REUSED");
-    assert!(site.cli(&["schedules"]).await.1.contains("a: revision 1 at 2099"));
-    assert_eq!(site.cli(&["cancel-schedule", "a"]).await, (0, "Cancelled.\n".into()));
+    let keyed = async |at| {
+        Answer::to(
+            site.scheduling("a", 1, 0, at)
+                .header("idempotency-key", "k"),
+        )
+        .await
+    };
+    assert_eq!(
+        keyed("2099-01-01T08:00:00+08:00").await.ok()["schedule"]["at"],
+        "2099-01-01T00:00:00Z"
+    );
+    keyed("2098-01-01T00:00:00Z")
+        .await
+        .problem(422, "IDEMPOTENCY_KEY_REUSED");
+    assert!(
+        site.cli(&["schedules"])
+            .await
+            .1
+            .contains("a: revision 1 at 2099")
+    );
+    assert_eq!(
+        site.cli(&["cancel-schedule", "a"]).await,
+        (0, "Cancelled.\n".into())
+    );
     let late = keyed("2099-01-01T00:00:00Z").await.ok();
     assert_eq!(
-        json!([late["replayed"], late["pending"], site.get("schedules").await.ok()["schedules"]]),
+        json!([
+            late["replayed"],
+            late["pending"],
+            site.get("schedules").await.ok()["schedules"]
+        ]),
         json!([true, false, []])
     );
 
@@ -41,18 +71,40 @@ async fn a_schedule_is_listed_replaced_cancelled_and_fired(site: Site) {
         0
     );
     let at = in_seconds(4);
-    let id = site.schedule("a", 1, 0, &at).await.ok()["schedule"]["id"].as_u64().unwrap();
-    assert_eq!(site.delete(&format!("articles/a/schedule?id={}", id - 1)).await.ok()["cancelled"], false);
+    let id = site.schedule("a", 1, 0, &at).await.ok()["schedule"]["id"]
+        .as_u64()
+        .unwrap();
+    assert_eq!(
+        site.delete(&format!("articles/a/schedule?id={}", id - 1))
+            .await
+            .ok()["cancelled"],
+        false
+    );
     site.save("a", 1, json!({})).await.ok();
     site.publish("a", 2, 0).await.problem(422, "DRAFT_INVALID");
-    until("it fires", 15, async || site.public.page("zh", "a").await.shows("pinned")).await;
+    until("it fires", 15, async || {
+        site.public.page("zh", "a").await.shows("pinned")
+    })
+    .await;
     let (release, again) = (
         site.get("articles/a/releases/1").await.ok()["release"].take(),
         site.schedule("a", 1, 0, &at).await.ok(),
     );
-    assert!(release["time"].as_str().unwrap().parse::<Timestamp>().unwrap() >= at.parse().unwrap());
+    assert!(
+        release["time"]
+            .as_str()
+            .unwrap()
+            .parse::<Timestamp>()
+            .unwrap()
+            >= at.parse().unwrap()
+    );
     assert_eq!(
-        json!([release["scheduled"], release["publishedRevision"], again["replayed"], again["pending"]]),
+        json!([
+            release["scheduled"],
+            release["publishedRevision"],
+            again["replayed"],
+            again["pending"]
+        ]),
         json!([true, 1, true, false])
     );
 }
@@ -62,12 +114,23 @@ async fn two_replicas_fire_once_through_a_kill_an_outage_and_the_collector() {
     let grace = ["--archive-grace", "1s"];
     let mut one = Site::real(&grace).await;
     let mut two = Node::start(
-        &[&grace[..], &["--mongo-url", &one.mongo().url(), "--redis-url", &one.redis().url()]].concat(),
+        &[
+            &grace[..],
+            &[
+                "--mongo-url",
+                &one.mongo().url(),
+                "--redis-url",
+                &one.redis().url(),
+            ],
+        ]
+        .concat(),
     )
     .await;
     one.release_text("withdrawn", "old").await;
     for slug in ["both", "killed", "outage", "withdrawn"] {
-        one.save(slug, u64::from(slug == "withdrawn"), draft("pinned")).await.ok();
+        one.save(slug, u64::from(slug == "withdrawn"), draft("pinned"))
+            .await
+            .ok();
     }
     let schedule = async |node: &Node, slug, seconds| {
         let at = in_seconds(seconds);
@@ -76,7 +139,10 @@ async fn two_replicas_fire_once_through_a_kill_an_outage_and_the_collector() {
         at.parse::<Timestamp>().unwrap()
     };
     let fired = async |node: &Node, slug| {
-        until(slug, 30, async || node.public.page("en", slug).await.shows("pinned")).await
+        until(slug, 30, async || {
+            node.public.page("en", slug).await.shows("pinned")
+        })
+        .await
     };
     one.schedule("withdrawn", 2, 1, &in_seconds(4)).await.ok();
     two.unpublish("withdrawn", 1, 1).await.ok();
@@ -85,7 +151,10 @@ async fn two_replicas_fire_once_through_a_kill_an_outage_and_the_collector() {
     fired(&two, "both").await;
 
     let due = schedule(&one, "killed", 3).await;
-    until("it is nearly due", 10, async || due.duration_since(Timestamp::now()).as_millis() < 100).await;
+    until("it is nearly due", 10, async || {
+        due.duration_since(Timestamp::now()).as_millis() < 100
+    })
+    .await;
     one.process.kill();
     fired(&two, "killed").await;
 
@@ -94,11 +163,19 @@ async fn two_replicas_fire_once_through_a_kill_an_outage_and_the_collector() {
     until("it is overdue", 10, async || Timestamp::now() > due).await;
     tokio::join!(one.restart(), two.restart());
     fired(&one, "outage").await;
-    for (slug, revisions) in [("both", [1, 1]), ("killed", [1, 1]), ("outage", [1, 1]), ("withdrawn", [1, 2])]
-    {
+    for (slug, revisions) in [
+        ("both", [1, 1]),
+        ("killed", [1, 1]),
+        ("outage", [1, 1]),
+        ("withdrawn", [1, 2]),
+    ] {
         let article = two.article(slug).await;
         assert_eq!(
-            json!([article["publishedRevision"], article["stateRevision"], article["schedule"]]),
+            json!([
+                article["publishedRevision"],
+                article["stateRevision"],
+                article["schedule"]
+            ]),
             json!([revisions[0], revisions[1], null]),
             "{slug}"
         );

@@ -7,7 +7,9 @@ on_both_stores!(words_are_found_in_both_scripts_and_only_while_they_are_live);
 
 async fn ask(node: &Node, locale: &str, query: &str, page: u32) -> Answer {
     let query = url::form_urlencoded::byte_serialize(query.as_bytes()).collect::<String>();
-    node.public.get(&format!("/{locale}/search?q={query}&page={page}")).await
+    node.public
+        .get(&format!("/{locale}/search?q={query}&page={page}"))
+        .await
 }
 
 fn slugs(results: &Answer) -> Vec<String> {
@@ -28,7 +30,10 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
     site.release("body", tea).await;
     site.release_text("title", "kettle").await;
     site.save("private", 0, draft("kettle secret")).await.ok();
-    until("both are indexed", 20, async || found(&site, "en", "kettle").await == "title body").await;
+    until("both are indexed", 20, async || {
+        found(&site, "en", "kettle").await == "title body"
+    })
+    .await;
     for (locale, query) in [
         ("zh", "绿茶"),
         ("zh", "壶"),
@@ -52,16 +57,25 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
         "\0\"><script>",
     ] {
         let results = ask(&site, "en", query, 1).await;
-        assert!(slugs(&results).is_empty() && !results.shows("<script>"), "{query}");
+        assert!(
+            slugs(&results).is_empty() && !results.shows("<script>"),
+            "{query}"
+        );
     }
     let results = ask(&site, "en", "brew", 1).await;
     assert!(
         results.shows("She was <mark>brewing</mark> kettles &lt;b&gt;")
-            && ask(&site, "zh", "一壶绿茶", 1).await.shows("泡<mark>一壶绿茶</mark>。")
+            && ask(&site, "zh", "一壶绿茶", 1)
+                .await
+                .shows("泡<mark>一壶绿茶</mark>。")
     );
-    assert!(results.header("etag").starts_with("W/") && results.header("surrogate-key") == "lists site");
-    let (longest, past) =
-        (ask(&site, "zh", &"茶".repeat(200), 1).await, ask(&site, "zh", &"茶".repeat(201), 1).await);
+    assert!(
+        results.header("etag").starts_with("W/") && results.header("surrogate-key") == "lists site"
+    );
+    let (longest, past) = (
+        ask(&site, "zh", &"茶".repeat(200), 1).await,
+        ask(&site, "zh", &"茶".repeat(201), 1).await,
+    );
     assert!(longest.status == 200 && past.status == 400 && past.text().contains("200 个字符"));
 
     site.release_text("title", "teapot").await;
@@ -72,7 +86,10 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
     for n in 0..12 {
         site.release_text(&format!("s{n}"), "oolong").await;
     }
-    until("all are indexed", 20, async || slugs(&ask(&site, "en", "oolong", 2).await).len() == 2).await;
+    until("all are indexed", 20, async || {
+        slugs(&ask(&site, "en", "oolong", 2).await).len() == 2
+    })
+    .await;
     // The second page comes from another index, which has read them in another order.
     let first = ask(&site, "en", "oolong", 1).await;
     site.restart().await;
@@ -80,7 +97,11 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
     assert_eq!(
         (
             pages.each_ref().map(|page| page.shows("rel=\"next\"")),
-            pages.iter().flat_map(slugs).collect::<std::collections::HashSet<_>>().len()
+            pages
+                .iter()
+                .flat_map(slugs)
+                .collect::<std::collections::HashSet<_>>()
+                .len()
         ),
         ([true, false], 12)
     );
@@ -98,7 +119,10 @@ async fn another_replica_follows_and_a_flood_of_searches_pushes_no_page_out() {
     ])
     .await;
     site.release_text("a", "oolong").await;
-    until("the other replica finds it", 20, async || found(&other, "en", "oolong").await == "a").await;
+    until("the other replica finds it", 20, async || {
+        found(&other, "en", "oolong").await == "a"
+    })
+    .await;
     assert!(site.public.page("en", "a").await.shows("oolong"));
     for n in 0..300 {
         ask(&site, "en", &format!("word{n}"), 1).await;
@@ -117,23 +141,35 @@ pub async fn imported() -> Option<Site> {
     }
     // The index is then whole when the process is ready.
     site.restart().await;
-    until("the index is built", 120, async || site.process.log().matches("index is built").count() == 2)
-        .await;
+    until("the index is built", 120, async || {
+        site.process.log().matches("index is built").count() == 2
+    })
+    .await;
     Some(site)
 }
 
 #[tokio::test]
 async fn queries_from_real_articles_find_them_in_the_first_three() {
     let Some(site) = imported().await else { return };
-    let (queries, mut missed) =
-        (include_str!("queries.tsv").lines().filter(|line| !line.starts_with('#')), Vec::new());
+    let (queries, mut missed) = (
+        include_str!("queries.tsv")
+            .lines()
+            .filter(|line| !line.starts_with('#')),
+        Vec::new(),
+    );
     for line in queries.clone() {
-        let [locale, slug, query] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [locale, slug, query] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let results = slugs(&ask(&site, locale, query, 1).await);
         if !results.iter().take(3).any(|found| found.ends_with(slug)) {
             missed.push((line, results));
         }
     }
-    println!("{} of {} missed: {missed:?}", missed.len(), queries.clone().count());
+    println!(
+        "{} of {} missed: {missed:?}",
+        missed.len(),
+        queries.clone().count()
+    );
     assert!(missed.len() * 10 <= queries.count());
 }

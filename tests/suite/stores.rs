@@ -35,9 +35,17 @@ conformance!(
 
 pub async fn connect(mongo: &Mongo) -> Store {
     let store = Store::mongo(&mongo.url()).await.unwrap();
-    let first_write =
-        Media { digest: Digest::of(b"first write"), extension: "png".into(), size: 1, width: 0, height: 0 };
-    until("the store is prepared", 30, async || store.articles.add_media(&first_write).await.is_ok()).await;
+    let first_write = Media {
+        digest: Digest::of(b"first write"),
+        extension: "png".into(),
+        size: 1,
+        width: 0,
+        height: 0,
+    };
+    until("the store is prepared", 30, async || {
+        store.articles.add_media(&first_write).await.is_ok()
+    })
+    .await;
     store
 }
 
@@ -52,29 +60,48 @@ fn draft_in(topic: &str, title: &str) -> Draft {
         aliases: vec!["/old/".into()],
         ..Default::default()
     };
-    let topic = Topic { slug: topic.into(), names: [("en".into(), title.into())].into() };
-    Draft { topic, editions: [("en".into(), edition.clone()), ("zh".into(), edition)].into(), date: None }
+    let topic = Topic {
+        slug: topic.into(),
+        names: [("en".into(), title.into())].into(),
+    };
+    Draft {
+        topic,
+        editions: [("en".into(), edition.clone()), ("zh".into(), edition)].into(),
+        date: None,
+    }
 }
 
 fn saved_once(name: &str, id: u64, topic: &str) -> Article {
-    let mut article =
-        Article { draft: draft_in(topic, name), ..Article::blank(slug(name), PublicId::from_number(id)) };
+    let mut article = Article {
+        draft: draft_in(topic, name),
+        ..Article::blank(slug(name), PublicId::from_number(id))
+    };
     article.head.draft_revision = 1;
     article
 }
 
 pub async fn create(store: &Store, name: &str, id: u64, topic: &str) {
-    assert!(store.articles.create(&saved_once(name, id, topic)).await.unwrap());
+    assert!(
+        store
+            .articles
+            .create(&saved_once(name, id, topic))
+            .await
+            .unwrap()
+    );
 }
 
 /// The next transition: a release with this media, or else a withdrawal.
 pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Commit {
     let article = store.articles.load(&slug(name)).await.unwrap().unwrap();
-    let bodies = article
-        .draft
-        .editions
-        .keys()
-        .map(|locale| (locale.clone(), Body { html: locale.clone(), ..Default::default() }));
+    let bodies = article.draft.editions.keys().map(|locale| {
+        (
+            locale.clone(),
+            Body {
+                html: locale.clone(),
+                ..Default::default()
+            },
+        )
+    });
     let snapshot = media.map(|media| Candidate {
         snapshot: Snapshot::new(&article.draft, bodies.collect(), media),
         digest: Digest::of(name.as_bytes()),
@@ -95,23 +122,57 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
 }
 
 pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
-    assert!(store.articles.commit(&next(store, name, media).await).await.unwrap());
+    assert!(
+        store
+            .articles
+            .commit(&next(store, name, media).await)
+            .await
+            .unwrap()
+    );
 }
 
 async fn writes_are_conditional(store: Store) {
     let (articles, a) = (&store.articles, slug("a"));
-    let article = Article { annotations: [("$k.1".into(), "v".into())].into(), ..saved_once("a", 1, "tea") };
+    let article = Article {
+        annotations: [("$k.1".into(), "v".into())].into(),
+        ..saved_once("a", 1, "tea")
+    };
     assert!(articles.create(&article).await.unwrap());
     assert!(
-        !articles.create(&Article { public_id: PublicId::from_number(2), ..article.clone() }).await.unwrap()
+        !articles
+            .create(&Article {
+                public_id: PublicId::from_number(2),
+                ..article.clone()
+            })
+            .await
+            .unwrap()
     );
-    assert!(!articles.create(&Article { slug: slug("b"), ..article.clone() }).await.unwrap());
+    assert!(
+        !articles
+            .create(&Article {
+                slug: slug("b"),
+                ..article.clone()
+            })
+            .await
+            .unwrap()
+    );
     assert_eq!(articles.load(&a).await.unwrap().as_ref(), Some(&article));
 
     let before_the_save = next(&store, "a", Some(vec![])).await;
-    let mut save = Article { draft: draft_in("tea", "new"), ..article.clone() };
+    let mut save = Article {
+        draft: draft_in("tea", "new"),
+        ..article.clone()
+    };
     save.head.draft_revision = 2;
-    assert_eq!(articles.save(1, &save).await.unwrap().unwrap().draft_revision, 2);
+    assert_eq!(
+        articles
+            .save(1, &save)
+            .await
+            .unwrap()
+            .unwrap()
+            .draft_revision,
+        2
+    );
     assert_eq!(articles.save(1, &save).await.unwrap(), None);
     assert!(!articles.commit(&before_the_save).await.unwrap());
 
@@ -125,26 +186,42 @@ async fn writes_are_conditional(store: Store) {
     );
     let loaded = articles.load(&a).await.unwrap().unwrap();
     assert_eq!(
-        (loaded.head.state, loaded.head.published_revision, loaded.head.state_revision),
+        (
+            loaded.head.state,
+            loaded.head.published_revision,
+            loaded.head.state_revision
+        ),
         (State::Unpublished, 2, 2)
     );
     assert_eq!(
         (loaded.last, loaded.live, loaded.first_published_at),
         (Some(withdrawal.event), None, Some(release.event.at))
     );
-    assert_eq!((loaded.draft, loaded.annotations), (save.draft, article.annotations));
+    assert_eq!(
+        (loaded.draft, loaded.annotations),
+        (save.draft, article.annotations)
+    );
     let listed = articles
-        .list(ArticleFilter { state: Some(State::Unpublished), limit: 9, ..Default::default() })
+        .list(ArticleFilter {
+            state: Some(State::Unpublished),
+            limit: 9,
+            ..Default::default()
+        })
         .await
         .unwrap();
     assert_eq!((listed.len(), &*listed[0].titles["zh"]), (1, "new"));
 }
 
 async fn queries_see_only_what_is_live(store: Store) {
-    for (id, (name, topic)) in
-        [("gone", "gone"), ("c", "tea"), ("b", "tea-x"), ("a", "tea"), ("draft", "draft")]
-            .into_iter()
-            .enumerate()
+    for (id, (name, topic)) in [
+        ("gone", "gone"),
+        ("c", "tea"),
+        ("b", "tea-x"),
+        ("a", "tea"),
+        ("draft", "draft"),
+    ]
+    .into_iter()
+    .enumerate()
     {
         create(&store, name, id as u64, topic).await;
         if name != "draft" {
@@ -166,22 +243,42 @@ async fn queries_see_only_what_is_live(store: Store) {
         [edition("a", "zh").await, edition("gone", "en").await],
         [Some((1, Some("zh".into()))), Some((2, None))]
     );
-    assert_eq!([edition("draft", "zh").await, edition("a", "fr").await], [None, None]);
+    assert_eq!(
+        [edition("draft", "zh").await, edition("a", "fr").await],
+        [None, None]
+    );
 
     let list = async |topic: Option<&str>, after: Option<&str>, limit| {
         let found = published
-            .list(ListQuery { locale: "en".into(), topic: topic.map(slug), after: after.map(slug), limit })
+            .list(ListQuery {
+                locale: "en".into(),
+                topic: topic.map(slug),
+                after: after.map(slug),
+                limit,
+            })
             .await
             .unwrap();
-        found.map(|found| found.into_iter().map(|article| article.title).collect::<String>())
+        found.map(|found| {
+            found
+                .into_iter()
+                .map(|article| article.title)
+                .collect::<String>()
+        })
     };
     assert_eq!(
-        [list(None, None, 9).await, list(None, Some("a"), 1).await, list(Some("tea"), None, 9).await]
-            .map(Option::unwrap),
+        [
+            list(None, None, 9).await,
+            list(None, Some("a"), 1).await,
+            list(Some("tea"), None, 9).await
+        ]
+        .map(Option::unwrap),
         ["abc", "b", "ac"]
     );
     assert_eq!(
-        [list(None, Some("gone"), 9).await, list(None, Some("draft"), 9).await],
+        [
+            list(None, Some("gone"), 9).await,
+            list(None, Some("draft"), 9).await
+        ],
         [Some(String::new()), None]
     );
     let topics: Vec<_> = published
@@ -193,23 +290,45 @@ async fn queries_see_only_what_is_live(store: Store) {
         .collect();
     assert_eq!(topics, ["tea c", "tea-x b"]);
 
-    let located =
-        published.by_public_id(PublicId::from_number(0)..=PublicId::from_number(9), 9).await.unwrap();
+    let located = published
+        .by_public_id(PublicId::from_number(0)..=PublicId::from_number(9), 9)
+        .await
+        .unwrap();
     assert_eq!(
-        located.iter().map(|at| format!("{}{}", at.slug, at.locales.concat())).collect::<Vec<_>>(),
+        located
+            .iter()
+            .map(|at| format!("{}{}", at.slug, at.locales.concat()))
+            .collect::<Vec<_>>(),
         ["cenzh", "benzh", "aenzh"]
     );
-    assert_eq!(published.by_alias("/old").await.unwrap().as_ref(), located.last());
-    let live = store.articles.live_locales(["a", "gone", "draft"].map(slug).into()).await.unwrap();
+    assert_eq!(
+        published.by_alias("/old").await.unwrap().as_ref(),
+        located.last()
+    );
+    let live = store
+        .articles
+        .live_locales(["a", "gone", "draft"].map(slug).into())
+        .await
+        .unwrap();
     assert_eq!(live, [(slug("a"), vec!["en".into(), "zh".into()])].into());
 }
 
 async fn media_stays_public_once_released(store: Store) {
-    let media = Media { digest: Digest::of(b"image"), extension: "png".into(), size: 5, width: 2, height: 1 };
+    let media = Media {
+        digest: Digest::of(b"image"),
+        extension: "png".into(),
+        size: 5,
+        width: 2,
+        height: 1,
+    };
     let public = async || store.published.released_media(&media.digest).await.unwrap();
     store.articles.add_media(&media).await.unwrap();
     assert_eq!(
-        store.articles.media(vec![media.digest.clone(), Digest::of(b"other")]).await.unwrap(),
+        store
+            .articles
+            .media(vec![media.digest.clone(), Digest::of(b"other")])
+            .await
+            .unwrap(),
         std::slice::from_ref(&media)
     );
     assert_eq!(public().await, None);
@@ -230,43 +349,86 @@ async fn data_of_a_later_format_is_refused() {
         .insert_one(mongodb::bson::doc! { "_id": "format", "version": diptych_store::FORMAT + 1 })
         .await
         .unwrap();
-    let refusal = Store::mongo(&mongo.url()).await.unwrap().articles.load(&slug("a")).await.unwrap_err();
+    let refusal = Store::mongo(&mongo.url())
+        .await
+        .unwrap()
+        .articles
+        .load(&slug("a"))
+        .await
+        .unwrap_err();
     assert!(refusal.to_string().contains("upgrade"), "{refusal}");
 
     let folder = tempfile::tempdir().unwrap();
     drop(Store::sqlite(folder.path()).unwrap());
     // SQLite keeps `user_version` in bytes 60 to 63 of its file.
-    let file = std::fs::File::options().write(true).open(folder.path().join("diptych.sqlite")).unwrap();
-    std::os::unix::fs::FileExt::write_at(&file, &(diptych_store::FORMAT + 1).to_be_bytes(), 60).unwrap();
-    assert!(Store::sqlite(folder.path()).err().unwrap().to_string().contains("upgrade"));
+    let file = std::fs::File::options()
+        .write(true)
+        .open(folder.path().join("diptych.sqlite"))
+        .unwrap();
+    std::os::unix::fs::FileExt::write_at(&file, &(diptych_store::FORMAT + 1).to_be_bytes(), 60)
+        .unwrap();
+    assert!(
+        Store::sqlite(folder.path())
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("upgrade")
+    );
 }
 
 async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
     let (articles, a, now) = (&store.articles, slug("a"), jiff::Timestamp::now());
     create(&store, "a", 1, "tea").await;
     let article = articles.load(&a).await.unwrap().unwrap();
-    let order = diptych_article::schedule::Order { draft_revision: 1, state_revision: 0, at: now, key: None };
-    let first = article.schedules.with(order.clone(), Digest::of(b"a"), "test".into());
+    let order = diptych_article::schedule::Order {
+        draft_revision: 1,
+        state_revision: 0,
+        at: now,
+        key: None,
+    };
+    let first = article
+        .schedules
+        .with(order.clone(), Digest::of(b"a"), "test".into());
     let cancelled = first.without(None).unwrap();
     let second = cancelled.with(order, Digest::of(b"a"), "test".into());
-    let set = async |schedules| articles.set_schedules(&a, article.head, schedules).await.unwrap();
+    let set = async |schedules| {
+        articles
+            .set_schedules(&a, article.head, schedules)
+            .await
+            .unwrap()
+    };
     let mut firing = next(&store, "a", Some(vec![])).await;
     firing.event.command = first.pending.as_ref().unwrap().command();
 
-    assert_eq!([set(&first).await, set(&first).await, set(&cancelled).await], [true, false, true]);
+    assert_eq!(
+        [set(&first).await, set(&first).await, set(&cancelled).await],
+        [true, false, true]
+    );
     assert!(!articles.commit(&firing).await.unwrap(), "it was cancelled");
-    assert!(set(&second).await && !articles.commit(&firing).await.unwrap(), "another is pending");
+    assert!(
+        set(&second).await && !articles.commit(&firing).await.unwrap(),
+        "another is pending"
+    );
     assert_eq!(
         (
             articles.due(now, 9).await.unwrap(),
-            articles.due(now - jiff::SignedDuration::from_secs(1), 9).await.unwrap()
+            articles
+                .due(now - jiff::SignedDuration::from_secs(1), 9)
+                .await
+                .unwrap()
         ),
         (vec![a.clone()], vec![])
     );
     firing.event.command = second.pending.as_ref().unwrap().command();
-    assert!(articles.commit(&firing).await.unwrap() && articles.due(now, 9).await.unwrap().is_empty());
+    assert!(
+        articles.commit(&firing).await.unwrap() && articles.due(now, 9).await.unwrap().is_empty()
+    );
 
     let mut deleted = article.clone();
     (deleted.head.draft_revision, deleted.editing.deleted_in) = (2, 2);
-    assert_eq!(articles.save(1, &deleted).await.unwrap(), None, "it has been published meanwhile");
+    assert_eq!(
+        articles.save(1, &deleted).await.unwrap(),
+        None,
+        "it has been published meanwhile"
+    );
 }

@@ -21,8 +21,18 @@ const TOPIC: &str = "diptych.events";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The next `count` events, or the reason why not.
-pub async fn watch(node: &Node, cursor: &str, count: usize) -> Result<Vec<pb::WatchEventsResponse>, String> {
-    let (request, mut seen) = (pb::WatchEventsRequest { cursor: cursor.into(), from_now: false }, Vec::new());
+pub async fn watch(
+    node: &Node,
+    cursor: &str,
+    count: usize,
+) -> Result<Vec<pb::WatchEventsResponse>, String> {
+    let (request, mut seen) = (
+        pb::WatchEventsRequest {
+            cursor: cursor.into(),
+            from_now: false,
+        },
+        Vec::new(),
+    );
     let mut events = node
         .grpc()
         .publish()
@@ -31,7 +41,13 @@ pub async fn watch(node: &Node, cursor: &str, count: usize) -> Result<Vec<pb::Wa
         .map_err(|status| Problem::from(status).reason)?
         .into_inner();
     while seen.len() < count {
-        seen.push(timeout(PATIENCE, events.message()).await.unwrap().unwrap().unwrap());
+        seen.push(
+            timeout(PATIENCE, events.message())
+                .await
+                .unwrap()
+                .unwrap()
+                .unwrap(),
+        );
     }
     Ok(seen)
 }
@@ -45,7 +61,10 @@ impl Kafka {
     pub fn start() -> Self {
         let cluster = MockCluster::new(1).unwrap();
         cluster.create_topic(TOPIC, 3, 1).unwrap();
-        Self { brokers: cluster.bootstrap_servers(), cluster }
+        Self {
+            brokers: cluster.bootstrap_servers(),
+            cluster,
+        }
     }
 
     /// The key, event ID and body of each record, until there have been `count` different events.
@@ -56,9 +75,12 @@ impl Kafka {
             .set("enable.auto.commit", "false")
             .create()
             .unwrap();
-        let (mut partitions, mut records, mut ids) = (TopicPartitionList::new(), Vec::new(), HashSet::new());
+        let (mut partitions, mut records, mut ids) =
+            (TopicPartitionList::new(), Vec::new(), HashSet::new());
         (0..3).for_each(|partition| {
-            partitions.add_partition_offset(TOPIC, partition, Offset::Beginning).unwrap()
+            partitions
+                .add_partition_offset(TOPIC, partition, Offset::Beginning)
+                .unwrap()
         });
         reader.assign(&partitions).unwrap();
         while ids.len() < count {
@@ -66,7 +88,11 @@ impl Kafka {
             let [key, id] = [record.key(), record.headers().unwrap().get(0).value]
                 .map(|bytes| String::from_utf8_lossy(bytes.unwrap()).into_owned());
             ids.insert(id.clone());
-            records.push((key, id, serde_json::from_slice(record.payload().unwrap()).unwrap()));
+            records.push((
+                key,
+                id,
+                serde_json::from_slice(record.payload().unwrap()).unwrap(),
+            ));
         }
         records
     }
@@ -82,7 +108,10 @@ async fn kafka_gets_every_event_after_a_broker_outage() {
     for (slug, text) in [("a", "two"), ("b", "one"), ("a", "three")] {
         site.release_text(slug, text).await;
     }
-    until("a delivery has failed", 30, async || consumer(&site, "kafka").await["failures"] != 0).await;
+    until("a delivery has failed", 30, async || {
+        consumer(&site, "kafka").await["failures"] != 0
+    })
+    .await;
     kafka.cluster.broker_up(1).unwrap();
     let records = kafka.read(4).await;
     assert_eq!(
@@ -90,11 +119,9 @@ async fn kafka_gets_every_event_after_a_broker_outage() {
         [("a".into(), vec![1, 2, 3]), ("b".into(), vec![1])].into()
     );
     let id = site.get("articles/b/releases/1").await.ok()["release"]["eventId"].clone();
-    assert!(
-        records.iter().any(|(key, event, body)| key == "b"
-            && *event == id
-            && body["type"] == "article.first_published")
-    );
+    assert!(records.iter().any(|(key, event, body)| key == "b"
+        && *event == id
+        && body["type"] == "article.first_published"));
 }
 
 #[tokio::test]
@@ -105,8 +132,10 @@ async fn what_is_past_the_retention_is_reported_and_never_skipped_in_silence() {
     site.release_text("a", "one").await;
     let cursor = watch(&site, "", 1).await.unwrap().remove(0).cursor;
     site.release_text("a", "two").await;
-    until("the backlog is dropped", 30, async || consumer(&site, "webhook:default").await["missed"] == 2)
-        .await;
+    until("the backlog is dropped", 30, async || {
+        consumer(&site, "webhook:default").await["missed"] == 2
+    })
+    .await;
     assert_eq!(consumer(&site, "webhook:default").await["backlog"], 0);
     for (cursor, reason) in [
         (&*cursor, "CURSOR_EXPIRED"),
@@ -114,12 +143,22 @@ async fn what_is_past_the_retention_is_reported_and_never_skipped_in_silence() {
         ("9-a", "CURSOR_EXPIRED"),
         ("x", "INVALID_REQUEST"),
     ] {
-        assert_eq!(watch(&site, cursor, 1).await.unwrap_err(), reason, "{cursor}");
+        assert_eq!(
+            watch(&site, cursor, 1).await.unwrap_err(),
+            reason,
+            "{cursor}"
+        );
     }
     site.unpublish("a", 2, 2).await.ok();
-    assert_eq!(watch(&site, "", 1).await.unwrap()[0].r#type, "article.unpublished");
     assert_eq!(
-        site.get("articles/a/releases").await.ok()["releases"].as_array().unwrap().len(),
+        watch(&site, "", 1).await.unwrap()[0].r#type,
+        "article.unpublished"
+    );
+    assert_eq!(
+        site.get("articles/a/releases").await.ok()["releases"]
+            .as_array()
+            .unwrap()
+            .len(),
         3,
         "history does not expire"
     );
@@ -128,23 +167,32 @@ async fn what_is_past_the_retention_is_reported_and_never_skipped_in_silence() {
 #[tokio::test]
 async fn the_example_tells_followers_once_across_a_restart() {
     let mut site = Site::embedded(&[]).await;
-    std::fs::write(site.folder.path().join("followers.txt"), "first zh\nsecond en\n").unwrap();
+    std::fs::write(
+        site.folder.path().join("followers.txt"),
+        "first zh\nsecond en\n",
+    )
+    .unwrap();
     let mut example = std::process::Command::new(
         std::path::Path::new(binary().get_program()).with_file_name("examples/followers"),
     );
-    example.current_dir(&site.folder).env("DIPTYCH_TOKEN", TOKEN).args([
-        &site.grpc_url(),
-        "followers.txt",
-        "cursor.txt",
-    ]);
+    example
+        .current_dir(&site.folder)
+        .env("DIPTYCH_TOKEN", TOKEN)
+        .args([&site.grpc_url(), "followers.txt", "cursor.txt"]);
     let example = Process::start(example, site.grpc_port).await;
     site.release_text("a", "one").await;
     site.release_text("a", "two").await;
-    until("it has begun", 20, async || example.log().lines().count() == 2).await;
+    until("it has begun", 20, async || {
+        example.log().lines().count() == 2
+    })
+    .await;
     assert!(site.process.terminate().await.success() && !site.process.log().contains("still open"));
     site.restart().await;
     site.release_text("b", "one").await;
-    until("it has resumed", 20, async || example.log().lines().count() >= 4).await;
+    until("it has resumed", 20, async || {
+        example.log().lines().count() >= 4
+    })
+    .await;
     let expected = "to first: /zh/articles/a\nto second: /en/articles/a\nto first: /zh/articles/b\nto second: /en/articles/b\n";
     assert_eq!(example.log().replace(&site.public.base, ""), expected);
 }

@@ -8,22 +8,28 @@ use diptych_tests::*;
 async fn one_connected_trace_follows_a_publish_and_its_deliveries_link_to_it() {
     let (collector, webhook) = (Collector::start(), Webhook::start().await);
     let (mut site, mut services) = Site::split(
-        &[&["--otlp-url", &collector.url, "--log-format", "json"][..], &webhook.flags()].concat(),
+        &[
+            &["--otlp-url", &collector.url, "--log-format", "json"][..],
+            &webhook.flags(),
+        ]
+        .concat(),
     )
     .await;
     site.save("a", 0, draft("one")).await.ok();
-    Answer::to(
-        site.publishing("a", 1, 0)
-            .header("traceparent", format!("00-{}-{}-01", "ab".repeat(16), "cd".repeat(8))),
-    )
+    Answer::to(site.publishing("a", 1, 0).header(
+        "traceparent",
+        format!("00-{}-{}-01", "ab".repeat(16), "cd".repeat(8)),
+    ))
     .await
     .ok();
     until("the webhook has it", 20, async || webhook.attempts() == 1).await;
     for node in services.iter_mut().chain([&mut site.node]) {
         assert!(node.process.terminate().await.success());
     }
-    let (trace, others): (Vec<_>, Vec<_>) =
-        collector.spans().into_iter().partition(|span| span.trace_id == [0xab; 16]);
+    let (trace, others): (Vec<_>, Vec<_>) = collector
+        .spans()
+        .into_iter()
+        .partition(|span| span.trace_id == [0xab; 16]);
     for name in [
         "diptych-gateway /v1/articles/{slug}/publish",
         "diptych-publish PublishService/Publish",
@@ -33,7 +39,11 @@ async fn one_connected_trace_follows_a_publish_and_its_deliveries_link_to_it() {
     ] {
         assert!(trace.iter().any(|span| span.name == name), "{name}");
     }
-    let has_parent = |span: &&Span| trace.iter().any(|parent| parent.span_id == span.parent_span_id);
+    let has_parent = |span: &&Span| {
+        trace
+            .iter()
+            .any(|parent| parent.span_id == span.parent_span_id)
+    };
     assert_eq!(
         trace
             .iter()
@@ -42,9 +52,17 @@ async fn one_connected_trace_follows_a_publish_and_its_deliveries_link_to_it() {
             .collect::<Vec<_>>(),
         [[0xcd; 8]]
     );
-    let links_to_it =
-        |span: &&Span| span.links.iter().any(|link| trace.iter().any(|own| own.span_id == link.span_id));
-    assert!(others.iter().filter(links_to_it).any(|span| format!("{span:?}").contains("webhook:default")));
+    let links_to_it = |span: &&Span| {
+        span.links
+            .iter()
+            .any(|link| trace.iter().any(|own| own.span_id == link.span_id))
+    };
+    assert!(
+        others
+            .iter()
+            .filter(links_to_it)
+            .any(|span| format!("{span:?}").contains("webhook:default"))
+    );
     assert!(
         services[1]
             .process
@@ -62,13 +80,22 @@ async fn the_standard_variables_name_sample_and_switch_off_traces() {
         ("OTEL_SDK_DISABLED", "true", false),
     ] {
         let collector = Collector::start();
-        let mut node =
-            Node::on(free_port(), &[], &[("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url), (variable, value)])
-                .await;
+        let mut node = Node::on(
+            free_port(),
+            &[],
+            &[
+                ("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url),
+                (variable, value),
+            ],
+        )
+        .await;
         node.release_text("a", "one").await;
         assert!(node.process.terminate().await.success());
         assert_eq!(
-            collector.spans().first().map(|span| span.name.starts_with(value)),
+            collector
+                .spans()
+                .first()
+                .map(|span| span.name.starts_with(value)),
             exported.then_some(true),
             "{variable}"
         );
@@ -77,13 +104,27 @@ async fn the_standard_variables_name_sample_and_switch_off_traces() {
 
 #[tokio::test]
 async fn every_metric_of_the_alerts_and_the_dashboard_exists_and_only_on_the_ops_listener() {
-    let (folder, ops) = (repository().join("deploy/monitoring"), Http::new(free_port()));
-    for arguments in [["check", "rules", "alerts.yaml"], ["test", "rules", "alerts.test.yaml"]] {
-        let output = Command::new("promtool").args(arguments).current_dir(&folder).output().unwrap();
+    let (folder, ops) = (
+        repository().join("deploy/monitoring"),
+        Http::new(free_port()),
+    );
+    for arguments in [
+        ["check", "rules", "alerts.yaml"],
+        ["test", "rules", "alerts.test.yaml"],
+    ] {
+        let output = Command::new("promtool")
+            .args(arguments)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{output:?}");
     }
     let site = Site::embedded(&["--ops-listen", ops.base.trim_start_matches("http://")]).await;
-    assert!(ops.get("/metrics").await.shows("diptych_outbox_backlog{consumer=\"cache\"} 0"));
+    assert!(
+        ops.get("/metrics")
+            .await
+            .shows("diptych_outbox_backlog{consumer=\"cache\"} 0")
+    );
     assert_eq!(
         [
             site.public.get("/metrics").await.status,
@@ -93,13 +134,19 @@ async fn every_metric_of_the_alerts_and_the_dashboard_exists_and_only_on_the_ops
         [404; 3]
     );
     site.release_text("a", "one").await;
-    site.save("a", 0, draft("two")).await.problem(409, "DRAFT_REVISION_STALE");
+    site.save("a", 0, draft("two"))
+        .await
+        .problem(409, "DRAFT_REVISION_STALE");
     site.public.page("en", "a").await;
-    let [alerts, dashboard] =
-        ["alerts.yaml", "dashboard.json"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
+    let [alerts, dashboard] = ["alerts.yaml", "dashboard.json"]
+        .map(|name| fs::read_to_string(folder.join(name)).unwrap());
     for name in captures(r"(diptych_\w+)", &(alerts.clone() + &dashboard)) {
         until(&name, 10, async || {
-            !captures(&format!(r"(?m)^({name})[ {{]"), &ops.get("/metrics").await.text()).is_empty()
+            !captures(
+                &format!(r"(?m)^({name})[ {{]"),
+                &ops.get("/metrics").await.text(),
+            )
+            .is_empty()
         })
         .await;
     }
@@ -111,6 +158,8 @@ async fn every_metric_of_the_alerts_and_the_dashboard_exists_and_only_on_the_ops
     );
     let runbook = fs::read_to_string(repository().join("docs/operations.md")).unwrap();
     assert!(
-        captures(r"alert: (\w+)", &alerts).iter().all(|alert| runbook.contains(&format!("### {alert}\n")))
+        captures(r"alert: (\w+)", &alerts)
+            .iter()
+            .all(|alert| runbook.contains(&format!("### {alert}\n")))
     );
 }

@@ -8,9 +8,19 @@ use serde_json::json;
 /// A copy of the theme that the manual shows, as a Windows editor would save it.
 fn example() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["static/logo.svg", "static/custom.css", "strings.toml", "templates/article.html"] {
-        let text = fs::read_to_string(repository().join("docs/theme-example/theme").join(name)).unwrap();
-        write(folder.path(), name, &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    for name in [
+        "static/logo.svg",
+        "static/custom.css",
+        "strings.toml",
+        "templates/article.html",
+    ] {
+        let text =
+            fs::read_to_string(repository().join("docs/theme-example/theme").join(name)).unwrap();
+        write(
+            folder.path(),
+            name,
+            &format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        );
     }
     folder
 }
@@ -23,18 +33,30 @@ fn write(theme: &Path, name: &str, text: &str) {
 #[tokio::test]
 async fn three_languages_in_a_theme_of_their_own() {
     let (theme, settings) = (example(), repository().join("docs/theme-example/site.toml"));
-    let mut site =
-        Site::real(&["--config", settings.to_str().unwrap(), "--theme-dir", theme.path().to_str().unwrap()])
-            .await;
+    let mut site = Site::real(&[
+        "--config",
+        settings.to_str().unwrap(),
+        "--theme-dir",
+        theme.path().to_str().unwrap(),
+    ])
+    .await;
     let mut three = draft("<b>");
     site.save("a", 0, three.clone()).await.ok();
     site.publish("a", 1, 0).await.problem(422, "DRAFT_INVALID");
     (three["editions"]["ar"], three["topic"]["names"]["ar"]) =
         (three["editions"]["en"].clone(), json!("شاي"));
-    (three["editions"]["ar"]["title"], three["editions"]["ar"]["markdown"]) =
-        (json!("الشاي الأخضر"), json!("## الماء\n\n> استخدم ماءً ساخناً.\n\n- كوب\n\n## الوقت\n\nدقيقتان."));
+    (
+        three["editions"]["ar"]["title"],
+        three["editions"]["ar"]["markdown"],
+    ) = (
+        json!("الشاي الأخضر"),
+        json!("## الماء\n\n> استخدم ماءً ساخناً.\n\n- كوب\n\n## الوقت\n\nدقيقتان."),
+    );
     site.release("a", three).await;
-    until("it is found", 20, async || site.public.get("/ar/search?q=كوب").await.shows("<mark>")).await;
+    until("it is found", 20, async || {
+        site.public.get("/ar/search?q=كوب").await.shows("<mark>")
+    })
+    .await;
 
     let pages = crate::discovery::crawl(&site).await;
     assert!(
@@ -50,23 +72,47 @@ async fn three_languages_in_a_theme_of_their_own() {
     ] {
         assert!(pages["/zh/articles/a"].contains(text), "{text}");
     }
-    assert_eq!(site.public.get("/static/%2e%2e/strings.toml").await.status, 404);
+    assert_eq!(
+        site.public.get("/static/%2e%2e/strings.toml").await.status,
+        404
+    );
     let browser = Browser::start().await;
-    browser.go(&format!("{}/ar/articles/a", site.public.base)).await;
+    browser
+        .go(&format!("{}/ar/articles/a", site.public.base))
+        .await;
     browser.audit("theme-ar").await;
 
-    write(theme.path(), "templates/head.html", "<meta name=changed content=yes>");
+    write(
+        theme.path(),
+        "templates/head.html",
+        "<meta name=changed content=yes>",
+    );
     site.restart().await;
-    assert!(site.public.page("zh", "a").await.shows("name=changed"), "Redis still has the old page");
+    assert!(
+        site.public.page("zh", "a").await.shows("name=changed"),
+        "Redis still has the old page"
+    );
 }
 
 #[test]
 fn a_broken_theme_stops_start_up_with_its_file_and_line() {
     for (name, text, expected) in [
         ("templates/list.html", "a\nb\n{% if %}", "list.html:3"),
-        ("templates/head.html", "a\n{{ site_name | nothing }}", "head.html:2"),
-        ("templates/search.html", "\n{% include 'nowhere.html' %}", "search.html:2"),
-        ("strings.toml", "[en]\na = ", "strings.toml: TOML parse error at line 2"),
+        (
+            "templates/head.html",
+            "a\n{{ site_name | nothing }}",
+            "head.html:2",
+        ),
+        (
+            "templates/search.html",
+            "\n{% include 'nowhere.html' %}",
+            "search.html:2",
+        ),
+        (
+            "strings.toml",
+            "[en]\na = ",
+            "strings.toml: TOML parse error at line 2",
+        ),
         ("layout.html", "", "layout.html belongs in templates/"),
     ] {
         let (theme, mut command) = (example(), binary());

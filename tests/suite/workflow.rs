@@ -21,9 +21,14 @@ pub fn edition(locale: &str, text: &str) -> Value {
 async fn editions_are_saved_apart_and_drift_warns(site: Site) {
     site.save("a", 0, draft("start")).await.ok();
     let save = async |n: usize| {
-        site.save_edition("a", ["zh", "en"][n % 2], 1, &edition(["zh", "en"][n % 2], &format!("v{n}v")))
-            .await
-            .status
+        site.save_edition(
+            "a",
+            ["zh", "en"][n % 2],
+            1,
+            &edition(["zh", "en"][n % 2], &format!("v{n}v")),
+        )
+        .await
+        .status
     };
     let statuses = join_all((0..12).map(save)).await;
     let won: Vec<_> = (0..12).filter(|n| statuses[*n] == 200).collect();
@@ -35,24 +40,42 @@ async fn editions_are_saved_apart_and_drift_warns(site: Site) {
         "{statuses:?}"
     );
     assert!(
-        won.iter().all(|n| article.to_string().contains(&format!("v{n}v")))
+        won.iter()
+            .all(|n| article.to_string().contains(&format!("v{n}v")))
             && article["staleLocales"] == json!([])
     );
-    site.save_edition("a", "fr", 3, &json!({})).await.problem(400, "INVALID_REQUEST");
+    site.save_edition("a", "fr", 3, &json!({}))
+        .await
+        .problem(400, "INVALID_REQUEST");
 
     assert_eq!(
-        site.save_edition("a", "zh", 3, &edition("zh", "新")).await.ok()["staleLocales"],
+        site.save_edition("a", "zh", 3, &edition("zh", "新"))
+            .await
+            .ok()["staleLocales"],
         json!(["en"])
     );
     assert_eq!(
         site.post("articles/a/check", json!({})).await.ok()["warnings"][0]["code"],
         "translation_drift"
     );
-    assert!(site.publish("a", 4, 0).await.ok()["warning"].as_str().unwrap().starts_with("editions.en"));
-    site.post("articles/a/draft/en/current", json!({ "expectedDraftRevision": 3 }))
-        .await
-        .problem(409, "DRAFT_REVISION_STALE");
-    assert_eq!(site.cli(&["mark-current", "a", "en", "--draft-revision", "4"]).await.0, 0);
+    assert!(
+        site.publish("a", 4, 0).await.ok()["warning"]
+            .as_str()
+            .unwrap()
+            .starts_with("editions.en")
+    );
+    site.post(
+        "articles/a/draft/en/current",
+        json!({ "expectedDraftRevision": 3 }),
+    )
+    .await
+    .problem(409, "DRAFT_REVISION_STALE");
+    assert_eq!(
+        site.cli(&["mark-current", "a", "en", "--draft-revision", "4"])
+            .await
+            .0,
+        0
+    );
     let article = site.article("a").await;
     assert_eq!(
         json!([
@@ -69,16 +92,31 @@ async fn a_rollback_restores_the_pair_and_a_copy_publishes_nothing(site: Site) {
     site.release_text("a", "水温九十度").await;
     site.save("a", 2, draft("unreviewed")).await.ok();
     let (code, said) = site.cli(&["diff", "a", "--from", "1", "--to", "2"]).await;
-    assert!(code == 0 && said.contains("@ editions.zh.title\n标题 水温[-八-]{+九+}十度"), "{said}");
-    assert!(site.get("articles/a/diff").await.shows(r#"{"kind":"added","text":"unreviewed"}"#));
+    assert!(
+        code == 0 && said.contains("@ editions.zh.title\n标题 水温[-八-]{+九+}十度"),
+        "{said}"
+    );
+    assert!(
+        site.get("articles/a/diff")
+            .await
+            .shows(r#"{"kind":"added","text":"unreviewed"}"#)
+    );
 
     let twins = join_all((0..8).map(|_| site.rollback("a", 1, 2))).await;
-    assert_eq!(twins.iter().filter(|twin| twin.ok()["replayed"] == false).count(), 1);
+    assert_eq!(
+        twins
+            .iter()
+            .filter(|twin| twin.ok()["replayed"] == false)
+            .count(),
+        1
+    );
     for locale in ["zh", "en"] {
         assert!(site.public.page(locale, "a").await.shows("八十"));
     }
-    let (article, releases) =
-        (site.article("a").await, site.get("articles/a/releases").await.ok()["releases"].take());
+    let (article, releases) = (
+        site.article("a").await,
+        site.get("articles/a/releases").await.ok()["releases"].take(),
+    );
     assert_eq!(
         json!([
             article["draftRevision"],
@@ -89,47 +127,95 @@ async fn a_rollback_restores_the_pair_and_a_copy_publishes_nothing(site: Site) {
         json!([3, 1, 3, 1])
     );
     assert_eq!(
-        (&article["draft"]["editions"]["en"]["title"], &releases[0]["snapshotHash"]),
+        (
+            &article["draft"]["editions"]["en"]["title"],
+            &releases[0]["snapshotHash"]
+        ),
         (&json!("Title unreviewed"), &releases[2]["snapshotHash"])
     );
 
-    assert_eq!(site.cli(&["restore-draft", "a", "--from", "2", "--draft-revision", "2"]).await.0, 3);
-    assert_eq!(site.cli(&["restore-draft", "a", "--from", "2", "--draft-revision", "3"]).await.0, 0);
-    assert!(site.get("articles/a").await.shows("九十") && site.public.page("zh", "a").await.shows("八十"));
+    assert_eq!(
+        site.cli(&["restore-draft", "a", "--from", "2", "--draft-revision", "2"])
+            .await
+            .0,
+        3
+    );
+    assert_eq!(
+        site.cli(&["restore-draft", "a", "--from", "2", "--draft-revision", "3"])
+            .await
+            .0,
+        0
+    );
+    assert!(
+        site.get("articles/a").await.shows("九十")
+            && site.public.page("zh", "a").await.shows("八十")
+    );
 
     site.unpublish("a", 1, 3).await.ok();
-    site.rollback("a", 1, 2).await.problem(409, "STATE_REVISION_STALE");
-    site.rollback("a", 4, 4).await.problem(400, "INVALID_REQUEST");
+    site.rollback("a", 1, 2)
+        .await
+        .problem(409, "STATE_REVISION_STALE");
+    site.rollback("a", 4, 4)
+        .await
+        .problem(400, "INVALID_REQUEST");
     site.rollback("a", 9, 4).await.problem(404, "NOT_FOUND");
-    assert_eq!(site.cli(&["rollback", "a", "--to", "2", "--state-revision", "4"]).await.0, 0);
+    assert_eq!(
+        site.cli(&["rollback", "a", "--to", "2", "--state-revision", "4"])
+            .await
+            .0,
+        0
+    );
     assert!(site.public.page("en", "a").await.shows("九十"));
     until("it is delivered", 20, async || {
-        site.get("articles/a/releases/5/deliveries").await.shows("delivered")
+        site.get("articles/a/releases/5/deliveries")
+            .await
+            .shows("delivered")
     })
     .await;
 
     site.schedule("a", 4, 5, &in_seconds(600)).await.ok();
-    assert_eq!(site.rollback("a", 2, 5).await.ok()["committedStateRevision"], 6, "although it is live");
+    assert_eq!(
+        site.rollback("a", 2, 5).await.ok()["committedStateRevision"],
+        6,
+        "although it is live"
+    );
     assert!(site.article("a").await["schedule"].is_null());
 }
 
 async fn only_a_draft_is_deleted_and_late_commands_miss_its_successor(site: Site) {
     site.save("a", 0, draft("first")).await.ok();
     site.schedule("a", 1, 0, &in_seconds(600)).await.ok();
-    site.delete("articles/a").await.problem(400, "INVALID_REQUEST");
+    site.delete("articles/a")
+        .await
+        .problem(400, "INVALID_REQUEST");
     for _ in 0..2 {
-        assert_eq!(site.cli(&["delete", "a", "--draft-revision", "1"]).await.0, 0);
+        assert_eq!(
+            site.cli(&["delete", "a", "--draft-revision", "1"]).await.0,
+            0
+        );
     }
     site.get("articles/a").await.problem(404, "NOT_FOUND");
     assert_eq!(
-        [&site.get("articles").await.ok()["articles"], &site.get("schedules").await.ok()["schedules"]],
+        [
+            &site.get("articles").await.ok()["articles"],
+            &site.get("schedules").await.ok()["schedules"]
+        ],
         [&json!([]); 2]
     );
 
-    let revision = site.save("a", 0, draft("second")).await.ok()["draftRevision"].as_u64().unwrap();
-    assert_eq!(site.save("a", 0, draft("second")).await.ok()["draftRevision"], revision);
-    site.publish("a", 1, 0).await.problem(409, "DRAFT_REVISION_STALE");
-    site.delete("articles/a?expectedDraftRevision=1").await.problem(409, "DRAFT_REVISION_STALE");
+    let revision = site.save("a", 0, draft("second")).await.ok()["draftRevision"]
+        .as_u64()
+        .unwrap();
+    assert_eq!(
+        site.save("a", 0, draft("second")).await.ok()["draftRevision"],
+        revision
+    );
+    site.publish("a", 1, 0)
+        .await
+        .problem(409, "DRAFT_REVISION_STALE");
+    site.delete("articles/a?expectedDraftRevision=1")
+        .await
+        .problem(409, "DRAFT_REVISION_STALE");
     site.publish("a", revision, 0).await.ok();
     site.unpublish("a", revision, 1).await.ok();
     site.delete(&format!("articles/a?expectedDraftRevision={revision}"))
@@ -140,7 +226,9 @@ async fn only_a_draft_is_deleted_and_late_commands_miss_its_successor(site: Site
 async fn the_list_is_filtered_and_searched(site: Site) {
     site.release_text("live", "怎样泡绿茶 Green").await;
     site.release_text("edited", "old").await;
-    site.save_edition("edited", "zh", 1, &edition("zh", "红茶")).await.ok();
+    site.save_edition("edited", "zh", 1, &edition("zh", "红茶"))
+        .await
+        .ok();
     site.save("timed", 0, draft("Greenery")).await.ok();
     site.schedule("timed", 1, 0, &in_seconds(600)).await.ok();
     for (query, expected) in [
@@ -168,8 +256,12 @@ async fn the_list_is_filtered_and_searched(site: Site) {
 }
 
 async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
-    let image =
-        Answer::to(site.request("POST", "media").body(GIF)).await.ok()["path"].as_str().unwrap().to_owned();
+    let image = Answer::to(site.request("POST", "media").body(GIF))
+        .await
+        .ok()["path"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     site.save("a", 0, json!({ "editions": { "zh": { "title": "甲", "markdown": format!("![]({image})"), "sources": [{ "url": "javascript:x" }] } } })).await.ok();
     site.save("b", 0, draft("secret")).await.ok();
     let link = async |seconds: u32| {
@@ -188,13 +280,17 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
     let page = site.admin.get(&lasting).await;
     assert!(page.shows("<h1>甲</h1>") && page.shows("noindex") && !page.shows("javascript:"));
     assert_eq!(
-        [page.header("cache-control"), page.header("x-robots-tag"), page.header("referrer-policy")],
+        [
+            page.header("cache-control"),
+            page.header("x-robots-tag"),
+            page.header("referrer-policy")
+        ],
         ["no-store", "noindex", "no-referrer"]
     );
-    let with_link = site
-        .admin
-        .request("GET", &image)
-        .header("cookie", page.header("set-cookie").split(';').next().unwrap());
+    let with_link = site.admin.request("GET", &image).header(
+        "cookie",
+        page.header("set-cookie").split(';').next().unwrap(),
+    );
     assert_eq!(
         [
             Answer::to(with_link).await.status,
@@ -204,7 +300,13 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
         [200, 401, 404]
     );
     assert!(
-        Answer::to(site.admin.request("GET", "/preview/en/a").bearer_auth(TOKEN)).await.shows("Title later")
+        Answer::to(
+            site.admin
+                .request("GET", "/preview/en/a")
+                .bearer_auth(TOKEN)
+        )
+        .await
+        .shows("Title later")
     );
 
     let token = lasting.split_once('=').unwrap().1;
@@ -215,11 +317,24 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
     ] {
         assert_eq!(site.admin.get(&path).await.status, status, "{path}");
     }
-    Answer::to(site.admin.request("GET", "/v1/articles/a").bearer_auth(token))
-        .await
-        .problem(403, "FORBIDDEN");
-    assert_eq!([site.public.get(&lasting).await.status, site.public.get("/console/").await.status], [404; 2]);
-    until("the link expires", 10, async || site.admin.get(&brief).await.status == 401).await;
+    Answer::to(
+        site.admin
+            .request("GET", "/v1/articles/a")
+            .bearer_auth(token),
+    )
+    .await
+    .problem(403, "FORBIDDEN");
+    assert_eq!(
+        [
+            site.public.get(&lasting).await.status,
+            site.public.get("/console/").await.status
+        ],
+        [404; 2]
+    );
+    until("the link expires", 10, async || {
+        site.admin.get(&brief).await.status == 401
+    })
+    .await;
     site.delete("articles/a?expectedDraftRevision=2").await.ok();
     assert_eq!(site.admin.get(&lasting).await.status, 404);
 }
@@ -227,29 +342,46 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
 #[tokio::test]
 async fn a_session_cookie_is_not_the_token_and_writes_only_for_the_console() {
     let site = Site::embedded(&[]).await;
-    let sign_in =
-        |token: &str| site.admin.request("POST", "/console/session").json(&json!({ "token": token }));
+    let sign_in = |token: &str| {
+        site.admin
+            .request("POST", "/console/session")
+            .json(&json!({ "token": token }))
+    };
     assert_eq!(
         [
             Answer::to(sign_in(TOKEN)).await.status,
-            Answer::to(sign_in("not-the-token-at-all").header("diptych-console", "1")).await.status
+            Answer::to(sign_in("not-the-token-at-all").header("diptych-console", "1"))
+                .await
+                .status
         ],
         [401; 2]
     );
     let signed = Answer::to(
-        sign_in(TOKEN).header("diptych-console", "1").header("origin", "https://admin.example.org"),
+        sign_in(TOKEN)
+            .header("diptych-console", "1")
+            .header("origin", "https://admin.example.org"),
     )
     .await;
     let (cookie, attributes) = signed.header("set-cookie").split_once(';').unwrap();
     assert!(!cookie.contains(TOKEN) && attributes == " Path=/; HttpOnly; SameSite=Strict; Secure");
-    let purge = || site.admin.request("POST", "/v1/purge").header("cookie", cookie);
+    let purge = || {
+        site.admin
+            .request("POST", "/v1/purge")
+            .header("cookie", cookie)
+    };
     let attempts = [
         purge(),
-        purge().header("diptych-console", "1").header("sec-fetch-site", "same-site"),
+        purge()
+            .header("diptych-console", "1")
+            .header("sec-fetch-site", "same-site"),
         purge().header("diptych-console", "1"),
     ];
     assert_eq!(
-        join_all(attempts.map(Answer::to)).await.iter().map(|answer| answer.status).collect::<Vec<_>>(),
+        join_all(attempts.map(Answer::to))
+            .await
+            .iter()
+            .map(|answer| answer.status)
+            .collect::<Vec<_>>(),
         [401, 401, 200]
     );
 }

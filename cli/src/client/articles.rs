@@ -59,9 +59,16 @@ pub enum Command {
 macro_rules! transition {
     ($client:expr, $slug:expr, $done:expr) => {{
         let done = $done;
-        let again = if done.replayed { " (by an earlier attempt)" } else { "" };
-        let (state, revision, state_revision) =
-            (&done.article_state, done.committed_revision, done.committed_state_revision);
+        let again = if done.replayed {
+            " (by an earlier attempt)"
+        } else {
+            ""
+        };
+        let (state, revision, state_revision) = (
+            &done.article_state,
+            done.committed_revision,
+            done.committed_state_revision,
+        );
         let summary = format!(
             "{} is {state}{again}: published revision {revision}, state revision {state_revision}",
             $slug
@@ -71,7 +78,11 @@ macro_rules! transition {
             [summary]
                 .into_iter()
                 .chain(done.urls.values().cloned())
-                .chain(done.warning.iter().map(|warning| format!("warning: {warning}"))),
+                .chain(
+                    done.warning
+                        .iter()
+                        .map(|warning| format!("warning: {warning}")),
+                ),
         )
     }};
 }
@@ -88,7 +99,12 @@ impl Command {
         match self {
             Self::Save(options) => save::run(client, options).await,
             Self::Show { slug } => show(client, slug).await,
-            Self::List { state, topic, only, query } => {
+            Self::List {
+                state,
+                topic,
+                only,
+                query,
+            } => {
                 let [state, topic, only, query] =
                     [state, topic, only, query].map(|text| text.unwrap_or_default().to_lowercase());
                 list(
@@ -105,7 +121,15 @@ impl Command {
                 .await
             }
             Self::Check { slug } => check(client, slug).await,
-            Self::Publish { slug, draft_revision, attempt: Attempt { state_revision, idempotency_key } } => {
+            Self::Publish {
+                slug,
+                draft_revision,
+                attempt:
+                    Attempt {
+                        state_revision,
+                        idempotency_key,
+                    },
+            } => {
                 let request = pb::PublishRequest {
                     slug: slug.clone(),
                     expected_draft_revision: Some(draft_revision),
@@ -117,7 +141,11 @@ impl Command {
             Self::Unpublish {
                 slug,
                 published_revision,
-                attempt: Attempt { state_revision, idempotency_key },
+                attempt:
+                    Attempt {
+                        state_revision,
+                        idempotency_key,
+                    },
             } => {
                 let request = pb::UnpublishRequest {
                     slug: slug.clone(),
@@ -131,7 +159,10 @@ impl Command {
                 let content = std::fs::read(&file).with_context(|| file.display().to_string())?;
                 let media = send!(
                     client,
-                    draft.upload_media(pb::UploadMediaRequest { content, ..Default::default() })
+                    draft.upload_media(pb::UploadMediaRequest {
+                        content,
+                        ..Default::default()
+                    })
                 )?;
                 client.answer(&media, [media.path.clone()])
             }
@@ -142,60 +173,113 @@ impl Command {
 async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
     let article = send!(client, draft.get_article(pb::GetArticleRequest { slug }))?;
     let pb::GetArticleResponse {
-        slug, state, draft_revision, published_revision, state_revision, draft, ..
+        slug,
+        state,
+        draft_revision,
+        published_revision,
+        state_revision,
+        draft,
+        ..
     } = &article;
     let revisions = format!(
         "draft revision {draft_revision}, published revision {published_revision}, state revision {state_revision}"
     );
-    let drift = article.stale_locales.iter().map(|locale| format!("Translation drift: {locale} is behind"));
-    let notes =
-        drift.chain(article.schedule.iter().map(|schedule| format!("Scheduled: {}", scheduled(schedule))));
+    let drift = article
+        .stale_locales
+        .iter()
+        .map(|locale| format!("Translation drift: {locale} is behind"));
+    let notes = drift.chain(
+        article
+            .schedule
+            .iter()
+            .map(|schedule| format!("Scheduled: {}", scheduled(schedule))),
+    );
     client.answer(
         &article,
-        [format!("{slug} ({state}): {revisions}")].into_iter().chain(notes).chain(content(draft.as_ref())),
+        [format!("{slug} ({state}): {revisions}")]
+            .into_iter()
+            .chain(notes)
+            .chain(content(draft.as_ref())),
     )
 }
 
 pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
-    let topic =
-        draft.into_iter().flat_map(|draft| &draft.topic).map(|topic| format!("Topic: {}", topic.slug));
-    let editions = draft.into_iter().flat_map(|draft| &draft.editions).map(|(locale, edition)| {
-        let sources: String = edition
-            .sources
-            .iter()
-            .map(|source| format!("\nSource: {} <{}>", source.title, source.url))
-            .collect();
-        let markdown = edition.markdown.replace("\r\n", "\n");
-        format!("\n[{locale}] {}\n{}{sources}\n\n{}", edition.title, edition.description, markdown.trim_end())
-    });
+    let topic = draft
+        .into_iter()
+        .flat_map(|draft| &draft.topic)
+        .map(|topic| format!("Topic: {}", topic.slug));
+    let editions = draft
+        .into_iter()
+        .flat_map(|draft| &draft.editions)
+        .map(|(locale, edition)| {
+            let sources: String = edition
+                .sources
+                .iter()
+                .map(|source| format!("\nSource: {} <{}>", source.title, source.url))
+                .collect();
+            let markdown = edition.markdown.replace("\r\n", "\n");
+            format!(
+                "\n[{locale}] {}\n{}{sources}\n\n{}",
+                edition.title,
+                edition.description,
+                markdown.trim_end()
+            )
+        });
     topic.chain(editions)
 }
 
 async fn list(client: &Client, request: pb::ListArticlesRequest) -> anyhow::Result<Exit> {
     let articles = client.articles(request).await?;
-    let width = articles.iter().map(|article| article.slug.len()).max().unwrap_or(0).max("SLUG".len());
+    let width = articles
+        .iter()
+        .map(|article| article.slug.len())
+        .max()
+        .unwrap_or(0)
+        .max("SLUG".len());
     let rows = articles.iter().map(|pb::ArticleSummary { slug, state, draft_revision, published_revision, state_revision, titles, .. }| {
         let titles = titles.values().map(String::as_str).collect::<Vec<_>>().join(" / ");
         format!("{slug:width$}  {state:11}  {draft_revision:5}  {published_revision:9}  {state_revision:5}  {titles}")
     });
-    let lines: Vec<_> = [format!("{:width$}  STATE        DRAFT  PUBLISHED  STATE  TITLES", "SLUG")]
-        .into_iter()
-        .chain(rows)
-        .collect();
-    client.answer(&pb::ListArticlesResponse { articles, ..Default::default() }, lines)
+    let lines: Vec<_> = [format!(
+        "{:width$}  STATE        DRAFT  PUBLISHED  STATE  TITLES",
+        "SLUG"
+    )]
+    .into_iter()
+    .chain(rows)
+    .collect();
+    client.answer(
+        &pb::ListArticlesResponse {
+            articles,
+            ..Default::default()
+        },
+        lines,
+    )
 }
 
 async fn check(client: &Client, slug: String) -> anyhow::Result<Exit> {
     let found = send!(
         client,
-        publish.check_draft(pb::CheckDraftRequest { slug: slug.clone(), ..Default::default() })
+        publish.check_draft(pb::CheckDraftRequest {
+            slug: slug.clone(),
+            ..Default::default()
+        })
     )?;
-    let violations = found.violations.iter().map(|violation| format!("error: {}", describe(violation)));
-    let warnings = found.warnings.iter().map(|warning| format!("warning: {}", describe(warning)));
+    let violations = found
+        .violations
+        .iter()
+        .map(|violation| format!("error: {}", describe(violation)));
+    let warnings = found
+        .warnings
+        .iter()
+        .map(|warning| format!("warning: {}", describe(warning)));
     let next = found
         .violations
         .is_empty()
         .then(|| how_to_publish(&slug, found.draft_revision, found.state_revision));
     client.answer(&found, violations.chain(warnings).chain(next))?;
-    Ok(if found.violations.is_empty() { Exit::Done } else { Exit::Invalid })
+    Ok(if found.violations.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Invalid
+    })
 }

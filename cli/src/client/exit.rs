@@ -41,7 +41,9 @@ impl Exit {
             (false, []) => eprintln!("error: {error:#}"),
             (false, violations) => {
                 eprintln!("error: {}", problem.reason);
-                violations.iter().for_each(|violation| eprintln!("  {}", describe(violation)));
+                violations
+                    .iter()
+                    .for_each(|violation| eprintln!("  {}", describe(violation)));
             }
         }
         Self::of(problem)
@@ -55,6 +57,9 @@ impl From<Exit> for ExitCode {
 }
 
 pub fn describe(violation: &pb::Violation) -> String {
-    let line = violation.line.map(|line| format!(", line {line},")).unwrap_or_default();
+    let line = violation
+        .line
+        .map(|line| format!(", line {line},"))
+        .unwrap_or_default();
     format!("{}{line} {}", violation.field, violation.description)
 }

@@ -48,7 +48,9 @@ macro_rules! send {
 }
 pub(crate) use send;
 
-pub async fn repeating<T, F: Future<Output = Reply<T>>>(attempt: impl Fn() -> F) -> Result<T, Problem> {
+pub async fn repeating<T, F: Future<Output = Reply<T>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T, Problem> {
     let (started, mut most_known) = (Instant::now(), None::<Problem>);
     loop {
         let problem = match call(attempt()).await {
@@ -56,12 +58,22 @@ pub async fn repeating<T, F: Future<Output = Reply<T>>>(attempt: impl Fn() -> F)
             answer => return answer,
         };
         if most_known.is_none() && std::io::stderr().is_terminal() {
-            eprintln!("{problem}\nThe request is repeated for {} s.", PATIENCE.as_secs());
+            eprintln!(
+                "{problem}\nThe request is repeated for {} s.",
+                PATIENCE.as_secs()
+            );
         }
         // A later attempt that changed nothing does not undo an earlier one that may have.
-        let rank =
-            |problem: &Problem| problem.detail.state_committed.map_or(1, |committed| 2 * u8::from(committed));
-        let problem = most_known.take().filter(|earlier| rank(earlier) > rank(&problem)).unwrap_or(problem);
+        let rank = |problem: &Problem| {
+            problem
+                .detail
+                .state_committed
+                .map_or(1, |committed| 2 * u8::from(committed))
+        };
+        let problem = most_known
+            .take()
+            .filter(|earlier| rank(earlier) > rank(&problem))
+            .unwrap_or(problem);
         if started.elapsed() > PATIENCE {
             return Err(problem);
         }
@@ -72,16 +84,27 @@ pub async fn repeating<T, F: Future<Output = Reply<T>>>(attempt: impl Fn() -> F)
 
 impl Client {
     pub fn new(settings: &CommonSettings, json: bool) -> anyhow::Result<Self> {
-        let Some(token) = settings.token.clone().or_else(|| token::read(&settings.data_dir)) else {
+        let Some(token) = settings
+            .token
+            .clone()
+            .or_else(|| token::read(&settings.data_dir))
+        else {
             let message = format!(
                 "there is no --token or DIPTYCH_TOKEN, and no token in {}",
                 settings.data_dir.display()
             );
-            return Err(Problem { message, ..Failure::Unauthenticated.into() }.into());
+            return Err(Problem {
+                message,
+                ..Failure::Unauthenticated.into()
+            }
+            .into());
         };
         // One address is enough for a server that has both roles.
         let peer = |own: &Option<Url>, other: &Option<Url>| {
-            let url = own.clone().or(other.clone()).map_or_else(|| DEFAULT_URL.parse(), Ok)?;
+            let url = own
+                .clone()
+                .or(other.clone())
+                .map_or_else(|| DEFAULT_URL.parse(), Ok)?;
             anyhow::Ok(
                 Peer::new(&url, &diptych_runtime::tls::client(settings)?)?
                     .with_token(token.reveal())
@@ -89,19 +112,37 @@ impl Client {
             )
         };
         let (draft, publish) = (&settings.draft_url, &settings.publish_url);
-        Ok(Self { draft: peer(draft, publish)?, publish: peer(publish, draft)?, json })
+        Ok(Self {
+            draft: peer(draft, publish)?,
+            publish: peer(publish, draft)?,
+            json,
+        })
     }
 
     pub fn of(peer: Peer) -> Self {
-        Self { draft: peer.clone(), publish: peer, json: false }
+        Self {
+            draft: peer.clone(),
+            publish: peer,
+            json: false,
+        }
     }
 
     pub async fn locales(&self) -> Result<Vec<Locale>, Problem> {
-        Ok(send!(self, draft.list_locales(pb::ListLocalesRequest {}))?.locales.to_model())
+        Ok(send!(self, draft.list_locales(pb::ListLocalesRequest {}))?
+            .locales
+            .to_model())
     }
 
-    pub async fn article(&self, slug: impl Display) -> Result<Option<pb::GetArticleResponse>, Problem> {
-        match send!(self, draft.get_article(pb::GetArticleRequest { slug: slug.to_string() })) {
+    pub async fn article(
+        &self,
+        slug: impl Display,
+    ) -> Result<Option<pb::GetArticleResponse>, Problem> {
+        match send!(
+            self,
+            draft.get_article(pb::GetArticleRequest {
+                slug: slug.to_string()
+            })
+        ) {
             Err(problem) if problem.code == tonic::Code::NotFound => Ok(None),
             answer => answer.map(Some),
         }
@@ -143,7 +184,10 @@ pub fn advice(error: &anyhow::Error, settings: &CommonSettings) -> Option<String
     let problem = error.downcast_ref::<Problem>()?;
     let is_about = |failure: Failure| problem.reason == Problem::from(failure).reason;
     if is_about(Failure::OutcomeUnknown) {
-        let urls = [&settings.draft_url, &settings.publish_url].into_iter().flatten().map(Url::as_str);
+        let urls = [&settings.draft_url, &settings.publish_url]
+            .into_iter()
+            .flatten()
+            .map(Url::as_str);
         let urls = Some(urls.collect::<Vec<_>>().join(" and ")).filter(|urls| !urls.is_empty());
         let urls = urls.as_deref().unwrap_or(DEFAULT_URL);
         return Some(format!(
@@ -167,5 +211,10 @@ pub fn new_key() -> String {
 /// Users' text must not steer the terminal, and a closed pipe, as after `| head`, is no failure.
 pub fn say(text: impl Display) {
     let is_steering = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    writeln!(std::io::stdout(), "{}", text.to_string().replace(is_steering, "\u{fffd}")).ok();
+    writeln!(
+        std::io::stdout(),
+        "{}",
+        text.to_string().replace(is_steering, "\u{fffd}")
+    )
+    .ok();
 }

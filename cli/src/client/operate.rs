@@ -9,7 +9,10 @@ use super::{Client, Exit, send};
 pub enum Command {
     /// List an article's transitions, newest first, or show the content of one
     #[command(alias = "releases")]
-    History { slug: String, state_revision: Option<u32> },
+    History {
+        slug: String,
+        state_revision: Option<u32>,
+    },
     /// Show each event consumer's backlog and last error
     Consumers,
     /// Have a consumer try again now, or go on from another place in the log
@@ -34,20 +37,39 @@ pub enum Command {
 impl Command {
     pub async fn run(self, client: &Client) -> anyhow::Result<Exit> {
         match self {
-            Self::History { slug, state_revision: None } => history(client, slug).await,
-            Self::History { slug, state_revision } => {
-                let found =
-                    send!(client, publish.get_release(pb::GetReleaseRequest { slug, state_revision }))?;
+            Self::History {
+                slug,
+                state_revision: None,
+            } => history(client, slug).await,
+            Self::History {
+                slug,
+                state_revision,
+            } => {
+                let found = send!(
+                    client,
+                    publish.get_release(pb::GetReleaseRequest {
+                        slug,
+                        state_revision
+                    })
+                )?;
                 client.answer(
                     &found,
-                    found.release.iter().map(release).chain(super::articles::content(found.draft.as_ref())),
+                    found
+                        .release
+                        .iter()
+                        .map(release)
+                        .chain(super::articles::content(found.draft.as_ref())),
                 )
             }
             Self::Consumers => {
                 let found = send!(client, publish.list_consumers(pb::ListConsumersRequest {}))?;
                 client.answer(&found, found.consumers.iter().map(consumer))
             }
-            Self::Redeliver { consumer: name, since, after } => {
+            Self::Redeliver {
+                consumer: name,
+                since,
+                after,
+            } => {
                 let request = pb::RedeliverRequest {
                     consumer: name,
                     cursor: after.unwrap_or_default(),
@@ -65,9 +87,11 @@ impl Command {
                 };
                 client.answer(
                     &done,
-                    [origin.into()]
-                        .into_iter()
-                        .chain(done.consumers.iter().map(|name| format!("Queued for {name}"))),
+                    [origin.into()].into_iter().chain(
+                        done.consumers
+                            .iter()
+                            .map(|name| format!("Queued for {name}")),
+                    ),
                 )
             }
         }
@@ -128,13 +152,18 @@ fn consumer(found: &pb::Consumer) -> String {
         (*backlog == 0, "up to date".into()),
         (
             *backlog > 0,
-            format!("backlog {backlog}, the oldest {backlog_seconds} s old, at cursor {next_cursor}"),
+            format!(
+                "backlog {backlog}, the oldest {backlog_seconds} s old, at cursor {next_cursor}"
+            ),
         ),
         (found.purge_pending, "has yet to drop every page".into()),
         (found.disabled, "disabled until `redeliver`".into()),
         (*missed > 0, format!("missed {missed}")),
         (*failures > 0, format!("failed {failures} times in a row")),
-        (!last_error.is_empty(), format!("last error at {last_error_time:.19}Z: {last_error}")),
+        (
+            !last_error.is_empty(),
+            format!("last error at {last_error_time:.19}Z: {last_error}"),
+        ),
     ];
     format!(
         "{name}: {}",

@@ -29,15 +29,27 @@ pub struct Options {
 
 pub async fn run(
     client: &Client,
-    Options { slug, files, draft_revision, edition, defaults }: Options,
+    Options {
+        slug,
+        files,
+        draft_revision,
+        edition,
+        defaults,
+    }: Options,
 ) -> anyhow::Result<Exit> {
     let editions: Option<Vec<_>> = files
         .iter()
-        .map(|file| file.split_once('=').map(|(locale, path)| (locale, Path::new(path))))
+        .map(|file| {
+            file.split_once('=')
+                .map(|(locale, path)| (locale, Path::new(path)))
+        })
         .collect();
     let mut request = match (editions, &files[..]) {
         (Some(editions), _) => match import::one(client, &slug, &editions, &defaults).await? {
-            Some(draft) => pb::SaveDraftRequest { draft: Some(draft.to_wire()), ..Default::default() },
+            Some(draft) => pb::SaveDraftRequest {
+                draft: Some(draft.to_wire()),
+                ..Default::default()
+            },
             None => return Ok(Exit::Invalid),
         },
         (None, [file]) if !import::is_markdown(Path::new(file)) => {
@@ -48,22 +60,42 @@ pub async fn run(
         ),
     };
     if !request.slug.is_empty() && request.slug != slug {
-        bail!("the JSON is for the article \"{}\", not \"{slug}\"", request.slug);
+        bail!(
+            "the JSON is for the article \"{}\", not \"{slug}\"",
+            request.slug
+        );
     }
-    (request.slug, request.expected_draft_revision) =
-        (slug, draft_revision.or(request.expected_draft_revision).or(Some(0)));
+    (request.slug, request.expected_draft_revision) = (
+        slug,
+        draft_revision
+            .or(request.expected_draft_revision)
+            .or(Some(0)),
+    );
     macro_rules! answer {
         ($saved:expr) => {{
             let saved = $saved;
             let next = how_to_publish(&saved.slug, saved.draft_revision, saved.state_revision);
             client.answer(
                 &saved,
-                [format!("Saved {} as draft revision {}.", saved.slug, saved.draft_revision), next],
+                [
+                    format!(
+                        "Saved {} as draft revision {}.",
+                        saved.slug, saved.draft_revision
+                    ),
+                    next,
+                ],
             )
         }};
     }
-    let Some(locale) = edition else { return answer!(send!(client, draft.save_draft(request))?) };
-    let pb::SaveDraftRequest { slug, expected_draft_revision, draft, .. } = request;
+    let Some(locale) = edition else {
+        return answer!(send!(client, draft.save_draft(request))?);
+    };
+    let pb::SaveDraftRequest {
+        slug,
+        expected_draft_revision,
+        draft,
+        ..
+    } = request;
     let edition = Some(
         draft
             .and_then(|mut draft| draft.editions.remove(&locale))
@@ -71,14 +103,22 @@ pub async fn run(
     );
     answer!(send!(
         client,
-        draft.save_edition(pb::SaveEditionRequest { slug, locale, expected_draft_revision, edition })
+        draft.save_edition(pb::SaveEditionRequest {
+            slug,
+            locale,
+            expected_draft_revision,
+            edition
+        })
     )?)
 }
 
 fn read(file: &str) -> anyhow::Result<Vec<u8>> {
     let mut json = Vec::new();
-    let read =
-        if file == "-" { std::io::stdin().read_to_end(&mut json).map(|_| json) } else { fs::read(file) };
+    let read = if file == "-" {
+        std::io::stdin().read_to_end(&mut json).map(|_| json)
+    } else {
+        fs::read(file)
+    };
     read.with_context(|| file.to_owned())
 }
 
@@ -86,7 +126,13 @@ fn read(file: &str) -> anyhow::Result<Vec<u8>> {
 fn request(json: &[u8]) -> Result<pb::SaveDraftRequest, Violation> {
     let fields: serde_json::Map<_, _> = from_json(json)?;
     if fields.contains_key("draftRevision") {
-        let pb::GetArticleResponse { slug, draft, draft_revision, annotations, .. } = from_json(json)?;
+        let pb::GetArticleResponse {
+            slug,
+            draft,
+            draft_revision,
+            annotations,
+            ..
+        } = from_json(json)?;
         return Ok(pb::SaveDraftRequest {
             slug,
             draft,
@@ -96,7 +142,10 @@ fn request(json: &[u8]) -> Result<pb::SaveDraftRequest, Violation> {
         });
     }
     match fields.contains_key("editions") || fields.contains_key("topic") {
-        true => Ok(pb::SaveDraftRequest { draft: Some(from_json(json)?), ..Default::default() }),
+        true => Ok(pb::SaveDraftRequest {
+            draft: Some(from_json(json)?),
+            ..Default::default()
+        }),
         false => from_json(json),
     }
 }

@@ -94,7 +94,10 @@ pub enum Command {
 }
 
 pub fn scheduled(schedule: &pb::Schedule) -> String {
-    format!("revision {} at {}, by {}", schedule.draft_revision, schedule.at, schedule.token_name)
+    format!(
+        "revision {} at {}, by {}",
+        schedule.draft_revision, schedule.at, schedule.token_name
+    )
 }
 
 impl Command {
@@ -106,12 +109,20 @@ impl Command {
                     locale,
                     expected_draft_revision: Some(seen.draft_revision),
                 };
-                client.answer(&send!(client, draft.mark_current(request))?, ["Marked as current.".into()])
+                client.answer(
+                    &send!(client, draft.mark_current(request))?,
+                    ["Marked as current.".into()],
+                )
             }
             Self::Delete { slug, seen } => {
-                let request =
-                    pb::DeleteDraftRequest { slug, expected_draft_revision: Some(seen.draft_revision) };
-                client.answer(&send!(client, draft.delete_draft(request))?, ["Deleted.".into()])
+                let request = pb::DeleteDraftRequest {
+                    slug,
+                    expected_draft_revision: Some(seen.draft_revision),
+                };
+                client.answer(
+                    &send!(client, draft.delete_draft(request))?,
+                    ["Deleted.".into()],
+                )
             }
             Self::Preview { slug, seen, hours } => {
                 let request = pb::CreatePreviewLinkRequest {
@@ -128,10 +139,21 @@ impl Command {
                 )
             }
             Self::Diff { slug, from, to } => {
-                let found = send!(client, publish.compare(pb::CompareRequest { slug, from, to }))?;
+                let found = send!(
+                    client,
+                    publish.compare(pb::CompareRequest { slug, from, to })
+                )?;
                 client.answer(&found, found.differences.iter().map(difference))
             }
-            Self::Rollback { slug, to, attempt: Attempt { state_revision, idempotency_key } } => {
+            Self::Rollback {
+                slug,
+                to,
+                attempt:
+                    Attempt {
+                        state_revision,
+                        idempotency_key,
+                    },
+            } => {
                 let request = pb::RollbackRequest {
                     slug: slug.clone(),
                     to_state_revision: Some(to),
@@ -147,9 +169,21 @@ impl Command {
                     expected_draft_revision: Some(seen.draft_revision),
                 };
                 let saved = send!(client, publish.restore_draft(request))?;
-                client.answer(&saved, [format!("Saved as draft revision {}.", saved.draft_revision)])
+                client.answer(
+                    &saved,
+                    [format!("Saved as draft revision {}.", saved.draft_revision)],
+                )
             }
-            Self::Schedule { slug, at, seen, attempt: Attempt { state_revision, idempotency_key } } => {
+            Self::Schedule {
+                slug,
+                at,
+                seen,
+                attempt:
+                    Attempt {
+                        state_revision,
+                        idempotency_key,
+                    },
+            } => {
                 let (expected_draft_revision, expected_state_revision) =
                     (Some(seen.draft_revision), Some(state_revision));
                 let made = send!(
@@ -162,32 +196,54 @@ impl Command {
                         idempotency_key
                     })
                 )?;
-                let lead = if made.pending { "Scheduled" } else { "No longer pending" };
+                let lead = if made.pending {
+                    "Scheduled"
+                } else {
+                    "No longer pending"
+                };
                 client.answer(
                     &made,
-                    made.schedule.iter().map(|schedule| format!("{lead}: {}", scheduled(schedule))),
+                    made.schedule
+                        .iter()
+                        .map(|schedule| format!("{lead}: {}", scheduled(schedule))),
                 )
             }
             Self::Schedules => {
                 let found = client
-                    .articles(pb::ListArticlesRequest { only: "scheduled".into(), ..Default::default() })
+                    .articles(pb::ListArticlesRequest {
+                        only: "scheduled".into(),
+                        ..Default::default()
+                    })
                     .await?;
                 let schedules = found
                     .into_iter()
-                    .map(|article| pb::ScheduledArticle { slug: article.slug, schedule: article.schedule })
+                    .map(|article| pb::ScheduledArticle {
+                        slug: article.slug,
+                        schedule: article.schedule,
+                    })
                     .collect();
-                let all = pb::ListSchedulesResponse { schedules, ..Default::default() };
+                let all = pb::ListSchedulesResponse {
+                    schedules,
+                    ..Default::default()
+                };
                 client.answer(
                     &all,
                     all.schedules.iter().filter_map(|one| {
-                        Some(format!("{}: {}", one.slug, scheduled(one.schedule.as_ref()?)))
+                        Some(format!(
+                            "{}: {}",
+                            one.slug,
+                            scheduled(one.schedule.as_ref()?)
+                        ))
                     }),
                 )
             }
             Self::CancelSchedule { slug } => {
                 // By its ID, so that a repeat cannot cancel one that is made meanwhile.
-                let pending =
-                    send!(client, draft.get_article(pb::GetArticleRequest { slug: slug.clone() }))?.schedule;
+                let pending = send!(
+                    client,
+                    draft.get_article(pb::GetArticleRequest { slug: slug.clone() })
+                )?
+                .schedule;
                 let done = send!(
                     client,
                     publish.cancel_schedule(pb::CancelScheduleRequest {
@@ -197,12 +253,24 @@ impl Command {
                 )?;
                 client.answer(
                     &done,
-                    [if done.cancelled { "Cancelled." } else { "No schedule is pending." }.into()],
+                    [if done.cancelled {
+                        "Cancelled."
+                    } else {
+                        "No schedule is pending."
+                    }
+                    .into()],
                 )
             }
             Self::Whoami => {
                 let caller = send!(client, draft.get_caller(pb::GetCallerRequest {}))?;
-                client.answer(&caller, [format!("{}: {}", caller.name, caller.permissions.join(", "))])
+                client.answer(
+                    &caller,
+                    [format!(
+                        "{}: {}",
+                        caller.name,
+                        caller.permissions.join(", ")
+                    )],
+                )
             }
         }
     }
@@ -223,5 +291,13 @@ fn difference(pb::Difference { field, spans }: &pb::Difference) -> String {
         ),
         _ => span.text.clone(),
     };
-    format!("@ {field}\n{}\n", spans.iter().enumerate().map(marked).collect::<String>().trim_matches('\n'))
+    format!(
+        "@ {field}\n{}\n",
+        spans
+            .iter()
+            .enumerate()
+            .map(marked)
+            .collect::<String>()
+            .trim_matches('\n')
+    )
 }

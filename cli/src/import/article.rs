@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
-use diptych_article::{Digest, Draft, Edition, Slug, Source, Topic, date, limits, validate::is_alias};
+use diptych_article::{
+    Digest, Draft, Edition, Slug, Source, Topic, date, limits, validate::is_alias,
+};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{
@@ -25,7 +27,9 @@ pub struct Defaults {
 }
 
 pub fn web_url(text: &str) -> Result<String, &'static str> {
-    diptych_article::validate::is_web_url(text).then(|| text.into()).ok_or("must be an http(s) URL")
+    diptych_article::validate::is_web_url(text)
+        .then(|| text.into())
+        .ok_or("must be an http(s) URL")
 }
 
 pub struct Article {
@@ -41,7 +45,9 @@ pub struct Article {
 impl Article {
     /// The first page that has this key, and its value there.
     pub fn stated(&self, key: &str) -> Option<(&Page, &str)> {
-        self.pages.values().find_map(|page| Some((page, page.matter.text(key)?)))
+        self.pages
+            .values()
+            .find_map(|page| Some((page, page.matter.text(key)?)))
     }
 
     pub fn path(&self) -> &str {
@@ -49,11 +55,19 @@ impl Article {
     }
 
     /// A topic has only the names that the front matter gives it.
-    pub fn draft(&self, defaults: &Defaults, top_folder: &str, notes: &mut Vec<Note>) -> Result<Draft, Note> {
-        let present =
-            self.pages.iter().filter(|(_, page)| !(page.is_exported() && page.matter.is_set("absent")));
+    pub fn draft(
+        &self,
+        defaults: &Defaults,
+        top_folder: &str,
+        notes: &mut Vec<Note>,
+    ) -> Result<Draft, Note> {
+        let present = self
+            .pages
+            .iter()
+            .filter(|(_, page)| !(page.is_exported() && page.matter.is_set("absent")));
         let editions = present.map(|(locale, page)| {
-            let (title, description, markdown) = (page.title.clone(), page.description(), page.body.clone());
+            let (title, description, markdown) =
+                (page.title.clone(), page.description(), page.body.clone());
             (
                 locale.clone(),
                 Edition {
@@ -76,15 +90,22 @@ impl Article {
         let mut topic = Topic::default();
         for (locale, page) in &self.pages {
             topic.names.extend(
-                page.matter.below("topic.names").map(|(locale, name, _)| (locale.into(), name.into())),
+                page.matter
+                    .below("topic.names")
+                    .map(|(locale, name, _)| (locale.into(), name.into())),
             );
             // `topic: 茶` can only be a name.
-            let bare = page.matter.text("topic").filter(|text| slugify(text) != *text);
+            let bare = page
+                .matter
+                .text("topic")
+                .filter(|text| slugify(text) != *text);
             let name = ["topic.name", "topic_name", "topicname"]
                 .iter()
                 .find_map(|key| page.matter.text(key))
                 .or(bare);
-            topic.names.extend(name.map(|name| (locale.clone(), name.into())));
+            topic
+                .names
+                .extend(name.map(|name| (locale.clone(), name.into())));
         }
         let stated = |page: &Page| {
             page.matter
@@ -93,15 +114,22 @@ impl Article {
                 .filter(|text| text.is_ascii())
                 .map(slugify)
         };
-        let mut stated = self.pages.values().filter_map(|page| Some((page, stated(page)?)));
+        let mut stated = self
+            .pages
+            .values()
+            .filter_map(|page| Some((page, stated(page)?)));
         let first = stated.next();
-        if let Some(((first, one), (page, other))) =
-            first.as_ref().zip(stated.find(|(_, other)| Some(other) != first.as_ref().map(|(_, one)| one)))
+        if let Some(((first, one), (page, other))) = first
+            .as_ref()
+            .zip(stated.find(|(_, other)| Some(other) != first.as_ref().map(|(_, one)| one)))
         {
             return Err(Note::error(
                 &page.path,
                 page.matter.line("topic"),
-                format!("has the topic \"{other}\", but {} has \"{one}\"", first.path),
+                format!(
+                    "has the topic \"{other}\", but {} has \"{one}\"",
+                    first.path
+                ),
             ));
         }
         let folder = slugify(self.key.split_once('/').map_or(top_folder, |(top, _)| top));
@@ -152,7 +180,11 @@ impl Article {
         let mut aliases = Vec::new();
         for alias in listed(page) {
             let path = format!("/{}", links::join(links::parent(&self.key), alias.trim()));
-            let path = if alias.ends_with('/') { path + "/" } else { path };
+            let path = if alias.ends_with('/') {
+                path + "/"
+            } else {
+                path
+            };
             if alias.contains("://") || !is_alias(&path) {
                 notes.push(Note::warning(
                     &page.path,
@@ -161,10 +193,14 @@ impl Article {
                 ));
                 continue;
             }
-            let is_shared =
-                self.pages.iter().any(|(other, page)| other != locale && listed(page).contains(&alias));
+            let is_shared = self
+                .pages
+                .iter()
+                .any(|(other, page)| other != locale && listed(page).contains(&alias));
             aliases.extend(is_shared.then(|| format!("/{locale}{path}")));
-            aliases.extend((!is_shared || locale == "en" || !self.pages.contains_key("en")).then_some(path));
+            aliases.extend(
+                (!is_shared || locale == "en" || !self.pages.contains_key("en")).then_some(path),
+            );
         }
         aliases
     }
@@ -172,41 +208,75 @@ impl Article {
 
 pub fn slug(key: &str, pages: &BTreeMap<String, Page>) -> Result<Slug, Note> {
     // A slug in Chinese has no letters that a URL could keep.
-    let stated = pages
-        .values()
-        .filter_map(|page| Some((page, slugify(page.matter.text("slug").filter(|slug| slug.is_ascii())?))));
+    let stated = pages.values().filter_map(|page| {
+        Some((
+            page,
+            slugify(page.matter.text("slug").filter(|slug| slug.is_ascii())?),
+        ))
+    });
     let stated: Vec<_> = stated.filter(|(_, slug)| !slug.is_empty()).collect();
-    if let Some([(first, one), (page, other)]) = stated.windows(2).find(|pair| pair[0].1 != pair[1].1) {
+    if let Some([(first, one), (page, other)]) =
+        stated.windows(2).find(|pair| pair[0].1 != pair[1].1)
+    {
         return Err(Note::error(
             &page.path,
             page.matter.line("slug"),
             format!("has the slug \"{other}\", but {} has \"{one}\"", first.path),
         ));
     }
-    let slug = stated.first().map_or_else(|| slug_of(key), |(_, slug)| slug.clone());
+    let slug = stated
+        .first()
+        .map_or_else(|| slug_of(key), |(_, slug)| slug.clone());
     let why = if slug.is_empty() {
         "has no Latin letters or digits in its path".into()
     } else {
         limits::SLUG.describe()
     };
     let path = pages.values().next().map_or("", |page| &page.path);
-    Slug::new(&slug)
-        .ok_or_else(|| Note::error(path, None, format!("{why}; give it a `slug` in its front matter")))
+    Slug::new(&slug).ok_or_else(|| {
+        Note::error(
+            path,
+            None,
+            format!("{why}; give it a `slug` in its front matter"),
+        )
+    })
 }
 
 fn sources(page: &Page, defaults: &Defaults) -> Vec<Source> {
-    const IN_PATH: &AsciiSet =
-        &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?');
+    const IN_PATH: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'%')
+        .add(b'<')
+        .add(b'>')
+        .add(b'?');
     let matter = &page.matter;
     let source = |key: &String| {
-        let url = matter.raw(&format!("{key}.url")).or(matter.raw(key)).unwrap_or_default();
-        Source { title: matter.raw(&format!("{key}.title")).unwrap_or(url).into(), url: url.into() }
+        let url = matter
+            .raw(&format!("{key}.url"))
+            .or(matter.raw(key))
+            .unwrap_or_default();
+        Source {
+            title: matter.raw(&format!("{key}.title")).unwrap_or(url).into(),
+            url: url.into(),
+        }
     };
     let stated: Vec<_> = matter.items("sources").iter().map(source).collect();
-    match defaults.source.as_ref().filter(|_| stated.is_empty() && !page.is_exported()) {
+    match defaults
+        .source
+        .as_ref()
+        .filter(|_| stated.is_empty() && !page.is_exported())
+    {
         Some(pattern) => {
-            let url = pattern.replace("{path}", &utf8_percent_encode(&page.path, IN_PATH).to_string());
-            vec![Source { title: String::new(), url }]
+            let url = pattern.replace(
+                "{path}",
+                &utf8_percent_encode(&page.path, IN_PATH).to_string(),
+            );
+            vec![Source {
+                title: String::new(),
+                url,
+            }]
         }
         None => stated,
     }

@@ -11,8 +11,16 @@ use walkdir::{DirEntry, WalkDir};
 use super::report::Note;
 
 /// What a site's root holds besides its articles.
-const NOT_CONTENT: [&str; 8] =
-    ["archetypes", "build", "dist", "layouts", "public", "static", "themes", "versioned_docs"];
+const NOT_CONTENT: [&str; 8] = [
+    "archetypes",
+    "build",
+    "dist",
+    "layouts",
+    "public",
+    "static",
+    "themes",
+    "versioned_docs",
+];
 
 pub struct Folder {
     /// Canonical.
@@ -21,13 +29,17 @@ pub struct Folder {
 
 pub fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|extension| {
-        ["md", "markdown", "mdx"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        ["md", "markdown", "mdx"]
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
     })
 }
 
 impl Folder {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let root = path.canonicalize().with_context(|| path.display().to_string())?;
+        let root = path
+            .canonicalize()
+            .with_context(|| path.display().to_string())?;
         ensure!(root.is_dir(), "{} is not a folder", path.display());
         Ok(Self { root })
     }
@@ -37,9 +49,15 @@ impl Folder {
         let is_hugo = self.root.join("content").is_dir();
         let is_wanted = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let is_other = if is_hugo { name != "content" } else { NOT_CONTENT.contains(&&*name) };
+            let is_other = if is_hugo {
+                name != "content"
+            } else {
+                NOT_CONTENT.contains(&&*name)
+            };
             entry.depth() == 0
-                || !(name.starts_with('.') || name == "node_modules" || entry.depth() == 1 && is_other)
+                || !(name.starts_with('.')
+                    || name == "node_modules"
+                    || entry.depth() == 1 && is_other)
         };
         let name = |path: &Path| {
             path.strip_prefix(&self.root)
@@ -48,7 +66,11 @@ impl Folder {
                 .replace(std::path::MAIN_SEPARATOR, "/")
         };
         let mut files = Vec::new();
-        for entry in WalkDir::new(&self.root).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        for entry in WalkDir::new(&self.root)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
             match entry {
                 Err(error) => notes.push(Note::error(
                     &name(error.path().unwrap_or(&self.root)),
@@ -56,12 +78,13 @@ impl Folder {
                     error.to_string(),
                 )),
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) if is_markdown(entry.path()) && self.locate(&name(entry.path())).is_some() => {
+                Ok(entry)
+                    if is_markdown(entry.path()) && self.locate(&name(entry.path())).is_some() =>
+                {
                     files.push(name(entry.path()))
                 }
                 Ok(entry) if is_markdown(entry.path()) || entry.path().is_dir() => {
-                    let why =
-                        "is skipped: it is a link to a folder, or leads to no file inside the imported one";
+                    let why = "is skipped: it is a link to a folder, or leads to no file inside the imported one";
                     notes.push(Note::warning(&name(entry.path()), None, why));
                 }
                 Ok(_) => {}
@@ -83,6 +106,9 @@ impl Folder {
 /// Reads one byte more than `limit` at most, so that a huge file is refused as quickly as a large one.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(fs::File::open(path)?, limit as u64 + 1), &mut bytes)
-        .map(|_| bytes)
+    io::Read::read_to_end(
+        &mut io::Read::take(fs::File::open(path)?, limit as u64 + 1),
+        &mut bytes,
+    )
+    .map(|_| bytes)
 }

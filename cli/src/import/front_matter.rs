@@ -17,7 +17,10 @@ pub struct Unreadable {
 }
 
 fn unreadable(line: usize, cause: impl Into<String>) -> Unreadable {
-    Unreadable { line, cause: cause.into() }
+    Unreadable {
+        line,
+        cause: cause.into(),
+    }
 }
 
 /// Each value with its line in the file. Keys are lower-case.
@@ -47,7 +50,10 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
         }
         end += line.len();
     }
-    Err(unreadable(opening, format!("the front matter that starts here has no closing {fence}")))
+    Err(unreadable(
+        opening,
+        format!("the front matter that starts here has no closing {fence}"),
+    ))
 }
 
 impl FrontMatter {
@@ -57,44 +63,59 @@ impl FrontMatter {
 
     /// `None` if it is missing or blank.
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.raw(key).map(str::trim).filter(|value| !value.is_empty())
+        self.raw(key)
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn is_set(&self, key: &str) -> bool {
-        self.text(key).is_some_and(|value| ["true", "yes", "on"].contains(&&*value.to_lowercase()))
+        self.text(key)
+            .is_some_and(|value| ["true", "yes", "on"].contains(&&*value.to_lowercase()))
     }
 
     /// The rest of each key below `key`, with its value and line.
     pub fn below(&self, key: &str) -> impl Iterator<Item = (&str, &str, usize)> {
         let prefix = format!("{key}.");
         let entries = self.0.range(prefix.clone()..);
-        entries
-            .map_while(move |(key, (value, line))| Some((key.strip_prefix(&prefix)?, value.as_str(), *line)))
+        entries.map_while(move |(key, (value, line))| {
+            Some((key.strip_prefix(&prefix)?, value.as_str(), *line))
+        })
     }
 
     /// The keys of a list's items. One value stands for a list of one.
     pub fn items(&self, key: &str) -> Vec<String> {
-        let names = self.below(key).filter_map(|(rest, ..)| rest.split('.').next());
-        let places: BTreeSet<(usize, _)> =
-            names.filter_map(|name| Some((name.parse().ok()?, name))).collect();
+        let names = self
+            .below(key)
+            .filter_map(|(rest, ..)| rest.split('.').next());
+        let places: BTreeSet<(usize, _)> = names
+            .filter_map(|name| Some((name.parse().ok()?, name)))
+            .collect();
         match places.is_empty() && (self.text(key).is_some() || self.below(key).next().is_some()) {
             true => vec![key.into()],
-            false => places.iter().map(|(_, name)| format!("{key}.{name}")).collect(),
+            false => places
+                .iter()
+                .map(|(_, name)| format!("{key}.{name}"))
+                .collect(),
         }
     }
 
     pub fn line(&self, key: &str) -> Option<usize> {
-        self.0.get(key).map(|(_, line)| *line).or_else(|| self.below(key).map(|(.., line)| line).min())
+        self.0
+            .get(key)
+            .map(|(_, line)| *line)
+            .or_else(|| self.below(key).map(|(.., line)| line).min())
     }
 
     fn add(&mut self, key: String, value: &str, line: usize) -> Result<(), Unreadable> {
         match self.0.insert(key.clone(), (value.into(), line)) {
-            Some((earlier, _)) if earlier != value => {
-                Err(unreadable(line, format!("the front matter sets `{key}` twice")))
-            }
-            _ if self.0.len() > MAX_ENTRIES => {
-                Err(unreadable(line, format!("the front matter has more than {MAX_ENTRIES} values")))
-            }
+            Some((earlier, _)) if earlier != value => Err(unreadable(
+                line,
+                format!("the front matter sets `{key}` twice"),
+            )),
+            _ if self.0.len() > MAX_ENTRIES => Err(unreadable(
+                line,
+                format!("the front matter has more than {MAX_ENTRIES} values"),
+            )),
             _ => Ok(()),
         }
     }
@@ -102,9 +123,16 @@ impl FrontMatter {
 
 fn key_below(parent: &str, key: &str, line: usize) -> Result<String, Unreadable> {
     if parent.len() + key.len() > MAX_KEY_BYTES {
-        return Err(unreadable(line, "the front matter has a key that is too long, or is nested too deeply"));
+        return Err(unreadable(
+            line,
+            "the front matter has a key that is too long, or is nested too deeply",
+        ));
     }
-    Ok(format!("{parent}{}{}", if parent.is_empty() { "" } else { "." }, key.to_lowercase()))
+    Ok(format!(
+        "{parent}{}{}",
+        if parent.is_empty() { "" } else { "." },
+        key.to_lowercase()
+    ))
 }
 
 /// What comes next in an open YAML collection.
@@ -143,11 +171,18 @@ fn yaml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
                 *next = Next::Value(value.to_string());
                 continue;
             }
-            (Some((parent, Next::Item(place))), _) => {
-                key_below(parent, &std::mem::replace(place, *place + 1).to_string(), line)?
-            }
+            (Some((parent, Next::Item(place))), _) => key_below(
+                parent,
+                &std::mem::replace(place, *place + 1).to_string(),
+                line,
+            )?,
             (Some((parent, Next::Value(name))), _) => key_below(parent, name, line)?,
-            _ => return Err(unreadable(line, "the front matter must be lines of `key: value`")),
+            _ => {
+                return Err(unreadable(
+                    line,
+                    "the front matter must be lines of `key: value`",
+                ));
+            }
         };
         if let Some((_, next @ Next::Value(_))) = open.last_mut() {
             *next = Next::Key;
@@ -156,20 +191,29 @@ fn yaml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
             anchors.insert(anchor, key.clone());
         }
         match event {
-            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. }
-                if matches!(&*value, "~" | "null" | "Null" | "NULL") => {}
+            Event::Scalar {
+                value,
+                style: ScalarStyle::Plain { .. },
+                ..
+            } if matches!(&*value, "~" | "null" | "Null" | "NULL") => {}
             Event::Scalar { value, .. } => matter.add(key, &value, line)?,
             Event::SequenceStart { .. } => open.push((key, Next::Item(0))),
             Event::MappingStart { .. } => open.push((key, Next::Key)),
             Event::Alias { anchor_id, .. } => {
                 let from = anchors.get(&anchor_id).map_or("", String::as_str);
-                let own = matter.raw(from).map(|value| (key.clone(), value.to_owned()));
-                let below =
-                    matter.below(from).map(|(rest, value, _)| (format!("{key}.{rest}"), value.to_owned()));
+                let own = matter
+                    .raw(from)
+                    .map(|value| (key.clone(), value.to_owned()));
+                let below = matter
+                    .below(from)
+                    .map(|(rest, value, _)| (format!("{key}.{rest}"), value.to_owned()));
                 for (key, value) in own.into_iter().chain(below).collect::<Vec<_>>() {
                     copied += key.len() + value.len();
                     if copied > MAX_COPIED_BYTES {
-                        return Err(unreadable(line, "the front matter's anchors expand to more than 1 MiB"));
+                        return Err(unreadable(
+                            line,
+                            "the front matter's anchors expand to more than 1 MiB",
+                        ));
                     }
                     matter.add(key, &value, line)?;
                 }
@@ -200,10 +244,17 @@ fn toml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
         let key = key_below(&parent, &name, line)?;
         match value.get_ref() {
             DeValue::String(value) => matter.add(key, value, line)?,
-            DeValue::Array(items) => waiting
-                .extend(items.iter().enumerate().map(|(place, item)| (key.clone(), place.to_string(), item))),
-            DeValue::Table(table) => waiting
-                .extend(table.iter().map(|(name, value)| (key.clone(), name.get_ref().to_string(), value))),
+            DeValue::Array(items) => waiting.extend(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(place, item)| (key.clone(), place.to_string(), item)),
+            ),
+            DeValue::Table(table) => waiting.extend(
+                table
+                    .iter()
+                    .map(|(name, value)| (key.clone(), name.get_ref().to_string(), value)),
+            ),
             _ => matter.add(key, text.get(value.span()).unwrap_or_default(), line)?,
         }
     }
@@ -216,20 +267,28 @@ mod tests {
 
     #[test]
     fn yaml_and_toml_read_alike() {
-        let yaml =
-            "---\nTitle: 3.10\nsources:\n  - &s {URL: a}\n  - *s\ndate: 2024-03-09\nnone:\n---\nBody\n";
-        let toml =
-            "\n+++\nTitle = 3.10\nsources = [{URL = 'a'}, {url = 'a'}]\ndate = 2024-03-09\n+++  \nBody\n";
+        let yaml = "---\nTitle: 3.10\nsources:\n  - &s {URL: a}\n  - *s\ndate: 2024-03-09\nnone:\n---\nBody\n";
+        let toml = "\n+++\nTitle = 3.10\nsources = [{URL = 'a'}, {url = 'a'}]\ndate = 2024-03-09\n+++  \nBody\n";
         for (text, body_line) in [(yaml, 9), (toml, 7)] {
             let (matter, body, line) = split(text).unwrap();
             assert_eq!(
-                (matter.text("title"), matter.text("date"), matter.text("none")),
+                (
+                    matter.text("title"),
+                    matter.text("date"),
+                    matter.text("none")
+                ),
                 (Some("3.10"), Some("2024-03-09"), None)
             );
             assert_eq!(matter.items("sources"), ["sources.0", "sources.1"]);
-            assert_eq!((matter.text("sources.1.url"), body, line), (Some("a"), "Body\n", body_line));
+            assert_eq!(
+                (matter.text("sources.1.url"), body, line),
+                (Some("a"), "Body\n", body_line)
+            );
         }
-        assert_eq!(split("---\na: {10: x, 02: y}\n---\n").unwrap().0.items("a"), ["a.02", "a.10"]);
+        assert_eq!(
+            split("---\na: {10: x, 02: y}\n---\n").unwrap().0.items("a"),
+            ["a.02", "a.10"]
+        );
         assert_eq!(split("---\n---\nBody").unwrap().1, "Body");
         assert_eq!(split("Body\n---\n").unwrap().1, "Body\n---\n");
     }
@@ -247,7 +306,10 @@ mod tests {
             (&(doubling + "---\n"), 13, "more than 5000 values"),
         ] {
             let fault = split(text).unwrap_err();
-            assert!(fault.line == line && fault.cause.contains(cause), "{text}: {fault:?}");
+            assert!(
+                fault.line == line && fault.cause.contains(cause),
+                "{text}: {fault:?}"
+            );
         }
     }
 }

@@ -10,8 +10,14 @@ const DOCUSAURUS: [(&str, &str); 3] = [
     ("docusaurus-plugin-content-docs/current/", "docs/"),
     ("docusaurus-plugin-content-pages/", "src/pages/"),
 ];
-const REPOSITORY_FILES: [&str; 6] =
-    ["readme", "changelog", "contributing", "license", "code_of_conduct", "security"];
+const REPOSITORY_FILES: [&str; 6] = [
+    "readme",
+    "changelog",
+    "contributing",
+    "license",
+    "code_of_conduct",
+    "security",
+];
 
 #[derive(Debug, PartialEq)]
 pub struct File {
@@ -26,11 +32,20 @@ pub type Groups = BTreeMap<String, Vec<File>>;
 /// `zh`, `zh-CN`, `zh_Hans` and `cn` are all simplified Chinese. `zh-TW` is not.
 pub fn locale_named<'a>(locales: &'a [Locale], mark: &str) -> Option<&'a Locale> {
     let mark = mark.to_lowercase().replace('_', "-");
-    let exact = locales.iter().find(|locale| locale.code == mark || locale.tag.eq_ignore_ascii_case(&mark));
-    let (language, region) =
-        if mark == "cn" { ("zh", "") } else { mark.split_once('-').unwrap_or((&mark, "")) };
+    let exact = locales
+        .iter()
+        .find(|locale| locale.code == mark || locale.tag.eq_ignore_ascii_case(&mark));
+    let (language, region) = if mark == "cn" {
+        ("zh", "")
+    } else {
+        mark.split_once('-').unwrap_or((&mark, ""))
+    };
     let is_variant = looks_like_locale(&mark) && !["tw", "hk", "mo", "hant"].contains(&region);
-    exact.or_else(|| locales.iter().find(|locale| is_variant && locale.language() == language))
+    exact.or_else(|| {
+        locales
+            .iter()
+            .find(|locale| is_variant && locale.language() == language)
+    })
 }
 
 fn looks_like_locale(mark: &str) -> bool {
@@ -54,8 +69,11 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
         .flat_map(|path| folders(path))
         .filter_map(|(parent, name)| Some((parent, code(&name)?)))
         .collect();
-    let has_every_locale =
-        |parent: &str| locales.iter().all(|locale| present.contains(&(parent.into(), locale.code.clone())));
+    let has_every_locale = |parent: &str| {
+        locales
+            .iter()
+            .all(|locale| present.contains(&(parent.into(), locale.code.clone())))
+    };
 
     let (mut groups, mut foreign) = (Groups::new(), Vec::new());
     for path in paths {
@@ -66,14 +84,17 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
                 || parent.ends_with("i18n/")
                 || looks_like_locale(name) && has_every_locale(parent)
         };
-        let (key, locale) = if let Some((key, locale)) =
-            stem.rsplit_once('.').and_then(|(key, mark)| Some((key, code(mark)?)))
+        let (key, locale) = if let Some((key, locale)) = stem
+            .rsplit_once('.')
+            .and_then(|(key, mark)| Some((key, code(mark)?)))
         {
             (key.to_owned(), Some(locale))
         } else if let Some((parent, name)) = folders(&path).into_iter().find(is_locale_folder) {
             let (parent, rest) = (
                 parent.to_lowercase(),
-                stem.splitn(parent.matches('/').count() + 2, '/').last().unwrap_or_default(),
+                stem.splitn(parent.matches('/').count() + 2, '/')
+                    .last()
+                    .unwrap_or_default(),
             );
             let key = match parent.strip_suffix("i18n/") {
                 Some(site) => DOCUSAURUS
@@ -89,7 +110,10 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
         } else {
             (stem.to_owned(), None)
         };
-        groups.entry(page_key(&key).into()).or_default().push(File { path, locale });
+        groups
+            .entry(page_key(&key).into())
+            .or_default()
+            .push(File { path, locale });
     }
     // `x.ja.md` beside `x.md` is a translation, but `node.js.md` alone is not.
     let is_translation = |key: &String| {
@@ -101,7 +125,13 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
         .filter(|(key, files)| is_translation(key) && files[0].locale.is_none())
         .map(|(key, _)| key.clone())
         .collect();
-    foreign.extend(translations.iter().filter_map(|key| groups.remove(key)).flatten().map(|file| file.path));
+    foreign.extend(
+        translations
+            .iter()
+            .filter_map(|key| groups.remove(key))
+            .flatten()
+            .map(|file| file.path),
+    );
     groups.retain(|key, files| {
         !REPOSITORY_FILES.contains(&key.as_str()) || files.iter().any(|file| file.locale.is_some())
     });
@@ -124,7 +154,10 @@ pub fn split_date(name: &str) -> (&str, Option<&str>) {
             digits.contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
         })
     };
-    match (number(4..=4) && number(1..=2) && number(1..=2), parts.next()) {
+    match (
+        number(4..=4) && number(1..=2) && number(1..=2),
+        parts.next(),
+    ) {
         (true, Some(rest)) => (rest, name.get(..name.len() - rest.len() - 1)),
         (true, None) => (name, Some(name)),
         _ => (name, None),
@@ -133,7 +166,9 @@ pub fn split_date(name: &str) -> (&str, Option<&str>) {
 
 /// Lower case, with one hyphen for each run of other characters. It may be empty, or too long.
 pub fn slugify(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }
 
@@ -141,7 +176,12 @@ pub fn slug_of(key: &str) -> String {
     if key.is_empty() {
         "index".into()
     } else {
-        slugify(&key.split('/').map(|name| split_date(name).0).collect::<Vec<_>>().join("/"))
+        slugify(
+            &key.split('/')
+                .map(|name| split_date(name).0)
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
     }
 }
 
@@ -153,9 +193,16 @@ mod tests {
 
     /// Each group as `slug=locale+locale`, with `?` for a file that has no mark.
     fn grouped(paths: &str) -> (String, Vec<String>) {
-        let (groups, foreign) = group(paths.split(' ').map(Into::into).collect(), &Site::default().locales);
+        let (groups, foreign) = group(
+            paths.split(' ').map(Into::into).collect(),
+            &Site::default().locales,
+        );
         let locales = |files: &[File]| {
-            files.iter().map(|file| file.locale.as_deref().unwrap_or("?")).collect::<Vec<_>>().join("+")
+            files
+                .iter()
+                .map(|file| file.locale.as_deref().unwrap_or("?"))
+                .collect::<Vec<_>>()
+                .join("+")
         };
         (
             groups
@@ -169,13 +216,27 @@ mod tests {
 
     #[test]
     fn the_three_layouts_pair() {
-        let hugo =
-            "content/en/docs/a/index.md content/ZH-cn/docs/a.MD content/ja/docs/a.md content/en/go/_index.md";
-        assert_eq!(grouped(hugo), ("docs-a=en+zh go=en".into(), vec!["content/ja/docs/a.md".into()]));
-        let suffixes = "getBox.en-US.md getBox.zh_CN.md x.md x.zh.md x.zh-TW.md node.js.md README.md";
-        assert_eq!(grouped(suffixes), ("getbox=en+zh node-js=? x=?+zh".into(), vec!["x.zh-TW.md".into()]));
-        let docusaurus =
-            "blog/2020-12-7-v1.4.md i18n/zh/docusaurus-plugin-content-blog/2020-12-7-v1.4.md i18n/fr/x/y.md";
-        assert_eq!(grouped(docusaurus), ("blog-v1-4=?+zh".into(), vec!["i18n/fr/x/y.md".into()]));
+        let hugo = "content/en/docs/a/index.md content/ZH-cn/docs/a.MD content/ja/docs/a.md content/en/go/_index.md";
+        assert_eq!(
+            grouped(hugo),
+            (
+                "docs-a=en+zh go=en".into(),
+                vec!["content/ja/docs/a.md".into()]
+            )
+        );
+        let suffixes =
+            "getBox.en-US.md getBox.zh_CN.md x.md x.zh.md x.zh-TW.md node.js.md README.md";
+        assert_eq!(
+            grouped(suffixes),
+            (
+                "getbox=en+zh node-js=? x=?+zh".into(),
+                vec!["x.zh-TW.md".into()]
+            )
+        );
+        let docusaurus = "blog/2020-12-7-v1.4.md i18n/zh/docusaurus-plugin-content-blog/2020-12-7-v1.4.md i18n/fr/x/y.md";
+        assert_eq!(
+            grouped(docusaurus),
+            ("blog-v1-4=?+zh".into(), vec!["i18n/fr/x/y.md".into()])
+        );
     }
 }

@@ -26,7 +26,11 @@ pub fn parent(path: &str) -> &str {
 
 /// Follows `relative` from `folder` as a browser would, without a slash at either end.
 pub fn join(folder: &str, relative: &str) -> String {
-    let start = if relative.starts_with('/') { "" } else { folder };
+    let start = if relative.starts_with('/') {
+        ""
+    } else {
+        folder
+    };
     let mut names = Vec::new();
     for name in start.split('/').chain(relative.split('/')) {
         match name {
@@ -54,20 +58,36 @@ impl<'a> Links<'a> {
         articles: &[Article],
     ) -> Self {
         let mut targets = HashMap::new();
-        for Article { slug, key, pages, .. } in articles {
+        for Article {
+            slug, key, pages, ..
+        } in articles
+        {
             let (folder, name) = key.rsplit_once('/').unwrap_or(("", key));
             let (undated, date) = split_date(name);
-            let day = date
-                .map(|date| date.split(['-', '_']).map(|part| format!("{part:0>2}/")).collect::<String>());
+            let day = date.map(|date| {
+                date.split(['-', '_'])
+                    .map(|part| format!("{part:0>2}/"))
+                    .collect::<String>()
+            });
             // How Docusaurus spells a post's address, and dumi a Chinese page's.
-            let spellings =
-                [format!("{}{undated}", day.unwrap_or_default()), undated.into(), format!("{name}-cn")];
+            let spellings = [
+                format!("{}{undated}", day.unwrap_or_default()),
+                undated.into(),
+                format!("{name}-cn"),
+            ];
             let stated = pages.values().flat_map(|page| {
-                let keys = page.matter.items("aliases").into_iter().chain(["slug".into(), "url".into()]);
-                keys.filter_map(|key| page.matter.text(&key)).map(str::to_lowercase)
+                let keys = page
+                    .matter
+                    .items("aliases")
+                    .into_iter()
+                    .chain(["slug".into(), "url".into()]);
+                keys.filter_map(|key| page.matter.text(&key))
+                    .map(str::to_lowercase)
             });
             for other in spellings.into_iter().chain(stated) {
-                targets.entry(join(folder, &other)).or_insert_with(|| slug.clone());
+                targets
+                    .entry(join(folder, &other))
+                    .or_insert_with(|| slug.clone());
             }
             targets.extend(
                 pages
@@ -77,25 +97,46 @@ impl<'a> Links<'a> {
                     .map(|path| (path, slug.clone())),
             );
         }
-        Self { folder, locales, old_base_url: old_base_url.map(|url| url.trim_end_matches('/')), targets }
+        Self {
+            folder,
+            locales,
+            old_base_url: old_base_url.map(|url| url.trim_end_matches('/')),
+            targets,
+        }
     }
 
     /// Keeps every line where it was.
     pub fn rewrite(&self, article: &mut Article, notes: &mut Vec<Note>) {
-        let beside: Vec<String> = article.pages.values().map(|page| parent(&page.path).into()).collect();
+        let beside: Vec<String> = article
+            .pages
+            .values()
+            .map(|page| parent(&page.path).into())
+            .collect();
         for (locale, page) in &mut article.pages {
             let (mut body, mut copied, mut line) = (String::new(), 0, 1);
             for (span, is_image) in destinations(&page.body) {
-                let Some(skipped) = page.body.get(copied..span.start) else { continue };
+                let Some(skipped) = page.body.get(copied..span.start) else {
+                    continue;
+                };
                 line += skipped.matches('\n').count();
-                let (typed, place) =
-                    (&page.body[span.clone()], Place { key: &article.key, locale, page, beside: &beside });
-                let new = self.resolve(typed, is_image, &place, &mut article.media).unwrap_or_else(|why| {
-                    notes.extend(
-                        (!page.is_exported()).then(|| Note::warning(&page.path, page.line(line), why)),
-                    );
-                    None
-                });
+                let (typed, place) = (
+                    &page.body[span.clone()],
+                    Place {
+                        key: &article.key,
+                        locale,
+                        page,
+                        beside: &beside,
+                    },
+                );
+                let new = self
+                    .resolve(typed, is_image, &place, &mut article.media)
+                    .unwrap_or_else(|why| {
+                        notes.extend(
+                            (!page.is_exported())
+                                .then(|| Note::warning(&page.path, page.line(line), why)),
+                        );
+                        None
+                    });
                 body.extend([skipped, new.as_deref().unwrap_or(typed)]);
                 copied = span.end;
             }
@@ -103,7 +144,8 @@ impl<'a> Links<'a> {
             // An export has every file that the text so much as mentions.
             for digest in media::mentioned(&page.body) {
                 let found = media::TYPES.iter().find_map(|(extension, _)| {
-                    self.folder.locate(&format!("static/media/{digest}.{extension}"))
+                    self.folder
+                        .locate(&format!("static/media/{digest}.{extension}"))
                 });
                 article.media.extend(found.map(|file| (digest, file)));
             }
@@ -118,8 +160,10 @@ impl<'a> Links<'a> {
         place: &Place<'_>,
         media: &mut BTreeMap<Digest, PathBuf>,
     ) -> Result<Option<String>, String> {
-        let own =
-            self.old_base_url.and_then(|base| typed.strip_prefix(base)).filter(|path| path.starts_with('/'));
+        let own = self
+            .old_base_url
+            .and_then(|base| typed.strip_prefix(base))
+            .filter(|path| path.starts_with('/'));
         let local = own.unwrap_or(typed);
         let (encoded, suffix) = local.split_at(local.find(['?', '#']).unwrap_or(local.len()));
         if encoded.is_empty()
@@ -129,30 +173,54 @@ impl<'a> Links<'a> {
         {
             return Ok(None);
         }
-        let path = percent_decode_str(encoded).decode_utf8_lossy().replace("@site/", "/");
-        if let Some(slug) =
-            self.article(&path.to_lowercase(), place).filter(|_| !is_image && !place.page.is_exported())
+        let path = percent_decode_str(encoded)
+            .decode_utf8_lossy()
+            .replace("@site/", "/");
+        if let Some(slug) = self
+            .article(&path.to_lowercase(), place)
+            .filter(|_| !is_image && !place.page.is_exported())
         {
             let fragment = suffix.find('#').map_or("", |at| &suffix[at..]);
             return Ok(Some(Site::article_path(place.locale, slug) + fragment));
         }
         if let Some(file) = self.file(&path, place).filter(|file| !is_markdown(file)) {
-            let found = identify(&file).map_err(|why| format!("refers to {path:.200}, which {why}"))?;
+            let found =
+                identify(&file).map_err(|why| format!("refers to {path:.200}, which {why}"))?;
             media.insert(found.digest.clone(), file);
-            return Ok(Some(found.path() + suffix.find('#').map_or("", |at| &suffix[at..])));
+            return Ok(Some(
+                found.path() + suffix.find('#').map_or("", |at| &suffix[at..]),
+            ));
         }
         let is_ours = path.split('/').nth(2) == Some("articles")
-            && self.locales.iter().any(|locale| path.split('/').nth(1) == Some(&locale.code));
+            && self
+                .locales
+                .iter()
+                .any(|locale| path.split('/').nth(1) == Some(&locale.code));
         match self.old_base_url.filter(|_| !place.page.is_exported()) {
             _ if is_ours || own.is_some() => Ok(None),
-            _ if is_image => Err(format!("shows the image {path:.200}, which is not in the folder")),
+            _ if is_image => Err(format!(
+                "shows the image {path:.200}, which is not in the folder"
+            )),
             Some(base) => {
-                let (page, is_file) =
-                    (encoded.strip_suffix(".md").unwrap_or(encoded), encoded.ends_with(".md"));
-                let slash = if page.ends_with('/') && page.len() > 1 { "/" } else { "" };
+                let (page, is_file) = (
+                    encoded.strip_suffix(".md").unwrap_or(encoded),
+                    encoded.ends_with(".md"),
+                );
+                let slash = if page.ends_with('/') && page.len() > 1 {
+                    "/"
+                } else {
+                    ""
+                };
                 Ok(Some(format!(
                     "{base}/{}{slash}{suffix}",
-                    join(if is_file { parent(place.key) } else { place.key }, page)
+                    join(
+                        if is_file {
+                            parent(place.key)
+                        } else {
+                            place.key
+                        },
+                        page
+                    )
                 )))
             }
             None => Err(format!(
@@ -168,18 +236,31 @@ impl<'a> Links<'a> {
             .iter()
             .find_map(|extension| path.strip_suffix(extension))
             .unwrap_or(path);
-        let page = ["/index", "/_index"].iter().find_map(|index| page.strip_suffix(index)).unwrap_or(page);
+        let page = ["/index", "/_index"]
+            .iter()
+            .find_map(|index| page.strip_suffix(index))
+            .unwrap_or(page);
         let mut candidates = vec![beside, join(place.key, page), join(parent(place.key), page)];
         if let Some(absolute) = page.strip_prefix('/') {
-            let unprefixed =
-                absolute.split_once('/').filter(|(first, _)| locale_named(self.locales, first).is_some());
-            let absolute = unprefixed.map_or(absolute, |(_, rest)| rest).trim_end_matches('/');
+            let unprefixed = absolute
+                .split_once('/')
+                .filter(|(first, _)| locale_named(self.locales, first).is_some());
+            let absolute = unprefixed
+                .map_or(absolute, |(_, rest)| rest)
+                .trim_end_matches('/');
             // The folder may be a part of the old site, whose addresses then begin with its name.
-            let inside =
-                absolute.match_indices('/').filter(|(at, _)| self.folder.root.ends_with(&absolute[..*at]));
-            candidates.extend(inside.map(|(at, _)| absolute[at + 1..].into()).chain([absolute.into()]));
+            let inside = absolute
+                .match_indices('/')
+                .filter(|(at, _)| self.folder.root.ends_with(&absolute[..*at]));
+            candidates.extend(
+                inside
+                    .map(|(at, _)| absolute[at + 1..].into())
+                    .chain([absolute.into()]),
+            );
         }
-        candidates.iter().find_map(|candidate| self.targets.get(candidate))
+        candidates
+            .iter()
+            .find_map(|candidate| self.targets.get(candidate))
     }
 
     fn file(&self, path: &str, place: &Place<'_>) -> Option<PathBuf> {
@@ -187,7 +268,9 @@ impl<'a> Links<'a> {
             .into_iter()
             .chain(place.beside.iter().map(String::as_str))
             .filter(|_| !path.starts_with('/'));
-        let folders = beside.chain(["static", "public"]).chain(path.starts_with('/').then_some(""));
+        let folders = beside
+            .chain(["static", "public"])
+            .chain(path.starts_with('/').then_some(""));
         folders
             .map(|folder| format!("./{folder}/{path}"))
             .find_map(|candidate| self.folder.locate(&candidate))
@@ -203,9 +286,11 @@ struct Place<'a> {
 }
 
 fn identify(file: &Path) -> Result<diptych_article::Media, String> {
-    let content =
-        folder::read(file, limits::MEDIA.maximum).map_err(|error| format!("cannot be read: {error}"))?;
-    limits::MEDIA.check("", content.len()).map_err(|_| limits::MEDIA.describe())?;
+    let content = folder::read(file, limits::MEDIA.maximum)
+        .map_err(|error| format!("cannot be read: {error}"))?;
+    limits::MEDIA
+        .check("", content.len())
+        .map_err(|_| limits::MEDIA.describe())?;
     diptych_draft::identify(&content).map_err(|wrong| wrong.description)
 }
 
@@ -224,15 +309,23 @@ fn destinations(markdown: &str) -> Vec<(Range<usize>, bool)> {
     let spans = |pattern: &Regex, within: &Range<usize>| -> Vec<(Range<usize>, bool)> {
         let span = |found: regex::Captures<'_>| {
             let (is_img, value) = (
-                found[0].get(..4).is_some_and(|start| start.eq_ignore_ascii_case("<img")),
+                found[0]
+                    .get(..4)
+                    .is_some_and(|start| start.eq_ignore_ascii_case("<img")),
                 found.iter().skip(1).flatten().next()?,
             );
-            Some((within.start + value.start()..within.start + value.end(), is_img))
+            Some((
+                within.start + value.start()..within.start + value.end(),
+                is_img,
+            ))
         };
-        pattern.captures_iter(&markdown[within.clone()]).filter_map(span).collect()
+        pattern
+            .captures_iter(&markdown[within.clone()])
+            .filter_map(span)
+            .collect()
     };
-    let mut parser =
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+    let mut parser = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
+        .into_offset_iter();
     let (mut found, mut image_labels) = (Vec::new(), std::collections::HashSet::new());
     for (event, range) in parser.by_ref() {
         let mut inline = |is_image: bool| {
@@ -243,10 +336,18 @@ fn destinations(markdown: &str) -> Vec<(Range<usize>, bool)> {
             found.extend(own.map(|(span, _)| (span, is_image)));
         };
         match event {
-            Event::Start(Tag::Link { link_type: LinkType::Inline, .. }) => inline(false),
-            Event::Start(Tag::Image { link_type: LinkType::Inline, .. }) => inline(true),
+            Event::Start(Tag::Link {
+                link_type: LinkType::Inline,
+                ..
+            }) => inline(false),
+            Event::Start(Tag::Image {
+                link_type: LinkType::Inline,
+                ..
+            }) => inline(true),
             Event::Start(Tag::Image { id, .. }) => drop(image_labels.insert(id.to_lowercase())),
-            Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => found.extend(spans(&ATTRIBUTE, &range)),
+            Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => {
+                found.extend(spans(&ATTRIBUTE, &range))
+            }
             _ => {}
         }
     }

@@ -28,7 +28,9 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use sync::digest;
 
-use self::{article::Article, folder::Folder, links::Links, page::Page, report::Report, sync::Sync};
+use self::{
+    article::Article, folder::Folder, links::Links, page::Page, report::Report, sync::Sync,
+};
 use crate::client::{Client, Exit};
 
 const AT_ONCE: usize = 2;
@@ -60,24 +62,42 @@ pub struct Options {
 pub fn progress(articles: usize, hidden: bool) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    if hidden { ProgressBar::hidden() } else { ProgressBar::new(articles as u64).with_style(style) }
+    if hidden {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::new(articles as u64).with_style(style)
+    }
 }
 
 pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
     let (folder, locales) = (Folder::open(&options.dir)?, client.locales().await?);
-    let mut report = Report { dry_run: options.dry_run, ..Report::default() };
+    let mut report = Report {
+        dry_run: options.dry_run,
+        ..Report::default()
+    };
     let mut articles = read::articles(&folder, &locales, &mut report);
     ensure!(
         articles.len() + report.skipped.len() + report.problems.len() > 0,
         "there is no Markdown in {}",
         options.dir.display()
     );
-    let links = Links::new(&folder, &locales, options.old_base_url.as_deref(), &articles);
-    articles.iter_mut().for_each(|article| links.rewrite(article, &mut report.problems));
+    let links = Links::new(
+        &folder,
+        &locales,
+        options.old_base_url.as_deref(),
+        &articles,
+    );
+    articles
+        .iter_mut()
+        .for_each(|article| links.rewrite(article, &mut report.problems));
 
     let mut drafts = Vec::new();
     for article in &articles {
-        match article.draft(&options.defaults, &top_folder(&folder.root), &mut report.problems) {
+        match article.draft(
+            &options.defaults,
+            &top_folder(&folder.root),
+            &mut report.problems,
+        ) {
             Ok(draft) => drafts.push((article, draft)),
             Err(fault) => report.fail([fault]),
         }
@@ -89,7 +109,14 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
     let (progress, is_hopeless) = (progress(drafts.len(), client.json), Cell::new(false));
     let mut outcomes = stream::iter(drafts.into_iter().take_while(|_| !is_hopeless.get()))
         .map(|(article, draft)| {
-            Sync { client, options, locales: &locales, article, notes: Vec::new() }.run(draft)
+            Sync {
+                client,
+                options,
+                locales: &locales,
+                article,
+                notes: Vec::new(),
+            }
+            .run(draft)
         })
         .buffer_unordered(AT_ONCE);
     while let Some((outcome, notes)) = outcomes.next().await {
@@ -106,7 +133,11 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
 /// For the topic of a file that is in no folder of its own.
 fn top_folder(root: &Path) -> String {
     let name = root.file_name().unwrap_or_default().to_string_lossy();
-    if name == "content" || root.join("content").is_dir() { String::new() } else { name.into() }
+    if name == "content" || root.join("content").is_dir() {
+        String::new()
+    } else {
+        name.into()
+    }
 }
 
 /// The draft of one article, for `diptych save`, with its images uploaded. `None` if a file has a fault,
@@ -119,29 +150,62 @@ pub async fn one(
 ) -> anyhow::Result<Option<Draft>> {
     let slug = Slug::parse("slug", slug).map_err(|wrong| Problem::from(Failure::from(wrong)))?;
     let (locales, mut notes) = (client.locales().await?, Vec::new());
-    let files =
-        editions.iter().map(|(_, file)| file.canonicalize().with_context(|| file.display().to_string()));
+    let files = editions.iter().map(|(_, file)| {
+        file.canonicalize()
+            .with_context(|| file.display().to_string())
+    });
     let files = files.collect::<anyhow::Result<Vec<_>>>()?;
     let shared = files.first().and_then(|first| {
-        first.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)))
+        first
+            .ancestors()
+            .skip(1)
+            .find(|folder| files.iter().all(|file| file.starts_with(folder)))
     });
     let folder = Folder::open(shared.context("the files share no folder")?)?;
     let pages = editions.iter().zip(&files).map(|((mark, _), file)| {
         let locale = layout::locale_named(&locales, mark).map_or(*mark, |locale| &locale.code);
         Ok((
             locale.into(),
-            Page::read(file, &file.strip_prefix(&folder.root).unwrap_or(file).to_string_lossy(), &mut notes)?,
+            Page::read(
+                file,
+                &file
+                    .strip_prefix(&folder.root)
+                    .unwrap_or(file)
+                    .to_string_lossy(),
+                &mut notes,
+            )?,
         ))
     });
     let made = pages.collect::<Result<_, _>>().and_then(|pages| {
-        let key = editions[0].1.file_stem().unwrap_or_default().to_string_lossy().into();
-        let mut article = Article { slug, key, pages, media: BTreeMap::new() };
+        let key = editions[0]
+            .1
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        let mut article = Article {
+            slug,
+            key,
+            pages,
+            media: BTreeMap::new(),
+        };
         Links::new(&folder, &locales, None, &[]).rewrite(&mut article, &mut notes);
-        Ok((article.draft(defaults, &top_folder(&folder.root), &mut notes)?, article))
+        Ok((
+            article.draft(defaults, &top_folder(&folder.root), &mut notes)?,
+            article,
+        ))
     });
-    notes.iter().chain(made.as_ref().err()).for_each(|note| eprintln!("{note}"));
-    let Ok((mut draft, article)) = made else { return Ok(None) };
-    let own = client.article(&article.slug).await?.and_then(|found| found.draft);
+    notes
+        .iter()
+        .chain(made.as_ref().err())
+        .for_each(|note| eprintln!("{note}"));
+    let Ok((mut draft, article)) = made else {
+        return Ok(None);
+    };
+    let own = client
+        .article(&article.slug)
+        .await?
+        .and_then(|found| found.draft);
     if !draft.topic.slug.is_empty() {
         sync::name_topic(client, &mut draft, own.as_ref(), &locales).await?;
     }
@@ -151,10 +215,19 @@ pub async fn one(
 
 /// The draft of files that are compiled in, by locale.
 pub fn from_text(slug: &str, editions: &[(&str, &str)]) -> anyhow::Result<Draft> {
-    let (slug, mut notes) = (Slug::new(slug).context("a sample's slug is malformed")?, Vec::new());
-    let pages =
-        editions.iter().map(|(locale, text)| Ok(((*locale).into(), Page::parse(text, locale, &mut notes)?)));
-    let article = |pages| Article { slug, key: String::new(), pages, media: BTreeMap::new() };
+    let (slug, mut notes) = (
+        Slug::new(slug).context("a sample's slug is malformed")?,
+        Vec::new(),
+    );
+    let pages = editions
+        .iter()
+        .map(|(locale, text)| Ok(((*locale).into(), Page::parse(text, locale, &mut notes)?)));
+    let article = |pages| Article {
+        slug,
+        key: String::new(),
+        pages,
+        media: BTreeMap::new(),
+    };
     let draft = pages
         .collect::<Result<_, _>>()
         .and_then(|pages| article(pages).draft(&Defaults::default(), "", &mut notes));

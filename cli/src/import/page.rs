@@ -33,29 +33,47 @@ impl Page {
             return Err(Note::error(path, None, limits::MARKDOWN.describe()));
         }
         let text = str::from_utf8(&bytes).map_err(|error| {
-            let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
+            let line = bytes[..error.valid_up_to()]
+                .split(|byte| *byte == b'\n')
+                .count();
             Note::error(path, Some(line), "is not UTF-8; save it as UTF-8")
         })?;
         Self::parse(text, path, notes)
     }
 
     pub fn parse(text: &str, path: &str, notes: &mut Vec<Note>) -> Result<Self, Note> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let (matter, body, first_line) =
-            front_matter::split(&text).map_err(|fault| Note::error(path, Some(fault.line), fault.cause))?;
+        let text = text
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
+        let (matter, body, first_line) = front_matter::split(&text)
+            .map_err(|fault| Note::error(path, Some(fault.line), fault.cause))?;
         if body.len() > limits::MARKDOWN.maximum {
             return Err(Note::error(path, None, limits::MARKDOWN.describe()));
         }
         if matter.raw("exported").is_some() {
-            let (title, body) =
-                (matter.raw("title").unwrap_or_default().into(), matter.raw("markdown").unwrap_or(body));
-            let (body, lines) = (body.to_owned(), (first_line..).take(body.lines().count()).collect());
-            return Ok(Self { path: path.into(), matter, title, body, lines });
+            let (title, body) = (
+                matter.raw("title").unwrap_or_default().into(),
+                matter.raw("markdown").unwrap_or(body),
+            );
+            let (body, lines) = (
+                body.to_owned(),
+                (first_line..).take(body.lines().count()).collect(),
+            );
+            return Ok(Self {
+                path: path.into(),
+                matter,
+                title,
+                body,
+                lines,
+            });
         }
         let stated = matter.text("title").map(one_line);
         let (title, rest) = match leading_heading(body) {
             // A heading that repeats the title would be shown twice.
-            Some((heading, rest)) if stated.as_ref().is_none_or(|title| *title == heading) => (heading, rest),
+            Some((heading, rest)) if stated.as_ref().is_none_or(|title| *title == heading) => {
+                (heading, rest)
+            }
             _ => (stated.unwrap_or_default(), body),
         };
         let first_line = first_line + body[..body.len() - rest.len()].matches('\n').count();
@@ -66,10 +84,25 @@ impl Page {
         };
         let (rest, restored) = prettier::restore_bold(rest);
         let why = "has bold text whose asterisks a formatter escaped; it is made bold again";
-        notes.extend(restored.iter().map(|line| Note::warning(path, Some(first_line + line), why)));
+        notes.extend(
+            restored
+                .iter()
+                .map(|line| Note::warning(path, Some(first_line + line), why)),
+        );
         let converted = shortcodes::convert(&rest, first_line, &param);
-        notes.extend(converted.warnings.into_iter().map(|(line, why)| Note::warning(path, Some(line), why)));
-        Ok(Self { path: path.into(), matter, title, body: converted.markdown, lines: converted.lines })
+        notes.extend(
+            converted
+                .warnings
+                .into_iter()
+                .map(|(line, why)| Note::warning(path, Some(line), why)),
+        );
+        Ok(Self {
+            path: path.into(),
+            matter,
+            title,
+            body: converted.markdown,
+            lines: converted.lines,
+        })
     }
 
     /// Whether `export` wrote it. It is then taken exactly as it stands.
@@ -120,11 +153,19 @@ fn one_line(text: &str) -> String {
 fn leading_heading(body: &str) -> Option<(String, &str)> {
     use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
     let mut events = Parser::new_ext(body, Options::empty()).into_offset_iter();
-    let (Event::Start(Tag::Heading { level: HeadingLevel::H1, .. }), range) = events.next()? else {
+    let (
+        Event::Start(Tag::Heading {
+            level: HeadingLevel::H1,
+            ..
+        }),
+        range,
+    ) = events.next()?
+    else {
         return None;
     };
-    let inside =
-        events.map(|(event, _)| event).take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
+    let inside = events
+        .map(|(event, _)| event)
+        .take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
     let text: String = inside
         .map(|event| match event {
             Event::Text(text) | Event::Code(text) => text.into_string(),
@@ -132,7 +173,13 @@ fn leading_heading(body: &str) -> Option<(String, &str)> {
             _ => String::new(),
         })
         .collect();
-    let title = text.rsplit_once("{#").filter(|(_, id)| id.ends_with('}')).map_or(&*text, |(title, _)| title);
+    let title = text
+        .rsplit_once("{#")
+        .filter(|(_, id)| id.ends_with('}'))
+        .map_or(&*text, |(title, _)| title);
     // Link definitions may come before it, and must stay.
-    body[..range.start].trim().is_empty().then(|| (title.trim().into(), &body[range.end..]))
+    body[..range.start]
+        .trim()
+        .is_empty()
+        .then(|| (title.trim().into(), &body[range.end..]))
 }

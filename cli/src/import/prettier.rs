@@ -21,7 +21,12 @@ pub fn restore_bold(body: &str) -> (String, Vec<usize>) {
         }
         lines.push(lines.last().unwrap_or(&0) + body[counted..start].matches('\n').count());
         counted = start;
-        format!("**{}**{}{}", &found[1], found.get(2).map_or("", |wrap| wrap.as_str()), &found[3])
+        format!(
+            "**{}**{}{}",
+            &found[1],
+            found.get(2).map_or("", |wrap| wrap.as_str()),
+            &found[3]
+        )
     });
     (restored.into(), lines)
 }
@@ -32,6 +37,9 @@ mod tests {
     fn only_what_strict_commonmark_could_not_make_bold_is_restored() {
         let meant = r"\*\*粗体\*\*的写法 `\*\*甲：\*\*乙`";
         let body = format!("{meant}\n\n\\*\\*甲。\n\\*\\*乙");
-        assert_eq!(super::restore_bold(&body), (format!("{meant}\n\n**甲。**\n乙"), vec![2]));
+        assert_eq!(
+            super::restore_bold(&body),
+            (format!("{meant}\n\n**甲。**\n乙"), vec![2])
+        );
     }
 }

@@ -18,7 +18,10 @@ pub fn articles(folder: &Folder, locales: &[Locale], report: &mut Report) -> Vec
     let mut by_slug: BTreeMap<Slug, Vec<Article>> = BTreeMap::new();
     for (key, files) in groups {
         match article(folder, key, files, locales, report) {
-            Ok(Some(article)) => by_slug.entry(article.slug.clone()).or_default().push(article),
+            Ok(Some(article)) => by_slug
+                .entry(article.slug.clone())
+                .or_default()
+                .push(article),
             Ok(None) => {}
             Err(notes) => report.fail(notes),
         }
@@ -50,29 +53,52 @@ fn article(
     let (mut pages, mut claimed, mut faults) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for File { path, locale } in files {
         let page = Page::read(&folder.root.join(&path), &path, &mut report.problems);
-        let free: Vec<_> = locales.iter().filter(|locale| !claimed.contains_key(&locale.code)).collect();
+        let free: Vec<_> = locales
+            .iter()
+            .filter(|locale| !claimed.contains_key(&locale.code))
+            .collect();
         let locale = locale.unwrap_or_else(|| {
-            unmarked(&free, page.as_ref().map_or("", |page| &page.body)).unwrap_or(&locales[0]).code.clone()
+            unmarked(&free, page.as_ref().map_or("", |page| &page.body))
+                .unwrap_or(&locales[0])
+                .code
+                .clone()
         });
         match (claimed.insert(locale.clone(), path.clone()), page) {
-            (Some(other), _) => {
-                faults.push(Note::error(&path, None, format!("is the same edition as {other}")))
-            }
+            (Some(other), _) => faults.push(Note::error(
+                &path,
+                None,
+                format!("is the same edition as {other}"),
+            )),
             (_, Err(fault)) => faults.push(fault),
             (_, Ok(page)) if page.has_body() => drop(pages.insert(locale, page)),
             (_, Ok(_)) => report.skipped.push(path),
         }
     }
     if !faults.is_empty() || pages.is_empty() {
-        return if faults.is_empty() { Ok(None) } else { Err(faults) };
+        return if faults.is_empty() {
+            Ok(None)
+        } else {
+            Err(faults)
+        };
     }
     let slug = article::slug(&key, &pages).map_err(|fault| vec![fault])?;
-    Ok(Some(Article { slug, key, pages, media: BTreeMap::new() }))
+    Ok(Some(Article {
+        slug,
+        key,
+        pages,
+        media: BTreeMap::new(),
+    }))
 }
 
 /// The side that is left for a file with no mark. If several are, its script decides.
 fn unmarked<'a>(free: &[&'a Locale], body: &str) -> Option<&'a Locale> {
-    let han = body.chars().filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c)).count();
+    let han = body
+        .chars()
+        .filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c))
+        .count();
     let is_chinese = 20 * han > body.chars().filter(|c| c.is_alphabetic()).count();
-    free.iter().find(|locale| locale.is_chinese() == is_chinese).or(free.first()).copied()
+    free.iter()
+        .find(|locale| locale.is_chinese() == is_chinese)
+        .or(free.first())
+        .copied()
 }

@@ -24,7 +24,13 @@ impl Note {
             Exit::Conflict => "conflict",
             _ => "error",
         };
-        Self { file: file.into(), line, severity, message: message.into(), exit }
+        Self {
+            file: file.into(),
+            line,
+            severity,
+            message: message.into(),
+            exit,
+        }
     }
 
     pub fn warning(file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
@@ -39,7 +45,11 @@ impl Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(f, "{}{line}: {}: {}", self.file, self.severity, self.message)
+        write!(
+            f,
+            "{}{line}: {}: {}",
+            self.file, self.severity, self.message
+        )
     }
 }
 
@@ -88,31 +98,62 @@ impl Report {
     pub fn finish(mut self, client: &Client, strict: bool) -> anyhow::Result<Exit> {
         self.articles.sort_by(|a, b| a.slug.cmp(&b.slug));
         // The worst come last, where the eye is when the command ends.
-        self.problems.sort_by(|a, b| (a.exit, &a.file, a.line).cmp(&(b.exit, &b.file, b.line)));
-        let count = |action| self.articles.iter().filter(|article| article.action == action).count();
+        self.problems
+            .sort_by(|a, b| (a.exit, &a.file, a.line).cmp(&(b.exit, &b.file, b.line)));
+        let count = |action| {
+            self.articles
+                .iter()
+                .filter(|article| article.action == action)
+                .count()
+        };
         let counts = [
             ("created", count(Action::Created)),
             ("updated", count(Action::Updated)),
             ("unchanged", count(Action::Unchanged)),
             ("kept", count(Action::Kept)),
-            ("published", self.articles.iter().filter(|article| article.published).count()),
+            (
+                "published",
+                self.articles
+                    .iter()
+                    .filter(|article| article.published)
+                    .count(),
+            ),
             ("conflicts", count(Action::Conflict)),
             ("failed", count(Action::Failed) + self.unreadable),
             ("skipped", self.skipped.len()),
-            ("warnings", self.problems.iter().filter(|note| note.exit == Exit::Done).count()),
+            (
+                "warnings",
+                self.problems
+                    .iter()
+                    .filter(|note| note.exit == Exit::Done)
+                    .count(),
+            ),
         ];
-        let summary = counts.map(|(name, count)| format!("{count} {name}")).join(", ");
-        let is_stranded =
-            |article: &&Outcome| article.saved && matches!(article.action, Action::Failed | Action::Conflict);
+        let summary = counts
+            .map(|(name, count)| format!("{count} {name}"))
+            .join(", ");
+        let is_stranded = |article: &&Outcome| {
+            article.saved && matches!(article.action, Action::Failed | Action::Conflict)
+        };
         let summary = match self.articles.iter().filter(is_stranded).count() {
             _ if self.dry_run => format!("Dry run, so nothing was written. It would be: {summary}"),
             0 => summary,
-            saved => format!("{summary}. Of those that did not go through, {saved} were saved as drafts."),
+            saved => format!(
+                "{summary}. Of those that did not go through, {saved} were saved as drafts."
+            ),
         };
         let mut json = serde_json::to_value(&self)?;
         json["counts"] = counts.into_iter().collect();
-        client.answer(&json, self.problems.iter().map(Note::to_string).chain([summary]))?;
+        client.answer(
+            &json,
+            self.problems.iter().map(Note::to_string).chain([summary]),
+        )?;
         let least = if strict { Exit::Invalid } else { Exit::Done };
-        Ok(self.problems.iter().map(|note| note.exit.max(least)).max().unwrap_or_default())
+        Ok(self
+            .problems
+            .iter()
+            .map(|note| note.exit.max(least))
+            .max()
+            .unwrap_or_default())
     }
 }

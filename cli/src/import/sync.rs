@@ -48,22 +48,30 @@ pub async fn name_topic(
     locales: &[Locale],
 ) -> Result<(), Problem> {
     let topic = &mut draft.topic;
-    let mut known =
-        own.and_then(|own| own.topic.clone()).filter(|own| own.slug == topic.slug).unwrap_or_default().names;
+    let mut known = own
+        .and_then(|own| own.topic.clone())
+        .filter(|own| own.slug == topic.slug)
+        .unwrap_or_default()
+        .names;
     for state in [State::Published.as_str(), ""] {
-        if locales
-            .iter()
-            .all(|locale| topic.names.contains_key(&locale.code) || known.contains_key(&locale.code))
-        {
+        if locales.iter().all(|locale| {
+            topic.names.contains_key(&locale.code) || known.contains_key(&locale.code)
+        }) {
             break;
         }
-        let request =
-            pb::ListArticlesRequest { topic: topic.slug.clone(), state: state.into(), ..Default::default() };
+        let request = pb::ListArticlesRequest {
+            topic: topic.slug.clone(),
+            state: state.into(),
+            ..Default::default()
+        };
         let names = send!(client, draft.list_articles(request))?
             .articles
             .into_iter()
             .flat_map(|other| other.topic.unwrap_or_default().names);
-        known = names.filter(|(_, name)| *name != topic.slug && !name.is_empty()).chain(known).collect();
+        known = names
+            .filter(|(_, name)| *name != topic.slug && !name.is_empty())
+            .chain(known)
+            .collect();
     }
     for Locale { code, .. } in locales {
         topic
@@ -84,7 +92,13 @@ pub async fn upload(client: &Client, article: &Article) -> Result<(), Problem> {
             ))
         };
         let content = folder::read(file, limits::MEDIA.maximum).map_err(unreadable)?;
-        send!(client, draft.upload_media(pb::UploadMediaRequest { content, sha256: digest.to_string() }))?;
+        send!(
+            client,
+            draft.upload_media(pb::UploadMediaRequest {
+                content,
+                sha256: digest.to_string()
+            })
+        )?;
     }
     Ok(())
 }
@@ -107,9 +121,18 @@ impl Sync<'_> {
         };
         if let Err(problem) = self.bring(draft, &mut outcome).await {
             let exit = Exit::of(&problem);
-            outcome.action = if exit == Exit::Conflict { Action::Conflict } else { Action::Failed };
+            outcome.action = if exit == Exit::Conflict {
+                Action::Conflict
+            } else {
+                Action::Failed
+            };
             match &problem.detail.violations[..] {
-                [] => self.notes.push(Note::new(exit, self.article.path(), None, problem.to_string())),
+                [] => self.notes.push(Note::new(
+                    exit,
+                    self.article.path(),
+                    None,
+                    problem.to_string(),
+                )),
                 violations => self.note(exit, violations),
             }
         }
@@ -117,8 +140,16 @@ impl Sync<'_> {
     }
 
     async fn bring(&mut self, mut draft: Draft, outcome: &mut Outcome) -> Result<(), Problem> {
-        let Self { client, options, article, .. } = *self;
-        let (read, exported) = (digest(&draft), article.stated("exported").map(|(_, digest)| digest));
+        let Self {
+            client,
+            options,
+            article,
+            ..
+        } = *self;
+        let (read, exported) = (
+            digest(&draft),
+            article.stated("exported").map(|(_, digest)| digest),
+        );
         let found = client.article(&article.slug).await?;
         if exported.is_none() {
             name_topic(
@@ -130,22 +161,40 @@ impl Sync<'_> {
             .await?;
         }
         // A file that is missing, or outside the folder that was given, takes no edition away.
-        let theirs = found.as_ref().map(|found| found.draft.clone().unwrap_or_default().to_model());
+        let theirs = found
+            .as_ref()
+            .map(|found| found.draft.clone().unwrap_or_default().to_model());
         for (locale, edition) in theirs.iter().flat_map(|theirs| &theirs.editions) {
-            draft.editions.entry(locale.clone()).or_insert_with(|| edition.clone());
+            draft
+                .editions
+                .entry(locale.clone())
+                .or_insert_with(|| edition.clone());
         }
-        let action = found.as_ref().zip(theirs).map_or(Action::Created, |(found, theirs)| {
-            let (theirs, left) = (digest(&theirs), |name| found.annotations.get(name));
-            let files = Since { import: left(READ) == Some(&read), export: exported == Some(&read) };
-            decide(
-                theirs == digest(&draft),
-                files,
-                Since { import: left(SAVED) == Some(&theirs), export: exported == Some(&theirs) },
-            )
-        });
-        let is_overwritten =
-            options.overwrite.contains(&outcome.slug) && matches!(action, Action::Conflict | Action::Kept);
-        outcome.action = if is_overwritten { Action::Updated } else { action };
+        let action = found
+            .as_ref()
+            .zip(theirs)
+            .map_or(Action::Created, |(found, theirs)| {
+                let (theirs, left) = (digest(&theirs), |name| found.annotations.get(name));
+                let files = Since {
+                    import: left(READ) == Some(&read),
+                    export: exported == Some(&read),
+                };
+                decide(
+                    theirs == digest(&draft),
+                    files,
+                    Since {
+                        import: left(SAVED) == Some(&theirs),
+                        export: exported == Some(&theirs),
+                    },
+                )
+            });
+        let is_overwritten = options.overwrite.contains(&outcome.slug)
+            && matches!(action, Action::Conflict | Action::Kept);
+        outcome.action = if is_overwritten {
+            Action::Updated
+        } else {
+            action
+        };
         let mut found = found.unwrap_or_default();
         match outcome.action {
             Action::Conflict => {
@@ -153,7 +202,8 @@ impl Sync<'_> {
                     "has changed, and so has the draft on the server; --overwrite {} replaces that draft",
                     article.slug
                 );
-                self.notes.push(Note::new(Exit::Conflict, article.path(), None, why));
+                self.notes
+                    .push(Note::new(Exit::Conflict, article.path(), None, why));
                 return Ok(());
             }
             Action::Kept => return Ok(()),
@@ -165,7 +215,8 @@ impl Sync<'_> {
                 upload(client, article).await?;
                 let mut annotations: BTreeMap<_, _> = found.annotations.clone();
                 annotations.extend([(READ.into(), read), (SAVED.into(), digest(&draft))]);
-                let (slug, expected_draft_revision) = (outcome.slug.clone(), Some(found.draft_revision));
+                let (slug, expected_draft_revision) =
+                    (outcome.slug.clone(), Some(found.draft_revision));
                 let request = pb::SaveDraftRequest {
                     slug,
                     expected_draft_revision,
@@ -200,17 +251,29 @@ impl Sync<'_> {
 
     /// Whether to publish a draft that equals the files.
     fn is_due(&mut self, found: &pb::GetArticleResponse) -> bool {
-        let missing = self.locales.iter().find(|locale| !self.article.pages.contains_key(&locale.code));
+        let missing = self
+            .locales
+            .iter()
+            .find(|locale| !self.article.pages.contains_key(&locale.code));
         let why_not = match missing {
-            Some(locale) => format!("has no counterpart in \"{}\", so it is only a draft", locale.code),
+            Some(locale) => format!(
+                "has no counterpart in \"{}\", so it is only a draft",
+                locale.code
+            ),
             None if !self.options.publish => return false,
             None if found.state == State::Unpublished.as_str() => {
                 "was withdrawn on the server, so it is not published again".into()
             }
             None if found.rolled_back => {
-                "was rolled back on the server, so it is not published again until it changes".into()
+                "was rolled back on the server, so it is not published again until it changes"
+                    .into()
             }
-            None if self.article.pages.values().any(|page| page.matter.is_set("draft")) => {
+            None if self
+                .article
+                .pages
+                .values()
+                .any(|page| page.matter.is_set("draft")) =>
+            {
                 "is marked as a draft, so it is not published".into()
             }
             None if found
@@ -222,7 +285,8 @@ impl Sync<'_> {
             }
             None => return found.published_revision != found.draft_revision,
         };
-        self.notes.push(Note::warning(self.article.path(), None, why_not));
+        self.notes
+            .push(Note::warning(self.article.path(), None, why_not));
         false
     }
 
@@ -230,12 +294,20 @@ impl Sync<'_> {
     async fn check(&mut self, slug: &str) -> Result<(), Problem> {
         let mut found = send!(
             self.client,
-            publish.check_draft(pb::CheckDraftRequest { slug: slug.into(), ..Default::default() })
+            publish.check_draft(pb::CheckDraftRequest {
+                slug: slug.into(),
+                ..Default::default()
+            })
         )?;
         found.warnings.retain(|warning| {
-            !matches!(&*warning.code, "unpublished_link" | "missing_image" | "translation_drift")
+            !matches!(
+                &*warning.code,
+                "unpublished_link" | "missing_image" | "translation_drift"
+            )
         });
-        found.violations.retain(|violation| violation.line.is_some());
+        found
+            .violations
+            .retain(|violation| violation.line.is_some());
         self.note(Exit::Done, &found.warnings);
         if found.violations.is_empty() {
             Ok(())
@@ -245,19 +317,33 @@ impl Sync<'_> {
     }
 
     fn note(&mut self, exit: Exit, violations: &[pb::Violation]) {
-        for pb::Violation { field, description, line, .. } in violations {
+        for pb::Violation {
+            field,
+            description,
+            line,
+            ..
+        } in violations
+        {
             let edition = field
                 .trim_start_matches("draft.")
                 .strip_prefix("editions.")
                 .and_then(|rest| rest.split_once('.'));
-            let (page, name) =
-                edition.map_or((None, &**field), |(locale, name)| (self.article.pages.get(locale), name));
+            let (page, name) = edition.map_or((None, &**field), |(locale, name)| {
+                (self.article.pages.get(locale), name)
+            });
             let (line, message) = match line {
-                Some(line) => (page.and_then(|page| page.line(*line as usize)), description.clone()),
-                None if name == "sources" => {
-                    (None, format!("{description}; add `sources` to the front matter, or use --source"))
-                }
-                None => (page.and_then(|page| page.matter.line(name)), format!("{name} {description}")),
+                Some(line) => (
+                    page.and_then(|page| page.line(*line as usize)),
+                    description.clone(),
+                ),
+                None if name == "sources" => (
+                    None,
+                    format!("{description}; add `sources` to the front matter, or use --source"),
+                ),
+                None => (
+                    page.and_then(|page| page.matter.line(name)),
+                    format!("{name} {description}"),
+                ),
             };
             self.notes.push(Note::new(
                 exit,
@@ -275,8 +361,17 @@ mod tests {
 
     #[test]
     fn only_an_unedited_draft_is_replaced() {
-        let (changed, imported, exported) =
-            (Since::default(), Since { import: true, export: false }, Since { import: false, export: true });
+        let (changed, imported, exported) = (
+            Since::default(),
+            Since {
+                import: true,
+                export: false,
+            },
+            Since {
+                import: false,
+                export: true,
+            },
+        );
         for (files, server, expected) in [
             (changed, imported, Action::Updated),
             (changed, exported, Action::Updated),

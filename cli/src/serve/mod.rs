@@ -52,7 +52,10 @@ impl Stage {
 
     async fn drain(self) {
         self.stop.cancel();
-        if tokio::time::timeout(DRAIN, self.tasks.join_all()).await.is_err() {
+        if tokio::time::timeout(DRAIN, self.tasks.join_all())
+            .await
+            .is_err()
+        {
             tracing::warn!("some connections were still open after {DRAIN:?}");
         }
     }
@@ -75,36 +78,71 @@ pub async fn start(
     details: Details,
 ) -> anyhow::Result<Server> {
     roles.check(&common, &settings)?;
-    let (signal, telemetry) = (on_signal()?, Telemetry::start(&roles.service_name(), &settings)?);
-    let public = roles.has(Role::Gateway).then(|| Listener::bind("--listen", settings.listen)).transpose()?;
+    let (signal, telemetry) = (
+        on_signal()?,
+        Telemetry::start(&roles.service_name(), &settings)?,
+    );
+    let public = roles
+        .has(Role::Gateway)
+        .then(|| Listener::bind("--listen", settings.listen))
+        .transpose()?;
     let has_admin = public.is_some() || settings.ops_listen.is_none();
-    let admin = has_admin.then(|| Listener::bind("--admin-listen", settings.admin_listen)).transpose()?;
-    let ops = settings.ops_listen.map(|address| Listener::bind("--ops-listen", address)).transpose()?;
-    let mut rpc =
-        roles.use_grpc().then(|| Listener::bind("--grpc-listen", settings.grpc_listen)).transpose()?;
+    let admin = has_admin
+        .then(|| Listener::bind("--admin-listen", settings.admin_listen))
+        .transpose()?;
+    let ops = settings
+        .ops_listen
+        .map(|address| Listener::bind("--ops-listen", address))
+        .transpose()?;
+    let mut rpc = roles
+        .use_grpc()
+        .then(|| Listener::bind("--grpc-listen", settings.grpc_listen))
+        .transpose()?;
     let ((own, connections), tls) = (Peer::own(), tls::server(&common, &settings)?);
     if let Some(rpc) = rpc.as_mut().filter(|_| tls.is_some()) {
         rpc.url = rpc.url.replace("http:", "https:");
     }
-    let parts =
-        Parts::new(roles, common, settings, details, public.as_ref(), rpc.as_ref().and(Some(own))).await?;
-    let addresses = [("Pages", &public), ("Admin", &admin), ("Ops", &ops), ("gRPC", &rpc)];
-    let store = parts.store.as_ref().map(|_| match parts.settings.mongo_url {
-        Some(_) => "Store  MongoDB".into(),
-        None => format!("Store  SQLite in {}", parts.common.data_dir.display()),
-    });
+    let parts = Parts::new(
+        roles,
+        common,
+        settings,
+        details,
+        public.as_ref(),
+        rpc.as_ref().and(Some(own)),
+    )
+    .await?;
+    let addresses = [
+        ("Pages", &public),
+        ("Admin", &admin),
+        ("Ops", &ops),
+        ("gRPC", &rpc),
+    ];
+    let store = parts
+        .store
+        .as_ref()
+        .map(|_| match parts.settings.mongo_url {
+            Some(_) => "Store  MongoDB".into(),
+            None => format!("Store  SQLite in {}", parts.common.data_dir.display()),
+        });
     let addresses: Vec<_> = addresses
         .iter()
         .filter_map(|(name, bound)| Some(format!("{name:<6} {}", bound.as_ref()?.url)))
         .chain(store)
         .collect();
-    let admin_url = admin.as_ref().map(|admin| admin.url.clone()).unwrap_or_default();
+    let admin_url = admin
+        .as_ref()
+        .map(|admin| admin.url.clone())
+        .unwrap_or_default();
 
     let (mut http, mut grpc, commits) = (Stage::default(), Stage::default(), TaskTracker::new());
     if let Some(rpc) = rpc {
         let (services, entrances) = (
             roles::services(&parts, &mut grpc, &commits)?,
-            Entrances { listener: rpc.socket, tls, own: connections },
+            Entrances {
+                listener: rpc.socket,
+                tls,
+                own: connections,
+            },
         );
         grpc.tasks.spawn(services.serve(
             entrances,
@@ -127,16 +165,32 @@ pub async fn start(
         routes = routes.merge(api);
     }
     if let Some(admin) = admin {
-        http.spawn(listener::serve(admin.socket, TowerToHyperService::new(routes), http.stopped()));
+        http.spawn(listener::serve(
+            admin.socket,
+            TowerToHyperService::new(routes),
+            http.stopped(),
+        ));
     }
     say(addresses.join("\n"));
-    Ok(Server { parts, http, grpc, commits, telemetry, signal, admin_url })
+    Ok(Server {
+        parts,
+        http,
+        grpc,
+        commits,
+        telemetry,
+        signal,
+        admin_url,
+    })
 }
 
 impl Server {
     pub fn client(&self) -> anyhow::Result<Client> {
-        let (own, token) =
-            self.parts.own.as_ref().zip(self.parts.token.as_ref()).context("the demo needs --token")?;
+        let (own, token) = self
+            .parts
+            .own
+            .as_ref()
+            .zip(self.parts.token.as_ref())
+            .context("the demo needs --token")?;
         Ok(Client::of(own.with_token(token.reveal())?))
     }
 
@@ -149,7 +203,10 @@ impl Server {
                 self.parts.common.data_dir.join("token").display()
             ),
         };
-        format!("To edit, open {}/console/ and sign in with {token}", self.admin_url)
+        format!(
+            "To edit, open {}/console/ and sign in with {token}",
+            self.admin_url
+        )
     }
 
     pub async fn run(mut self) -> anyhow::Result<Exit> {

@@ -39,8 +39,8 @@ impl Listener {
             socket.bind(address)?;
             socket.listen(BACKLOG)
         };
-        let socket =
-            listen().with_context(|| format!("cannot listen on {address}; choose another {flag}"))?;
+        let socket = listen()
+            .with_context(|| format!("cannot listen on {address}; choose another {flag}"))?;
         let mut bound = socket.local_addr()?;
         if bound.ip().is_unspecified() {
             bound.set_ip(if bound.is_ipv4() {
@@ -49,7 +49,10 @@ impl Listener {
                 std::net::Ipv6Addr::LOCALHOST.into()
             });
         }
-        Ok(Self { socket, url: format!("http://{bound}") })
+        Ok(Self {
+            socket,
+            url: format!("http://{bound}"),
+        })
     }
 }
 
@@ -78,23 +81,38 @@ impl Parts {
         public: Option<&Listener>,
         own: Option<Peer>,
     ) -> anyhow::Result<Self> {
-        let listening =
-            public.map_or_else(|| format!("http://{}", settings.listen), |public| public.url.clone());
-        let base_url = settings.base_url.as_ref().map_or(listening, |url| url.origin().ascii_serialization());
+        let listening = public.map_or_else(
+            || format!("http://{}", settings.listen),
+            |public| public.url.clone(),
+        );
+        let base_url = settings
+            .base_url
+            .as_ref()
+            .map_or(listening, |url| url.origin().ascii_serialization());
         let site = Arc::new(details.site(base_url, &settings)?);
 
         let (store, mut token) = (
-            if roles.use_store() { Some(open_store(&common, &settings, Store::sqlite).await?) } else { None },
+            if roles.use_store() {
+                Some(open_store(&common, &settings, Store::sqlite).await?)
+            } else {
+                None
+            },
             common.token.clone(),
         );
         if store.is_some() && settings.mongo_url.is_none() {
             token = Some(token.map_or_else(|| token::read_or_make(&common.data_dir), Ok)?);
         }
-        let details = if roles.has(Role::Publish) { details.with_targets(&settings)? } else { details };
+        let details = if roles.has(Role::Publish) {
+            details.with_targets(&settings)?
+        } else {
+            details
+        };
         let cache: Arc<dyn Cache> = match &settings.redis_url {
-            Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => {
-                Arc::new(RedisCache::connect(url.reveal()).await.context("--redis-url")?)
-            }
+            Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => Arc::new(
+                RedisCache::connect(url.reveal())
+                    .await
+                    .context("--redis-url")?,
+            ),
             _ => Arc::new(LocalCache::default()),
         };
         Ok(Self {
@@ -135,8 +153,12 @@ pub async fn open_store(
         None => embedded(&common.data_dir)
             .with_context(|| format!("cannot use the data folder {}", common.data_dir.display()))?,
     };
-    let Some(url) = &settings.blob_url else { return Ok(store) };
-    let environment =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    store.with_blobs_at(url.reveal(), environment).context("--blob-url")
+    let Some(url) = &settings.blob_url else {
+        return Ok(store);
+    };
+    let environment = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    store
+        .with_blobs_at(url.reveal(), environment)
+        .context("--blob-url")
 }

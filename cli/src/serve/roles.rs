@@ -25,7 +25,11 @@ use super::{Parts, Stage};
 const EDGE_TTL: Duration = Duration::from_secs(24 * 3600);
 
 /// Background work joins `stage`.
-pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyhow::Result<Services> {
+pub fn services(
+    parts: &Parts,
+    stage: &mut Stage,
+    commits: &TaskTracker,
+) -> anyhow::Result<Services> {
     let (mut services, site) = (Services::default(), || parts.site.clone());
     let mut tokens = Tokens::default();
     if parts.roles.has(Role::Draft) || parts.roles.has(Role::Publish) {
@@ -33,19 +37,36 @@ pub fn services(parts: &Parts, stage: &mut Stage, commits: &TaskTracker) -> anyh
         tokens = sources.read()?;
         stage.keep_running(sources.keep_current(tokens.clone()));
     }
-    if let Some(Store { articles, blobs, .. }) = parts.store_for(Role::Draft) {
-        Drafts { site: site(), articles, blobs }.register(&mut services, tokens.clone());
+    if let Some(Store {
+        articles, blobs, ..
+    }) = parts.store_for(Role::Draft)
+    {
+        Drafts {
+            site: site(),
+            articles,
+            blobs,
+        }
+        .register(&mut services, tokens.clone());
     }
     if let Some(store) = parts.store_for(Role::Publish) {
         let publisher = publisher(parts, store, stage, commits.clone())?;
         stage.keep_running(publisher.clone().fire_schedules());
         publisher.register(&mut services, tokens.clone());
     }
-    if let Some(Store { published, blobs, .. }) = parts.store_for(Role::Reader) {
+    if let Some(Store {
+        published, blobs, ..
+    }) = parts.store_for(Role::Reader)
+    {
         let search = Search::new(site(), published.clone())?;
         parts.starting.store(true, Ordering::Relaxed);
         stage.keep_running(search.clone().follow(parts.starting.clone()));
-        Reader { site: site(), published, blobs, search }.register(&mut services);
+        Reader {
+            site: site(),
+            published,
+            blobs,
+            search,
+        }
+        .register(&mut services);
     }
     if parts.roles.has(Role::Renderer) {
         Renderer { site: site() }.register(&mut services);
@@ -59,17 +80,29 @@ fn publisher(
     stage: &mut Stage,
     commits: TaskTracker,
 ) -> anyhow::Result<Publisher> {
-    let Parts { common, settings, details, site, cache, .. } = parts;
+    let Parts {
+        common,
+        settings,
+        details,
+        site,
+        cache,
+        ..
+    } = parts;
     let targets = Targets::new(site.clone(), cache.clone(), details, settings)?;
     let outbox = Outbox::new(
         store.log.clone(),
         targets,
-        OutboxSettings { retention: settings.event_retention, archive_grace: settings.archive_grace },
+        OutboxSettings {
+            retention: settings.event_retention,
+            archive_grace: settings.archive_grace,
+        },
         stage.stop.clone(),
     )?;
     stage.spawn(outbox.clone().run(store.archive()));
-    let renderer =
-        parts.peer(Role::Renderer, common.renderer_url.as_ref())?.context("there is no renderer")?.renderer();
+    let renderer = parts
+        .peer(Role::Renderer, common.renderer_url.as_ref())?
+        .context("there is no renderer")?
+        .renderer();
     let (archive, Store { articles, log, .. }) = (store.archive(), store);
     Ok(Publisher {
         site: site.clone(),
@@ -84,16 +117,28 @@ fn publisher(
 }
 
 pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
-    let Parts { common, settings, details, .. } = parts;
-    let reader =
-        parts.peer(Role::Reader, common.reader_url.as_ref())?.context("there is no reader")?.reader();
-    let (max_in_flight, is_purged) =
-        (settings.max_in_flight.into(), !details.purge_targets(settings).is_empty());
+    let Parts {
+        common,
+        settings,
+        details,
+        ..
+    } = parts;
+    let reader = parts
+        .peer(Role::Reader, common.reader_url.as_ref())?
+        .context("there is no reader")?
+        .reader();
+    let (max_in_flight, is_purged) = (
+        settings.max_in_flight.into(),
+        !details.purge_targets(settings).is_empty(),
+    );
     let public = PublicSettings {
         cache_bytes: u64::from(settings.cache_mib) << 20,
         cache_max_age: settings.cache_max_age,
         max_in_flight,
-        edge_ttl: settings.edge_ttl.or(is_purged.then_some(EDGE_TTL)).unwrap_or_default(),
+        edge_ttl: settings
+            .edge_ttl
+            .or(is_purged.then_some(EDGE_TTL))
+            .unwrap_or_default(),
     };
     let backends = parts
         .peer(Role::Draft, common.draft_url.as_ref())?
@@ -101,7 +146,18 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
     if backends.is_none() {
         tracing::warn!("this gateway has no JSON API, which needs --draft-url and --publish-url");
     }
-    let theme = Arc::new(Theme::new(parts.site.clone(), &details.look, settings.theme_dir.as_deref())?);
-    let backends = backends.map(|(draft, publish)| admin::Backends { draft, publish, theme: theme.clone() });
-    Ok((Public::new(theme, reader, parts.cache.clone(), public)?, admin::routes(backends, max_in_flight)))
+    let theme = Arc::new(Theme::new(
+        parts.site.clone(),
+        &details.look,
+        settings.theme_dir.as_deref(),
+    )?);
+    let backends = backends.map(|(draft, publish)| admin::Backends {
+        draft,
+        publish,
+        theme: theme.clone(),
+    });
+    Ok((
+        Public::new(theme, reader, parts.cache.clone(), public)?,
+        admin::routes(backends, max_in_flight),
+    ))
 }

@@ -48,57 +48,133 @@ pub fn routes() -> Router<Backends> {
             get(rpc!(draft.get_article(GetArticleRequest), slug))
                 .delete(rpc!(draft.delete_draft(DeleteDraftRequest), slug)),
         ),
-        ("/draft", put(rpc!(draft.save_draft(SaveDraftRequest), slug))),
-        ("/draft/{locale}", put(rpc!(draft.save_edition(SaveEditionRequest), slug, locale))),
-        ("/draft/{locale}/current", post(rpc!(draft.mark_current(MarkCurrentRequest), slug, locale))),
-        ("/check", post(rpc!(publish.check_draft(CheckDraftRequest), slug))),
+        (
+            "/draft",
+            put(rpc!(draft.save_draft(SaveDraftRequest), slug)),
+        ),
+        (
+            "/draft/{locale}",
+            put(rpc!(draft.save_edition(SaveEditionRequest), slug, locale)),
+        ),
+        (
+            "/draft/{locale}/current",
+            post(rpc!(draft.mark_current(MarkCurrentRequest), slug, locale)),
+        ),
+        (
+            "/check",
+            post(rpc!(publish.check_draft(CheckDraftRequest), slug)),
+        ),
         ("/diff", get(rpc!(publish.compare(CompareRequest), slug))),
-        ("/preview", post(rpc!(publish.preview(PreviewRequest), slug))),
-        ("/preview-link", post(rpc!(publish.create_preview_link(CreatePreviewLinkRequest), slug))),
-        ("/publish", post(rpc!(publish.publish(PublishRequest), slug, idempotency_key))),
-        ("/unpublish", post(rpc!(publish.unpublish(UnpublishRequest), slug, idempotency_key))),
-        ("/rollback", post(rpc!(publish.rollback(RollbackRequest), slug, idempotency_key))),
+        (
+            "/preview",
+            post(rpc!(publish.preview(PreviewRequest), slug)),
+        ),
+        (
+            "/preview-link",
+            post(rpc!(
+                publish.create_preview_link(CreatePreviewLinkRequest),
+                slug
+            )),
+        ),
+        (
+            "/publish",
+            post(rpc!(publish.publish(PublishRequest), slug, idempotency_key)),
+        ),
+        (
+            "/unpublish",
+            post(rpc!(
+                publish.unpublish(UnpublishRequest),
+                slug,
+                idempotency_key
+            )),
+        ),
+        (
+            "/rollback",
+            post(rpc!(
+                publish.rollback(RollbackRequest),
+                slug,
+                idempotency_key
+            )),
+        ),
         (
             "/schedule",
-            post(rpc!(publish.schedule(ScheduleRequest), slug, idempotency_key))
-                .delete(rpc!(publish.cancel_schedule(CancelScheduleRequest), slug)),
+            post(rpc!(
+                publish.schedule(ScheduleRequest),
+                slug,
+                idempotency_key
+            ))
+            .delete(rpc!(publish.cancel_schedule(CancelScheduleRequest), slug)),
         ),
-        ("/releases", get(rpc!(publish.list_releases(ListReleasesRequest), slug))),
+        (
+            "/releases",
+            get(rpc!(publish.list_releases(ListReleasesRequest), slug)),
+        ),
         (
             "/releases/{stateRevision}",
-            get(rpc!(publish.get_release(GetReleaseRequest), slug, state_revision)),
+            get(rpc!(
+                publish.get_release(GetReleaseRequest),
+                slug,
+                state_revision
+            )),
         ),
         (
             "/releases/{stateRevision}/deliveries",
-            get(rpc!(publish.list_deliveries(ListDeliveriesRequest), slug, state_revision)),
+            get(rpc!(
+                publish.list_deliveries(ListDeliveriesRequest),
+                slug,
+                state_revision
+            )),
         ),
         (
             "/releases/{stateRevision}/restore",
-            post(rpc!(publish.restore_draft(RestoreDraftRequest), slug, state_revision)),
+            post(rpc!(
+                publish.restore_draft(RestoreDraftRequest),
+                slug,
+                state_revision
+            )),
         ),
     ];
     (of_an_article.into_iter())
         .fold(Router::new(), |routes, (path, handler)| {
             routes.route(&format!("/v1/articles/{{slug}}{path}"), handler)
         })
-        .route("/v1/articles", get(rpc!(draft.list_articles(ListArticlesRequest))))
+        .route(
+            "/v1/articles",
+            get(rpc!(draft.list_articles(ListArticlesRequest))),
+        )
         .route("/v1/caller", get(rpc!(draft.get_caller(GetCallerRequest))))
-        .route("/v1/consumers", get(rpc!(publish.list_consumers(ListConsumersRequest))))
+        .route(
+            "/v1/consumers",
+            get(rpc!(publish.list_consumers(ListConsumersRequest))),
+        )
         .route(
             "/v1/consumers/{consumer}/redeliver",
             post(rpc!(publish.redeliver(RedeliverRequest), consumer)),
         )
-        .route("/v1/locales", get(rpc!(draft.list_locales(ListLocalesRequest))))
+        .route(
+            "/v1/locales",
+            get(rpc!(draft.list_locales(ListLocalesRequest))),
+        )
         .route("/v1/media", post(upload))
         .route("/v1/media/{sha256}", put(upload).get(download))
         .route("/v1/purge", post(rpc!(publish.purge_all(PurgeAllRequest))))
-        .route("/v1/schedules", get(rpc!(publish.list_schedules(ListSchedulesRequest))))
+        .route(
+            "/v1/schedules",
+            get(rpc!(publish.list_schedules(ListSchedulesRequest))),
+        )
 }
 
 /// Counted from 1. The service checks it.
 pub fn segment(request: &Request, place: usize) -> String {
-    let segment = request.uri().path().split('/').nth(place).unwrap_or_default();
-    percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into()
+    let segment = request
+        .uri()
+        .path()
+        .split('/')
+        .nth(place)
+        .unwrap_or_default();
+    percent_encoding::percent_decode_str(segment)
+        .decode_utf8_lossy()
+        .into()
 }
 
 /// `Idempotency-Key`, bare or as a quoted string.
@@ -112,10 +188,14 @@ fn key(request: &Request) -> String {
 }
 
 pub async fn message<T: DeserializeOwned>(request: Request) -> Result<T, Failure> {
-    if request.method().is_safe() || request.method() == Method::DELETE && request.body().is_end_stream() {
+    if request.method().is_safe()
+        || request.method() == Method::DELETE && request.body().is_end_stream()
+    {
         return json::query(request.uri().query());
     }
-    Ok(diptych_wire::from_json(&json::bytes(request.into_body(), "request", limits::REQUEST).await?)?)
+    Ok(diptych_wire::from_json(
+        &json::bytes(request.into_body(), "request", limits::REQUEST).await?,
+    )?)
 }
 
 /// The body may repeat what the path or a header says, but not contradict it.
@@ -133,10 +213,20 @@ fn agree<T: Default + PartialEq>(field: &str, in_body: &mut T, outside: T) -> Re
     Ok(())
 }
 
-async fn upload(State(backends): State<Backends>, request: Request) -> Answer<pb::UploadMediaResponse> {
-    let (mut client, sha256) = (as_caller(&backends.draft, &request)?.draft(), segment(&request, 3));
-    let content = json::bytes(request.into_body(), "content", limits::MEDIA).await?.into();
-    Ok(Json(call(client.upload_media(pb::UploadMediaRequest { content, sha256 })).await?))
+async fn upload(
+    State(backends): State<Backends>,
+    request: Request,
+) -> Answer<pb::UploadMediaResponse> {
+    let (mut client, sha256) = (
+        as_caller(&backends.draft, &request)?.draft(),
+        segment(&request, 3),
+    );
+    let content = json::bytes(request.into_body(), "content", limits::MEDIA)
+        .await?
+        .into();
+    Ok(Json(
+        call(client.upload_media(pb::UploadMediaRequest { content, sha256 })).await?,
+    ))
 }
 
 async fn download(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
@@ -144,7 +234,20 @@ async fn download(State(backends): State<Backends>, request: Request) -> Result<
 }
 
 pub async fn file(draft: Peer, sha256: String) -> Result<Response, Refusal> {
-    let found = call(draft.draft().download_media(pb::DownloadMediaRequest { sha256 })).await?;
-    let media_type = [(header::CONTENT_TYPE, found.media.unwrap_or_default().media_type)];
-    Ok((media_type, [(header::CONTENT_SECURITY_POLICY, "sandbox")], found.content).into_response())
+    let found = call(
+        draft
+            .draft()
+            .download_media(pb::DownloadMediaRequest { sha256 }),
+    )
+    .await?;
+    let media_type = [(
+        header::CONTENT_TYPE,
+        found.media.unwrap_or_default().media_type,
+    )];
+    Ok((
+        media_type,
+        [(header::CONTENT_SECURITY_POLICY, "sandbox")],
+        found.content,
+    )
+        .into_response())
 }

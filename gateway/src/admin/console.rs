@@ -29,10 +29,15 @@ pub fn routes() -> Router<Backends> {
     );
     let to_console = get(async || Redirect::temporary("/console/"));
     files.into_iter().fold(
-        Router::new().route("/", to_console.clone()).route("/console", to_console),
+        Router::new()
+            .route("/", to_console.clone())
+            .route("/console", to_console),
         |routes, (name, text)| {
             let path = format!("/console/{}", name.trim_end_matches("index.html"));
-            routes.route(&path, get(async move || ([(CONTENT_TYPE, media_type(name))], text)))
+            routes.route(
+                &path,
+                get(async move || ([(CONTENT_TYPE, media_type(name))], text)),
+            )
         },
     )
 }

@@ -28,24 +28,35 @@ impl<P: Into<Problem>> From<P> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let (status, media_type) =
-            (self.0.http_status(), [(header::CONTENT_TYPE, "application/problem+json")]);
+        let (status, media_type) = (
+            self.0.http_status(),
+            [(header::CONTENT_TYPE, "application/problem+json")],
+        );
         let mut response = (status, media_type, self.0.to_json().to_string()).into_response();
         if self.0.should_repeat() {
-            response.headers_mut().insert(header::RETRY_AFTER, Problem::RETRY_AFTER_SECONDS.into());
+            response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, Problem::RETRY_AFTER_SECONDS.into());
         }
         if status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }
 }
 
 pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failure> {
-    limit.check(field, body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+    limit.check(
+        field,
+        body.size_hint().lower().try_into().unwrap_or(usize::MAX),
+    )?;
     let (mut read, mut taken, mut frames) = (Vec::new(), Vec::new(), body.into_data_stream());
     while let Some(frame) = frames.next().await {
-        read.extend_from_slice(&frame.map_err(|_| Violation::new(field, "malformed", "ended early"))?);
+        read.extend_from_slice(
+            &frame.map_err(|_| Violation::new(field, "malformed", "ended early"))?,
+        );
         limit.check(field, read.len())?;
         while read.len() > (taken.len() + 1) * PIECE {
             taken.push(ROOM.try_acquire().map_err(|_| Failure::Overloaded)?);
@@ -58,6 +69,11 @@ pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failu
 pub fn query<T: DeserializeOwned>(query: Option<&str>) -> Result<T, Failure> {
     let pairs = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
     let fields: serde_json::Value = pairs.filter(|(_, value)| !value.is_empty()).collect();
-    diptych_wire::from_json(fields.to_string().as_bytes())
-        .map_err(|violation| Violation { line: None, ..violation }.into())
+    diptych_wire::from_json(fields.to_string().as_bytes()).map_err(|violation| {
+        Violation {
+            line: None,
+            ..violation
+        }
+        .into()
+    })
 }

@@ -26,14 +26,19 @@ use crate::Theme;
 const HTTP: Protocol = Protocol {
     // Longer than a call may take, because a body has to arrive first.
     deadline: Duration::from_secs(60),
-    method: |request| request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).into(),
+    method: |request| {
+        request
+            .extensions()
+            .get::<MatchedPath>()
+            .map_or("unknown", MatchedPath::as_str)
+            .into()
+    },
     code: |response| response.status().as_str().into(),
     refuse: |failure| Refusal::from(failure).into_response(),
 };
 
 /// Authors may embed images from anywhere, and a preview shows them.
-const POLICY: &str =
-    "default-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 #[derive(Clone)]
 pub struct Backends {
@@ -44,8 +49,13 @@ pub struct Backends {
 
 /// Without backends, as in a gateway that only serves pages, every route is a 404.
 pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
-    let routes = api::routes().merge(session::routes()).merge(console::routes()).merge(preview::routes());
-    let routes = backends.map(|backends| routes.with_state(backends)).unwrap_or_default();
+    let routes = api::routes()
+        .merge(session::routes())
+        .merge(console::routes())
+        .merge(preview::routes());
+    let routes = backends
+        .map(|backends| routes.with_state(backends))
+        .unwrap_or_default();
     let routes = routes.fallback(async || Refusal::from(Failure::NotFound("route")));
     stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private))
 }
@@ -58,7 +68,10 @@ async fn private(mut response: Response) -> Response {
         ("x-content-type-options", "nosniff"),
         ("x-robots-tag", "noindex"),
     ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

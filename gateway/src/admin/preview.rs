@@ -42,13 +42,25 @@ async fn render(
     request: pb::PreviewRequest,
     query: String,
 ) -> Result<(String, pb::PreviewResponse), Problem> {
-    let (mut found, theme) = (call(publish.publish().preview(request)).await?, backends.theme.clone());
-    let made = compute(move || theme.preview(locale, &mut found, &query).map(|html| (html, found))).await;
+    let (mut found, theme) = (
+        call(publish.publish().preview(request)).await?,
+        backends.theme.clone(),
+    );
+    let made = compute(move || {
+        theme
+            .preview(locale, &mut found, &query)
+            .map(|html| (html, found))
+    })
+    .await;
     Ok(made.and_then(|made| made).map_err(Failure::internal)?)
 }
 
 fn locale(backends: &Backends, request: &Request) -> Result<usize, Failure> {
-    backends.theme.site.place(&segment(request, 2)).ok_or(Failure::NotFound("locale"))
+    backends
+        .theme
+        .site
+        .place(&segment(request, 2))
+        .ok_or(Failure::NotFound("locale"))
 }
 
 async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
@@ -60,22 +72,46 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
         .split('&')
         .find_map(|pair| pair.strip_prefix("token="))
         .map(str::to_owned);
-    let caller = link
+    let caller = link.as_ref().map_or_else(
+        || as_caller(&backends.publish, &request),
+        |link| backends.publish.with_token(link),
+    );
+    let query = link
         .as_ref()
-        .map_or_else(|| as_caller(&backends.publish, &request), |link| backends.publish.with_token(link));
-    let query = link.as_ref().map(|link| format!("?token={link}")).unwrap_or_default();
+        .map(|link| format!("?token={link}"))
+        .unwrap_or_default();
     let made = async {
-        let (html, found) =
-            render(&backends, caller?, locale, pb::PreviewRequest { slug: slug.clone(), draft: None }, query)
-                .await?;
-        if found.slug == slug { Ok(html) } else { Err(Problem::from(Failure::NotFound("preview"))) }
+        let (html, found) = render(
+            &backends,
+            caller?,
+            locale,
+            pb::PreviewRequest {
+                slug: slug.clone(),
+                draft: None,
+            },
+            query,
+        )
+        .await?;
+        if found.slug == slug {
+            Ok(html)
+        } else {
+            Err(Problem::from(Failure::NotFound("preview")))
+        }
     };
     Ok(match made.await {
         Ok(html) => {
             let set = link.map(|link| {
-                [(header::SET_COOKIE, format!("{LINK_COOKIE}={link}; Path=/media; HttpOnly; SameSite=Lax"))]
+                [(
+                    header::SET_COOKIE,
+                    format!("{LINK_COOKIE}={link}; Path=/media; HttpOnly; SameSite=Lax"),
+                )]
             });
-            (set, [(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)], Html(html)).into_response()
+            (
+                set,
+                [(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)],
+                Html(html),
+            )
+                .into_response()
         }
         Err(problem) => {
             let shown = match problem.http_status().as_u16() {
@@ -85,7 +121,12 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
             };
             (
                 problem.http_status(),
-                Html(backends.theme.error_page(locale, shown).map_err(Failure::internal)?),
+                Html(
+                    backends
+                        .theme
+                        .error_page(locale, shown)
+                        .map_err(Failure::internal)?,
+                ),
             )
                 .into_response()
         }
@@ -93,16 +134,26 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
 }
 
 async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
-    let (caller, locale, slug) =
-        (as_caller(&backends.publish, &request)?, locale(&backends, &request)?, segment(&request, 3));
-    let request = pb::PreviewRequest { slug, ..message(request).await? };
+    let (caller, locale, slug) = (
+        as_caller(&backends.publish, &request)?,
+        locale(&backends, &request)?,
+        segment(&request, 3),
+    );
+    let request = pb::PreviewRequest {
+        slug,
+        ..message(request).await?
+    };
     let (html, found) = render(&backends, caller, locale, request, String::new()).await?;
-    Ok(Json(json!({ "html": html, "violations": found.violations, "warnings": found.warnings }))
-        .into_response())
+    Ok(
+        Json(json!({ "html": html, "violations": found.violations, "warnings": found.warnings }))
+            .into_response(),
+    )
 }
 
 async fn image(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
-    let sha256 = media::digest_in(request.uri().path()).ok_or(Failure::NotFound("file"))?.to_string();
+    let sha256 = media::digest_in(request.uri().path())
+        .ok_or(Failure::NotFound("file"))?
+        .to_string();
     let link = cookie(request.headers(), LINK_COOKIE)
         .ok_or(Failure::Unauthenticated)
         .and_then(|link| backends.draft.with_token(link));
@@ -115,6 +166,9 @@ async fn image(State(backends): State<Backends>, request: Request) -> Result<Res
 }
 
 async fn style(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
-    let page = backends.theme.asset(request.uri()).ok_or(Failure::NotFound("file"))?;
+    let page = backends
+        .theme
+        .asset(request.uri())
+        .ok_or(Failure::NotFound("file"))?;
     Ok(crate::public::respond(page, request.headers()).into_response())
 }

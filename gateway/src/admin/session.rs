@@ -33,14 +33,22 @@ pub fn routes() -> Router<Backends> {
 }
 
 pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let lists =
-        headers.get_all(header::COOKIE).into_iter().filter_map(|list| str::from_utf8(list.as_bytes()).ok());
-    lists.flat_map(|list| list.split(';')).find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+    let lists = headers
+        .get_all(header::COOKIE)
+        .into_iter()
+        .filter_map(|list| str::from_utf8(list.as_bytes()).ok());
+    lists
+        .flat_map(|list| list.split(';'))
+        .find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
 fn from_console(headers: &HeaderMap) -> Result<(), Failure> {
-    let is_own_origin = headers.get("sec-fetch-site").is_none_or(|site| site == "same-origin");
-    (is_own_origin && headers.contains_key(CONSOLE_HEADER)).then_some(()).ok_or(Failure::Unauthenticated)
+    let is_own_origin = headers
+        .get("sec-fetch-site")
+        .is_none_or(|site| site == "same-origin");
+    (is_own_origin && headers.contains_key(CONSOLE_HEADER))
+        .then_some(())
+        .ok_or(Failure::Unauthenticated)
 }
 
 pub fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
@@ -55,7 +63,10 @@ pub fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
 
 fn set_cookie(value: &str, attributes: &str) -> Response {
     (
-        [(header::SET_COOKIE, format!("{COOKIE}={value}; Path=/; HttpOnly; SameSite=Strict{attributes}"))],
+        [(
+            header::SET_COOKIE,
+            format!("{COOKIE}={value}; Path=/; HttpOnly; SameSite=Strict{attributes}"),
+        )],
         Json(json!({})),
     )
         .into_response()
@@ -68,13 +79,24 @@ async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<R
     }
     from_console(request.headers())?;
     // TLS ends before the gateway, but the browser says how it got here.
-    let is_https =
-        request.headers().get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+    let is_https = request
+        .headers()
+        .get(header::ORIGIN)
+        .is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
     let body = json::bytes(request.into_body(), "token", limits::URL).await?;
     let SignIn { token } = serde_json::from_slice(&body).map_err(|_| Failure::Unauthenticated)?;
-    let session =
-        call(backends.draft.with_token(&token)?.draft().create_session(pb::CreateSessionRequest {})).await?;
-    Ok(set_cookie(&session.token, if is_https { "; Secure" } else { "" }))
+    let session = call(
+        backends
+            .draft
+            .with_token(&token)?
+            .draft()
+            .create_session(pb::CreateSessionRequest {}),
+    )
+    .await?;
+    Ok(set_cookie(
+        &session.token,
+        if is_https { "; Secure" } else { "" },
+    ))
 }
 
 async fn sign_out(headers: HeaderMap) -> Result<Response, Refusal> {

@@ -35,11 +35,18 @@ impl Filler {
                 return Ok((content, Some(mark.version)));
             }
             count(Tier::Reader);
-            let Made { content, state_revision } = self.pages.make(key).await?;
+            let Made {
+                content,
+                state_revision,
+            } = self.pages.make(key).await?;
             let mark = match (key, mark) {
                 (Key::Article { slug, .. }, Some(mark)) => {
                     reads += 1;
-                    match self.cache.fence(slug, state_revision, mark.version.epoch).await {
+                    match self
+                        .cache
+                        .fence(slug, state_revision, mark.version.epoch)
+                        .await
+                    {
                         Ok(Fence::Passed(mark)) => Some(mark),
                         // The store still says so after a later revision was known: it has been restored.
                         Ok(Fence::Behind) if behind_at == Some(state_revision) => {
@@ -64,18 +71,30 @@ impl Filler {
 
     fn shared_key(&self, key: &Key, mark: Mark) -> Option<String> {
         let (bundle, name) = (&self.pages.theme.bundle, key.shared_name()?);
-        Some(format!("diptych:page:{bundle}:{}.{}:{name}", mark.version.epoch, mark.changed_at))
+        Some(format!(
+            "diptych:page:{bundle}:{}.{}:{name}",
+            mark.version.epoch, mark.changed_at
+        ))
     }
 
     async fn shared(&self, key: &Key, mark: Mark) -> Option<Content> {
-        let stored = self.cache.get_page(&self.shared_key(key, mark)?).await.ok()??;
-        Content::decode(&*stored).ok().filter(|content| content.expires > Timestamp::now().as_millisecond())
+        let stored = self
+            .cache
+            .get_page(&self.shared_key(key, mark)?)
+            .await
+            .ok()??;
+        Content::decode(&*stored)
+            .ok()
+            .filter(|content| content.expires > Timestamp::now().as_millisecond())
     }
 
     async fn share(&self, key: &Key, mark: Mark, mut content: Content) -> Content {
         content.expires = Timestamp::now().as_millisecond() + self.max_age.as_millis() as i64;
         if let Some(name) = self.shared_key(key, mark)
-            && let Err(error) = self.cache.put_page(&name, &content.encode_to_vec(), self.max_age).await
+            && let Err(error) = self
+                .cache
+                .put_page(&name, &content.encode_to_vec(), self.max_age)
+                .await
         {
             tracing::debug!(%error, "could not share a page");
         }

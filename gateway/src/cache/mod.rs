@@ -31,9 +31,13 @@ enum Tier {
 
 fn count(tier: Tier) {
     static COUNTERS: LazyLock<[Counter; 3]> = LazyLock::new(|| {
-        let family =
-            metrics::register("pages", "Public pages, by where they came from", Family::<Counter>::default());
-        ["memory", "redis", "reader"].map(|tier| family.get_or_create(&vec![("tier", tier.into())]).clone())
+        let family = metrics::register(
+            "pages",
+            "Public pages, by where they came from",
+            Family::<Counter>::default(),
+        );
+        ["memory", "redis", "reader"]
+            .map(|tier| family.get_or_create(&vec![("tier", tier.into())]).clone())
     });
     COUNTERS[tier as usize].inc();
 }
@@ -74,12 +78,20 @@ pub struct PageCache {
 
 impl PageCache {
     pub fn new(pages: Arc<Pages>, cache: Arc<dyn Cache>, settings: PublicSettings) -> Arc<Self> {
-        let weigh = |_: &Key, entry: &Arc<Entry>| entry.page.weight().try_into().unwrap_or(u32::MAX);
+        let weigh =
+            |_: &Key, entry: &Arc<Entry>| entry.page.weight().try_into().unwrap_or(u32::MAX);
         Arc::new(Self {
-            memory: moka::sync::Cache::builder().max_capacity(settings.cache_bytes).weigher(weigh).build(),
+            memory: moka::sync::Cache::builder()
+                .max_capacity(settings.cache_bytes)
+                .weigher(weigh)
+                .build(),
             flights: Mutex::default(),
             versions: Versions::new(cache.clone()),
-            filler: Filler { pages, cache, max_age: settings.cache_max_age },
+            filler: Filler {
+                pages,
+                cache,
+                max_age: settings.cache_max_age,
+            },
             settings,
         })
     }
@@ -96,25 +108,38 @@ impl PageCache {
             // At most twice: a second flight begins after the first has ended, so after `arrived`.
             loop {
                 let mut flight = self.join(key)?;
-                let ended =
-                    flight.outcome.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+                let ended = flight
+                    .outcome
+                    .wait_for(Option::is_some)
+                    .await
+                    .ok()
+                    .and_then(|outcome| outcome.clone());
                 let outcome = ended.unwrap_or(Err(Absent::Unavailable));
                 if flight.started >= arrived
-                    || outcome.as_ref().map_or_else(|absent| *absent == Absent::Unavailable, is_fresh)
+                    || outcome
+                        .as_ref()
+                        .map_or_else(|absent| *absent == Absent::Unavailable, is_fresh)
                 {
                     return outcome;
                 }
             }
         };
         let deadline = arrived + diptych_runtime::client::CALL_DEADLINE;
-        tokio::time::timeout_at(deadline.into(), waiting).await.unwrap_or(Err(Absent::Unavailable))
+        tokio::time::timeout_at(deadline.into(), waiting)
+            .await
+            .unwrap_or(Err(Absent::Unavailable))
     }
 
     fn is_current(&self, entry: &Entry) -> bool {
         match &entry.life {
             Life::Forever => true,
-            Life::Until { tag, made_at, expires } => {
-                self.versions.is_current(tag, *made_at) && Timestamp::now().as_millisecond() < *expires
+            Life::Until {
+                tag,
+                made_at,
+                expires,
+            } => {
+                self.versions.is_current(tag, *made_at)
+                    && Timestamp::now().as_millisecond() < *expires
             }
             Life::Once => false,
         }
@@ -127,19 +152,29 @@ impl PageCache {
     /// The fill has a task of its own, so that it does not end with the request that began it.
     fn join(self: &Arc<Self>, key: &Key) -> Result<Flight, Absent> {
         let mut flights = self.flights();
-        if let Some(flight) = flights.get(key).filter(|flight| flight.outcome.has_changed().is_ok()) {
+        if let Some(flight) = flights
+            .get(key)
+            .filter(|flight| flight.outcome.has_changed().is_ok())
+        {
             return Ok(flight.clone());
         }
         if flights.len() >= self.settings.max_in_flight {
             return Err(Absent::Unavailable);
         }
         let (tell, outcome) = watch::channel(None);
-        let flight = Flight { started: Instant::now(), outcome };
+        let flight = Flight {
+            started: Instant::now(),
+            outcome,
+        };
         flights.insert(key.clone(), flight.clone());
         let (this, key) = (self.clone(), key.clone());
         tokio::spawn(async move {
             let outcome = this.fill(&key).await.map(Arc::new);
-            if let Some(entry) = outcome.as_ref().ok().filter(|entry| !matches!(entry.life, Life::Once)) {
+            if let Some(entry) = outcome
+                .as_ref()
+                .ok()
+                .filter(|entry| !matches!(entry.life, Life::Once))
+            {
                 this.memory.insert(key.clone(), entry.clone());
             }
             this.flights().remove(&key);
@@ -151,11 +186,24 @@ impl PageCache {
     async fn fill(&self, key: &Key) -> Result<Entry, Absent> {
         let Some(tag) = key.tag() else {
             let content = self.filler.pages.make(key).await?.content;
-            return Ok(Entry { page: Page::new(content, Caching::Forever), life: Life::Forever });
+            return Ok(Entry {
+                page: Page::new(content, Caching::Forever),
+                life: Life::Forever,
+            });
         };
         let (content, version) = self.filler.fill(key, &tag).await?;
-        let (caching, expires) = (self.settings.until_purged(vec![tag.clone()]), content.expires);
-        let life = version.map_or(Life::Once, |made_at| Life::Until { tag, made_at, expires });
-        Ok(Entry { page: Page::new(content, caching), life })
+        let (caching, expires) = (
+            self.settings.until_purged(vec![tag.clone()]),
+            content.expires,
+        );
+        let life = version.map_or(Life::Once, |made_at| Life::Until {
+            tag,
+            made_at,
+            expires,
+        });
+        Ok(Entry {
+            page: Page::new(content, caching),
+            life,
+        })
     }
 }

@@ -47,14 +47,23 @@ pub struct Versions {
 
 impl Versions {
     pub fn new(cache: Arc<dyn Cache>) -> Self {
-        let ((waiting, queue), ledger) = (mpsc::channel(MAX_WAITING), Arc::<RwLock<Ledger>>::default());
+        let ((waiting, queue), ledger) =
+            (mpsc::channel(MAX_WAITING), Arc::<RwLock<Ledger>>::default());
         tokio::spawn(read_for(queue, cache.clone(), ledger.clone()));
-        Self { cache, ledger, waiting }
+        Self {
+            cache,
+            ledger,
+            waiting,
+        }
     }
 
     /// Learns of every bump that was acknowledged before this call. False if it cannot.
     pub async fn refresh(&self) -> bool {
-        if self.cache.peek().is_some_and(|version| version == read(&self.ledger).version) {
+        if self
+            .cache
+            .peek()
+            .is_some_and(|version| version == read(&self.ledger).version)
+        {
             return true;
         }
         let (tell, told) = oneshot::channel();
@@ -82,7 +91,10 @@ async fn read_for(
         let changes = cache.changes(seen).await;
         let known = changes.is_ok();
         if let Some(changes) = changes.ok().filter(|changes| changes.version != seen) {
-            ledger.write().unwrap_or_else(PoisonError::into_inner).record(changes);
+            ledger
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .record(changes);
         }
         for waiter in waiting.drain(..) {
             // A waiter whose client has gone no longer listens.
@@ -99,13 +111,28 @@ mod tests {
     fn a_page_is_current_until_its_tag_changes_or_something_is_missed() {
         let at = |epoch, counter| Version { epoch, counter };
         let (mut ledger, changed, other) = (Ledger::default(), Tag::lists(), Tag::site());
-        ledger.record(Changes { version: at(1, 3), tags: None });
-        ledger.record(Changes { version: at(1, 5), tags: Some(vec![(changed.clone(), 4)]) });
+        ledger.record(Changes {
+            version: at(1, 3),
+            tags: None,
+        });
+        ledger.record(Changes {
+            version: at(1, 5),
+            tags: Some(vec![(changed.clone(), 4)]),
+        });
         assert!(!ledger.is_current(&changed, at(1, 3)));
         assert!(ledger.is_current(&changed, at(1, 4)));
         assert!(ledger.is_current(&other, at(1, 3)));
-        assert!(!ledger.is_current(&other, at(1, 2)), "made before the changes that are known");
-        ledger.record(Changes { version: at(2, 0), tags: None });
-        assert!(!ledger.is_current(&other, at(1, 9)), "made in another epoch");
+        assert!(
+            !ledger.is_current(&other, at(1, 2)),
+            "made before the changes that are known"
+        );
+        ledger.record(Changes {
+            version: at(2, 0),
+            tags: None,
+        });
+        assert!(
+            !ledger.is_current(&other, at(1, 9)),
+            "made in another epoch"
+        );
     }
 }

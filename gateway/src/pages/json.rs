@@ -25,14 +25,34 @@ fn summary(site: &Site, locale: usize, article: &pb::PublishedSummary) -> Value 
 }
 
 pub fn article(site: &Site, locale: usize, found: pb::GetPublishedResponse) -> Content {
-    let pb::GetPublishedResponse { slug, topic, title, description, body, sources, locales, dates, .. } =
-        found;
-    let pb::Body { html, headings, reading_minutes } = body.unwrap_or_default();
+    let pb::GetPublishedResponse {
+        slug,
+        topic,
+        title,
+        description,
+        body,
+        sources,
+        locales,
+        dates,
+        ..
+    } = found;
+    let pb::Body {
+        html,
+        headings,
+        reading_minutes,
+    } = body.unwrap_or_default();
     let urls = diptych_article::Slug::new(&slug).map(|slug| site.urls(&slug, &locales));
     let mut article = summary(
         site,
         locale,
-        &pb::PublishedSummary { slug, topic, title, description, reading_minutes, dates },
+        &pb::PublishedSummary {
+            slug,
+            topic,
+            title,
+            description,
+            reading_minutes,
+            dates,
+        },
     );
     for (name, value) in [
         ("html", html.into()),
@@ -46,7 +66,11 @@ pub fn article(site: &Site, locale: usize, found: pb::GetPublishedResponse) -> C
 }
 
 pub fn list(site: &Site, locale: usize, found: &pb::ListPublishedResponse) -> Content {
-    let articles: Vec<_> = found.articles.iter().map(|article| summary(site, locale, article)).collect();
+    let articles: Vec<_> = found
+        .articles
+        .iter()
+        .map(|article| summary(site, locale, article))
+        .collect();
     Content::new(
         StatusCode::OK,
         JSON,

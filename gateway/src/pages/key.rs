@@ -46,7 +46,9 @@ impl Key {
     pub fn tag(&self) -> Option<Tag> {
         match self {
             Self::Article { slug, .. } => Some(Tag::article(slug)),
-            Self::List { topic: Some(topic), .. } => Some(Tag::topic(topic)),
+            Self::List {
+                topic: Some(topic), ..
+            } => Some(Tag::topic(topic)),
             Self::List { .. } | Self::Feed { .. } | Self::Outline | Self::Sitemap { .. } => {
                 Some(Tag::lists())
             }
@@ -59,12 +61,19 @@ impl Key {
     pub fn shared_name(&self) -> Option<String> {
         let kind = match self {
             Self::Article { .. } => "article",
-            Self::List { after: None, size: Self::LIST_SIZE, .. } | Self::Feed { .. } | Self::Outline => {
-                "list"
+            Self::List {
+                after: None,
+                size: Self::LIST_SIZE,
+                ..
             }
+            | Self::Feed { .. }
+            | Self::Outline => "list",
             Self::Sitemap { .. } => "sitemap",
             Self::List { .. } | Self::Media { .. } => return None,
         };
-        Some(format!("{kind}:{}", Digest::of(format!("{self:?}").as_bytes())))
+        Some(format!(
+            "{kind}:{}",
+            Digest::of(format!("{self:?}").as_bytes())
+        ))
     }
 }

@@ -57,15 +57,27 @@ impl Pages {
     pub async fn make(&self, key: &Key) -> Result<Made, Absent> {
         let content = match key {
             Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
-            Key::List { locale, topic, after, size, form } => {
-                let [topic, page_token] =
-                    [topic, after].map(|slug| slug.as_ref().map(Slug::to_string).unwrap_or_default());
-                let request =
-                    pb::ListPublishedRequest { topic, page_token, ..self.newest(*locale, (*size).into()) };
+            Key::List {
+                locale,
+                topic,
+                after,
+                size,
+                form,
+            } => {
+                let [topic, page_token] = [topic, after]
+                    .map(|slug| slug.as_ref().map(Slug::to_string).unwrap_or_default());
+                let request = pb::ListPublishedRequest {
+                    topic,
+                    page_token,
+                    ..self.newest(*locale, (*size).into())
+                };
                 self.list(*locale, request, *form).await?
             }
             Key::Feed { locale } => {
-                let (locale, found) = (*locale, self.articles(self.newest(*locale, FEED_SIZE)).await?);
+                let (locale, found) = (
+                    *locale,
+                    self.articles(self.newest(*locale, FEED_SIZE)).await?,
+                );
                 self.work(locale, move |theme| {
                     Ok(Content::new(
                         StatusCode::OK,
@@ -85,9 +97,15 @@ impl Pages {
                 work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.outline(&lists)?))).await?
             }
             Key::Sitemap { part, of } => {
-                let request = pb::GetSitemapRequest { part: *part, parts: *of };
-                let (found, site, whole) =
-                    (call(self.reader.clone().get_sitemap(request)).await?, self.site.clone(), *of == 0);
+                let request = pb::GetSitemapRequest {
+                    part: *part,
+                    parts: *of,
+                };
+                let (found, site, whole) = (
+                    call(self.reader.clone().get_sitemap(request)).await?,
+                    self.site.clone(),
+                    *of == 0,
+                );
                 work(move || {
                     Ok(Content::new(
                         StatusCode::OK,
@@ -98,15 +116,28 @@ impl Pages {
                 .await?
             }
             Key::Media { digest, extension } => {
-                let found =
-                    call(self.reader.clone().get_media(pb::GetMediaRequest { sha256: digest.to_string() }))
-                        .await?;
-                let media =
-                    found.media.filter(|media| media.path.ends_with(extension)).ok_or(Absent::NotFound)?;
-                work(move || Ok(Content::new(StatusCode::OK, &media.media_type, found.content))).await?
+                let found = call(self.reader.clone().get_media(pb::GetMediaRequest {
+                    sha256: digest.to_string(),
+                }))
+                .await?;
+                let media = found
+                    .media
+                    .filter(|media| media.path.ends_with(extension))
+                    .ok_or(Absent::NotFound)?;
+                work(move || {
+                    Ok(Content::new(
+                        StatusCode::OK,
+                        &media.media_type,
+                        found.content,
+                    ))
+                })
+                .await?
             }
         };
-        Ok(Made { content, state_revision: 0 })
+        Ok(Made {
+            content,
+            state_revision: 0,
+        })
     }
 
     async fn article(&self, locale: usize, slug: &Slug, form: Form) -> Result<Made, Absent> {
@@ -115,13 +146,23 @@ impl Pages {
             locale: self.site.locales[locale].code.clone(),
         };
         let found = call(self.reader.clone().get_published(request)).await?;
-        let (state_revision, is_live) = (found.state_revision, found.state == State::Published.as_str());
+        let (state_revision, is_live) = (
+            found.state_revision,
+            found.state == State::Published.as_str(),
+        );
         let content = self.work(locale, move |theme| match form {
             _ if !is_live => error(theme, locale, form, StatusCode::GONE),
-            Form::Html => Ok(Content::new(StatusCode::OK, HTML, theme.article(locale, found)?)),
+            Form::Html => Ok(Content::new(
+                StatusCode::OK,
+                HTML,
+                theme.article(locale, found)?,
+            )),
             Form::Json => Ok(json::article(&theme.site, locale, found)),
         });
-        Ok(Made { content: content.await?, state_revision })
+        Ok(Made {
+            content: content.await?,
+            state_revision,
+        })
     }
 
     fn newest(&self, locale: usize, page_size: u32) -> pb::ListPublishedRequest {
@@ -180,10 +221,17 @@ impl Pages {
         let (status, found) = match query.chars().count() {
             0 => (StatusCode::OK, Some(Default::default())),
             length if length > limits::QUERY.maximum => (StatusCode::BAD_REQUEST, None),
-            _ => (StatusCode::OK, Some(call(self.reader.clone().search(request)).await?)),
+            _ => (
+                StatusCode::OK,
+                Some(call(self.reader.clone().search(request)).await?),
+            ),
         };
         self.work(locale, move |theme| {
-            Ok(Content::new(status, HTML, theme.search(locale, &query, page.into(), found.as_ref())?))
+            Ok(Content::new(
+                status,
+                HTML,
+                theme.search(locale, &query, page.into(), found.as_ref())?,
+            ))
         })
         .await
     }
@@ -194,23 +242,40 @@ impl Pages {
         make: impl FnOnce(&Theme) -> anyhow::Result<Content> + Send + 'static,
     ) -> Result<Content, Absent> {
         let theme = self.theme.clone();
-        Ok(work(move || make(&theme)).await?.in_language(&self.site.locales[locale]))
+        Ok(work(move || make(&theme))
+            .await?
+            .in_language(&self.site.locales[locale]))
     }
 
     pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, Absent> {
-        Ok(call(self.reader.clone().resolve(pb::ResolveRequest { by: Some(by) })).await?)
+        Ok(call(
+            self.reader
+                .clone()
+                .resolve(pb::ResolveRequest { by: Some(by) }),
+        )
+        .await?)
     }
 }
 
 /// Compressing a large page would hold up the cached ones on the same thread.
-async fn work(make: impl FnOnce() -> anyhow::Result<Content> + Send + 'static) -> Result<Content, Absent> {
-    diptych_runtime::compute(make).await.and_then(|made| made).map_err(|error| {
-        tracing::error!(%error, "could not make a page");
-        Absent::Unavailable
-    })
+async fn work(
+    make: impl FnOnce() -> anyhow::Result<Content> + Send + 'static,
+) -> Result<Content, Absent> {
+    diptych_runtime::compute(make)
+        .await
+        .and_then(|made| made)
+        .map_err(|error| {
+            tracing::error!(%error, "could not make a page");
+            Absent::Unavailable
+        })
 }
 
-pub fn error(theme: &Theme, locale: usize, form: Form, status: StatusCode) -> anyhow::Result<Content> {
+pub fn error(
+    theme: &Theme,
+    locale: usize,
+    form: Form,
+    status: StatusCode,
+) -> anyhow::Result<Content> {
     Ok(match form {
         Form::Html => Content::new(status, HTML, theme.error_page(locale, status)?)
             .in_language(&theme.site.locales[locale]),

@@ -10,25 +10,43 @@ const NAMESPACE: &str = r#"xmlns="http://www.sitemaps.org/schemas/sitemap/0.9""#
 pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: bool) -> String {
     let (base, parts) = (&site.base_url, found.parts);
     if whole && parts > 1 {
-        let part = |part| format!("<sitemap><loc>{base}/sitemap-{part}-of-{parts}.xml</loc></sitemap>\n");
+        let part =
+            |part| format!("<sitemap><loc>{base}/sitemap-{part}-of-{parts}.xml</loc></sitemap>\n");
         let parts: String = (1..=parts).map(part).collect();
         return format!("{OPENING}\n<sitemapindex {NAMESPACE}>\n{parts}</sitemapindex>\n");
     }
-    let mut xml = format!("{OPENING}\n<urlset {NAMESPACE} xmlns:xhtml=\"http://www.w3.org/1999/xhtml\">\n");
+    let mut xml =
+        format!("{OPENING}\n<urlset {NAMESPACE} xmlns:xhtml=\"http://www.w3.org/1999/xhtml\">\n");
     if with_home {
         add(
             &mut xml,
             None,
-            site.locales.iter().map(|locale| (locale, format!("{base}/{}/", locale.code))).collect(),
+            site.locales
+                .iter()
+                .map(|locale| (locale, format!("{base}/{}/", locale.code)))
+                .collect(),
         );
     }
-    for pb::SitemapEntry { slug, locales, updated } in &found.entries {
-        let present = site.locales.iter().filter(|locale| locales.contains(&locale.code));
+    for pb::SitemapEntry {
+        slug,
+        locales,
+        updated,
+    } in &found.entries
+    {
+        let present = site
+            .locales
+            .iter()
+            .filter(|locale| locales.contains(&locale.code));
         add(
             &mut xml,
             updated.as_deref(),
             present
-                .map(|locale| (locale, format!("{base}{}", Site::article_path(&locale.code, slug))))
+                .map(|locale| {
+                    (
+                        locale,
+                        format!("{base}{}", Site::article_path(&locale.code, slug)),
+                    )
+                })
                 .collect(),
         );
     }
@@ -37,10 +55,19 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
 
 /// Each edition names all of them, and the first as the default.
 fn add(xml: &mut String, updated: Option<&str>, editions: Vec<(&Locale, String)>) {
-    let updated = updated.map(|time| format!("<lastmod>{time}</lastmod>")).unwrap_or_default();
+    let updated = updated
+        .map(|time| format!("<lastmod>{time}</lastmod>"))
+        .unwrap_or_default();
     let default = editions.first().map(|(_, url)| ("x-default", url));
-    let alternates: String = (editions.iter().map(|(locale, url)| (locale.tag.as_str(), url)).chain(default))
-        .map(|(tag, url)| format!(r#"<xhtml:link rel="alternate" hreflang="{tag}" href="{url}"/>"#))
-        .collect();
-    xml.extend(editions.iter().map(|(_, url)| format!("<url><loc>{url}</loc>{updated}{alternates}</url>\n")));
+    let alternates: String = (editions
+        .iter()
+        .map(|(locale, url)| (locale.tag.as_str(), url))
+        .chain(default))
+    .map(|(tag, url)| format!(r#"<xhtml:link rel="alternate" hreflang="{tag}" href="{url}"/>"#))
+    .collect();
+    xml.extend(
+        editions
+            .iter()
+            .map(|(_, url)| format!("<url><loc>{url}</loc>{updated}{alternates}</url>\n")),
+    );
 }

@@ -18,12 +18,25 @@ impl Meters {
             "Requests to the public listener",
             Family::<Counter>::default(),
         );
-        let time = Histogram::new([0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0]);
+        let time = Histogram::new([
+            0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0,
+        ]);
         Self {
-            answers: ["2xx", "3xx", "4xx", "5xx"]
-                .map(|status| answers.get_or_create(&vec![("status", status.into())]).clone()),
-            time: metrics::register("public_request_duration_seconds", "Time to answer one of them", time),
-            cache_up: metrics::register("cache_up", "Whether this gateway reaches Redis", Gauge::default()),
+            answers: ["2xx", "3xx", "4xx", "5xx"].map(|status| {
+                answers
+                    .get_or_create(&vec![("status", status.into())])
+                    .clone()
+            }),
+            time: metrics::register(
+                "public_request_duration_seconds",
+                "Time to answer one of them",
+                time,
+            ),
+            cache_up: metrics::register(
+                "cache_up",
+                "Whether this gateway reaches Redis",
+                Gauge::default(),
+            ),
         }
     }
 

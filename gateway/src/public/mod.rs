@@ -43,7 +43,10 @@ pub struct PublicSettings {
 
 impl PublicSettings {
     pub(crate) fn until_purged(&self, tags: Vec<Tag>) -> Caching {
-        Caching::UntilPurged { tags, edge_ttl: self.edge_ttl.as_secs() }
+        Caching::UntilPurged {
+            tags,
+            edge_ttl: self.edge_ttl.as_secs(),
+        }
     }
 }
 
@@ -71,20 +74,37 @@ impl Public {
     ) -> anyhow::Result<Self> {
         let site = theme.site.clone();
         let errors = |status| {
-            let kinds = (0..site.locales.len()).map(|locale| (locale, Form::Html)).chain([(0, Form::Json)]);
+            let kinds = (0..site.locales.len())
+                .map(|locale| (locale, Form::Html))
+                .chain([(0, Form::Json)]);
             kinds
                 .map(|(locale, form)| pages::error(&theme, locale, form, status))
                 .collect::<Result<Vec<_>, _>>()
         };
-        let unavailable = errors(StatusCode::SERVICE_UNAVAILABLE)?.into_iter().map(|content| {
-            let mut page = Page::new(content, Caching::Never);
-            page.set(header::RETRY_AFTER, &Problem::RETRY_AFTER_SECONDS.to_string());
-            page
+        let unavailable = errors(StatusCode::SERVICE_UNAVAILABLE)?
+            .into_iter()
+            .map(|content| {
+                let mut page = Page::new(content, Caching::Never);
+                page.set(
+                    header::RETRY_AFTER,
+                    &Problem::RETRY_AFTER_SECONDS.to_string(),
+                );
+                page
+            });
+        let robots = format!(
+            "User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n",
+            site.base_url
+        );
+        let pages = Arc::new(Pages {
+            site: site.clone(),
+            theme: theme.clone(),
+            reader,
         });
-        let robots = format!("User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n", site.base_url);
-        let pages = Arc::new(Pages { site: site.clone(), theme: theme.clone(), reader });
         Ok(Self {
-            robots: Page::new(Content::new(StatusCode::OK, TEXT, robots), settings.until_purged(Vec::new())),
+            robots: Page::new(
+                Content::new(StatusCode::OK, TEXT, robots),
+                settings.until_purged(Vec::new()),
+            ),
             not_found: errors(StatusCode::NOT_FOUND)?,
             unavailable: unavailable.collect(),
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
@@ -98,7 +118,11 @@ impl Public {
     }
 
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        let (shared, bundle, this) = (self.shared.clone(), self.pages.theme.bundle.clone(), Arc::new(self));
+        let (shared, bundle, this) = (
+            self.shared.clone(),
+            self.pages.theme.bundle.clone(),
+            Arc::new(self),
+        );
         let cache_up = this.meters.cache_up.clone();
         // From this the publish role learns when to purge the CDNs of pages with the old look.
         let announce = async {
@@ -123,7 +147,12 @@ impl Public {
     }
 
     async fn answer(&self, request: &Parts, deadline: Instant) -> Answer {
-        let Parts { method, uri, headers, .. } = request;
+        let Parts {
+            method,
+            uri,
+            headers,
+            ..
+        } = request;
         if method != Method::GET && method != Method::HEAD {
             return respond(&other_method(method, uri.path()), headers);
         }
@@ -144,21 +173,33 @@ impl Public {
                 Some(page) => return respond(page, headers),
                 None => self.alias(path, deadline).await,
             },
-            Route::Search { locale, query, page } => {
-                let found = self.uncached(Box::pin(self.pages.search(locale, query, page)), deadline).await;
-                found.map(|content| Page::new(content, self.settings.until_purged(vec![Tag::lists()])))
-            }
-            Route::Malformed(why) => {
-                Ok(Page::new(pages::json::problem(StatusCode::BAD_REQUEST, why), Caching::Never))
-            }
-            Route::Root => by_language(&self.site.locales.iter().collect::<Vec<_>>(), headers, |code| {
-                format!("/{code}/")
-            }),
-            Route::ShortLink(id) => {
-                self.resolve(By::PublicId(id.to_string()), deadline).await.and_then(|(slug, locales)| {
-                    by_language(&locales, headers, |code| Site::article_path(code, &slug))
+            Route::Search {
+                locale,
+                query,
+                page,
+            } => {
+                let found = self
+                    .uncached(Box::pin(self.pages.search(locale, query, page)), deadline)
+                    .await;
+                found.map(|content| {
+                    Page::new(content, self.settings.until_purged(vec![Tag::lists()]))
                 })
             }
+            Route::Malformed(why) => Ok(Page::new(
+                pages::json::problem(StatusCode::BAD_REQUEST, why),
+                Caching::Never,
+            )),
+            Route::Root => by_language(
+                &self.site.locales.iter().collect::<Vec<_>>(),
+                headers,
+                |code| format!("/{code}/"),
+            ),
+            Route::ShortLink(id) => self
+                .resolve(By::PublicId(id.to_string()), deadline)
+                .await
+                .and_then(|(slug, locales)| {
+                    by_language(&locales, headers, |code| Site::article_path(code, &slug))
+                }),
             Route::Moved(to) => Ok(self.moved(to, Vec::new())),
             Route::Other => self.alias(path, deadline).await,
         };
@@ -173,25 +214,40 @@ impl Public {
             Err(Absent::NotFound) => {
                 // Any publish can make something of this address, if only an alias.
                 tags.push(Tag::lists());
-                respond(&Page::new(self.not_found[locale].clone(), self.settings.until_purged(tags)), headers)
+                respond(
+                    &Page::new(
+                        self.not_found[locale].clone(),
+                        self.settings.until_purged(tags),
+                    ),
+                    headers,
+                )
             }
         }
     }
 
     /// When several editions claim one old path, the one in the path's own language has it.
     async fn alias(&self, path: &str, deadline: Instant) -> Result<Page, Absent> {
-        let decoded =
-            percent_encoding::percent_decode_str(path).decode_utf8().map_err(|_| Absent::NotFound)?;
-        limits::URL.check("path", decoded.len()).map_err(|_| Absent::NotFound)?;
+        let decoded = percent_encoding::percent_decode_str(path)
+            .decode_utf8()
+            .map_err(|_| Absent::NotFound)?;
+        limits::URL
+            .check("path", decoded.len())
+            .map_err(|_| Absent::NotFound)?;
         let (slug, locales) = self.resolve(By::Alias(decoded.into()), deadline).await?;
         let own = &self.site.locales[route::locale(&self.site, path)];
-        let locale =
-            locales.iter().find(|locale| **locale == own).or(locales.first()).ok_or(Absent::NotFound)?;
+        let locale = locales
+            .iter()
+            .find(|locale| **locale == own)
+            .or(locales.first())
+            .ok_or(Absent::NotFound)?;
         Ok(self.moved(Site::article_path(&locale.code, slug), vec![Tag::lists()]))
     }
 
     fn moved(&self, to: String, tags: Vec<Tag>) -> Page {
-        Page::new(Content::redirect(StatusCode::MOVED_PERMANENTLY, to), self.settings.until_purged(tags))
+        Page::new(
+            Content::redirect(StatusCode::MOVED_PERMANENTLY, to),
+            self.settings.until_purged(tags),
+        )
     }
 
     /// For addresses that anyone can make up without end.
@@ -200,15 +256,26 @@ impl Public {
         work: BoxFuture<'_, Result<T, Absent>>,
         deadline: Instant,
     ) -> Result<T, Absent> {
-        let _slot = self.lookups.try_acquire().map_err(|_| Absent::Unavailable)?;
-        tokio::time::timeout_at(deadline, work).await.unwrap_or(Err(Absent::Unavailable))
+        let _slot = self
+            .lookups
+            .try_acquire()
+            .map_err(|_| Absent::Unavailable)?;
+        tokio::time::timeout_at(deadline, work)
+            .await
+            .unwrap_or(Err(Absent::Unavailable))
     }
 
     async fn resolve(&self, by: By, deadline: Instant) -> Result<(String, Vec<&Locale>), Absent> {
-        let found = self.uncached(Box::pin(self.pages.resolve(by)), deadline).await?;
+        let found = self
+            .uncached(Box::pin(self.pages.resolve(by)), deadline)
+            .await?;
         Ok((
             found.slug,
-            self.site.locales.iter().filter(|locale| found.locales.contains(&locale.code)).collect(),
+            self.site
+                .locales
+                .iter()
+                .filter(|locale| found.locales.contains(&locale.code))
+                .collect(),
         ))
     }
 }
@@ -219,7 +286,10 @@ fn by_language(
     path: impl Fn(&str) -> String,
 ) -> Result<Page, Absent> {
     let locale = negotiate::preferred(offered, request).ok_or(Absent::NotFound)?;
-    let mut page = Page::new(Content::redirect(StatusCode::FOUND, path(&locale.code)), Caching::Never);
+    let mut page = Page::new(
+        Content::redirect(StatusCode::FOUND, path(&locale.code)),
+        Caching::Never,
+    );
     page.set(header::VARY, "Accept-Language");
     Ok(page)
 }
@@ -236,11 +306,17 @@ fn other_method(method: &Method, path: &str) -> Page {
             ],
         ),
         _ => (
-            Content::new(StatusCode::METHOD_NOT_ALLOWED, TEXT, "This site is read-only.\n"),
+            Content::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                TEXT,
+                "This site is read-only.\n",
+            ),
             vec![(header::ALLOW, "GET, HEAD")],
         ),
     };
     let mut page = Page::new(content, Caching::Never);
-    headers.into_iter().for_each(|(name, value)| page.set(name, value));
+    headers
+        .into_iter()
+        .for_each(|(name, value)| page.set(name, value));
     page
 }

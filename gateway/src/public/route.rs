@@ -28,20 +28,29 @@ pub enum Route {
 
 /// The language in which to answer: the URL's, or else the site's first.
 pub fn locale(site: &Site, path: &str) -> usize {
-    site.place(path.split('/').nth(1).unwrap_or_default()).unwrap_or(0)
+    site.place(path.split('/').nth(1).unwrap_or_default())
+        .unwrap_or(0)
 }
 
 pub fn form(path: &str) -> Form {
-    if path.starts_with("/api/v1/") { Form::Json } else { Form::Html }
+    if path.starts_with("/api/v1/") {
+        Form::Json
+    } else {
+        Form::Html
+    }
 }
 
 pub fn route(site: &Site, path: &str, query: Option<&str>) -> Route {
     if let Some(route) = exact(site, path, query) {
         return route;
     }
-    let other = path.strip_suffix('/').map_or_else(|| format!("{path}/"), str::to_owned);
+    let other = path
+        .strip_suffix('/')
+        .map_or_else(|| format!("{path}/"), str::to_owned);
     match exact(site, &other, None) {
-        Some(Route::Page(Key::Article { .. } | Key::List { .. })) if parameter(query, "after").is_none() => {
+        Some(Route::Page(Key::Article { .. } | Key::List { .. }))
+            if parameter(query, "after").is_none() =>
+        {
             Route::Moved(other)
         }
         _ => Route::Other,
@@ -65,22 +74,29 @@ fn api(site: &Site, rest: &str, query: Option<&str>) -> Option<Route> {
     let (code, rest) = rest.split_once("/articles")?;
     let (locale, form) = (site.place(code)?, Form::Json);
     if !rest.is_empty() {
-        return Some(Route::Page(Key::Article { locale, slug: Slug::new(rest.strip_prefix('/')?)?, form }));
-    }
-    let size = parameter(query, "pageSize")
-        .map_or(Some(0), |text| text.parse::<u32>().ok()?.min(MAX_SIZE).try_into().ok());
-    Some(match (slug_in(query, "topic"), slug_in(query, "pageToken"), size) {
-        (Some(topic), Some(after), Some(size)) => Route::Page(Key::List {
+        return Some(Route::Page(Key::Article {
             locale,
-            topic,
-            after,
-            size: if size == 0 { Key::LIST_SIZE } else { size },
+            slug: Slug::new(rest.strip_prefix('/')?)?,
             form,
-        }),
-        (None, ..) => Route::Malformed("topic must be a slug"),
-        (_, None, _) => Route::Malformed("pageToken is not one of ours"),
-        (.., None) => Route::Malformed("pageSize must be a whole number"),
-    })
+        }));
+    }
+    let size = parameter(query, "pageSize").map_or(Some(0), |text| {
+        text.parse::<u32>().ok()?.min(MAX_SIZE).try_into().ok()
+    });
+    Some(
+        match (slug_in(query, "topic"), slug_in(query, "pageToken"), size) {
+            (Some(topic), Some(after), Some(size)) => Route::Page(Key::List {
+                locale,
+                topic,
+                after,
+                size: if size == 0 { Key::LIST_SIZE } else { size },
+                form,
+            }),
+            (None, ..) => Route::Malformed("topic must be a slug"),
+            (_, None, _) => Route::Malformed("pageToken is not one of ours"),
+            (.., None) => Route::Malformed("pageSize must be a whole number"),
+        },
+    )
 }
 
 fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
@@ -95,9 +111,11 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
         })
     };
     let key = match (segments.next()?, segments.next(), segments.next()) {
-        (locale, Some("articles"), Some(slug)) => {
-            Key::Article { locale: site.place(locale)?, slug: Slug::new(slug)?, form: Form::Html }
-        }
+        (locale, Some("articles"), Some(slug)) => Key::Article {
+            locale: site.place(locale)?,
+            slug: Slug::new(slug)?,
+            form: Form::Html,
+        },
         (locale, Some("topics"), Some(topic)) => list(locale, Some(Slug::new(topic)?))?,
         (locale, Some(""), None) => list(locale, None)?,
         ("", None, _) => return Some(Route::Root),
@@ -105,7 +123,9 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
         ("llms.txt", None, _) => Key::Outline,
         ("static", Some(_), _) => return Some(Route::Asset),
         ("api", Some("v1"), Some(rest)) => return api(site, rest, query),
-        (locale, Some("feed.xml"), None) => Key::Feed { locale: site.place(locale)? },
+        (locale, Some("feed.xml"), None) => Key::Feed {
+            locale: site.place(locale)?,
+        },
         (locale, Some("search"), None) => {
             let page = parameter(query, "page")
                 .and_then(|text| text.parse::<u64>().ok())
@@ -121,12 +141,21 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
             let (extension, _) = media::TYPES.iter().find(|(extension, _)| {
                 name.get(64..).and_then(|end| end.strip_prefix('.')) == Some(extension)
             })?;
-            Key::Media { digest: media::digest_in(path)?, extension }
+            Key::Media {
+                digest: media::digest_in(path)?,
+                extension,
+            }
         }
         ("sitemap.xml", None, _) => Key::Sitemap { part: 0, of: 0 },
         (name, None, _) => {
-            let (part, of) = name.strip_prefix("sitemap-")?.strip_suffix(".xml")?.split_once("-of-")?;
-            Key::Sitemap { part: part.parse().ok()?, of: of.parse().ok().filter(|of| *of > 1)? }
+            let (part, of) = name
+                .strip_prefix("sitemap-")?
+                .strip_suffix(".xml")?
+                .split_once("-of-")?;
+            Key::Sitemap {
+                part: part.parse().ok()?,
+                of: of.parse().ok().filter(|of| *of > 1)?,
+            }
         }
         _ => return None,
     };
@@ -143,15 +172,31 @@ mod tests {
         let tea = || Slug::new("tea");
         assert_eq!(
             at("/en/articles/tea", Some("utm=1")),
-            Route::Page(Key::Article { locale: 1, slug: tea().unwrap(), form: Form::Html })
+            Route::Page(Key::Article {
+                locale: 1,
+                slug: tea().unwrap(),
+                form: Form::Html
+            })
         );
         assert_eq!(
             at("/zh/", Some("x=1&after=tea")),
-            Route::Page(Key::List { locale: 0, topic: None, after: tea(), size: 20, form: Form::Html })
+            Route::Page(Key::List {
+                locale: 0,
+                topic: None,
+                after: tea(),
+                size: 20,
+                form: Form::Html
+            })
         );
-        assert_eq!(at("/sitemap-2-of-4.xml", None), Route::Page(Key::Sitemap { part: 2, of: 4 }));
+        assert_eq!(
+            at("/sitemap-2-of-4.xml", None),
+            Route::Page(Key::Sitemap { part: 2, of: 4 })
+        );
         assert_eq!(at("/en", None), Route::Moved("/en/".into()));
-        assert_eq!(at("/en/articles/tea/", None), Route::Moved("/en/articles/tea".into()));
+        assert_eq!(
+            at("/en/articles/tea/", None),
+            Route::Moved("/en/articles/tea".into())
+        );
         for path in [
             "/fr/",
             "/en/articles/Tea",

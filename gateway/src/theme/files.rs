@@ -32,22 +32,44 @@ pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
     ensure!(folder.is_dir(), "it is not a folder");
     let (mut files, mut size) = (BTreeMap::new(), 0);
     // Kubernetes mounts a ConfigMap's files as links.
-    let walk = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-    for entry in walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+    let walk = WalkDir::new(folder)
+        .follow_links(true)
+        .min_depth(1)
+        .into_iter();
+    for entry in walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+    {
         let entry = entry?;
-        let name = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
-        let is_used = name == "strings.toml" || name.starts_with("static/") || name.starts_with("templates/");
-        let place = ["templates", "static"]
-            .iter()
-            .find(|place| BUILT_IN.iter().any(|(known, _)| *known == format!("{place}/{name}")));
-        ensure!(place.is_none(), "{name} belongs in {}/", place.unwrap_or(&""));
+        let name = entry
+            .path()
+            .strip_prefix(folder)?
+            .to_string_lossy()
+            .replace('\\', "/");
+        let is_used =
+            name == "strings.toml" || name.starts_with("static/") || name.starts_with("templates/");
+        let place = ["templates", "static"].iter().find(|place| {
+            BUILT_IN
+                .iter()
+                .any(|(known, _)| *known == format!("{place}/{name}"))
+        });
+        ensure!(
+            place.is_none(),
+            "{name} belongs in {}/",
+            place.unwrap_or(&"")
+        );
         if is_used && entry.file_type().is_file() {
             size += entry.metadata()?.len();
-            ensure!(size <= MAX_BYTES, "it is past the limit of {} MiB", MAX_BYTES >> 20);
+            ensure!(
+                size <= MAX_BYTES,
+                "it is past the limit of {} MiB",
+                MAX_BYTES >> 20
+            );
             files.insert(name.clone(), fs::read(entry.path()).context(name)?.into());
         }
     }
-    ensure!(!files.is_empty(), "it has no templates/, static/ or strings.toml");
+    ensure!(
+        !files.is_empty(),
+        "it has no templates/, static/ or strings.toml"
+    );
     Ok(files)
 }
 
@@ -59,5 +81,9 @@ pub fn text(name: &str, bytes: &[u8]) -> anyhow::Result<String> {
 
 pub fn media_type(name: &str) -> String {
     let guessed = mime_guess::from_path(name).first_or_octet_stream();
-    if guessed.type_() == "text" { format!("{guessed}; charset=utf-8") } else { guessed.to_string() }
+    if guessed.type_() == "text" {
+        format!("{guessed}; charset=utf-8")
+    } else {
+        guessed.to_string()
+    }
 }

@@ -40,45 +40,81 @@ impl Theme {
     /// Every kind of page is made once, so that a broken theme stops start-up and not a reader.
     pub fn new(site: Arc<Site>, look: &Look, folder: Option<&Path>) -> anyhow::Result<Self> {
         let build = || {
-            let theme = Self::build(site, look, folder.map(files::read).transpose()?.unwrap_or_default())?;
+            let theme = Self::build(
+                site,
+                look,
+                folder.map(files::read).transpose()?.unwrap_or_default(),
+            )?;
             trial::every_page(&theme).map(|()| theme)
         };
-        let name =
-            folder.map_or("the built-in theme".into(), |folder| format!("the theme {}", folder.display()));
+        let name = folder.map_or("the built-in theme".into(), |folder| {
+            format!("the theme {}", folder.display())
+        });
         build().map_err(|error| anyhow!("{name}: {}", explain(&error)))
     }
 
     fn build(site: Arc<Site>, look: &Look, own: BTreeMap<String, Bytes>) -> anyhow::Result<Self> {
-        let built_in =
-            files::BUILT_IN.map(|(name, text)| (name.to_owned(), Bytes::from_static(text.as_bytes())));
-        let all = || built_in.iter().map(|(name, bytes)| (name, bytes)).chain(&own);
-        let digests: Vec<_> = all().map(|(name, bytes)| (name, Digest::of(bytes))).collect();
-        let looks = (env!("CARGO_PKG_VERSION"), digests, look, &site.base_url, &site.locales, site.dates);
+        let built_in = files::BUILT_IN
+            .map(|(name, text)| (name.to_owned(), Bytes::from_static(text.as_bytes())));
+        let all = || {
+            built_in
+                .iter()
+                .map(|(name, bytes)| (name, bytes))
+                .chain(&own)
+        };
+        let digests: Vec<_> = all()
+            .map(|(name, bytes)| (name, Digest::of(bytes)))
+            .collect();
+        let looks = (
+            env!("CARGO_PKG_VERSION"),
+            digests,
+            look,
+            &site.base_url,
+            &site.locales,
+            site.dates,
+        );
         let bundle = Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].to_owned();
 
-        let (mut templates, mut assets, mut strings) = (environment(), HashMap::new(), Vec::<Strings>::new());
+        let (mut templates, mut assets, mut strings) =
+            (environment(), HashMap::new(), Vec::<Strings>::new());
         for (name, bytes) in all() {
             if let Some(template) = name.strip_prefix("templates/") {
                 let source = files::text(name, bytes)?;
                 templates.add_template_owned(template.to_owned(), source.clone())?;
                 // The built-in one comes first, and stays there to be extended.
-                if templates.get_template(&format!("default/{template}")).is_err() {
+                if templates
+                    .get_template(&format!("default/{template}"))
+                    .is_err()
+                {
                     templates.add_template_owned(format!("default/{template}"), source)?;
                 }
             } else if name == "strings.toml" {
                 strings.push(toml::from_str(&files::text(name, bytes)?).context("strings.toml")?);
             } else {
                 let content = Content::new(StatusCode::OK, &media_type(name), bytes.to_vec());
-                let revalidated = Caching::UntilPurged { tags: Vec::new(), edge_ttl: 0 };
+                let revalidated = Caching::UntilPurged {
+                    tags: Vec::new(),
+                    edge_ttl: 0,
+                };
                 assets.insert(
                     format!("/{name}"),
-                    [revalidated, Caching::Forever].map(|caching| Page::new(content.clone(), caching)),
+                    [revalidated, Caching::Forever]
+                        .map(|caching| Page::new(content.clone(), caching)),
                 );
             }
         }
-        let is_known =
-            |key: &&String| strings.iter().flat_map(Strings::values).any(|text| text.contains_key(*key));
-        for key in look.strings.values().flat_map(BTreeMap::keys).filter(|key| !is_known(key)) {
+        let is_known = |key: &&String| {
+            strings
+                .iter()
+                .flat_map(Strings::values)
+                .any(|text| text.contains_key(*key))
+        };
+        for key in look
+            .strings
+            .values()
+            .flat_map(BTreeMap::keys)
+            .filter(|key| !is_known(key))
+        {
             tracing::warn!("site.strings has \"{key}\", which no strings.toml has");
         }
         strings.push(look.strings.clone());
@@ -86,7 +122,12 @@ impl Theme {
             let (code, logo) = (locale.code.as_str(), look.logo.get(&locale.code));
             let mut text = BTreeMap::new();
             for language in ["en", locale.language(), code] {
-                text.extend(strings.iter().filter_map(|strings| strings.get(language)).flatten());
+                text.extend(
+                    strings
+                        .iter()
+                        .filter_map(|strings| strings.get(language))
+                        .flatten(),
+                );
             }
             ensure!(
                 logo.is_none_or(|logo| !logo.starts_with("/static/") || assets.contains_key(logo)),
@@ -108,12 +149,21 @@ impl Theme {
             })
         };
         let shared = site.locales.iter().map(shared).collect::<Result<_, _>>()?;
-        Ok(Self { site, bundle, templates, shared, assets })
+        Ok(Self {
+            site,
+            bundle,
+            templates,
+            shared,
+            assets,
+        })
     }
 
     pub(crate) fn asset(&self, address: &Uri) -> Option<&Page> {
-        let path = percent_encoding::percent_decode_str(address.path()).decode_utf8().ok()?;
-        let is_current = address.query().and_then(|query| query.strip_prefix("v=")) == Some(&self.bundle);
+        let path = percent_encoding::percent_decode_str(address.path())
+            .decode_utf8()
+            .ok()?;
+        let is_current =
+            address.query().and_then(|query| query.strip_prefix("v=")) == Some(&self.bundle);
         Some(&self.assets.get(&*path)?[usize::from(is_current)])
     }
 
@@ -132,16 +182,24 @@ fn environment() -> Environment<'static> {
     templates.set_formatter(|out, _, value| {
         // XML cannot hold these at all.
         let is_control = |c: char| {
-            c.is_control() && !c.is_ascii_whitespace() || matches!(c, '\u{c}' | '\u{fffe}' | '\u{ffff}')
+            c.is_control() && !c.is_ascii_whitespace()
+                || matches!(c, '\u{c}' | '\u{fffe}' | '\u{ffff}')
         };
         Ok(match value.as_str().filter(|_| value.is_safe()) {
             Some(safe) => out.write_str(safe),
-            None => escape_html(FmtWriter(out), &value.to_string().replace(is_control, "\u{fffd}")),
+            None => escape_html(
+                FmtWriter(out),
+                &value.to_string().replace(is_control, "\u{fffd}"),
+            ),
         }?)
     });
     // For a script element, which `</` or `<!--` would end or confuse.
     templates.add_filter("json", |value: Value| {
-        Value::from_safe_string(serde_json::to_string(&value).unwrap_or_default().replace('<', "\\u003c"))
+        Value::from_safe_string(
+            serde_json::to_string(&value)
+                .unwrap_or_default()
+                .replace('<', "\\u003c"),
+        )
     });
     // For one line of Markdown.
     templates.add_filter("markdown", |text: &str| {
@@ -166,7 +224,10 @@ fn environment() -> Environment<'static> {
 
 /// An error inside an included template is wrapped in one for each template around it.
 fn explain(error: &anyhow::Error) -> String {
-    let innermost = error.chain().filter_map(|cause| cause.downcast_ref::<minijinja::Error>()).last();
+    let innermost = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<minijinja::Error>())
+        .last();
     match innermost.and_then(|found| Some((found.name()?, found.line()?, found))) {
         Some((name, line, found)) => format!(
             "templates/{name}:{line}: {} on line {line}: {}",

@@ -7,9 +7,13 @@ use serde_json::{from_value, json};
 use super::Theme;
 
 pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
-    let codes: Vec<_> = theme.site.locales.iter().map(|locale| &locale.code).collect();
-    let topic =
-        json!({ "slug": "a", "names": codes.iter().map(|code| (*code, "A")).collect::<serde_json::Value>() });
+    let codes: Vec<_> = theme
+        .site
+        .locales
+        .iter()
+        .map(|locale| &locale.code)
+        .collect();
+    let topic = json!({ "slug": "a", "names": codes.iter().map(|code| (*code, "A")).collect::<serde_json::Value>() });
     let dates = theme
         .site
         .dates
@@ -21,9 +25,13 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
         "body": { "html": "<p>B</p>", "headings": [heading, heading, heading] },
         "sources": [{ "title": "A", "url": "https://example.org/" }],
     }))?;
-    let home: pb::ListPublishedResponse = from_value(json!({ "articles": [summary], "nextPageToken": "a" }))?;
+    let home: pb::ListPublishedResponse =
+        from_value(json!({ "articles": [summary], "nextPageToken": "a" }))?;
     let lists = [
-        pb::ListPublishedResponse { topic: article.topic.clone(), ..home.clone() },
+        pb::ListPublishedResponse {
+            topic: article.topic.clone(),
+            ..home.clone()
+        },
         home,
         Default::default(),
     ];
@@ -33,7 +41,9 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
     for locale in 0..codes.len() {
         theme.article(locale, article.clone())?;
         for list in &lists {
-            theme.list(locale, "", list, article.topic.as_slice()).and(theme.feed(locale, list))?;
+            theme
+                .list(locale, "", list, article.topic.as_slice())
+                .and(theme.feed(locale, list))?;
         }
         for found in [Some(&found), Some(&Default::default()), None] {
             theme.search(locale, "a", 2, found)?;

@@ -8,7 +8,11 @@ use minijinja::{Value, context, value::Serde};
 use super::{Theme, body};
 
 impl Theme {
-    pub(crate) fn article(&self, locale: usize, article: pb::GetPublishedResponse) -> anyhow::Result<String> {
+    pub(crate) fn article(
+        &self,
+        locale: usize,
+        article: pb::GetPublishedResponse,
+    ) -> anyhow::Result<String> {
         let has = |other: &Locale| article.locales.contains(&other.code);
         let editions = self.editions(locale, has, |code| Site::article_path(code, &article.slug));
         self.edition(locale, article, context! { editions })
@@ -21,13 +25,24 @@ impl Theme {
         found: &mut pb::PreviewResponse,
         query: &str,
     ) -> anyhow::Result<String> {
-        let (code, mut draft) = (&self.site.locales[locale].code, found.draft.take().unwrap_or_default());
-        let pb::Edition { title, description, mut sources, .. } =
-            draft.editions.remove(code).unwrap_or_default();
+        let (code, mut draft) = (
+            &self.site.locales[locale].code,
+            found.draft.take().unwrap_or_default(),
+        );
+        let pb::Edition {
+            title,
+            description,
+            mut sources,
+            ..
+        } = draft.editions.remove(code).unwrap_or_default();
         // Only a publish refuses the others.
         sources.retain(|source| diptych_article::validate::is_web_url(&source.url));
         let (slug, body) = (found.slug.clone(), found.bodies.remove(code));
-        let editions = self.editions(locale, |_| true, |code| format!("/preview/{code}/{slug}{query}"));
+        let editions = self.editions(
+            locale,
+            |_| true,
+            |code| format!("/preview/{code}/{slug}{query}"),
+        );
         let article = pb::GetPublishedResponse {
             slug,
             topic: draft.topic,
@@ -50,9 +65,15 @@ impl Theme {
         mut article: pb::GetPublishedResponse,
         more: Value,
     ) -> anyhow::Result<String> {
-        let (body, _) =
-            (article.body.take().unwrap_or_default(), std::mem::take(&mut article.state_revision));
-        let outline: Vec<_> = body.headings.iter().filter(|heading| heading.level <= 3).collect();
+        let (body, _) = (
+            article.body.take().unwrap_or_default(),
+            std::mem::take(&mut article.state_revision),
+        );
+        let outline: Vec<_> = body
+            .headings
+            .iter()
+            .filter(|heading| heading.level <= 3)
+            .collect();
         let page = context! {
             outline => Value::from(Serde(&outline)),
             has_lead => !body::repeats(&body.html, &article.description),
@@ -72,8 +93,16 @@ impl Theme {
         list: &pb::ListPublishedResponse,
         topics: &[pb::Topic],
     ) -> anyhow::Result<String> {
-        let topic = list.topic.as_ref().map(|topic| format!("topics/{}", topic.slug)).unwrap_or_default();
-        let query = if after.is_empty() { String::new() } else { format!("?after={after}") };
+        let topic = list
+            .topic
+            .as_ref()
+            .map(|topic| format!("topics/{}", topic.slug))
+            .unwrap_or_default();
+        let query = if after.is_empty() {
+            String::new()
+        } else {
+            format!("?after={after}")
+        };
         let editions = self.editions(locale, |_| true, |code| format!("/{code}/{topic}{query}"));
         self.render(
             "list.html",
@@ -91,7 +120,11 @@ impl Theme {
         found: Option<&pb::SearchResponse>,
     ) -> anyhow::Result<String> {
         let encoded: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
-        let asked = if query.is_empty() || found.is_none() { String::new() } else { format!("?q={encoded}") };
+        let asked = if query.is_empty() || found.is_none() {
+            String::new()
+        } else {
+            format!("?q={encoded}")
+        };
         let editions = self.editions(locale, |_| true, |code| format!("/{code}/search{asked}"));
         self.render(
             "search.html",
@@ -100,8 +133,16 @@ impl Theme {
         )
     }
 
-    pub(crate) fn feed(&self, locale: usize, list: &pb::ListPublishedResponse) -> anyhow::Result<String> {
-        self.render("feed.xml", locale, context! { list => Value::from(Serde(list)) })
+    pub(crate) fn feed(
+        &self,
+        locale: usize,
+        list: &pb::ListPublishedResponse,
+    ) -> anyhow::Result<String> {
+        self.render(
+            "feed.xml",
+            locale,
+            context! { list => Value::from(Serde(list)) },
+        )
     }
 
     /// `lists` has one for each locale.
@@ -118,7 +159,11 @@ impl Theme {
 
     pub(crate) fn error_page(&self, locale: usize, status: StatusCode) -> anyhow::Result<String> {
         let editions = self.editions(locale, |_| true, |code| format!("/{code}/"));
-        self.render("error.html", locale, context! { editions, status => status.as_str() })
+        self.render(
+            "error.html",
+            locale,
+            context! { editions, status => status.as_str() },
+        )
     }
 
     /// The same page in each language that has it.
@@ -138,6 +183,12 @@ impl Theme {
                 current => i == current,
             }
         };
-        self.site.locales.iter().enumerate().filter(|(_, locale)| has(locale)).map(edition).collect()
+        self.site
+            .locales
+            .iter()
+            .enumerate()
+            .filter(|(_, locale)| has(locale))
+            .map(edition)
+            .collect()
     }
 }

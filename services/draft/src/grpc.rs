@@ -18,8 +18,19 @@ use crate::Drafts;
 macro_rules! article_response {
     ($response:ident, $article:expr) => {{
         let article = $article;
-        let (rolled_back, Article { slug, public_id, head, draft, annotations, editing, schedules, .. }) =
-            (article.is_rolled_back(), article);
+        let (
+            rolled_back,
+            Article {
+                slug,
+                public_id,
+                head,
+                draft,
+                annotations,
+                editing,
+                schedules,
+                ..
+            },
+        ) = (article.is_rolled_back(), article);
         pb::$response {
             slug: slug.to_string(),
             state: head.state.as_str().into(),
@@ -37,7 +48,14 @@ macro_rules! article_response {
 }
 
 fn summary(
-    ArticleSummary { slug, head, topic, titles, stale, schedule }: ArticleSummary,
+    ArticleSummary {
+        slug,
+        head,
+        topic,
+        titles,
+        stale,
+        schedule,
+    }: ArticleSummary,
 ) -> pb::ArticleSummary {
     pb::ArticleSummary {
         slug: slug.to_string(),
@@ -53,16 +71,27 @@ fn summary(
 }
 
 impl Drafts {
-    async fn change(&self, slug: &str, expected: Option<u32>, change: Change) -> Result<Article, Failure> {
+    async fn change(
+        &self,
+        slug: &str,
+        expected: Option<u32>,
+        change: Change,
+    ) -> Result<Article, Failure> {
         let slug = Slug::parse("slug", slug)?;
-        let save = Save { expected_draft_revision: required("expectedDraftRevision", expected)?, change };
+        let save = Save {
+            expected_draft_revision: required("expectedDraftRevision", expected)?,
+            change,
+        };
         self.articles.change(&slug, &save, &self.site).await
     }
 }
 
 #[tonic::async_trait]
 impl DraftService for Drafts {
-    async fn save_draft(&self, request: Request<pb::SaveDraftRequest>) -> Reply<pb::SaveDraftResponse> {
+    async fn save_draft(
+        &self,
+        request: Request<pb::SaveDraftRequest>,
+    ) -> Reply<pb::SaveDraftResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
             let replaces_annotations = request.clear_annotations || !request.annotations.is_empty();
@@ -72,50 +101,80 @@ impl DraftService for Drafts {
             );
             Ok(article_response!(
                 SaveDraftResponse,
-                self.change(&request.slug, request.expected_draft_revision, change).await?
+                self.change(&request.slug, request.expected_draft_revision, change)
+                    .await?
             ))
         })
         .await
     }
 
-    async fn save_edition(&self, request: Request<pb::SaveEditionRequest>) -> Reply<pb::SaveEditionResponse> {
+    async fn save_edition(
+        &self,
+        request: Request<pb::SaveEditionRequest>,
+    ) -> Reply<pb::SaveEditionResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
-            let change = Change::Edition(request.locale, required("edition", request.edition)?.to_model());
+            let change = Change::Edition(
+                request.locale,
+                required("edition", request.edition)?.to_model(),
+            );
             Ok(article_response!(
                 SaveEditionResponse,
-                self.change(&request.slug, request.expected_draft_revision, change).await?
+                self.change(&request.slug, request.expected_draft_revision, change)
+                    .await?
             ))
         })
         .await
     }
 
-    async fn mark_current(&self, request: Request<pb::MarkCurrentRequest>) -> Reply<pb::MarkCurrentResponse> {
+    async fn mark_current(
+        &self,
+        request: Request<pb::MarkCurrentRequest>,
+    ) -> Reply<pb::MarkCurrentResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
             let article = self
-                .change(&request.slug, request.expected_draft_revision, Change::MarkCurrent(request.locale))
+                .change(
+                    &request.slug,
+                    request.expected_draft_revision,
+                    Change::MarkCurrent(request.locale),
+                )
                 .await?;
-            Ok(pb::MarkCurrentResponse { stale_locales: article.editing.stale.into_iter().collect() })
+            Ok(pb::MarkCurrentResponse {
+                stale_locales: article.editing.stale.into_iter().collect(),
+            })
         })
         .await
     }
 
-    async fn delete_draft(&self, request: Request<pb::DeleteDraftRequest>) -> Reply<pb::DeleteDraftResponse> {
+    async fn delete_draft(
+        &self,
+        request: Request<pb::DeleteDraftRequest>,
+    ) -> Reply<pb::DeleteDraftResponse> {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Write)?;
             let may_unschedule = caller.may(Permission::Publish);
-            self.change(&request.slug, request.expected_draft_revision, Change::Delete { may_unschedule })
-                .await?;
+            self.change(
+                &request.slug,
+                request.expected_draft_revision,
+                Change::Delete { may_unschedule },
+            )
+            .await?;
             Ok(pb::DeleteDraftResponse {})
         })
         .await
     }
 
-    async fn get_article(&self, request: Request<pb::GetArticleRequest>) -> Reply<pb::GetArticleResponse> {
+    async fn get_article(
+        &self,
+        request: Request<pb::GetArticleRequest>,
+    ) -> Reply<pb::GetArticleResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
-            let article = self.articles.find(&Slug::parse("slug", &request.get_ref().slug)?).await?;
+            let article = self
+                .articles
+                .find(&Slug::parse("slug", &request.get_ref().slug)?)
+                .await?;
             Ok(article_response!(GetArticleResponse, article))
         })
         .await
@@ -137,8 +196,9 @@ impl DraftService for Drafts {
                 after: optional("pageToken", &request.page_token, Slug::parse)?,
                 limit: size.to_fetch(),
             };
-            let (page, next_page_token) =
-                size.cut(self.articles.list(filter).await?, |last| last.slug.to_string());
+            let (page, next_page_token) = size.cut(self.articles.list(filter).await?, |last| {
+                last.slug.to_string()
+            });
             Ok(pb::ListArticlesResponse {
                 articles: page.into_iter().map(summary).collect(),
                 next_page_token,
@@ -147,13 +207,29 @@ impl DraftService for Drafts {
         .await
     }
 
-    async fn upload_media(&self, request: Request<pb::UploadMediaRequest>) -> Reply<pb::UploadMediaResponse> {
+    async fn upload_media(
+        &self,
+        request: Request<pb::UploadMediaRequest>,
+    ) -> Reply<pb::UploadMediaResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
             let expected = optional("sha256", &request.sha256, Digest::parse)?;
-            let pb::Media { sha256, path, media_type, size, width, height } =
-                self.upload(request.content, expected).await?.to_wire();
-            Ok(pb::UploadMediaResponse { sha256, path, media_type, size, width, height })
+            let pb::Media {
+                sha256,
+                path,
+                media_type,
+                size,
+                width,
+                height,
+            } = self.upload(request.content, expected).await?.to_wire();
+            Ok(pb::UploadMediaResponse {
+                sha256,
+                path,
+                media_type,
+                size,
+                width,
+                height,
+            })
         })
         .await
     }
@@ -167,13 +243,21 @@ impl DraftService for Drafts {
             if Caller::of(&request)?.scope.is_none() {
                 Caller::allowed(&request, Permission::Read)?;
             }
-            let (media, content) = self.download(Digest::parse("sha256", &request.get_ref().sha256)?).await?;
-            Ok(pb::DownloadMediaResponse { media: Some(media.to_wire()), content })
+            let (media, content) = self
+                .download(Digest::parse("sha256", &request.get_ref().sha256)?)
+                .await?;
+            Ok(pb::DownloadMediaResponse {
+                media: Some(media.to_wire()),
+                content,
+            })
         })
         .await
     }
 
-    async fn list_locales(&self, request: Request<pb::ListLocalesRequest>) -> Reply<pb::ListLocalesResponse> {
+    async fn list_locales(
+        &self,
+        request: Request<pb::ListLocalesRequest>,
+    ) -> Reply<pb::ListLocalesResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
             Ok(pb::ListLocalesResponse {
@@ -184,10 +268,15 @@ impl DraftService for Drafts {
         .await
     }
 
-    async fn get_caller(&self, request: Request<pb::GetCallerRequest>) -> Reply<pb::GetCallerResponse> {
+    async fn get_caller(
+        &self,
+        request: Request<pb::GetCallerRequest>,
+    ) -> Reply<pb::GetCallerResponse> {
         reply(async {
             let caller = Caller::of(&request)?;
-            let held = Permission::ALL.into_iter().filter(|permission| caller.may(*permission));
+            let held = Permission::ALL
+                .into_iter()
+                .filter(|permission| caller.may(*permission));
             Ok(pb::GetCallerResponse {
                 permissions: held.map(|held| held.as_str().into()).collect(),
                 name: caller.name,
@@ -202,7 +291,10 @@ impl DraftService for Drafts {
     ) -> Reply<pb::CreateSessionResponse> {
         reply(async {
             let (token, expires) = Caller::allowed(&request, Permission::Read)?.session();
-            Ok(pb::CreateSessionResponse { token, expires: format!("{expires:.0}") })
+            Ok(pb::CreateSessionResponse {
+                token,
+                expires: format!("{expires:.0}"),
+            })
         })
         .await
     }

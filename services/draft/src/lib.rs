@@ -20,7 +20,8 @@ pub struct Drafts {
 
 impl Drafts {
     pub fn register(self, services: &mut Services, tokens: Tokens) {
-        let server = DraftServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);
+        let server =
+            DraftServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);
         services.add(InterceptedService::new(server, tokens));
     }
 }

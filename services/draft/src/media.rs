@@ -6,21 +6,35 @@ use diptych_store::BlobKey;
 use crate::Drafts;
 
 impl Drafts {
-    pub(crate) async fn upload(&self, content: Vec<u8>, expected: Option<Digest>) -> Result<Media, Failure> {
+    pub(crate) async fn upload(
+        &self,
+        content: Vec<u8>,
+        expected: Option<Digest>,
+    ) -> Result<Media, Failure> {
         limits::MEDIA.check("content", content.len())?;
-        let identified = diptych_runtime::compute(move || identify(&content).map(|media| (media, content)));
+        let identified =
+            diptych_runtime::compute(move || identify(&content).map(|media| (media, content)));
         let (media, content) = identified.await.map_err(Failure::internal)??;
         if expected.is_some_and(|expected| expected != media.digest) {
-            return Err(Violation::new("sha256", "mismatch", "is not the hash of the content").into());
+            return Err(
+                Violation::new("sha256", "mismatch", "is not the hash of the content").into(),
+            );
         }
         // The bytes first, so that a record never lacks them.
-        self.blobs.put(BlobKey::Media(&media.digest), content).await?;
+        self.blobs
+            .put(BlobKey::Media(&media.digest), content)
+            .await?;
         self.articles.add_media(&media).await?;
         Ok(media)
     }
 
     pub(crate) async fn download(&self, digest: Digest) -> Result<(Media, Vec<u8>), Failure> {
-        let media = self.articles.media(vec![digest]).await?.pop().ok_or(Failure::NotFound("file"))?;
+        let media = self
+            .articles
+            .media(vec![digest])
+            .await?
+            .pop()
+            .ok_or(Failure::NotFound("file"))?;
         let content = self.blobs.require(BlobKey::Media(&media.digest)).await?;
         Ok((media, content))
     }
@@ -35,37 +49,69 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
         Some(extension) => (extension, pixels(content).unwrap_or_default()),
         None => {
             let why = "must be a PNG, JPEG, GIF, WebP, AVIF, SVG or PDF file";
-            ("svg", svg_size(content).ok_or_else(|| Violation::new("content", "unsupported", why))?)
+            (
+                "svg",
+                svg_size(content).ok_or_else(|| Violation::new("content", "unsupported", why))?,
+            )
         }
     };
     let size = content.len().try_into().unwrap_or(u32::MAX);
-    Ok(Media { digest: Digest::of(content), extension: extension.into(), size, width, height })
+    Ok(Media {
+        digest: Digest::of(content),
+        extension: extension.into(),
+        size,
+        width,
+        height,
+    })
 }
 
 /// As a browser shows it: a phone stores an upright photograph on its side, with a note to turn it.
 fn pixels(content: &[u8]) -> Option<(u32, u32)> {
     let size = imagesize::blob_size(content).ok()?;
     let (width, height) = (size.width.try_into().ok()?, size.height.try_into().ok()?);
-    let exif = exif::Reader::new().read_from_container(&mut std::io::Cursor::new(content)).ok();
-    let orientation =
-        exif.and_then(|exif| exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0));
+    let exif = exif::Reader::new()
+        .read_from_container(&mut std::io::Cursor::new(content))
+        .ok();
+    let orientation = exif.and_then(|exif| {
+        exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?
+            .value
+            .get_uint(0)
+    });
     let on_its_side = infer::image::is_jpeg(content) && matches!(orientation, Some(5..=8));
-    Some(if on_its_side { (height, width) } else { (width, height) })
+    Some(if on_its_side {
+        (height, width)
+    } else {
+        (width, height)
+    })
 }
 
 /// `None` unless the root element is `svg`.
 fn svg_size(content: &[u8]) -> Option<(u32, u32)> {
-    let root = html5gum::Tokenizer::new(content).flatten().find_map(|token| match token {
-        html5gum::Token::StartTag(tag) => Some(tag),
-        _ => None,
-    });
-    let root =
-        root.filter(|root| root.name.as_slice() == b"svg" && content.trim_ascii_end().ends_with(b">"))?;
+    let root = html5gum::Tokenizer::new(content)
+        .flatten()
+        .find_map(|token| match token {
+            html5gum::Token::StartTag(tag) => Some(tag),
+            _ => None,
+        });
+    let root = root.filter(|root| {
+        root.name.as_slice() == b"svg" && content.trim_ascii_end().ends_with(b">")
+    })?;
     let attribute = |name: &str| str::from_utf8(root.attributes.get(name.as_bytes())?).ok();
-    let number = |text: &str| Some(text.trim().trim_end_matches("px").parse::<f64>().ok()?.round() as u32);
+    let number = |text: &str| {
+        Some(
+            text.trim()
+                .trim_end_matches("px")
+                .parse::<f64>()
+                .ok()?
+                .round() as u32,
+        )
+    };
     let stated = || Some((number(attribute("width")?)?, number(attribute("height")?)?));
     let view_box = || {
-        let mut numbers = attribute("viewbox")?.split([' ', ',']).filter(|part| !part.is_empty()).skip(2);
+        let mut numbers = attribute("viewbox")?
+            .split([' ', ','])
+            .filter(|part| !part.is_empty())
+            .skip(2);
         Some((number(numbers.next()?)?, number(numbers.next()?)?))
     };
     Some(stated().or_else(view_box).unwrap_or_default())
@@ -76,17 +122,24 @@ mod tests {
     use super::*;
 
     fn read(content: &[u8]) -> Option<(String, u32, u32)> {
-        identify(content).ok().map(|media| (media.extension, media.width, media.height))
+        identify(content)
+            .ok()
+            .map(|media| (media.extension, media.width, media.height))
     }
 
     #[test]
     fn the_type_and_size_come_from_the_bytes() {
-        assert_eq!(read(b"GIF89a\x03\0\x02\0\0\0\0;"), Some(("gif".into(), 3, 2)));
+        assert_eq!(
+            read(b"GIF89a\x03\0\x02\0\0\0\0;"),
+            Some(("gif".into(), 3, 2))
+        );
         assert_eq!(read(b"%PDF-1.7\n"), Some(("pdf".into(), 0, 0)));
-        let svg =
-            "\u{feff}<?xml version='1.0'?>\r\n<!-- x --><svg width='100%' viewBox='0,0 40.4 30'></svg>\r\n";
+        let svg = "\u{feff}<?xml version='1.0'?>\r\n<!-- x --><svg width='100%' viewBox='0,0 40.4 30'></svg>\r\n";
         assert_eq!(read(svg.as_bytes()), Some(("svg".into(), 40, 30)));
-        assert_eq!(read(b"<svg width='8px' height='6'/>"), Some(("svg".into(), 8, 6)));
+        assert_eq!(
+            read(b"<svg width='8px' height='6'/>"),
+            Some(("svg".into(), 8, 6))
+        );
         for other in ["", "text", "<html><svg></svg></html>", "MZ\0\0"] {
             assert_eq!(read(other.as_bytes()), None, "{other}");
         }
@@ -95,7 +148,8 @@ mod tests {
     #[test]
     fn a_turned_photograph_has_the_size_at_which_it_is_shown() {
         let jpeg = |orientation: u8| {
-            let exif = b"\xff\xd8\xff\xe1\0\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+            let exif =
+                b"\xff\xd8\xff\xe1\0\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
             let frame = b"\0\0\0\0\0\0\xff\xc0\0\x0b\x08\0\x03\0\x04\x01\x01\x11\0\xff\xd9";
             [&exif[..], &[orientation], frame].concat()
         };

@@ -19,10 +19,15 @@ async fn main() -> anyhow::Result<()> {
         bail!("usage: followers URL FOLLOWERS CURSOR")
     };
     let token = env::var("DIPTYCH_TOKEN").context("DIPTYCH_TOKEN")?;
-    let (peer, followers) =
-        (Peer::new(&url.parse()?, &Default::default())?.with_token(&token)?, fs::read_to_string(followers)?);
+    let (peer, followers) = (
+        Peer::new(&url.parse()?, &Default::default())?.with_token(&token)?,
+        fs::read_to_string(followers)?,
+    );
     loop {
-        match follow(&peer, &followers, cursor).await.map_err(|error| error.downcast::<Problem>()) {
+        match follow(&peer, &followers, cursor)
+            .await
+            .map_err(|error| error.downcast::<Problem>())
+        {
             Err(Ok(problem)) if !problem.should_repeat() => return Err(problem.into()),
             Err(Err(error)) => return Err(error),
             _ => tokio::time::sleep(Duration::from_secs(1)).await,
@@ -31,13 +36,23 @@ async fn main() -> anyhow::Result<()> {
 }
 
 async fn follow(peer: &Peer, followers: &str, cursor_file: &str) -> anyhow::Result<()> {
-    let request =
-        WatchEventsRequest { cursor: fs::read_to_string(cursor_file).unwrap_or_default(), from_now: false };
-    let mut events = peer.publish().watch_events(request).await.map_err(Problem::from)?.into_inner();
+    let request = WatchEventsRequest {
+        cursor: fs::read_to_string(cursor_file).unwrap_or_default(),
+        from_now: false,
+    };
+    let mut events = peer
+        .publish()
+        .watch_events(request)
+        .await
+        .map_err(Problem::from)?
+        .into_inner();
     while let Some(event) = events.message().await.map_err(Problem::from)? {
         if event.r#type == "article.first_published" {
             for (name, locale) in followers.lines().filter_map(|line| line.rsplit_once(' ')) {
-                event.urls.get(locale).inspect(|url| println!("to {name}: {url}"));
+                event
+                    .urls
+                    .get(locale)
+                    .inspect(|url| println!("to {name}: {url}"));
             }
         }
         let unfinished = format!("{cursor_file}.new");

@@ -29,7 +29,9 @@ pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
         }
     }
     let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
-    differing.map(|((_, field), [old, new])| (field, spans(&old, &new, deadline))).collect()
+    differing
+        .map(|((_, field), [old, new])| (field, spans(&old, &new, deadline)))
+        .collect()
 }
 
 /// Each is keyed for the order in which an editor reads them.
@@ -39,8 +41,13 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
         shared("topic.slug".into(), &draft.topic.slug),
         shared("date".into(), draft.date.as_deref().unwrap_or_default()),
     ];
-    fields
-        .extend(draft.topic.names.iter().map(|(locale, name)| shared(format!("topic.names.{locale}"), name)));
+    fields.extend(
+        draft
+            .topic
+            .names
+            .iter()
+            .map(|(locale, name)| shared(format!("topic.names.{locale}"), name)),
+    );
     for (locale, edition) in &draft.editions {
         let own = [
             ("title", edition.title.clone()),
@@ -48,12 +55,22 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
             ("markdown", edition.markdown.replace("\r\n", "\n")),
             (
                 "sources",
-                edition.sources.iter().map(|source| format!("{} <{}>\n", source.title, source.url)).collect(),
+                edition
+                    .sources
+                    .iter()
+                    .map(|source| format!("{} <{}>\n", source.title, source.url))
+                    .collect(),
             ),
             ("aliases", edition.aliases.join("\n")),
         ];
         let keyed = |(place, (name, text))| {
-            ((format!("{locale} {place}"), format!("editions.{locale}.{name}")), text)
+            (
+                (
+                    format!("{locale} {place}"),
+                    format!("editions.{locale}.{name}"),
+                ),
+                text,
+            )
         };
         fields.extend(own.into_iter().enumerate().map(keyed));
     }
@@ -74,7 +91,11 @@ fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
             continue;
         }
         let [old, new] = [&old[lines.old_range()], &new[lines.new_range()]].map(|lines| {
-            lines.iter().flat_map(|line| pieces(line)).map(|(_, piece)| piece).collect::<Vec<_>>()
+            lines
+                .iter()
+                .flat_map(|line| pieces(line))
+                .map(|(_, piece)| piece)
+                .collect::<Vec<_>>()
         });
         for words in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
             if words.tag() == DiffTag::Equal {

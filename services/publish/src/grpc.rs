@@ -39,9 +39,17 @@ impl Publisher {
         key: &str,
         command: Command,
     ) -> Result<Outcome, Failure> {
-        let (slug, key) =
-            (Slug::parse("slug", slug)?, optional("idempotencyKey", key, IdempotencyKey::parse)?);
-        self.transition(Attempt { slug, command, key, actor: caller.name }).await
+        let (slug, key) = (
+            Slug::parse("slug", slug)?,
+            optional("idempotencyKey", key, IdempotencyKey::parse)?,
+        );
+        self.transition(Attempt {
+            slug,
+            command,
+            key,
+            actor: caller.name,
+        })
+        .await
     }
 }
 
@@ -58,13 +66,17 @@ impl PublishService for Publisher {
             };
             Ok(transition_response!(
                 PublishResponse,
-                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
+                self.attempt(caller, &request.slug, &request.idempotency_key, command)
+                    .await?
             ))
         })
         .await
     }
 
-    async fn unpublish(&self, request: Request<pb::UnpublishRequest>) -> Reply<pb::UnpublishResponse> {
+    async fn unpublish(
+        &self,
+        request: Request<pb::UnpublishRequest>,
+    ) -> Reply<pb::UnpublishResponse> {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Publish)?;
             let command = Command::Unpublish {
@@ -76,7 +88,8 @@ impl PublishService for Publisher {
             };
             Ok(transition_response!(
                 UnpublishResponse,
-                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
+                self.attempt(caller, &request.slug, &request.idempotency_key, command)
+                    .await?
             ))
         })
         .await
@@ -91,7 +104,8 @@ impl PublishService for Publisher {
             };
             Ok(transition_response!(
                 RollbackResponse,
-                self.attempt(caller, &request.slug, &request.idempotency_key, command).await?
+                self.attempt(caller, &request.slug, &request.idempotency_key, command)
+                    .await?
             ))
         })
         .await
@@ -104,11 +118,24 @@ impl PublishService for Publisher {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
                 at: required("at", optional("at", &request.at, schedule::parse_time)?)?,
-                key: optional("idempotencyKey", &request.idempotency_key, IdempotencyKey::parse)?,
+                key: optional(
+                    "idempotencyKey",
+                    &request.idempotency_key,
+                    IdempotencyKey::parse,
+                )?,
             };
-            let Scheduled { schedule, replayed, pending } =
-                self.set_schedule(&Slug::parse("slug", &request.slug)?, order, caller.name).await?;
-            Ok(pb::ScheduleResponse { schedule: Some(schedule.to_wire()), replayed, pending })
+            let Scheduled {
+                schedule,
+                replayed,
+                pending,
+            } = self
+                .set_schedule(&Slug::parse("slug", &request.slug)?, order, caller.name)
+                .await?;
+            Ok(pb::ScheduleResponse {
+                schedule: Some(schedule.to_wire()),
+                replayed,
+                pending,
+            })
         })
         .await
     }
@@ -119,9 +146,13 @@ impl PublishService for Publisher {
     ) -> Reply<pb::CancelScheduleResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Publish)?;
-            let (cancelled, state_revision) =
-                self.cancel(&Slug::parse("slug", &request.slug)?, request.id).await?;
-            Ok(pb::CancelScheduleResponse { cancelled, state_revision })
+            let (cancelled, state_revision) = self
+                .cancel(&Slug::parse("slug", &request.slug)?, request.id)
+                .await?;
+            Ok(pb::CancelScheduleResponse {
+                cancelled,
+                state_revision,
+            })
         })
         .await
     }
@@ -132,21 +163,27 @@ impl PublishService for Publisher {
     ) -> Reply<pb::ListSchedulesResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
-            let (size, after) =
-                (PageSize::new(request.page_size), optional("pageToken", &request.page_token, Slug::parse)?);
+            let (size, after) = (
+                PageSize::new(request.page_size),
+                optional("pageToken", &request.page_token, Slug::parse)?,
+            );
             let filter = ArticleFilter {
                 only: Some(Only::Scheduled),
                 after,
                 limit: size.to_fetch(),
                 ..Default::default()
             };
-            let (page, next_page_token) =
-                size.cut(self.articles.list(filter).await?, |last| last.slug.to_string());
+            let (page, next_page_token) = size.cut(self.articles.list(filter).await?, |last| {
+                last.slug.to_string()
+            });
             let schedules = page.into_iter().map(|article| pb::ScheduledArticle {
                 slug: article.slug.to_string(),
                 schedule: article.schedule.map(ToWire::to_wire),
             });
-            Ok(pb::ListSchedulesResponse { schedules: schedules.collect(), next_page_token })
+            Ok(pb::ListSchedulesResponse {
+                schedules: schedules.collect(),
+                next_page_token,
+            })
         })
         .await
     }
@@ -157,10 +194,16 @@ impl PublishService for Publisher {
     ) -> Reply<pb::RestoreDraftResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
-            let (slug, from) =
-                (Slug::parse("slug", &request.slug)?, required("stateRevision", request.state_revision)?);
+            let (slug, from) = (
+                Slug::parse("slug", &request.slug)?,
+                required("stateRevision", request.state_revision)?,
+            );
             let article = self
-                .restore(&slug, from, required("expectedDraftRevision", request.expected_draft_revision)?)
+                .restore(
+                    &slug,
+                    from,
+                    required("expectedDraftRevision", request.expected_draft_revision)?,
+                )
                 .await?;
             Ok(pb::RestoreDraftResponse {
                 draft_revision: article.head.draft_revision,
@@ -174,14 +217,19 @@ impl PublishService for Publisher {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let article = self.named(&request.slug).await?;
-            let (draft_revision, state_revision) = (article.head.draft_revision, article.head.state_revision);
-            let old =
-                self.text_at(&article, request.from.unwrap_or(state_revision)).await?.unwrap_or_default();
+            let (draft_revision, state_revision) =
+                (article.head.draft_revision, article.head.state_revision);
+            let old = self
+                .text_at(&article, request.from.unwrap_or(state_revision))
+                .await?
+                .unwrap_or_default();
             let new = match request.to {
                 Some(to) => self.text_at(&article, to).await?.unwrap_or_default(),
                 None => article.draft,
             };
-            let found = compute(move || compare(&old, &new)).await.map_err(Failure::internal)?;
+            let found = compute(move || compare(&old, &new))
+                .await
+                .map_err(Failure::internal)?;
             Ok(pb::CompareResponse {
                 differences: found.into_iter().map(difference).collect(),
                 draft_revision,
@@ -199,7 +247,9 @@ impl PublishService for Publisher {
                 None => {
                     let (_, request) = Caller::open(request, Permission::Read)?;
                     let slug = Slug::parse("slug", &request.slug)?;
-                    let review = self.preview_draft(&slug, request.draft.map(FromWire::to_model)).await?;
+                    let review = self
+                        .preview_draft(&slug, request.draft.map(FromWire::to_model))
+                        .await?;
                     (response.violations, response.warnings) =
                         (review.violations.to_wire(), review.warnings.to_wire());
                     (slug, review.snapshot)
@@ -226,11 +276,19 @@ impl PublishService for Publisher {
                 Slug::parse("slug", &request.slug)?,
                 required("expectedDraftRevision", request.expected_draft_revision)?,
             );
-            let (token, expires) = self.make_link(&caller, &slug, revision, request.lifetime_seconds).await?;
+            let (token, expires) = self
+                .make_link(&caller, &slug, revision, request.lifetime_seconds)
+                .await?;
             let paths = self.site.locales.iter().map(|locale| {
-                (locale.code.clone(), format!("/preview/{}/{slug}?token={token}", locale.code))
+                (
+                    locale.code.clone(),
+                    format!("/preview/{}/{slug}?token={token}", locale.code),
+                )
             });
-            Ok(pb::CreatePreviewLinkResponse { paths: paths.collect(), expires: format!("{expires:.0}") })
+            Ok(pb::CreatePreviewLinkResponse {
+                paths: paths.collect(),
+                expires: format!("{expires:.0}"),
+            })
         })
         .await
     }
@@ -250,22 +308,46 @@ impl PublishService for Publisher {
             let found = self.outbox.deliveries(&event).await?.into_iter();
             Ok(pb::ListDeliveriesResponse {
                 deliveries: found
-                    .map(|(consumer, status)| pb::Delivery { consumer, status: status.into() })
+                    .map(|(consumer, status)| pb::Delivery {
+                        consumer,
+                        status: status.into(),
+                    })
                     .collect(),
             })
         })
         .await
     }
 
-    async fn check_draft(&self, request: Request<pb::CheckDraftRequest>) -> Reply<pb::CheckDraftResponse> {
+    async fn check_draft(
+        &self,
+        request: Request<pb::CheckDraftRequest>,
+    ) -> Reply<pb::CheckDraftResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let article = self.named(&request.slug).await?;
-            let draft_revision = request.expected_draft_revision.unwrap_or(article.head.draft_revision);
-            let state_revision = request.expected_state_revision.unwrap_or(article.head.state_revision);
-            Command::Publish { draft_revision, state_revision }.check(article.head)?;
-            let Review { violations, mut warnings, .. } = self.dry_run(&article.slug, &article.draft).await?;
-            warnings.extend(article.editing.stale.iter().map(|locale| drift_warning(locale)));
+            let draft_revision = request
+                .expected_draft_revision
+                .unwrap_or(article.head.draft_revision);
+            let state_revision = request
+                .expected_state_revision
+                .unwrap_or(article.head.state_revision);
+            Command::Publish {
+                draft_revision,
+                state_revision,
+            }
+            .check(article.head)?;
+            let Review {
+                violations,
+                mut warnings,
+                ..
+            } = self.dry_run(&article.slug, &article.draft).await?;
+            warnings.extend(
+                article
+                    .editing
+                    .stale
+                    .iter()
+                    .map(|locale| drift_warning(locale)),
+            );
             Ok(pb::CheckDraftResponse {
                 draft_revision,
                 state_revision,
@@ -283,12 +365,19 @@ impl PublishService for Publisher {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let token = |field: &str, text: &str| {
-                text.parse().map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
+                text.parse()
+                    .map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
             };
-            let (below, size) =
-                (optional("pageToken", &request.page_token, token)?, PageSize::new(request.page_size));
+            let (below, size) = (
+                optional("pageToken", &request.page_token, token)?,
+                PageSize::new(request.page_size),
+            );
             let found = self
-                .history(&self.named(&request.slug).await?, below.unwrap_or(u32::MAX), size.to_fetch())
+                .history(
+                    &self.named(&request.slug).await?,
+                    below.unwrap_or(u32::MAX),
+                    size.to_fetch(),
+                )
                 .await?;
             let (page, next_page_token) = size.cut(found, |last| last.state_revision.to_string());
             Ok(pb::ListReleasesResponse {
@@ -299,7 +388,10 @@ impl PublishService for Publisher {
         .await
     }
 
-    async fn get_release(&self, request: Request<pb::GetReleaseRequest>) -> Reply<pb::GetReleaseResponse> {
+    async fn get_release(
+        &self,
+        request: Request<pb::GetReleaseRequest>,
+    ) -> Reply<pb::GetReleaseResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let event = self
@@ -308,7 +400,11 @@ impl PublishService for Publisher {
                     required("stateRevision", request.state_revision)?,
                 )
                 .await?;
-            let (draft, bodies) = self.snapshot(&event).await?.map(|snapshot| snapshot.into_parts()).unzip();
+            let (draft, bodies) = self
+                .snapshot(&event)
+                .await?
+                .map(|snapshot| snapshot.into_parts())
+                .unzip();
             Ok(pb::GetReleaseResponse {
                 release: Some(release(event)),
                 draft: draft.map(ToWire::to_wire),
@@ -318,10 +414,17 @@ impl PublishService for Publisher {
         .await
     }
 
-    async fn watch_events(&self, request: Request<pb::WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
+    async fn watch_events(
+        &self,
+        request: Request<pb::WatchEventsRequest>,
+    ) -> Reply<Self::WatchEventsStream> {
         reply(async {
             Caller::allowed(&request, Permission::Read)?;
-            let without_cursor = if request.get_ref().from_now { Start::Now } else { Start::Oldest };
+            let without_cursor = if request.get_ref().from_now {
+                Start::Now
+            } else {
+                Start::Oldest
+            };
             let start = optional("cursor", &request.get_ref().cursor, Cursor::parse)?
                 .map_or(without_cursor, Start::After);
             let (entries, site) = (self.outbox.watch(start).await?, self.site.clone());
@@ -340,13 +443,22 @@ impl PublishService for Publisher {
         reply(async {
             Caller::allowed(&request, Permission::Admin)?;
             Ok(pb::ListConsumersResponse {
-                consumers: self.outbox.statuses().await?.into_iter().map(consumer).collect(),
+                consumers: self
+                    .outbox
+                    .statuses()
+                    .await?
+                    .into_iter()
+                    .map(consumer)
+                    .collect(),
             })
         })
         .await
     }
 
-    async fn redeliver(&self, request: Request<pb::RedeliverRequest>) -> Reply<pb::RedeliverResponse> {
+    async fn redeliver(
+        &self,
+        request: Request<pb::RedeliverRequest>,
+    ) -> Reply<pb::RedeliverResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Admin)?;
             let time = |field: &str, text: &str| {
@@ -357,18 +469,28 @@ impl PublishService for Publisher {
                 optional("since", &request.since, time)?,
             ) {
                 (Some(_), Some(_)) => {
-                    return Err(Violation::new("since", "mismatch", "cannot be given with a cursor").into());
+                    return Err(Violation::new(
+                        "since",
+                        "mismatch",
+                        "cannot be given with a cursor",
+                    )
+                    .into());
                 }
                 (cursor, since) => cursor.map(Start::After).or(since.map(Start::Since)),
             };
             Ok(pb::RedeliverResponse {
-                consumer: Some(consumer(self.outbox.redeliver(&request.consumer, start).await?)),
+                consumer: Some(consumer(
+                    self.outbox.redeliver(&request.consumer, start).await?,
+                )),
             })
         })
         .await
     }
 
-    async fn purge_all(&self, request: Request<pb::PurgeAllRequest>) -> Reply<pb::PurgeAllResponse> {
+    async fn purge_all(
+        &self,
+        request: Request<pb::PurgeAllRequest>,
+    ) -> Reply<pb::PurgeAllResponse> {
         reply(async {
             Caller::allowed(&request, Permission::Admin)?;
             let cache_invalidated = self.cache.renew().await.is_ok();

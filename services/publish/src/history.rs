@@ -18,21 +18,38 @@ impl Publisher {
         limit: usize,
     ) -> Result<Vec<Event>, Failure> {
         let mut events = self.log.history(&article.slug, below, limit).await?;
-        events.extend(article.outbox.iter().filter(|event| event.state_revision < below).cloned());
+        events.extend(
+            article
+                .outbox
+                .iter()
+                .filter(|event| event.state_revision < below)
+                .cloned(),
+        );
         events.sort_by_key(|event| std::cmp::Reverse(event.state_revision));
         events.dedup();
         events.truncate(limit);
         Ok(events)
     }
 
-    pub(crate) async fn release(&self, article: &Article, state_revision: u32) -> Result<Event, Failure> {
-        let found = self.history(article, state_revision.saturating_add(1), 1).await?.pop();
-        found.filter(|event| event.state_revision == state_revision).ok_or(Failure::NotFound("release"))
+    pub(crate) async fn release(
+        &self,
+        article: &Article,
+        state_revision: u32,
+    ) -> Result<Event, Failure> {
+        let found = self
+            .history(article, state_revision.saturating_add(1), 1)
+            .await?
+            .pop();
+        found
+            .filter(|event| event.state_revision == state_revision)
+            .ok_or(Failure::NotFound("release"))
     }
 
     /// `None` for a withdrawal.
     pub(crate) async fn snapshot(&self, event: &Event) -> Result<Option<Snapshot>, Failure> {
-        let Some(digest) = &event.snapshot else { return Ok(None) };
+        let Some(digest) = &event.snapshot else {
+            return Ok(None);
+        };
         Ok(Some(self.archive.load(digest).await?))
     }
 
@@ -45,7 +62,9 @@ impl Publisher {
         if state_revision == 0 {
             return Ok(None);
         }
-        let snapshot = self.snapshot(&self.release(article, state_revision).await?).await?;
+        let snapshot = self
+            .snapshot(&self.release(article, state_revision).await?)
+            .await?;
         Ok(snapshot.map(|snapshot| snapshot.into_parts().0))
     }
 
@@ -55,11 +74,21 @@ impl Publisher {
         state_revision: u32,
         expected_draft_revision: u32,
     ) -> Result<Article, Failure> {
-        let text = self.text_at(&self.articles.find(slug).await?, state_revision).await?;
-        let mut draft = text.ok_or_else(|| Violation::new("stateRevision", "withdrawal", "has no text"))?;
+        let text = self
+            .text_at(&self.articles.find(slug).await?, state_revision)
+            .await?;
+        let mut draft =
+            text.ok_or_else(|| Violation::new("stateRevision", "withdrawal", "has no text"))?;
         draft.keep_locales_of(&self.site);
         self.articles
-            .change(slug, &Save { expected_draft_revision, change: Change::Released(draft) }, &self.site)
+            .change(
+                slug,
+                &Save {
+                    expected_draft_revision,
+                    change: Change::Released(draft),
+                },
+                &self.site,
+            )
             .await
     }
 }

@@ -38,6 +38,9 @@ pub struct Publisher {
 
 impl Publisher {
     pub fn register(self, services: &mut Services, tokens: Tokens) {
-        services.add(InterceptedService::new(PublishServiceServer::new(self), tokens));
+        services.add(InterceptedService::new(
+            PublishServiceServer::new(self),
+            tokens,
+        ));
     }
 }

@@ -45,11 +45,17 @@ pub fn release(event: Event) -> pb::Release {
         state: event.state().as_str().into(),
         state_revision: event.state_revision,
         published_revision: event.published_revision,
-        snapshot_hash: event.snapshot.map(|digest| digest.to_string()).unwrap_or_default(),
+        snapshot_hash: event
+            .snapshot
+            .map(|digest| digest.to_string())
+            .unwrap_or_default(),
         time: event.at.to_string(),
         token_name: event.actor,
         event_id: event.id,
-        rolled_back_to: if let Command::Rollback { to_state_revision, .. } = event.command {
+        rolled_back_to: if let Command::Rollback {
+            to_state_revision, ..
+        } = event.command
+        {
             Some(to_state_revision)
         } else {
             None
@@ -73,15 +79,29 @@ pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsRespo
     }
 }
 
-pub fn consumer(Status { name, progress, backlog, next }: Status) -> pb::Consumer {
+pub fn consumer(
+    Status {
+        name,
+        progress,
+        backlog,
+        next,
+    }: Status,
+) -> pb::Consumer {
     let small = |count: u64| count.try_into().unwrap_or(u32::MAX);
-    let (last_error_time, last_error) =
-        progress.last_error.map(|(at, error)| (at.to_string(), error)).unwrap_or_default();
+    let (last_error_time, last_error) = progress
+        .last_error
+        .map(|(at, error)| (at.to_string(), error))
+        .unwrap_or_default();
     pb::Consumer {
         name,
         backlog: small(backlog),
-        backlog_seconds: small(next.as_ref().map_or(0, |next| crate::outbox::age(next).as_secs())),
-        next_cursor: next.map(|next| Cursor::of(&next).to_string()).unwrap_or_default(),
+        backlog_seconds: small(
+            next.as_ref()
+                .map_or(0, |next| crate::outbox::age(next).as_secs()),
+        ),
+        next_cursor: next
+            .map(|next| Cursor::of(&next).to_string())
+            .unwrap_or_default(),
         failures: progress.failures,
         last_error,
         last_error_time,
@@ -98,7 +118,13 @@ pub fn difference((field, spans): (String, Spans)) -> pb::Difference {
             Kind::Removed => "removed",
             Kind::Added => "added",
         };
-        pb::Span { kind: kind.into(), text }
+        pb::Span {
+            kind: kind.into(),
+            text,
+        }
     };
-    pb::Difference { field, spans: spans.into_iter().map(span).collect() }
+    pb::Difference {
+        field,
+        spans: spans.into_iter().map(span).collect(),
+    }
 }

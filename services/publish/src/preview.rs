@@ -15,7 +15,11 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 
 impl Publisher {
     /// Of this draft, or else of the saved one. Links are checked too.
-    pub(crate) async fn preview_draft(&self, slug: &Slug, draft: Option<Draft>) -> Result<Review, Failure> {
+    pub(crate) async fn preview_draft(
+        &self,
+        slug: &Slug,
+        draft: Option<Draft>,
+    ) -> Result<Review, Failure> {
         let draft = match draft {
             Some(draft) => validate::savable(&draft, &self.site).map(|()| draft)?,
             None => self.articles.find(slug).await?.draft,
@@ -31,16 +35,24 @@ impl Publisher {
         revision: u32,
         seconds: u32,
     ) -> Result<(String, Timestamp), Failure> {
-        let lifetime = if seconds == 0 { DAY } else { Duration::from_secs(seconds.into()) };
+        let lifetime = if seconds == 0 {
+            DAY
+        } else {
+            Duration::from_secs(seconds.into())
+        };
         if lifetime > 30 * DAY {
-            return Err(Violation::new("lifetimeSeconds", "too_large", "must be 30 days or less").into());
+            return Err(
+                Violation::new("lifetimeSeconds", "too_large", "must be 30 days or less").into(),
+            );
         }
         let article = self.articles.find(slug).await?;
         if article.head.draft_revision != revision {
             return Err(Failure::DraftRevisionStale(article.head));
         }
-        let ((_, packed), expires) =
-            (pack(self.review(&article.draft).await?.snapshot).await?, Timestamp::now() + lifetime);
+        let ((_, packed), expires) = (
+            pack(self.review(&article.draft).await?.snapshot).await?,
+            Timestamp::now() + lifetime,
+        );
         let scope = format!("{slug}_{}_{}", article.editing.deleted_in, packed.digest);
         self.archive.keep_until(packed, expires).await?;
         Ok((caller.link(&scope, expires), expires))
@@ -50,7 +62,11 @@ impl Publisher {
     pub(crate) async fn open_link(&self, scope: &str) -> Result<(Slug, Snapshot), Failure> {
         let read = || {
             let mut parts = scope.split('_');
-            Some((Slug::new(parts.next()?)?, parts.next()?.parse::<u32>().ok()?, Digest::new(parts.next()?)?))
+            Some((
+                Slug::new(parts.next()?)?,
+                parts.next()?.parse::<u32>().ok()?,
+                Digest::new(parts.next()?)?,
+            ))
         };
         let (slug, deleted_in, digest) = read().ok_or(Failure::NotFound("preview"))?;
         if self.articles.find(&slug).await?.editing.deleted_in != deleted_in {

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use diptych_article::{
-    Article, Digest, Draft, Failure, Slug, Snapshot, Violation, limits, media, transition::Candidate,
+    Article, Digest, Draft, Failure, Slug, Snapshot, Violation, limits, media,
+    transition::Candidate,
 };
 use diptych_proto as pb;
 use diptych_runtime::{client::call, compute};
@@ -24,19 +25,33 @@ pub struct Review {
 }
 
 pub async fn pack(snapshot: Snapshot) -> Result<(Snapshot, Packed), Failure> {
-    Ok(compute(move || Packed::new(&snapshot).map(|packed| (snapshot, packed)))
-        .await
-        .map_err(Failure::internal)??)
+    Ok(
+        compute(move || Packed::new(&snapshot).map(|packed| (snapshot, packed)))
+            .await
+            .map_err(Failure::internal)??,
+    )
 }
 
 impl Publisher {
     /// The only way from a draft to a release.
-    pub(crate) async fn candidate(&self, article: &Article) -> Result<(Candidate, Packed), Failure> {
-        let Review { snapshot, violations, .. } = self.review(&article.draft).await?;
+    pub(crate) async fn candidate(
+        &self,
+        article: &Article,
+    ) -> Result<(Candidate, Packed), Failure> {
+        let Review {
+            snapshot,
+            violations,
+            ..
+        } = self.review(&article.draft).await?;
         if !violations.is_empty() {
             return Err(Failure::DraftInvalid(violations));
         }
-        if let Some(locale) = self.site.locales.iter().find(|l| !snapshot.editions.contains_key(&l.code)) {
+        if let Some(locale) = self
+            .site
+            .locales
+            .iter()
+            .find(|l| !snapshot.editions.contains_key(&l.code))
+        {
             tracing::error!(
                 locale = locale.code,
                 "the renderer lacks a locale; give every role the same ones"
@@ -45,24 +60,46 @@ impl Publisher {
         }
         let (snapshot, packed) = pack(snapshot).await?;
         Ok((
-            Candidate { snapshot, digest: packed.digest.clone(), revision: article.head.draft_revision },
+            Candidate {
+                snapshot,
+                digest: packed.digest.clone(),
+                revision: article.head.draft_revision,
+            },
             packed,
         ))
     }
 
     pub(crate) async fn dry_run(&self, slug: &Slug, draft: &Draft) -> Result<Review, Failure> {
         let mut review = self.review(draft).await?;
-        review.warnings.extend(self.dead_links(slug, std::mem::take(&mut review.links)).await?);
+        review.warnings.extend(
+            self.dead_links(slug, std::mem::take(&mut review.links))
+                .await?,
+        );
         Ok(review)
     }
 
     pub(crate) async fn review(&self, draft: &Draft) -> Result<Review, Failure> {
-        let mentioned: Vec<_> =
-            draft.editions.values().flat_map(|edition| media::mentioned(&edition.markdown)).collect();
-        let media =
-            if mentioned.is_empty() { Vec::new() } else { self.articles.media(mentioned).await?.to_wire() };
-        let rendered = self.render(pb::RenderRequest { draft: Some(draft.clone().to_wire()), media }).await?;
-        let used = rendered.media.iter().filter_map(|digest| Digest::new(digest)).collect();
+        let mentioned: Vec<_> = draft
+            .editions
+            .values()
+            .flat_map(|edition| media::mentioned(&edition.markdown))
+            .collect();
+        let media = if mentioned.is_empty() {
+            Vec::new()
+        } else {
+            self.articles.media(mentioned).await?.to_wire()
+        };
+        let rendered = self
+            .render(pb::RenderRequest {
+                draft: Some(draft.clone().to_wire()),
+                media,
+            })
+            .await?;
+        let used = rendered
+            .media
+            .iter()
+            .filter_map(|digest| Digest::new(digest))
+            .collect();
         let snapshot = Snapshot::new(draft, rendered.bodies.to_model(), used);
         limits::SNAPSHOT.check("draft", snapshot.size())?;
         Ok(Review {
@@ -74,35 +111,60 @@ impl Publisher {
     }
 
     /// A warning for each link to an edition that is not live. `own` is about to be.
-    async fn dead_links(&self, own: &Slug, links: Vec<pb::ArticleLink>) -> Result<Vec<Violation>, Failure> {
+    async fn dead_links(
+        &self,
+        own: &Slug,
+        links: Vec<pb::ArticleLink>,
+    ) -> Result<Vec<Violation>, Failure> {
         let live = self
             .articles
-            .live_locales(links.iter().filter_map(|link| Slug::new(&link.slug)).collect())
+            .live_locales(
+                links
+                    .iter()
+                    .filter_map(|link| Slug::new(&link.slug))
+                    .collect(),
+            )
             .await?;
         let is_live = |link: &pb::ArticleLink| {
             Slug::new(&link.slug).is_some_and(|slug| {
-                slug == *own || live.get(&slug).is_some_and(|locales| locales.contains(&link.locale))
+                slug == *own
+                    || live
+                        .get(&slug)
+                        .is_some_and(|locales| locales.contains(&link.locale))
             })
         };
-        let warning = |pb::ArticleLink { field, line, slug, .. }| {
+        let warning = |pb::ArticleLink {
+                           field, line, slug, ..
+                       }| {
             let why = format!("links to the article \"{slug}\", which is not published");
-            Violation { line: Some(line), ..Violation::new(field, "unpublished_link", why) }
+            Violation {
+                line: Some(line),
+                ..Violation::new(field, "unpublished_link", why)
+            }
         };
-        Ok(links.into_iter().filter(|link| !is_live(link)).map(warning).collect())
+        Ok(links
+            .into_iter()
+            .filter(|link| !is_live(link))
+            .map(warning)
+            .collect())
     }
 
     async fn render(&self, request: pb::RenderRequest) -> Result<pb::RenderResponse, Failure> {
-        let cause =
-            match tokio::time::timeout(RENDER_DEADLINE, call(self.renderer.clone().render(request))).await {
-                Ok(Ok(rendered)) => return Ok(rendered),
-                Ok(Err(problem)) => match problem.code {
-                    // The draft was within every limit when it was saved, so its HTML is not.
-                    tonic::Code::OutOfRange => return Err(limits::SNAPSHOT.exceeded("draft")),
-                    tonic::Code::Internal => return Err(Failure::internal(problem)),
-                    _ => problem.to_string(),
-                },
-                Err(elapsed) => elapsed.to_string(),
-            };
+        let cause = match tokio::time::timeout(
+            RENDER_DEADLINE,
+            call(self.renderer.clone().render(request)),
+        )
+        .await
+        {
+            Ok(Ok(rendered)) => return Ok(rendered),
+            Ok(Err(problem)) => match problem.code {
+                // The draft was within every limit when it was saved, so its HTML is not.
+                tonic::Code::OutOfRange => return Err(limits::SNAPSHOT.exceeded("draft")),
+                tonic::Code::Internal => return Err(Failure::internal(problem)),
+                _ => problem.to_string(),
+            },
+            Err(elapsed) => elapsed.to_string(),
+        };
         tracing::warn!(cause, "the renderer failed");
         Err(Failure::RendererUnavailable)
     }

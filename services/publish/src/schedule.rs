@@ -26,7 +26,11 @@ const AT_ONCE: usize = 8;
 const OVERDUE_AFTER: Duration = Duration::from_secs(5);
 
 static OVERDUE: LazyLock<Gauge> = LazyLock::new(|| {
-    metrics::register("schedules_overdue", "Schedules that are more than 5 s late", Gauge::default())
+    metrics::register(
+        "schedules_overdue",
+        "Schedules that are more than 5 s late",
+        Gauge::default(),
+    )
 });
 
 pub struct Scheduled {
@@ -53,28 +57,49 @@ impl Publisher {
             let article = self.articles.find(slug).await?;
             if let Some(made) = decide(&article, &order, arrived)? {
                 let pending = article.schedules.pending.as_ref() == Some(made);
-                return Ok(Scheduled { schedule: made.clone(), replayed: true, pending });
+                return Ok(Scheduled {
+                    schedule: made.clone(),
+                    replayed: true,
+                    pending,
+                });
             }
             let (candidate, packed) = self.candidate(&article).await?;
             self.archive.keep(packed).await?;
-            let schedules = article.schedules.with(order.clone(), candidate.digest, actor.clone());
-            if let (true, Some(schedule)) =
-                (self.articles.set_schedules(slug, article.head, &schedules).await?, schedules.pending)
-            {
-                return Ok(Scheduled { schedule, replayed: false, pending: true });
+            let schedules = article
+                .schedules
+                .with(order.clone(), candidate.digest, actor.clone());
+            if let (true, Some(schedule)) = (
+                self.articles
+                    .set_schedules(slug, article.head, &schedules)
+                    .await?,
+                schedules.pending,
+            ) {
+                return Ok(Scheduled {
+                    schedule,
+                    replayed: false,
+                    pending: true,
+                });
             }
         }
         Err(Failure::Overloaded)
     }
 
     /// Whether it was pending, and the article's state revision.
-    pub(crate) async fn cancel(&self, slug: &Slug, id: Option<u32>) -> Result<(bool, u32), Failure> {
+    pub(crate) async fn cancel(
+        &self,
+        slug: &Slug,
+        id: Option<u32>,
+    ) -> Result<(bool, u32), Failure> {
         for _ in 0..TURNS {
             let article = self.articles.find(slug).await?;
             let Some(schedules) = article.schedules.without(id) else {
                 return Ok((false, article.head.state_revision));
             };
-            if self.articles.set_schedules(slug, article.head, &schedules).await? {
+            if self
+                .articles
+                .set_schedules(slug, article.head, &schedules)
+                .await?
+            {
                 return Ok((true, article.head.state_revision));
             }
         }
@@ -87,17 +112,29 @@ impl Publisher {
         loop {
             tokio::time::sleep(POLL).await;
             // The relay reports a store that is down.
-            let Ok(due) = self.articles.due(Timestamp::now(), BATCH).await else { continue };
-            let late =
-                stream::iter(due).map(|slug| self.fire(slug).instrument(span())).buffer_unordered(AT_ONCE);
-            OVERDUE.set(late.fold(0, async |count, is_late| count + i64::from(is_late)).await);
+            let Ok(due) = self.articles.due(Timestamp::now(), BATCH).await else {
+                continue;
+            };
+            let late = stream::iter(due)
+                .map(|slug| self.fire(slug).instrument(span()))
+                .buffer_unordered(AT_ONCE);
+            OVERDUE.set(
+                late.fold(0, async |count, is_late| count + i64::from(is_late))
+                    .await,
+            );
         }
     }
 
     /// Whether it is left overdue.
     async fn fire(&self, slug: Slug) -> bool {
-        let pending = self.articles.find(&slug).await.ok().and_then(|article| article.schedules.pending);
-        let Some(schedule) = pending.filter(|schedule| schedule.order.at <= Timestamp::now()) else {
+        let pending = self
+            .articles
+            .find(&slug)
+            .await
+            .ok()
+            .and_then(|article| article.schedules.pending);
+        let Some(schedule) = pending.filter(|schedule| schedule.order.at <= Timestamp::now())
+        else {
             return false;
         };
         match self
@@ -112,7 +149,9 @@ impl Publisher {
             // It has been cancelled meanwhile, or has fired and the outbox will finish the work.
             Ok(_)
             | Err(
-                Failure::NotFound(_) | Failure::StateRevisionStale(_) | Failure::CacheInvalidationPending(_),
+                Failure::NotFound(_)
+                | Failure::StateRevisionStale(_)
+                | Failure::CacheInvalidationPending(_),
             ) => false,
             Err(failure) => {
                 tracing::warn!(%slug, ?failure, "a schedule could not be fired");

@@ -3,7 +3,8 @@
 use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation,
     transition::{
-        Candidate, Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide, plan,
+        Candidate, Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide,
+        plan,
     },
 };
 use diptych_runtime::telemetry;
@@ -25,20 +26,31 @@ pub struct Attempt {
 
 impl Publisher {
     pub(crate) async fn transition(&self, attempt: Attempt) -> Result<Outcome, Failure> {
-        let Attempt { slug, command, key, actor } = attempt;
+        let Attempt {
+            slug,
+            command,
+            key,
+            actor,
+        } = attempt;
         for _ in 0..TURNS {
-            let (article, ()) = tokio::try_join!(self.articles.find(&slug), self.refuse_during_restore())?;
+            let (article, ()) =
+                tokio::try_join!(self.articles.find(&slug), self.refuse_during_restore())?;
             let receipt = self.receipt(&article, key.as_ref()).await?;
             let unrecorded = key.as_ref().filter(|_| receipt.is_none());
             if let Decision::Replay(event) = decide(&article, command, receipt.as_ref())? {
-                return self.answer_without_commit(event, command, unrecorded, true).await;
+                return self
+                    .answer_without_commit(event, command, unrecorded, true)
+                    .await;
             }
             let (next, unarchived) = self.next(&article, command).await?;
             // A rollback and a schedule always commit, since that is what takes a schedule away.
-            if let (Some(event), Command::Publish { .. }) =
-                (next.as_ref().and_then(|next| already_live(&article, next)), command)
-            {
-                return self.answer_without_commit(event, command, unrecorded, false).await;
+            if let (Some(event), Command::Publish { .. }) = (
+                next.as_ref().and_then(|next| already_live(&article, next)),
+                command,
+            ) {
+                return self
+                    .answer_without_commit(event, command, unrecorded, false)
+                    .await;
             }
             if let Some(packed) = unarchived {
                 self.archive.keep(packed).await?;
@@ -61,7 +73,9 @@ impl Publisher {
 
     async fn refuse_during_restore(&self) -> Result<(), Failure> {
         if backup::is_unfinished(&*self.log).await? {
-            tracing::warn!("nothing is published until `diptych restore` has finished with this store");
+            tracing::warn!(
+                "nothing is published until `diptych restore` has finished with this store"
+            );
             return Err(Failure::StoreUnavailable);
         }
         Ok(())
@@ -76,22 +90,46 @@ impl Publisher {
         let (digest, revision) = match command {
             Command::Unpublish { .. } => return Ok((None, None)),
             Command::Publish { .. } => {
-                return self.candidate(article).await.map(|(next, packed)| (Some(next), Some(packed)));
+                return self
+                    .candidate(article)
+                    .await
+                    .map(|(next, packed)| (Some(next), Some(packed)));
             }
-            Command::Rollback { to_state_revision, .. } => {
+            Command::Rollback {
+                to_state_revision, ..
+            } => {
                 let event = self.release(article, to_state_revision).await?;
-                let withdrawal =
-                    || Violation::new("toStateRevision", "withdrawal", "is a withdrawal; unpublish instead");
-                (event.snapshot.ok_or_else(withdrawal)?, event.published_revision)
+                let withdrawal = || {
+                    Violation::new(
+                        "toStateRevision",
+                        "withdrawal",
+                        "is a withdrawal; unpublish instead",
+                    )
+                };
+                (
+                    event.snapshot.ok_or_else(withdrawal)?,
+                    event.published_revision,
+                )
             }
             Command::Scheduled { schedule, .. } => {
-                let pending = article.schedules.pending.clone().filter(|pending| pending.id == schedule);
+                let pending = article
+                    .schedules
+                    .pending
+                    .clone()
+                    .filter(|pending| pending.id == schedule);
                 pending
                     .map(|pending| (pending.snapshot, pending.order.draft_revision))
                     .ok_or(Failure::NotFound("schedule"))?
             }
         };
-        Ok((Some(Candidate { snapshot: self.archive.load(&digest).await?, digest, revision }), None))
+        Ok((
+            Some(Candidate {
+                snapshot: self.archive.load(&digest).await?,
+                digest,
+                revision,
+            }),
+            None,
+        ))
     }
 
     /// The article has been read first. The other order would miss an event that is being relayed.
@@ -100,7 +138,14 @@ impl Publisher {
         article: &Article,
         key: Option<&IdempotencyKey>,
     ) -> Result<Option<Receipt>, Failure> {
-        match (key, article.outbox.iter().chain(&article.last).find(|event| event.key.as_ref() == key)) {
+        match (
+            key,
+            article
+                .outbox
+                .iter()
+                .chain(&article.last)
+                .find(|event| event.key.as_ref() == key),
+        ) {
             (None, _) => Ok(None),
             (_, Some(event)) => Ok(Some(event.clone().into())),
             (Some(key), None) => Ok(self.log.receipt(&article.slug, key).await?),
@@ -117,7 +162,13 @@ impl Publisher {
     ) -> Result<Outcome, Failure> {
         if let Some(key) = new_key {
             self.log
-                .add_receipt(key, &Receipt { command, event: event.clone() })
+                .add_receipt(
+                    key,
+                    &Receipt {
+                        command,
+                        event: event.clone(),
+                    },
+                )
                 .await
                 .map_err(StoreError::harmless)?;
         }
@@ -131,13 +182,22 @@ impl Publisher {
             if !this.articles.commit(&commit).await? {
                 return Ok(None);
             }
-            let Event { slug, kind, state_revision, actor, .. } = &commit.event;
+            let Event {
+                slug,
+                kind,
+                state_revision,
+                actor,
+                ..
+            } = &commit.event;
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
             let outcome = this.bump(&commit.event, false).await;
             this.outbox.wake();
             outcome.map(Some)
         };
-        self.commits.spawn(work.in_current_span()).await.map_err(Failure::internal)?
+        self.commits
+            .spawn(work.in_current_span())
+            .await
+            .map_err(Failure::internal)?
     }
 
     /// Fresh on return: success is answered only once the bump has been acknowledged.

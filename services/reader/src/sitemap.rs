@@ -15,7 +15,9 @@ impl Reader {
     /// The number of parts, and the entries of `part` of `of`, or of the whole if that is one part.
     pub(crate) async fn sitemap(&self, part: u32, of: u32) -> Result<(u32, Vec<Located>), Failure> {
         let first = self.range(1, 1, PART + 1).await?;
-        let parts = first.get(PART).map_or(1, |last| parts_needed(last.public_id.number()));
+        let parts = first
+            .get(PART)
+            .map_or(1, |last| parts_needed(last.public_id.number()));
         if (part, of) == (0, 0) {
             return Ok((parts, if parts == 1 { first } else { Vec::new() }));
         }
@@ -37,5 +39,8 @@ impl Reader {
 /// A power of two, so that parts keep their addresses until the site has doubled.
 fn parts_needed(reach_of_one_part: u64) -> u32 {
     const MAX_PARTS: u64 = 1 << 15;
-    PublicId::SPACE.div_ceil(reach_of_one_part.max(1)).next_power_of_two().clamp(2, MAX_PARTS) as u32
+    PublicId::SPACE
+        .div_ceil(reach_of_one_part.max(1))
+        .next_power_of_two()
+        .clamp(2, MAX_PARTS) as u32
 }

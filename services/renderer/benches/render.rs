@@ -24,8 +24,14 @@ fn bare(markdown: &str) {
 
 fn ours(markdown: &str) {
     let site = Site::default();
-    let rendered =
-        render(markdown, &Context { site: &site, locale: &site.locales[0], media: &BTreeMap::new() });
+    let rendered = render(
+        markdown,
+        &Context {
+            site: &site,
+            locale: &site.locales[0],
+            media: &BTreeMap::new(),
+        },
+    );
     assert!(!black_box(rendered).body.html.is_empty());
 }
 
@@ -46,7 +52,9 @@ fn race(jobs: [&dyn Fn(); 2]) -> f64 {
 
 fn peak(markdown: &str) -> f64 {
     // The counter cannot be reset, so memory is filled up to its record first.
-    let _ballast = black_box(Vec::<u8>::with_capacity(MEMORY.max_allocated() - MEMORY.allocated()));
+    let _ballast = black_box(Vec::<u8>::with_capacity(
+        MEMORY.max_allocated() - MEMORY.allocated(),
+    ));
     let before = MEMORY.allocated();
     ours(markdown);
     (MEMORY.max_allocated() - before) as f64
@@ -70,23 +78,44 @@ fn main() {
         .min_depth(2)
         .into_iter()
         .map(|entry| entry.expect("the corpus"));
-    let files = found.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "md"));
-    let texts: Vec<_> =
-        files.map(|file| unhighlighted(&std::fs::read_to_string(file.path()).unwrap())).collect();
+    let files = found.filter(|entry| {
+        entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension == "md")
+    });
+    let texts: Vec<_> = files
+        .map(|file| unhighlighted(&std::fs::read_to_string(file.path()).unwrap()))
+        .collect();
     let all = |render: fn(&str)| texts.iter().for_each(|text| render(text));
     let ratio = race([&|| all(bare), &|| all(ours)]);
-    println!("## render\n{} files, against bare: {ratio:.2} (target ..=2)", texts.len());
+    println!(
+        "## render\n{} files, against bare: {ratio:.2} (target ..=2)",
+        texts.len()
+    );
 
     let whole = texts.concat();
     let line = "**注意：**见https://example.org/a，$5 与 $x$。\n";
     // What comes once, and what is repeated.
     let kinds = [
-        ("The corpus", "", whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n"),
+        (
+            "The corpus",
+            "",
+            whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n",
+        ),
         ("Equal headings", "", "## 标题\n\n".repeat(8000)),
         ("One paragraph", "", line.repeat(1500)),
         ("One list", "", format!("- {line}").repeat(1500)),
-        ("One table", "|名|值|\n|-|-|\n", format!("|a|{line}").repeat(1500)),
-        ("Raw HTML", "", "<details><summary>a</summary><script>b</script></details>\n\n".repeat(1500)),
+        (
+            "One table",
+            "|名|值|\n|-|-|\n",
+            format!("|a|{line}").repeat(1500),
+        ),
+        (
+            "Raw HTML",
+            "",
+            "<details><summary>a</summary><script>b</script></details>\n\n".repeat(1500),
+        ),
     ];
     for (name, head, rest) in kinds {
         let [small, large] = [1, 10].map(|times| head.to_owned() + &rest.repeat(times));

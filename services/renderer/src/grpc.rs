@@ -29,30 +29,46 @@ impl RendererService for Renderer {
                 violations: validate::publishable(&draft, &self.site).to_wire(),
                 ..Default::default()
             };
-            let media = request.media.into_iter().filter_map(FromWire::<Option<Media>>::to_model);
-            let media =
-                Arc::new(media.map(|media| (media.digest.clone(), media)).collect::<BTreeMap<_, _>>());
+            let media = request
+                .media
+                .into_iter()
+                .filter_map(FromWire::<Option<Media>>::to_model);
+            let media = Arc::new(
+                media
+                    .map(|media| (media.digest.clone(), media))
+                    .collect::<BTreeMap<_, _>>(),
+            );
             let jobs = self.site.locales.iter().filter_map(|locale: &Locale| {
                 let source = draft.editions.remove(&locale.code)?.markdown;
                 let (site, locale, media) = (self.site.clone(), locale.clone(), media.clone());
                 Some(compute(move || {
-                    let rendered =
-                        markdown::render(&source, &Context { site: &site, locale: &locale, media: &media });
+                    let rendered = markdown::render(
+                        &source,
+                        &Context {
+                            site: &site,
+                            locale: &locale,
+                            media: &media,
+                        },
+                    );
                     (locale.code, rendered)
                 }))
             });
             let mut used = BTreeSet::new();
-            for (locale, Rendered { body, report }) in try_join_all(jobs).await.map_err(Failure::internal)? {
+            for (locale, Rendered { body, report }) in
+                try_join_all(jobs).await.map_err(Failure::internal)?
+            {
                 response.bodies.insert(locale, body.to_wire());
                 response.violations.extend(report.violations.to_wire());
                 response.warnings.extend(report.warnings.to_wire());
                 used.extend(report.media);
-                response.links.extend(report.links.into_iter().map(|link| pb::ArticleLink {
-                    field: report.field.clone(),
-                    line: link.line,
-                    slug: link.slug.to_string(),
-                    locale: link.locale,
-                }));
+                response
+                    .links
+                    .extend(report.links.into_iter().map(|link| pb::ArticleLink {
+                        field: report.field.clone(),
+                        line: link.line,
+                        slug: link.slug.to_string(),
+                        locale: link.locale,
+                    }));
             }
             response.media = used.iter().map(ToString::to_string).collect();
             Ok(response)

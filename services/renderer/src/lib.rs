@@ -15,6 +15,8 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn register(self, services: &mut Services) {
-        services.add(RendererServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum));
+        services.add(
+            RendererServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum),
+        );
     }
 }

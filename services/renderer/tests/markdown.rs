@@ -8,7 +8,11 @@ use proptest::prelude::*;
 use crate::checks::{assert_safe, render};
 
 fn html(markdown: &str) -> String {
-    render(markdown).body.html.replace(">\n\n", ">").replace(">\n", ">")
+    render(markdown)
+        .body
+        .html
+        .replace(">\n\n", ">")
+        .replace(">\n", ">")
 }
 
 fn warnings(markdown: &str) -> Vec<String> {
@@ -43,10 +47,19 @@ fn inline_rules_hold_in_every_container() {
         ("**テスト。**です", "<strong>テスト。</strong>です"),
         ("旧~~（删）~~新", "旧<del>（删）</del>新"),
         ("**Note:**text", "**Note:**text"),
-        ("\\*\\*字：\\*\\*字 `**字：**字`", "**字：**字 <code>**字：**字</code>"),
+        (
+            "\\*\\*字：\\*\\*字 `**字：**字`",
+            "**字：**字 <code>**字：**字</code>",
+        ),
         ("2~4天，6~9人 ~a~", "2~4天，6~9人 ~a~"),
-        ("$5 or $10, $5-$10, US$3/HK$4", "$5 or $10, $5-$10, US$3/HK$4"),
-        ("原价**$5**，现价**$3**或5$和6$", "原价<strong>$5</strong>，现价<strong>$3</strong>或5$和6$"),
+        (
+            "$5 or $10, $5-$10, US$3/HK$4",
+            "$5 or $10, $5-$10, US$3/HK$4",
+        ),
+        (
+            "原价**$5**，现价**$3**或5$和6$",
+            "原价<strong>$5</strong>，现价<strong>$3</strong>或5$和6$",
+        ),
         ("$HOME/$USER `$a` $b", "$HOME/$USER <code>$a</code> $b"),
         (
             "花$5，得$x^2$个",
@@ -56,7 +69,10 @@ fn inline_rules_hold_in_every_container() {
             "Vec<T>, List<B>, <Table />, a <div>, a <script> b",
             "Vec&lt;T&gt;, List&lt;B&gt;, &lt;Table /&gt;, a &lt;div&gt;, a &lt;script&gt; b",
         ),
-        ("a<!-- x -->b<script>1<2</script>c<KBD>d</KBD>", "abc<kbd>d</kbd>"),
+        (
+            "a<!-- x -->b<script>1<2</script>c<KBD>d</KBD>",
+            "abc<kbd>d</kbd>",
+        ),
     ] {
         for container in containers {
             let html = html(&container.replace('@', markdown));
@@ -80,7 +96,11 @@ fn wrapped_lines() {
         ("```\n甲\n乙\n```", "甲\n乙\n"),
         ("\u{feff}## 甲\r乙\r\n丙", "甲</h2><p>乙丙</p>"),
     ] {
-        assert!(html(markdown).contains(expected), "{markdown}: {}", html(markdown));
+        assert!(
+            html(markdown).contains(expected),
+            "{markdown}: {}",
+            html(markdown)
+        );
     }
 }
 
@@ -93,12 +113,21 @@ fn bare_urls_end_where_a_reader_would_end_them() {
         ("访问https://a.org/b即可", "https://a.org/b"),
         ("见https://a.org/wiki/第2章，再", "https://a.org/wiki/第2章"),
         ("(see http://a.org/b_(c)_d).", "http://a.org/b_(c)_d"),
-        ("| a |\n| - |\n| https://a.org/b、https://c.org |", "https://c.org"),
+        (
+            "| a |\n| - |\n| https://a.org/b、https://c.org |",
+            "https://c.org",
+        ),
     ] {
-        assert!(html(markdown).contains(&format!("\">{url}</a>")), "{markdown}: {}", html(markdown));
+        assert!(
+            html(markdown).contains(&format!("\">{url}</a>")),
+            "{markdown}: {}",
+            html(markdown)
+        );
     }
     assert_eq!(
-        html("[https://a.org](/b) `https://a.org` <a href=/c>https://a.org</a>").matches("<a ").count(),
+        html("[https://a.org](/b) `https://a.org` <a href=/c>https://a.org</a>")
+            .matches("<a ")
+            .count(),
         2
     );
 }
@@ -125,7 +154,10 @@ fn headings_ids_and_the_outline() {
             "2 diptych-main-1 Diptych main"
         ]
     );
-    assert_eq!((body.html.matches("href=\"#甲乙\"").count(), report.warnings), (2, vec![]));
+    assert_eq!(
+        (body.html.matches("href=\"#甲乙\"").count(), report.warnings),
+        (2, vec![])
+    );
 }
 
 #[test]
@@ -135,23 +167,42 @@ fn blocks() {
             "> [!warning] 标题 `a`\n> 正文",
             "<div class=\"callout callout-warning\"><p class=\"callout-title\">标题 <code>a</code></p><p>正文</p></div>",
         ),
-        ("> [!NOTE]\n>\n> x", "<p class=\"callout-title\">说明</p><p>x</p>"),
-        ("b[^b] a[^A] b[^b]\n\n[^a]: one\n[^b]: two", "<li id=\"fn-1\"><p>two <a href=\"#fnref-1\""),
+        (
+            "> [!NOTE]\n>\n> x",
+            "<p class=\"callout-title\">说明</p><p>x</p>",
+        ),
+        (
+            "b[^b] a[^A] b[^b]\n\n[^a]: one\n[^b]: two",
+            "<li id=\"fn-1\"><p>two <a href=\"#fnref-1\"",
+        ),
         (
             "```JS title=x\nlet a = '<b>'\n```",
             "<code class=\"language-JS\"><span class=\"hl-keyword\">let </span>a = <span class=\"hl-string\">'&lt;b&gt;'",
         ),
         ("$$\n\\frac{a}{b}\n$$", "<math display=\"block\"><mfrac>"),
-        ("<details>\n<summary>a</summary>\n\n*b*\n\n</details>\n\nc", "<p><em>b</em></p></details><p>c</p>"),
+        (
+            "<details>\n<summary>a</summary>\n\n*b*\n\n</details>\n\nc",
+            "<p><em>b</em></p></details><p>c</p>",
+        ),
         (
             "<table><tr><td align=center>a<td>b<tfoot><tr><td>c</table>",
             "<td class=\"align-center\">a</td><td>b</td></tr></tbody><tfoot>",
         ),
-        ("> <div><b>a\n\nb </div></article></blockquote>", "</b></div></blockquote><p>b </p>"),
-        ("<iframe src=\"//v.org/1\"></iframe>", "<a href=\"https://v.org/1\">"),
+        (
+            "> <div><b>a\n\nb </div></article></blockquote>",
+            "</b></div></blockquote><p>b </p>",
+        ),
+        (
+            "<iframe src=\"//v.org/1\"></iframe>",
+            "<a href=\"https://v.org/1\">",
+        ),
         ("<textarea>\n\nrest", "rest"),
     ] {
-        assert!(html(markdown).contains(expected), "{markdown}: {}", html(markdown));
+        assert!(
+            html(markdown).contains(expected),
+            "{markdown}: {}",
+            html(markdown)
+        );
     }
 }
 
@@ -169,20 +220,37 @@ fn nothing_disappears_silently() {
         "7 bad_formula",
     ];
     assert_eq!(warnings(markdown), expected);
-    assert_eq!(render("<!-- only a note -->").report.violations[0].code, "required");
+    assert_eq!(
+        render("<!-- only a note -->").report.violations[0].code,
+        "required"
+    );
 }
 
 #[test]
 fn nesting_is_limited_for_markdown_and_raw_html_together() {
     let is_refused = |markdown: String| {
-        render(&markdown).report.violations.iter().any(|violation| violation.description.contains("nesting"))
+        render(&markdown)
+            .report
+            .violations
+            .iter()
+            .any(|violation| violation.description.contains("nesting"))
     };
     for (levels, expected) in [(100, false), (101, true), (20_000, true)] {
         assert_eq!(is_refused(">".repeat(levels) + "x"), expected);
         assert_eq!(is_refused("- ".repeat(levels) + "x"), expected);
         assert_eq!(is_refused("<div>".repeat(levels) + "x"), expected);
-        assert_eq!(is_refused(format!("x{}x{}", "<b>".repeat(levels), "</b>".repeat(levels))), expected);
-        assert_eq!(is_refused(">".repeat(50) + &"<div>".repeat(levels - 50) + "x"), expected);
+        assert_eq!(
+            is_refused(format!(
+                "x{}x{}",
+                "<b>".repeat(levels),
+                "</b>".repeat(levels)
+            )),
+            expected
+        );
+        assert_eq!(
+            is_refused(">".repeat(50) + &"<div>".repeat(levels - 50) + "x"),
+            expected
+        );
     }
     assert!(!is_refused(format!("<ul>{}</ul>", "<li><p>x".repeat(500))));
 }

@@ -12,7 +12,9 @@ pub struct Verdict(pub BTreeMap<&'static str, String>);
 impl Verdict {
     fn require(&mut self, holds: bool, guarantee: &'static str, sign: &dyn std::fmt::Debug) {
         if !holds {
-            self.0.entry(guarantee).or_insert_with(|| format!("{sign:?}"));
+            self.0
+                .entry(guarantee)
+                .or_insert_with(|| format!("{sign:?}"));
         }
     }
 }
@@ -33,10 +35,19 @@ fn edits(article: &Article, verdict: &mut Verdict) {
     for side in 0..2 {
         let mut saves = HashMap::<u64, (u64, Vec<Outcome>)>::new();
         for write in &article.writes {
-            if let Command::Save { side: saved, mark, saw, .. } = write.command
+            if let Command::Save {
+                side: saved,
+                mark,
+                saw,
+                ..
+            } = write.command
                 && saved.is_none_or(|saved| saved == side)
             {
-                saves.entry(mark).or_insert((saw[side], Vec::new())).1.push(write.outcome);
+                saves
+                    .entry(mark)
+                    .or_insert((saw[side], Vec::new()))
+                    .1
+                    .push(write.outcome);
             }
         }
         let mut mark = article.draft[side];
@@ -48,7 +59,9 @@ fn edits(article: &Article, verdict: &mut Verdict) {
             );
             mark = replaced;
         }
-        let lost = saves.iter().find(|(_, (_, outcomes))| outcomes.contains(&Outcome::Saved));
+        let lost = saves
+            .iter()
+            .find(|(_, (_, outcomes))| outcomes.contains(&Outcome::Saved));
         verdict.require(lost.is_none() && mark == 0, "No lost edit", &(side, lost));
     }
 }
@@ -57,23 +70,34 @@ fn edits(article: &Article, verdict: &mut Verdict) {
 fn fits(command: Command, release: &Release, all: &[Release]) -> bool {
     match command {
         Command::Publish { draft, saw, .. } => {
-            release.rolled_back_to.is_none() && (release.published, release.marks) == (draft, Some(saw))
+            release.rolled_back_to.is_none()
+                && (release.published, release.marks) == (draft, Some(saw))
         }
-        Command::Unpublish { published, .. } => (release.published, release.marks) == (published, None),
+        Command::Unpublish { published, .. } => {
+            (release.published, release.marks) == (published, None)
+        }
         Command::Rollback { to, .. } => {
             release.rolled_back_to == Some(to)
-                && all.get(to as usize - 1).is_some_and(|old| old.marks == release.marks)
+                && all
+                    .get(to as usize - 1)
+                    .is_some_and(|old| old.marks == release.marks)
         }
         Command::Save { .. } => false,
     }
 }
 
-fn transitions(Article { writes, releases, .. }: &Article, verdict: &mut Verdict) {
+fn transitions(
+    Article {
+        writes, releases, ..
+    }: &Article,
+    verdict: &mut Verdict,
+) {
     let mut made = HashSet::new();
     for (release, state) in releases.iter().zip(1..) {
         verdict.require(release.state == state, "Exactly one transition", release);
-        let causes =
-            writes.iter().filter(|write| write.start <= release.at && fits(write.command, release, releases));
+        let causes = writes
+            .iter()
+            .filter(|write| write.start <= release.at && fits(write.command, release, releases));
         let (timely, late): (Vec<&Write>, Vec<_>) =
             causes.partition(|write| write.command.state() == Some(release.state - 1));
         let guarantee = match (timely.first(), late.last()) {
@@ -86,29 +110,60 @@ fn transitions(Article { writes, releases, .. }: &Article, verdict: &mut Verdict
             // Nobody asked for these editions together.
             (None, None) => "Whole pair",
         };
-        verdict.require(timely.iter().any(|cause| cause.outcome != Outcome::Refused), guarantee, release);
+        verdict.require(
+            timely.iter().any(|cause| cause.outcome != Outcome::Refused),
+            guarantee,
+            release,
+        );
     }
     let mut claimed = HashSet::new();
     for write in writes {
-        let Outcome::Committed { state, replayed, .. } = write.outcome else { continue };
+        let Outcome::Committed {
+            state, replayed, ..
+        } = write.outcome
+        else {
+            continue;
+        };
         // Asking for what is live already is answered with the release that stands.
         let is_new = write.command.state() != Some(state);
-        let stands = releases
-            .iter()
-            .any(|release| release.state == state && (!is_new || fits(write.command, release, releases)));
+        let stands = releases.iter().any(|release| {
+            release.state == state && (!is_new || fits(write.command, release, releases))
+        });
         verdict.require(stands, "Honest outcome", write);
-        verdict.require(replayed || !is_new || claimed.insert(state), "Exactly one transition", write);
+        verdict.require(
+            replayed || !is_new || claimed.insert(state),
+            "Exactly one transition",
+            write,
+        );
     }
 }
 
-fn effects(Article { releases, delivered, .. }: &Article, verdict: &mut Verdict) {
+fn effects(
+    Article {
+        releases,
+        delivered,
+        ..
+    }: &Article,
+    verdict: &mut Verdict,
+) {
     let mut seen = HashSet::new();
-    let firsts: Vec<_> = delivered.iter().filter(|event| seen.insert(*event)).collect();
-    let holds = firsts.iter().copied().eq(releases.iter().map(|release| &release.event));
+    let firsts: Vec<_> = delivered
+        .iter()
+        .filter(|event| seen.insert(*event))
+        .collect();
+    let holds = firsts
+        .iter()
+        .copied()
+        .eq(releases.iter().map(|release| &release.event));
     verdict.require(
         holds,
         "Effects follow commits",
-        &(firsts.len(), "events for", releases.len(), "commits, or not in their order"),
+        &(
+            firsts.len(),
+            "events for",
+            releases.len(),
+            "commits, or not in their order",
+        ),
     );
 }
 
@@ -123,7 +178,10 @@ impl Floor {
     }
 
     fn before(&self, time: i64) -> u64 {
-        self.0.range(..time).next_back().map_or(0, |(_, state)| *state)
+        self.0
+            .range(..time)
+            .next_back()
+            .map_or(0, |(_, state)| *state)
     }
 }
 
@@ -132,24 +190,42 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
     let mut shown = HashMap::from([(Seen::Missing, BTreeSet::from([(0, 0)]))]);
     for release in &article.releases {
         for side in 0..2 {
-            let seen = release.marks.map_or(Seen::Gone, |marks| Seen::Text { side, mark: marks[side] });
-            shown.entry(seen).or_default().insert((release.state, release.at));
+            let seen = release.marks.map_or(Seen::Gone, |marks| Seen::Text {
+                side,
+                mark: marks[side],
+            });
+            shown
+                .entry(seen)
+                .or_default()
+                .insert((release.state, release.at));
         }
     }
-    let (mut acknowledged, mut served, mut writes, mut reads) =
-        (Floor::default(), Floor::default(), article.writes.clone(), article.reads.clone());
+    let (mut acknowledged, mut served, mut writes, mut reads) = (
+        Floor::default(),
+        Floor::default(),
+        article.writes.clone(),
+        article.reads.clone(),
+    );
     writes.sort_by_key(|write| write.end);
     reads.sort_by_key(|read| read.end);
     for write in writes {
-        if let Outcome::Committed { state, is_fresh: true, .. } = write.outcome {
+        if let Outcome::Committed {
+            state,
+            is_fresh: true,
+            ..
+        } = write.outcome
+        {
             acknowledged.raise(write.end, state);
         }
     }
     for read @ Read { seen, start, end } in reads {
         let during = |kind: fn(&Fault) -> bool| {
-            faults.iter().any(|fault| kind(fault) && fault.start <= end && start <= fault.end)
+            faults
+                .iter()
+                .any(|fault| kind(fault) && fault.start <= end && start <= fault.end)
         };
-        let only_redis_is_harmed = during(|fault| fault.is_of_redis) && !during(|fault| !fault.is_of_redis);
+        let only_redis_is_harmed =
+            during(|fault| fault.is_of_redis) && !during(|fault| !fault.is_of_redis);
         if seen == Seen::Failed {
             verdict.require(!only_redis_is_harmed, "Disposable cache", &read);
             continue;
@@ -162,11 +238,17 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
             .map(|(state, _)| *state)
             .collect();
         verdict.require(!possible.is_empty(), "Drafts stay private", &read);
-        let (Some(newest), false) = (possible.last(), during(|fault| fault.failed_over)) else { continue };
+        let (Some(newest), false) = (possible.last(), during(|fault| fault.failed_over)) else {
+            continue;
+        };
         let floor = acknowledged.before(start);
         verdict.require(
             *newest >= floor,
-            if only_redis_is_harmed { "Disposable cache" } else { "Fresh on return" },
+            if only_redis_is_harmed {
+                "Disposable cache"
+            } else {
+                "Fresh on return"
+            },
             &(read, "is behind", floor),
         );
         verdict.require(
@@ -180,7 +262,13 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
                 "Whole pair",
                 &(read, "is behind", served.before(start)),
             );
-            served.raise(end, *possible.iter().find(|state| **state >= floor).unwrap_or(newest));
+            served.raise(
+                end,
+                *possible
+                    .iter()
+                    .find(|state| **state >= floor)
+                    .unwrap_or(newest),
+            );
         }
     }
 }
@@ -189,30 +277,79 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
 mod tests {
     use super::*;
 
-    const PUBLISH: Command = Command::Publish { draft: 1, state: 0, saw: [1, 1] };
+    const PUBLISH: Command = Command::Publish {
+        draft: 1,
+        state: 0,
+        saw: [1, 1],
+    };
     const OLD: Seen = Seen::Text { side: 0, mark: 1 };
 
     fn write(command: Command, outcome: Outcome, start: i64) -> Write {
-        Write { command, outcome, start, end: start + 9 }
+        Write {
+            command,
+            outcome,
+            start,
+            end: start + 9,
+        }
     }
 
     fn read(seen: Seen, start: i64) -> Read {
-        Read { seen, start, end: start + 1 }
+        Read {
+            seen,
+            start,
+            end: start + 1,
+        }
     }
 
     fn release(state: u64, marks: Option<[u64; 2]>, at: i64) -> Release {
-        Release { event: format!("e{state}"), state, published: 1, rolled_back_to: None, marks, at }
+        Release {
+            event: format!("e{state}"),
+            state,
+            published: 1,
+            rolled_back_to: None,
+            marks,
+            at,
+        }
     }
 
     /// Saved at 10, published at 20, saved again at 30, and withdrawn at 40.
     fn broken(faults: Vec<Fault>, spoil: impl FnOnce(&mut Article)) -> Vec<&'static str> {
-        let committed = |state| Outcome::Committed { state, replayed: false, is_fresh: true };
+        let committed = |state| Outcome::Committed {
+            state,
+            replayed: false,
+            is_fresh: true,
+        };
         let mut article = Article {
             writes: vec![
-                write(Command::Save { expected: 0, side: None, mark: 1, saw: [0, 0] }, Outcome::Saved, 10),
+                write(
+                    Command::Save {
+                        expected: 0,
+                        side: None,
+                        mark: 1,
+                        saw: [0, 0],
+                    },
+                    Outcome::Saved,
+                    10,
+                ),
                 write(PUBLISH, committed(1), 20),
-                write(Command::Save { expected: 1, side: Some(1), mark: 2, saw: [1, 1] }, Outcome::Saved, 30),
-                write(Command::Unpublish { published: 1, state: 1 }, committed(2), 40),
+                write(
+                    Command::Save {
+                        expected: 1,
+                        side: Some(1),
+                        mark: 2,
+                        saw: [1, 1],
+                    },
+                    Outcome::Saved,
+                    30,
+                ),
+                write(
+                    Command::Unpublish {
+                        published: 1,
+                        state: 1,
+                    },
+                    committed(2),
+                    40,
+                ),
             ],
             reads: vec![read(Seen::Missing, 15), read(OLD, 35), read(Seen::Gone, 42)],
             releases: vec![release(1, Some([1, 1]), 21), release(2, None, 41)],
@@ -221,7 +358,13 @@ mod tests {
             settled: 100,
         };
         spoil(&mut article);
-        check(&History { articles: vec![article], faults }).0.into_keys().collect()
+        check(&History {
+            articles: vec![article],
+            faults,
+        })
+        .0
+        .into_keys()
+        .collect()
     }
 
     fn republished(article: &mut Article, by: Command) {
@@ -240,42 +383,80 @@ mod tests {
             ("No lost edit", |a| a.draft = [1, 1]),
             ("No lost edit", |a| {
                 a.writes.push(write(
-                    Command::Save { expected: 1, side: Some(1), mark: 3, saw: [1, 1] },
+                    Command::Save {
+                        expected: 1,
+                        side: Some(1),
+                        mark: 3,
+                        saw: [1, 1],
+                    },
                     Outcome::Saved,
                     31,
                 ))
             }),
             ("Exactly one transition", |a| a.writes.push(a.writes[1])),
             ("Exactly one transition", |a| republished(a, PUBLISH)),
-            ("No resurrection", |a| republished(a, Command::Publish { draft: 1, state: 1, saw: [1, 1] })),
-            ("Drafts stay private", |a| a.reads.push(read(Seen::Text { side: 1, mark: 2 }, 36))),
+            ("No resurrection", |a| {
+                republished(
+                    a,
+                    Command::Publish {
+                        draft: 1,
+                        state: 1,
+                        saw: [1, 1],
+                    },
+                )
+            }),
+            ("Drafts stay private", |a| {
+                a.reads.push(read(Seen::Text { side: 1, mark: 2 }, 36))
+            }),
             ("Drafts stay private", |a| a.reads.push(read(OLD, 17))),
             ("Honest outcome", |a| a.writes[3].outcome = Outcome::Refused),
             ("Honest outcome", |a| a.writes[2].outcome = Outcome::Refused),
             ("Effects follow commits", |a| a.delivered.truncate(2)),
-            ("Effects follow commits", |a| a.delivered.push("no commit has it".into())),
+            ("Effects follow commits", |a| {
+                a.delivered.push("no commit has it".into())
+            }),
         ];
         for (guarantee, spoil) in cases {
             assert_eq!(broken(vec![], spoil), [guarantee]);
         }
-        let flush = || Fault { start: 44, end: 58, is_of_redis: true, ..Fault::default() };
+        let flush = || Fault {
+            start: 44,
+            end: 58,
+            is_of_redis: true,
+            ..Fault::default()
+        };
         for seen in [OLD, Seen::Failed] {
-            assert_eq!(broken(vec![flush()], |a| a.reads.push(read(seen, 55))), ["Disposable cache"]);
+            assert_eq!(
+                broken(vec![flush()], |a| a.reads.push(read(seen, 55))),
+                ["Disposable cache"]
+            );
         }
     }
 
     #[test]
     fn the_stated_limits_excuse_what_they_name_and_no_more() {
         let fault = |parts_a_gateway, failed_over| {
-            vec![Fault { start: 44, end: 58, parts_a_gateway, failed_over, ..Fault::default() }]
+            vec![Fault {
+                start: 44,
+                end: 58,
+                parts_a_gateway,
+                failed_over,
+                ..Fault::default()
+            }]
         };
         let stale_at = |time| move |article: &mut Article| article.reads.push(read(OLD, time));
         assert_eq!(
-            [broken(fault(true, false), stale_at(45)), broken(fault(true, true), stale_at(55))],
+            [
+                broken(fault(true, false), stale_at(45)),
+                broken(fault(true, true), stale_at(55))
+            ],
             [[""; 0]; 2]
         );
         assert_eq!(
-            [broken(fault(true, false), stale_at(55)), broken(fault(true, true), stale_at(65))],
+            [
+                broken(fault(true, false), stale_at(55)),
+                broken(fault(true, true), stale_at(65))
+            ],
             [["Fresh on return"]; 2]
         );
     }

@@ -28,10 +28,18 @@ pub enum Target {
 
 /// Every kind of fault, once.
 pub fn deck() -> Vec<(Harm, Target)> {
-    let targets = (0..5).map(Target::Service).chain([Target::Mongo, Target::Redis]);
-    let common = targets
-        .flat_map(|target| [Harm::Kill, Harm::Freeze, Harm::Cut, Harm::Restart].map(|harm| (harm, target)));
-    common.chain([(Harm::StepDown, Target::Mongo), (Harm::Flush, Target::Redis)]).collect()
+    let targets = (0..5)
+        .map(Target::Service)
+        .chain([Target::Mongo, Target::Redis]);
+    let common = targets.flat_map(|target| {
+        [Harm::Kill, Harm::Freeze, Harm::Cut, Harm::Restart].map(|harm| (harm, target))
+    });
+    common
+        .chain([
+            (Harm::StepDown, Target::Mongo),
+            (Harm::Flush, Target::Redis),
+        ])
+        .collect()
 }
 
 pub struct Cluster {
@@ -46,8 +54,13 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn start() -> Self {
-        let (mongo, mut mongo_links, mut redis, mut redis_links, mut sentinels) =
-            (Mongo::members().await, Vec::new(), Vec::new(), Vec::<Proxy>::new(), Vec::new());
+        let (mongo, mut mongo_links, mut redis, mut redis_links, mut sentinels) = (
+            Mongo::members().await,
+            Vec::new(),
+            Vec::new(),
+            Vec::<Proxy>::new(),
+            Vec::new(),
+        );
         for member in &mongo {
             mongo_links.push(Proxy::to(member.port).await);
         }
@@ -66,7 +79,10 @@ impl Cluster {
             redis.push(Redis::on(port, &settings, &[]).await);
         }
         until("the replica is in step", 30, async || {
-            redis[1].run::<String>("INFO replication").await.contains("link_status:up")
+            redis[1]
+                .run::<String>("INFO replication")
+                .await
+                .contains("link_status:up")
         })
         .await;
         let watching = format!(
@@ -76,13 +92,27 @@ impl Cluster {
         for _ in 0..3 {
             sentinels.push(Redis::configured(&watching, &["--sentinel"]).await);
         }
-        let hosts: Vec<_> = sentinels.iter().map(|sentinel| format!("127.0.0.1:{}", sentinel.port)).collect();
+        let hosts: Vec<_> = sentinels
+            .iter()
+            .map(|sentinel| format!("127.0.0.1:{}", sentinel.port))
+            .collect();
         let webhook = Webhook::start().await;
-        let fleet =
-            Fleet::start(&mongo_url, &format!("redis+sentinel://{}/main", hosts.join(",")), &webhook.flags())
-                .await;
+        let fleet = Fleet::start(
+            &mongo_url,
+            &format!("redis+sentinel://{}/main", hosts.join(",")),
+            &webhook.flags(),
+        )
+        .await;
         mongo[Mongo::primary(&mongo).await].prepared().await;
-        let cluster = Self { fleet, webhook, mongo, mongo_links, redis, redis_links, sentinels };
+        let cluster = Self {
+            fleet,
+            webhook,
+            mongo,
+            mongo_links,
+            redis,
+            redis_links,
+            sentinels,
+        };
         cluster.recovered().await;
         cluster
     }
@@ -103,7 +133,10 @@ impl Cluster {
             for server in &self.redis {
                 roles.push(server.attempt::<String>("INFO replication").await.ok()?);
             }
-            let primary = self.redis_links.iter().position(|link| link.port == named[0].0)?;
+            let primary = self
+                .redis_links
+                .iter()
+                .position(|link| link.port == named[0].0)?;
             let is_settled = named.iter().all(|one| *one == named[0] && one.2)
                 && roles[primary].contains("role:master")
                 && roles[1 - primary].contains("link_status:up");
@@ -123,7 +156,12 @@ impl Cluster {
         let (_, failovers) = self.redis_primary().await;
         for reader in &self.fleet.0[1].replicas {
             let topics = async || {
-                reader.grpc().reader().list_topics(diptych_proto::ListTopicsRequest::default()).await.is_ok()
+                reader
+                    .grpc()
+                    .reader()
+                    .list_topics(diptych_proto::ListTopicsRequest::default())
+                    .await
+                    .is_ok()
             };
             until("the reader reads", 120, topics).await;
         }
@@ -148,11 +186,15 @@ impl Cluster {
             random.random_range(0..2),
             random.random_ratio(2, 3),
         );
-        let (mongo_primary, (redis_primary, failovers), start) =
-            (Mongo::primary(&self.mongo).await, self.redis_primary().await, now());
+        let (mongo_primary, (redis_primary, failovers), start) = (
+            Mongo::primary(&self.mongo).await,
+            self.redis_primary().await,
+            now(),
+        );
         match (harm, target) {
             (Harm::StepDown, _) => {
-                let step_down = doc! { "replSetStepDown": 3, "secondaryCatchUpPeriodSecs": 2, "force": true };
+                let step_down =
+                    doc! { "replSetStepDown": 3, "secondaryCatchUpPeriodSecs": 2, "force": true };
                 self.mongo[mongo_primary].admin(step_down).await;
             }
             (Harm::Flush, _) => {
@@ -160,21 +202,49 @@ impl Cluster {
                 tokio::time::sleep(lasts / 4).await;
             }
             (_, Target::Mongo) => {
-                let member = if is_primary { mongo_primary } else { (mongo_primary + 1 + one) % 3 };
-                apply(harm, &mut self.mongo[member].process, &self.mongo_links[member], lasts).await;
+                let member = if is_primary {
+                    mongo_primary
+                } else {
+                    (mongo_primary + 1 + one) % 3
+                };
+                apply(
+                    harm,
+                    &mut self.mongo[member].process,
+                    &self.mongo_links[member],
+                    lasts,
+                )
+                .await;
             }
             (_, Target::Redis) => {
-                let server = if is_primary { redis_primary } else { 1 - redis_primary };
-                apply(harm, &mut self.redis[server].process, &self.redis_links[server], lasts).await;
+                let server = if is_primary {
+                    redis_primary
+                } else {
+                    1 - redis_primary
+                };
+                apply(
+                    harm,
+                    &mut self.redis[server].process,
+                    &self.redis_links[server],
+                    lasts,
+                )
+                .await;
             }
             (_, Target::Service(role)) => {
                 let service = &mut self.fleet.0[role];
-                apply(harm, &mut service.replicas[one].process, &service.links[one], lasts / 2).await;
+                apply(
+                    harm,
+                    &mut service.replicas[one].process,
+                    &service.links[one],
+                    lasts / 2,
+                )
+                .await;
                 service.replicas[one].ready().await;
             }
         }
-        let (failed_over, is_of_redis) =
-            (self.recovered().await != failovers, matches!(target, Target::Redis));
+        let (failed_over, is_of_redis) = (
+            self.recovered().await != failovers,
+            matches!(target, Target::Redis),
+        );
         if failed_over {
             // Each client asks the Sentinels once a second.
             tokio::time::sleep(Duration::from_secs(2)).await;
@@ -187,9 +257,17 @@ impl Cluster {
                 Target::Redis => "Redis",
             }
         );
-        let parts_a_gateway =
-            is_of_redis && is_primary && harm != Harm::Flush || name == "Freeze gateway" || failed_over;
-        Fault { name, start, end: now(), is_of_redis, parts_a_gateway, failed_over }
+        let parts_a_gateway = is_of_redis && is_primary && harm != Harm::Flush
+            || name == "Freeze gateway"
+            || failed_over;
+        Fault {
+            name,
+            start,
+            end: now(),
+            is_of_redis,
+            parts_a_gateway,
+            failed_over,
+        }
     }
 }
 

@@ -35,9 +35,9 @@ impl Command {
     /// The state revision that a transition was made for.
     pub fn state(self) -> Option<u64> {
         match self {
-            Self::Publish { state, .. } | Self::Unpublish { state, .. } | Self::Rollback { state, .. } => {
-                Some(state)
-            }
+            Self::Publish { state, .. }
+            | Self::Unpublish { state, .. }
+            | Self::Rollback { state, .. } => Some(state),
             Self::Save { .. } => None,
         }
     }

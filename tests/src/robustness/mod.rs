@@ -29,8 +29,11 @@ const READERS: u64 = 3;
 
 /// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
 pub async fn run(seed: u64, transitions: u64, faults: usize) {
-    let (mut cluster, started, is_over) =
-        (Cluster::start().await, std::time::Instant::now(), AtomicBool::new(false));
+    let (mut cluster, started, is_over) = (
+        Cluster::start().await,
+        std::time::Instant::now(),
+        AtomicBool::new(false),
+    );
     let gateways = cluster
         .fleet
         .gateways()
@@ -44,7 +47,8 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         transitions: 0.into(),
     };
     let harming = async {
-        let (mut random, mut deck, mut made) = (StdRng::seed_from_u64(seed), Vec::new(), Vec::new());
+        let (mut random, mut deck, mut made) =
+            (StdRng::seed_from_u64(seed), Vec::new(), Vec::new());
         while made.len() < faults || workload.transitions.load(Relaxed) < transitions {
             assert!(made.len() < 3 * faults, "too few commands go through");
             if deck.is_empty() {
@@ -57,32 +61,52 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         is_over.store(true, Relaxed);
         made
     };
-    let editors = join_all((0..EDITORS).map(|n| workload.edit(seed * 100 + n, || is_over.load(Relaxed))));
-    let readers =
-        join_all((0..READERS).map(|n| workload.read(seed * 100 + 50 + n, || is_over.load(Relaxed))));
+    let editors =
+        join_all((0..EDITORS).map(|n| workload.edit(seed * 100 + n, || is_over.load(Relaxed))));
+    let readers = join_all(
+        (0..READERS).map(|n| workload.read(seed * 100 + 50 + n, || is_over.load(Relaxed))),
+    );
     let (faults, ..) = tokio::join!(harming, editors, readers);
 
     // An event that is still in its article's outbox is in no consumer's backlog yet.
     for article in 0..ARTICLES {
         let last = workload.get(&format!("articles/a{article}")).await["stateRevision"].take();
         let is_delivered = async || {
-            let found = workload.get(&format!("articles/a{article}/releases/{last}/deliveries")).await;
-            found["deliveries"].as_array().unwrap().iter().all(|delivery| delivery["status"] == "delivered")
+            let found = workload
+                .get(&format!("articles/a{article}/releases/{last}/deliveries"))
+                .await;
+            found["deliveries"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|delivery| delivery["status"] == "delivered")
         };
         until("Effects follow commits", 120, is_delivered).await;
     }
     let delivered = cluster.webhook.accepted();
     join_all((0..ARTICLES).map(|article| workload.conclude(article, &delivered))).await;
     let history = History {
-        articles: workload.articles.into_iter().map(|article| article.into_inner().unwrap()).collect(),
+        articles: workload
+            .articles
+            .into_iter()
+            .map(|article| article.into_inner().unwrap())
+            .collect(),
         faults,
     };
-    println!("Seed {seed}, {} s: {}", started.elapsed().as_secs(), summary(&history));
+    println!(
+        "Seed {seed}, {} s: {}",
+        started.elapsed().as_secs(),
+        summary(&history)
+    );
     let verdict = check::check(&history);
     if !verdict.0.is_empty() {
         let path = std::env::temp_dir().join(format!("diptych-history-{seed}.json"));
         std::fs::write(&path, serde_json::to_vec(&history).unwrap()).unwrap();
-        panic!("broken: {:#?}\nThe history is in {}", verdict.0, path.display());
+        panic!(
+            "broken: {:#?}\nThe history is in {}",
+            verdict.0,
+            path.display()
+        );
     }
     println!("No guarantee was broken.");
 }
@@ -94,12 +118,21 @@ fn summary(History { articles, faults }: &History) -> String {
     );
     format!(
         "{} transitions; {} faults of {} kinds, {} with a Redis failover; {} writes, {} with an unknown outcome; {} reads, {} failed",
-        articles.iter().map(|article| article.releases.len()).sum::<usize>(),
+        articles
+            .iter()
+            .map(|article| article.releases.len())
+            .sum::<usize>(),
         faults.len(),
-        faults.iter().map(|fault| &fault.name).collect::<BTreeSet<_>>().len(),
+        faults
+            .iter()
+            .map(|fault| &fault.name)
+            .collect::<BTreeSet<_>>()
+            .len(),
         faults.iter().filter(|fault| fault.failed_over).count(),
         writes.clone().count(),
-        writes.filter(|write| write.outcome == Outcome::Unknown).count(),
+        writes
+            .filter(|write| write.outcome == Outcome::Unknown)
+            .count(),
         reads.clone().count(),
         reads.filter(|read| read.seen == Seen::Failed).count(),
     )

@@ -25,18 +25,35 @@ pub struct Workload {
 }
 
 fn mark_in(text: &str) -> u64 {
-    text.split_once("~m").and_then(|(_, rest)| rest.split_once('m')?.0.parse().ok()).unwrap_or(0)
+    text.split_once("~m")
+        .and_then(|(_, rest)| rest.split_once('m')?.0.parse().ok())
+        .unwrap_or(0)
 }
 
 fn marks(found: &Value) -> Marks {
-    LOCALES.map(|locale| mark_in(found["draft"]["editions"][locale]["title"].as_str().unwrap_or_default()))
+    LOCALES.map(|locale| {
+        mark_in(
+            found["draft"]["editions"][locale]["title"]
+                .as_str()
+                .unwrap_or_default(),
+        )
+    })
 }
 
 fn outcome(answer: Option<Answer>) -> Outcome {
-    let Some(answer) = answer else { return Outcome::Unknown };
+    let Some(answer) = answer else {
+        return Outcome::Unknown;
+    };
     let (body, is_fresh) = (answer.json(), answer.status == 200);
-    match (body["committedStateRevision"].as_u64(), body["stateCommitted"].as_bool()) {
-        (Some(state), _) => Outcome::Committed { state, replayed: body["replayed"] == true, is_fresh },
+    match (
+        body["committedStateRevision"].as_u64(),
+        body["stateCommitted"].as_bool(),
+    ) {
+        (Some(state), _) => Outcome::Committed {
+            state,
+            replayed: body["replayed"] == true,
+            is_fresh,
+        },
         _ if is_fresh => Outcome::Saved,
         (_, Some(false)) => Outcome::Refused,
         _ => Outcome::Unknown,
@@ -45,13 +62,18 @@ fn outcome(answer: Option<Answer>) -> Outcome {
 
 impl Workload {
     fn request(&self, gateway: usize, method: &str, path: &str) -> reqwest::RequestBuilder {
-        self.gateways[gateway][0].request(method, &format!("/v1/{path}")).bearer_auth(TOKEN)
+        self.gateways[gateway][0]
+            .request(method, &format!("/v1/{path}"))
+            .bearer_auth(TOKEN)
     }
 
     /// Asks until it is answered.
     pub async fn get(&self, path: &str) -> Value {
         crate::eventually(path, 60, async || {
-            Answer::attempt(self.request(0, "GET", path)).await.ok().filter(|answer| answer.status == 200)
+            Answer::attempt(self.request(0, "GET", path))
+                .await
+                .ok()
+                .filter(|answer| answer.status == 200)
         })
         .await
         .json()
@@ -60,7 +82,12 @@ impl Workload {
     /// Whether to send it again.
     async fn send(&self, gateway: usize, article: usize, command: Command, key: &str) -> bool {
         let (method, path, body) = match command {
-            Command::Save { expected, side, mark, .. } => {
+            Command::Save {
+                expected,
+                side,
+                mark,
+                ..
+            } => {
                 let mut draft = draft(&format!("~m{mark}m"));
                 match side.map(|side| LOCALES[side]) {
                     Some(locale) => (
@@ -68,9 +95,11 @@ impl Workload {
                         format!("draft/{locale}"),
                         json!({ "expectedDraftRevision": expected, "edition": draft["editions"][locale].take() }),
                     ),
-                    None => {
-                        ("PUT", "draft".into(), json!({ "expectedDraftRevision": expected, "draft": draft }))
-                    }
+                    None => (
+                        "PUT",
+                        "draft".into(),
+                        json!({ "expectedDraftRevision": expected, "draft": draft }),
+                    ),
                 }
             }
             Command::Publish { draft, state, .. } => (
@@ -83,9 +112,11 @@ impl Workload {
                 "unpublish".into(),
                 json!({ "expectedPublishedRevision": published, "expectedStateRevision": state }),
             ),
-            Command::Rollback { to, state } => {
-                ("POST", "rollback".into(), json!({ "toStateRevision": to, "expectedStateRevision": state }))
-            }
+            Command::Rollback { to, state } => (
+                "POST",
+                "rollback".into(),
+                json!({ "toStateRevision": to, "expectedStateRevision": state }),
+            ),
         };
         let (request, start) = (
             self.request(gateway, method, &format!("articles/a{article}/{path}"))
@@ -94,34 +125,51 @@ impl Workload {
             now(),
         );
         let answer = Answer::attempt(request).await.ok();
-        let (should_repeat, outcome) =
-            (answer.as_ref().is_none_or(|answer| answer.status == 503), outcome(answer));
+        let (should_repeat, outcome) = (
+            answer.as_ref().is_none_or(|answer| answer.status == 503),
+            outcome(answer),
+        );
         if matches!(outcome, Outcome::Committed { state, replayed: false, .. } if command.state() != Some(state))
         {
             self.transitions.fetch_add(1, Relaxed);
         }
-        self.articles[article].lock().unwrap().writes.push(Write { command, outcome, start, end: now() });
+        self.articles[article].lock().unwrap().writes.push(Write {
+            command,
+            outcome,
+            start,
+            end: now(),
+        });
         should_repeat
     }
 
     /// What an editor does next, having looked at the article.
     async fn choose(&self, article: usize, random: &mut StdRng) -> Option<Command> {
-        let found =
-            Answer::attempt(self.request(random.random_range(0..2), "GET", &format!("articles/a{article}")))
-                .await
-                .ok()
-                .filter(|found| found.status < 500)?
-                .json();
+        let found = Answer::attempt(self.request(
+            random.random_range(0..2),
+            "GET",
+            &format!("articles/a{article}"),
+        ))
+        .await
+        .ok()
+        .filter(|found| found.status < 500)?
+        .json();
         let [draft, published, state] = ["draftRevision", "publishedRevision", "stateRevision"]
             .map(|name| found[name].as_u64().unwrap_or(0));
         let (saw, is_live) = (marks(&found), found["state"] == "published");
-        let save =
-            |side| Command::Save { expected: draft, side, mark: self.marks.fetch_add(1, Relaxed), saw };
+        let save = |side| Command::Save {
+            expected: draft,
+            side,
+            mark: self.marks.fetch_add(1, Relaxed),
+            saw,
+        };
         Some(match random.random_range(0..10) {
             _ if draft == 0 => save(None),
             side @ (0 | 1) => save(Some(side)),
             2 | 3 if is_live => Command::Unpublish { published, state },
-            4 if state > 0 => Command::Rollback { to: state - random.random_range(0..state.min(5)), state },
+            4 if state > 0 => Command::Rollback {
+                to: state - random.random_range(0..state.min(5)),
+                state,
+            },
             _ if is_live && draft == published => save(None),
             _ => Command::Publish { draft, state, saw },
         })
@@ -136,18 +184,32 @@ impl Workload {
                 tokio::time::sleep(Duration::from_millis(50)).await;
                 continue;
             };
-            let key = if random.random() { format!("{:x}", random.random::<u64>()) } else { String::new() };
+            let key = if random.random() {
+                format!("{:x}", random.random::<u64>())
+            } else {
+                String::new()
+            };
             held.insert(0, (article, command, key));
             held.truncate(20);
-            let age = if random.random_ratio(1, 8) { random.random_range(0..held.len()) } else { 0 };
+            let age = if random.random_ratio(1, 8) {
+                random.random_range(0..held.len())
+            } else {
+                0
+            };
             let (article, command, key) = &held[age];
             if random.random_ratio(1, 5) {
-                tokio::join!(self.send(0, *article, *command, key), self.send(1, *article, *command, key));
+                tokio::join!(
+                    self.send(0, *article, *command, key),
+                    self.send(1, *article, *command, key)
+                );
                 continue;
             }
             // Some callers give up, and leave the effects to the outbox.
             for _ in 0..random.random_range(1..4) {
-                if !self.send(random.random_range(0..2), *article, *command, key).await {
+                if !self
+                    .send(random.random_range(0..2), *article, *command, key)
+                    .await
+                {
                     break;
                 }
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -157,17 +219,26 @@ impl Workload {
 
     pub async fn look(&self, gateway: usize, article: usize, side: usize, prefix: &str) {
         let (request, start) = (
-            self.gateways[gateway][1]
-                .request("GET", &format!("{prefix}/{}/articles/a{article}", LOCALES[side])),
+            self.gateways[gateway][1].request(
+                "GET",
+                &format!("{prefix}/{}/articles/a{article}", LOCALES[side]),
+            ),
             now(),
         );
         let seen = match Answer::attempt(request).await {
-            Ok(page) if page.status == 200 => Seen::Text { side, mark: mark_in(&page.text()) },
+            Ok(page) if page.status == 200 => Seen::Text {
+                side,
+                mark: mark_in(&page.text()),
+            },
             Ok(page) if page.status == 404 => Seen::Missing,
             Ok(page) if page.status == 410 => Seen::Gone,
             _ => Seen::Failed,
         };
-        self.articles[article].lock().unwrap().reads.push(Read { seen, start, end: now() });
+        self.articles[article].lock().unwrap().reads.push(Read {
+            seen,
+            start,
+            end: now(),
+        });
     }
 
     /// Alternates languages and gateways on one article at a time.
@@ -180,7 +251,11 @@ impl Workload {
                     random.random_range(0..2),
                     article,
                     turn % 2,
-                    if random.random_ratio(1, 4) { "/api/v1" } else { "" },
+                    if random.random_ratio(1, 4) {
+                        "/api/v1"
+                    } else {
+                        ""
+                    },
                 )
                 .await;
             }
@@ -190,15 +265,23 @@ impl Workload {
 
     /// Fills in how the article ended up.
     pub async fn conclude(&self, article: usize, delivered: &[(String, Value)]) {
-        let (settled, path, mut releases, mut token) =
-            (now(), format!("articles/a{article}"), Vec::new(), String::new());
+        let (settled, path, mut releases, mut token) = (
+            now(),
+            format!("articles/a{article}"),
+            Vec::new(),
+            String::new(),
+        );
         for (gateway, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             self.look(gateway, article, side, "").await;
         }
         loop {
-            let page = self.get(&format!("{path}/releases?pageSize=200&pageToken={token}")).await;
+            let page = self
+                .get(&format!("{path}/releases?pageSize=200&pageToken={token}"))
+                .await;
             for release in page["releases"].as_array().unwrap() {
-                let content = self.get(&format!("{path}/releases/{}", release["stateRevision"])).await;
+                let content = self
+                    .get(&format!("{path}/releases/{}", release["stateRevision"]))
+                    .await;
                 releases.push(Release {
                     event: release["eventId"].as_str().unwrap().into(),
                     state: release["stateRevision"].as_u64().unwrap(),
@@ -226,6 +309,12 @@ impl Workload {
             .map(|(id, _)| id.clone())
             .collect();
         let mut record = self.articles[article].lock().unwrap();
-        *record = Article { releases, draft, delivered, settled, ..std::mem::take(&mut record) };
+        *record = Article {
+            releases,
+            draft,
+            delivered,
+            settled,
+            ..std::mem::take(&mut record)
+        };
     }
 }

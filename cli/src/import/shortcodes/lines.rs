@@ -17,7 +17,10 @@ fn is_blank(line: &str) -> bool {
 
 impl Lines {
     pub fn new(origin: usize) -> Self {
-        Self { lines: vec![(String::new(), origin)], resume: None }
+        Self {
+            lines: vec![(String::new(), origin)],
+            resume: None,
+        }
     }
 
     /// Adds the file's own text, which starts on the line `origin`.
@@ -42,12 +45,19 @@ impl Lines {
     }
 
     fn add(&mut self, text: &str, origin: Option<usize>) {
-        let Some(last) = self.lines.last_mut() else { return };
+        let Some(last) = self.lines.last_mut() else {
+            return;
+        };
         match self.resume {
             Some(_) if is_blank(text) => {}
             Some(indent) => {
-                (*last, self.resume) =
-                    ((" ".repeat(indent) + text.trim_start(), origin.unwrap_or(last.1)), None)
+                (*last, self.resume) = (
+                    (
+                        " ".repeat(indent) + text.trim_start(),
+                        origin.unwrap_or(last.1),
+                    ),
+                    None,
+                )
             }
             None => last.0.push_str(text),
         }
@@ -66,11 +76,21 @@ impl Lines {
         let mut inner = inner.lines;
         let origin = inner.first().map_or(0, |(_, origin)| *origin);
         // The first line is what followed the tag on its own line.
-        let margin =
-            inner.iter().skip(1).filter(|(line, _)| !is_blank(line)).map(|(line, _)| indent_of(line)).min();
+        let margin = inner
+            .iter()
+            .skip(1)
+            .filter(|(line, _)| !is_blank(line))
+            .map(|(line, _)| indent_of(line))
+            .min();
         let indent = margin.map_or(tag_indent, |margin| margin.min(tag_indent));
         for (i, (line, _)) in inner.iter_mut().enumerate() {
-            line.drain(..if i == 0 { indent_of(line) } else { indent_of(line).min(margin.unwrap_or(0)) });
+            line.drain(
+                ..if i == 0 {
+                    indent_of(line)
+                } else {
+                    indent_of(line).min(margin.unwrap_or(0))
+                },
+            );
         }
         trim(&mut inner);
 
@@ -80,25 +100,43 @@ impl Lines {
         if self.lines.last().is_some_and(|(line, _)| !is_blank(line)) {
             self.lines.push((String::new(), origin));
         }
-        let ours = |lines: &[String]| lines.iter().map(|line| (line.clone(), origin)).collect::<Vec<_>>();
+        let ours = |lines: &[String]| {
+            lines
+                .iter()
+                .map(|line| (line.clone(), origin))
+                .collect::<Vec<_>>()
+        };
         for (line, origin) in [ours(before), inner, ours(after)].concat() {
             let line = format!("{:indent$}{prefix}{line}", "");
             self.lines.push((
-                if line.trim_ascii() == prefix.trim_ascii() { line.trim_ascii_end().into() } else { line },
+                if line.trim_ascii() == prefix.trim_ascii() {
+                    line.trim_ascii_end().into()
+                } else {
+                    line
+                },
                 origin,
             ));
         }
-        self.lines.extend([(String::new(), origin), (String::new(), origin)]);
+        self.lines
+            .extend([(String::new(), origin), (String::new(), origin)]);
         self.resume = Some(indent);
     }
 
     pub fn finish(mut self) -> (String, Vec<usize>) {
         trim(&mut self.lines);
-        self.lines.into_iter().map(|(line, origin)| (line + "\n", origin)).unzip()
+        self.lines
+            .into_iter()
+            .map(|(line, origin)| (line + "\n", origin))
+            .unzip()
     }
 }
 
 fn trim(lines: &mut Vec<(String, usize)>) {
-    lines.truncate(lines.iter().rposition(|(line, _)| !is_blank(line)).map_or(0, |last| last + 1));
+    lines.truncate(
+        lines
+            .iter()
+            .rposition(|(line, _)| !is_blank(line))
+            .map_or(0, |last| last + 1),
+    );
     lines.drain(..lines.iter().take_while(|(line, _)| is_blank(line)).count());
 }

@@ -29,7 +29,11 @@ enum Shape {
     /// This text, in the place of the tag.
     Text(String),
     /// What it holds, as a block between these lines, with `prefix` before each.
-    Block { before: Vec<String>, prefix: &'static str, after: Vec<String> },
+    Block {
+        before: Vec<String>,
+        prefix: &'static str,
+        after: Vec<String>,
+    },
     /// Nothing, and what it holds goes too.
     Hidden,
     /// What it holds, with this warning.
@@ -46,9 +50,21 @@ pub struct Converted {
 pub fn convert(body: &str, first_line: usize, params: &Params<'_>) -> Converted {
     let line_ends = body.match_indices('\n').map(|(at, _)| at).collect();
     let (tags, warnings) = (tags::find(body), Vec::new());
-    let mut converter = Converter { body, tags: &tags, params, first_line, line_ends, warnings, inserted: 0 };
+    let mut converter = Converter {
+        body,
+        tags: &tags,
+        params,
+        first_line,
+        line_ends,
+        warnings,
+        inserted: 0,
+    };
     let (markdown, lines) = converter.convert(0..body.len(), 0..tags.len(), 0).finish();
-    Converted { markdown, lines, warnings: converter.warnings }
+    Converted {
+        markdown,
+        lines,
+        warnings: converter.warnings,
+    }
 }
 
 struct Converter<'a, 'p> {
@@ -68,26 +84,30 @@ impl Converter<'_, '_> {
 
     /// Converts a part of the body, in which these of the tags lie.
     fn convert(&mut self, part: Range<usize>, tags: Range<usize>, depth: usize) -> Lines {
-        let (mut out, mut copied, mut next) = (Lines::new(self.line(part.start)), part.start, tags.start);
+        let (mut out, mut copied, mut next) =
+            (Lines::new(self.line(part.start)), part.start, tags.start);
         while let Some(tag) = self.tags[..tags.end].get(next) {
             out.text(&self.body[copied..tag.span.start], self.line(copied));
             (copied, next) = (tag.span.end, next + 1);
             let line = self.line(tag.span.start);
             let shape = match FAMILIES.iter().find_map(|family| family(tag, self.params)) {
                 _ if tag.is_closing => continue,
-                _ if depth == MAX_DEPTH => {
-                    Shape::Lost("has shortcodes that are nested too deeply; only their text is kept".into())
-                }
+                _ if depth == MAX_DEPTH => Shape::Lost(
+                    "has shortcodes that are nested too deeply; only their text is kept".into(),
+                ),
                 Some(shape) => shape,
                 None => Shape::Lost(format!(
                     "has the unknown shortcode `{:.60}`; only the text inside it is kept",
                     tag.name
                 )),
             };
-            let closing = tag.closed_by.and_then(|place| Some((place, self.tags[..tags.end].get(place)?)));
-            let (inside, held) = closing.map_or((copied..copied, next..next), |(place, closing)| {
-                (copied..closing.span.start, next..place)
-            });
+            let closing = tag
+                .closed_by
+                .and_then(|place| Some((place, self.tags[..tags.end].get(place)?)));
+            let (inside, held) = closing
+                .map_or((copied..copied, next..next), |(place, closing)| {
+                    (copied..closing.span.start, next..place)
+                });
             match shape {
                 Shape::Text(text) if self.inserted < MAX_INSERTED_BYTES => {
                     self.inserted += text.len();
@@ -100,7 +120,11 @@ impl Converter<'_, '_> {
                     continue;
                 }
                 Shape::Hidden => {}
-                Shape::Block { before, prefix, after } => {
+                Shape::Block {
+                    before,
+                    prefix,
+                    after,
+                } => {
                     let inner = self.convert(inside.clone(), held.clone(), depth + 1);
                     out.block(inner, tag.indent, &before, prefix, &after);
                 }
@@ -114,7 +138,12 @@ impl Converter<'_, '_> {
 
 /// Text from an argument, for a place where Markdown is read.
 fn escape(text: &str) -> String {
-    let escaped = |c: char| ["\\[]<>*_`&".contains(c).then_some('\\'), Some(if c == '\n' { ' ' } else { c })];
+    let escaped = |c: char| {
+        [
+            "\\[]<>*_`&".contains(c).then_some('\\'),
+            Some(if c == '\n' { ' ' } else { c }),
+        ]
+    };
     text.chars().flat_map(escaped).flatten().collect()
 }
 

@@ -16,28 +16,54 @@ const FENCE: &str = "`````";
 
 pub fn shape(tag: &Tag<'_>, _: &Params<'_>) -> Option<Shape> {
     if GROUPS.contains(&&*tag.name) {
-        return Some(Shape::Block { before: Vec::new(), prefix: "", after: Vec::new() });
+        return Some(Shape::Block {
+            before: Vec::new(),
+            prefix: "",
+            after: Vec::new(),
+        });
     }
     if tag.name == "highlight" {
-        let opening = format!("{FENCE}{}", tag.positional(0).unwrap_or_default().replace(['`', '\n'], ""));
-        return Some(Shape::Block { before: vec![opening], prefix: "", after: vec![FENCE.into()] });
+        let opening = format!(
+            "{FENCE}{}",
+            tag.positional(0)
+                .unwrap_or_default()
+                .replace(['`', '\n'], "")
+        );
+        return Some(Shape::Block {
+            before: vec![opening],
+            prefix: "",
+            after: vec![FENCE.into()],
+        });
     }
     let (label, is_open) = match SECTIONS.iter().find(|(name, ..)| *name == tag.name) {
         Some((_, names, is_open)) => (tag.argument(names, 0), *is_open),
         None if tag.name == CONTAINER => (tag.positional(1), false),
         None => return None,
     };
-    let label = label.unwrap_or_default().replace('&', "&amp;").replace('<', "&lt;").replace('\n', " ");
+    let label = label
+        .unwrap_or_default()
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('\n', " ");
     let mut before = vec![
-        format!("<details{}><summary>{label}</summary>", if is_open { " open" } else { "" }),
+        format!(
+            "<details{}><summary>{label}</summary>",
+            if is_open { " open" } else { "" }
+        ),
         String::new(),
     ];
     let mut after = vec![String::new(), "</details>".into()];
     // Docsy shows a tab that has a language as code.
-    if let Some(language) = tag.named(&["lang", "codelang"]).filter(|_| tag.named(&["text"]) != Some("true"))
+    if let Some(language) = tag
+        .named(&["lang", "codelang"])
+        .filter(|_| tag.named(&["text"]) != Some("true"))
     {
         before.push(format!("{FENCE}{}", language.replace(['`', '\n'], "")));
         after.insert(0, FENCE.into());
     }
-    Some(Shape::Block { before, prefix: "", after })
+    Some(Shape::Block {
+        before,
+        prefix: "",
+        after,
+    })
 }

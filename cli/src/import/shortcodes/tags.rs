@@ -28,12 +28,20 @@ pub struct Tag<'a> {
 impl Tag<'_> {
     /// The first of these arguments that it has.
     pub fn named(&self, names: &[&str]) -> Option<&str> {
-        let find = |name: &&str| self.arguments.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        let find = |name: &&str| {
+            self.arguments
+                .iter()
+                .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        };
         names.iter().find_map(find).map(|(_, value)| value.as_str())
     }
 
     pub fn positional(&self, place: usize) -> Option<&str> {
-        self.arguments.iter().filter(|(name, _)| name.is_empty()).nth(place).map(|(_, value)| value.as_str())
+        self.arguments
+            .iter()
+            .filter(|(name, _)| name.is_empty())
+            .nth(place)
+            .map(|(_, value)| value.as_str())
     }
 
     /// By one of these names, or else by position.
@@ -57,8 +65,9 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
         | ^ (?<import>import) \x20 .* \x20 from \x20 ['"] @(?:theme|site|docusaurus)/ .* $"#,
     )
 });
-static ARGUMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`|([^\s"]+))"#));
+static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?:([\w-]+)\s*=\s*)?(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`|([^\s"]+))"#)
+});
 
 fn arguments(text: &str) -> Vec<(&str, String)> {
     let value = |found: &Captures<'_>| {
@@ -81,47 +90,90 @@ pub fn find(body: &str) -> Vec<Tag<'_>> {
     let (mut seen, mut line_start) = (0, 0);
     for found in TAG.captures_iter(body) {
         let part = |name: &str| found.name(name).map(|part| part.as_str());
-        let span = found.name("container").map_or(found.get_match().start(), |marker| marker.start())
+        let span = found
+            .name("container")
+            .map_or(found.get_match().start(), |marker| marker.start())
             ..found.get_match().end();
         if code.holds(span.start) {
             continue;
         }
-        (line_start, seen) =
-            (body[seen..span.start].rfind('\n').map_or(line_start, |at| seen + at + 1), span.start);
-        let indent = body[line_start..].bytes().take(200).take_while(|byte| *byte == b' ').count();
+        (line_start, seen) = (
+            body[seen..span.start]
+                .rfind('\n')
+                .map_or(line_start, |at| seen + at + 1),
+            span.start,
+        );
+        let indent = body[line_start..]
+            .bytes()
+            .take(200)
+            .take_while(|byte| *byte == b' ')
+            .count();
         let (name, arguments) = match (part("name").or(part("mdx")), part("kind"), part("shown")) {
-            (Some(name), ..) => {
-                (name.to_lowercase(), arguments(part("arguments").or(part("properties")).unwrap_or_default()))
-            }
+            (Some(name), ..) => (
+                name.to_lowercase(),
+                arguments(part("arguments").or(part("properties")).unwrap_or_default()),
+            ),
             (_, Some(kind), _) => (
                 CONTAINER.into(),
-                vec![("", kind.to_lowercase()), ("", title(part("title").unwrap_or_default()))],
+                vec![
+                    ("", kind.to_lowercase()),
+                    ("", title(part("title").unwrap_or_default())),
+                ],
             ),
             (.., Some(shown)) => (
                 SHOWN.into(),
-                vec![("", format!("{{{{{}}}}}", shown.replacen("/*", "", 1).replacen("*/", "", 1)))],
+                vec![(
+                    "",
+                    format!(
+                        "{{{{{}}}}}",
+                        shown.replacen("/*", "", 1).replacen("*/", "", 1)
+                    ),
+                )],
             ),
-            _ => (if part("import").is_some() { IMPORT } else { CONTAINER }.into(), Vec::new()),
+            _ => (
+                if part("import").is_some() {
+                    IMPORT
+                } else {
+                    CONTAINER
+                }
+                .into(),
+                Vec::new(),
+            ),
         };
-        let is_closing = part("closing").or(part("mdx_closing")).or(part("end")).is_some();
+        let is_closing = part("closing")
+            .or(part("mdx_closing"))
+            .or(part("end"))
+            .is_some();
         let is_whole = part("also_closed").is_some()
             || part("arguments").is_some_and(|text| text.trim_end().ends_with(" /"));
         if is_closing && open_by_name.get(&name).is_some_and(|count| *count > 0) {
             // Those that were opened in between have no closing tag.
             while let Some(place) = open.pop() {
-                open_by_name.entry(tags[place].name.clone()).and_modify(|count| *count -= 1);
+                open_by_name
+                    .entry(tags[place].name.clone())
+                    .and_modify(|count| *count -= 1);
                 if tags[place].name == name {
                     tags[place].closed_by = Some(tags.len());
                     break;
                 }
             }
-        } else if is_closing && name == CONTAINER && !body[line_start..span.start].trim_start().is_empty() {
+        } else if is_closing
+            && name == CONTAINER
+            && !body[line_start..span.start].trim_start().is_empty()
+        {
             continue;
         } else if !is_closing && !is_whole {
             open.push(tags.len());
             *open_by_name.entry(name.clone()).or_default() += 1;
         }
-        tags.push(Tag { name, span, indent, is_closing, closed_by: None, arguments });
+        tags.push(Tag {
+            name,
+            span,
+            indent,
+            is_closing,
+            closed_by: None,
+            arguments,
+        });
     }
     tags
 }
@@ -129,11 +181,22 @@ pub fn find(body: &str) -> Vec<Tag<'_>> {
 /// A container's title, from `Title`, `[Title]` or `{title="Title"}`.
 fn title(text: &str) -> String {
     let text = text.trim();
-    match text.strip_prefix('{').and_then(|text| text.strip_suffix('}')) {
+    match text
+        .strip_prefix('{')
+        .and_then(|text| text.strip_suffix('}'))
+    {
         Some(inside) => {
-            arguments(inside).into_iter().find(|(name, _)| *name == "title").unwrap_or_default().1
+            arguments(inside)
+                .into_iter()
+                .find(|(name, _)| *name == "title")
+                .unwrap_or_default()
+                .1
         }
-        None => text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text).into(),
+        None => text
+            .strip_prefix('[')
+            .and_then(|text| text.strip_suffix(']'))
+            .unwrap_or(text)
+            .into(),
     }
 }
 
@@ -146,18 +209,23 @@ impl Code {
     pub fn of(body: &str) -> Self {
         static STRUCTURE: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\{\{[<%]\s*/?(?:tab|alert)|</?Tab|^\s*:::"));
-        let events =
-            Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+        let events = Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
+            .into_offset_iter();
         let code = events.filter(|(event, range)| match event {
             Event::Start(pulldown_cmark::Tag::CodeBlock(CodeBlockKind::Indented)) => {
                 !STRUCTURE.is_match(&body[range.clone()])
             }
-            other => matches!(other, Event::Code(_) | Event::Start(pulldown_cmark::Tag::CodeBlock(_))),
+            other => matches!(
+                other,
+                Event::Code(_) | Event::Start(pulldown_cmark::Tag::CodeBlock(_))
+            ),
         });
         Self(code.map(|(_, range)| range).collect())
     }
 
     pub fn holds(&self, at: usize) -> bool {
-        self.0.get(self.0.partition_point(|code| code.end <= at)).is_some_and(|code| code.start <= at)
+        self.0
+            .get(self.0.partition_point(|code| code.end <= at))
+            .is_some_and(|code| code.start <= at)
     }
 }

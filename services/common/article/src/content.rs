@@ -80,15 +80,28 @@ fn size_of(parts: &[&str]) -> usize {
 
 impl Topic {
     fn size(&self) -> usize {
-        size_of(&[&self.slug]) + self.names.values().map(|name| size_of(&[name])).sum::<usize>()
+        size_of(&[&self.slug])
+            + self
+                .names
+                .values()
+                .map(|name| size_of(&[name]))
+                .sum::<usize>()
     }
 }
 
 impl Edition {
     fn size(&self) -> usize {
-        let sources: usize = self.sources.iter().map(|s| size_of(&[&s.title, &s.url])).sum();
+        let sources: usize = self
+            .sources
+            .iter()
+            .map(|s| size_of(&[&s.title, &s.url]))
+            .sum();
         // An alias is stored again where it is indexed.
-        let aliases: usize = self.aliases.iter().map(|alias| size_of(&[alias, alias])).sum();
+        let aliases: usize = self
+            .aliases
+            .iter()
+            .map(|alias| size_of(&[alias, alias]))
+            .sum();
         size_of(&[&self.title, &self.description, &self.markdown]) + sources + aliases
     }
 }
@@ -97,7 +110,9 @@ impl Draft {
     /// A locale may have been taken off the site since the text was written.
     pub fn keep_locales_of(&mut self, site: &Site) {
         self.editions.retain(|code, _| site.locale(code).is_some());
-        self.topic.names.retain(|code, _| site.locale(code).is_some());
+        self.topic
+            .names
+            .retain(|code, _| site.locale(code).is_some());
     }
 
     pub fn digest(&self) -> Digest {
@@ -118,7 +133,12 @@ impl Snapshot {
             Some((locale, ReleasedEdition { reviewed, body }))
         });
         let (topic, date) = (draft.topic.clone(), draft.date.clone());
-        Self { topic, editions: editions.collect(), date, media }
+        Self {
+            topic,
+            editions: editions.collect(),
+            date,
+            media,
+        }
     }
 
     /// The text that it was made from, and what that was rendered to.
@@ -128,13 +148,24 @@ impl Snapshot {
             .into_iter()
             .map(|(locale, edition)| ((locale.clone(), edition.reviewed), (locale, edition.body)));
         let (editions, bodies) = parts.unzip();
-        (Draft { topic: self.topic, editions, date: self.date }, bodies)
+        (
+            Draft {
+                topic: self.topic,
+                editions,
+                date: self.date,
+            },
+            bodies,
+        )
     }
 
     /// Measured like [`Draft::size`].
     pub fn size(&self) -> usize {
         let edition = |ReleasedEdition { reviewed, body }: &ReleasedEdition| {
-            let outline: usize = body.headings.iter().map(|h| size_of(&[&h.id, &h.text])).sum();
+            let outline: usize = body
+                .headings
+                .iter()
+                .map(|h| size_of(&[&h.id, &h.text]))
+                .sum();
             reviewed.size() + size_of(&[&body.html]) + outline
         };
         let media = self.media.len() * 4 * ITEM;
@@ -159,5 +190,8 @@ impl Snapshot {
 
 /// Static hosts serve `/a`, `/a/` and `/a/index.html` alike, so old links come in all three forms.
 pub fn alias_key(decoded_path: &str) -> &str {
-    decoded_path.strip_suffix("/index.html").unwrap_or(decoded_path).trim_end_matches('/')
+    decoded_path
+        .strip_suffix("/index.html")
+        .unwrap_or(decoded_path)
+        .trim_end_matches('/')
 }

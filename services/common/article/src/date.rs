@@ -21,7 +21,10 @@ const OFFSETS: [&str; 2] = [" %z", " %:z"];
 
 pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     let text = text.trim();
-    match with_offset(text).or_else(|| without_offset(text)).filter(has_full_year) {
+    match with_offset(text)
+        .or_else(|| without_offset(text))
+        .filter(has_full_year)
+    {
         Some(time) => Ok(time),
         None => year_last(text),
     }
@@ -39,16 +42,21 @@ pub fn sortable(time: Timestamp) -> String {
 }
 
 fn with_offset(text: &str) -> Option<Timestamp> {
-    let spaced = |offset: &&str| Timestamp::strptime(format!("%Y-%m-%d %H:%M:%S{offset}"), text).ok();
+    let spaced =
+        |offset: &&str| Timestamp::strptime(format!("%Y-%m-%d %H:%M:%S{offset}"), text).ok();
     (text.parse().ok())
         .or_else(|| OFFSETS.iter().find_map(spaced))
         .or_else(|| Some(rfc2822::parse(text).ok()?.timestamp()))
 }
 
 fn without_offset(text: &str) -> Option<Timestamp> {
-    let mut formats = DAYS.iter().flat_map(|day| TIMES.map(|time| format!("{day}{time}")));
+    let mut formats = DAYS
+        .iter()
+        .flat_map(|day| TIMES.map(|time| format!("{day}{time}")));
     let spelt = || formats.find_map(|format| civil::DateTime::strptime(format, text).ok());
-    TimeZone::UTC.to_timestamp(text.parse().ok().or_else(spelt)?).ok()
+    TimeZone::UTC
+        .to_timestamp(text.parse().ok().or_else(spelt)?)
+        .ok()
 }
 
 /// `01/02/03` is not the year 1.
@@ -64,8 +72,12 @@ fn year_last(text: &str) -> Result<Timestamp, &'static str> {
         TimeZone::UTC.to_timestamp(day).ok().filter(has_full_year)
     };
     match (read("%d/%m/%Y"), read("%m/%d/%Y")) {
-        (Some(a), Some(b)) if a != b => Err("could have the day or the month first; write YYYY-MM-DD"),
-        (a, b) => a.or(b).ok_or("is not a date; write YYYY-MM-DD or an RFC 3339 time"),
+        (Some(a), Some(b)) if a != b => {
+            Err("could have the day or the month first; write YYYY-MM-DD")
+        }
+        (a, b) => a
+            .or(b)
+            .ok_or("is not a date; write YYYY-MM-DD or an RFC 3339 time"),
     }
 }
 
@@ -80,13 +92,21 @@ mod tests {
             2024-03-19 00:00|2024/3/19 0:00:00|2024-03-19T08:00:00+08:00|2024-03-19 08:00:00 +0800|\
             Tue, 19 Mar 2024 00:00:00 GMT| 2024-03-19T00:00:00.000Z ";
         for text in spellings.split('|') {
-            assert_eq!(parse(text).map(spell).as_deref(), Ok("2024-03-19"), "{text}");
+            assert_eq!(
+                parse(text).map(spell).as_deref(),
+                Ok("2024-03-19"),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn doubtful_dates_are_refused() {
-        assert!(parse("01/02/2024").unwrap_err().contains("day or the month"));
+        assert!(
+            parse("01/02/2024")
+                .unwrap_err()
+                .contains("day or the month")
+        );
         for text in ["", "soon", "2024-02-30", "01/02/03"] {
             assert!(parse(text).unwrap_err().contains("not a date"), "{text}");
         }

@@ -13,7 +13,12 @@ pub struct Violation {
 
 impl Violation {
     pub fn new(field: impl Into<String>, code: &str, description: impl Into<String>) -> Self {
-        Self { field: field.into(), code: code.into(), description: description.into(), line: None }
+        Self {
+            field: field.into(),
+            code: code.into(),
+            description: description.into(),
+            line: None,
+        }
     }
 
     pub fn required(field: impl Into<String>) -> Self {
@@ -21,7 +26,10 @@ impl Violation {
     }
 
     pub fn at(self, line: usize) -> Self {
-        Self { line: u32::try_from(line).ok(), ..self }
+        Self {
+            line: u32::try_from(line).ok(),
+            ..self
+        }
     }
 }
 
@@ -94,7 +102,10 @@ impl From<Violation> for Failure {
 /// A message names the first few violations; the details hold the rest.
 fn list(violations: &[Violation]) -> String {
     const NAMED: usize = 3;
-    let named = violations.iter().take(NAMED).map(|v| format!("{} {}", v.field, v.description));
+    let named = violations
+        .iter()
+        .take(NAMED)
+        .map(|v| format!("{} {}", v.field, v.description));
     let more = (violations.len() > NAMED).then(|| format!("and {} more", violations.len() - NAMED));
     named.chain(more).collect::<Vec<_>>().join("; ")
 }

@@ -87,8 +87,12 @@ identifier!(
 );
 
 fn is_slug(text: &str) -> bool {
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
     text.len() <= limits::SLUG.maximum && text.split('-').all(is_word)
 }
 
@@ -150,7 +154,18 @@ mod tests {
         for good in ["a", "green-tea", "v1-2", &"a".repeat(120)] {
             assert!(Slug::new(good).is_some(), "{good}");
         }
-        for bad in ["", "-a", "a-", "a--b", "Tea", "a_b", "茶", "a/b", "a\n", &"a".repeat(121)] {
+        for bad in [
+            "",
+            "-a",
+            "a-",
+            "a--b",
+            "Tea",
+            "a_b",
+            "茶",
+            "a/b",
+            "a\n",
+            &"a".repeat(121),
+        ] {
             assert!(Slug::new(bad).is_none(), "{bad}");
         }
     }

@@ -15,7 +15,9 @@ pub mod text;
 pub mod transition;
 pub mod validate;
 
-pub use content::{Body, Draft, Edition, Heading, ReleasedEdition, Snapshot, Source, Topic, alias_key};
+pub use content::{
+    Body, Draft, Edition, Heading, ReleasedEdition, Snapshot, Source, Topic, alias_key,
+};
 pub use failure::{Failure, Violation};
 pub use id::{Digest, IdempotencyKey, PublicId, Slug, Tag};
 pub use media::Media;

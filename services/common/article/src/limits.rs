@@ -13,7 +13,11 @@ pub struct Limit {
 }
 
 const fn limit(name: &'static str, maximum: usize, unit: &'static str) -> Limit {
-    Limit { name, maximum, unit }
+    Limit {
+        name,
+        maximum,
+        unit,
+    }
 }
 
 const MIB: usize = 1 << 20;
@@ -38,14 +42,24 @@ pub const REQUEST: Limit = limit("request", 32 * MIB, "bytes");
 
 impl Limit {
     pub fn check(self, field: impl std::fmt::Display, size: usize) -> Result<(), Failure> {
-        if size > self.maximum { Err(self.exceeded(field)) } else { Ok(()) }
+        if size > self.maximum {
+            Err(self.exceeded(field))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn exceeded(self, field: impl std::fmt::Display) -> Failure {
-        Failure::TooLarge { field: field.to_string(), limit: self }
+        Failure::TooLarge {
+            field: field.to_string(),
+            limit: self,
+        }
     }
 
     pub fn describe(self) -> String {
-        format!("is past the {} limit of {} {}", self.name, self.maximum, self.unit)
+        format!(
+            "is past the {} limit of {} {}",
+            self.name, self.maximum, self.unit
+        )
     }
 }

@@ -35,7 +35,9 @@ impl Media {
     }
 
     pub fn media_type(&self) -> &'static str {
-        let known = TYPES.iter().find(|(extension, _)| *extension == self.extension);
+        let known = TYPES
+            .iter()
+            .find(|(extension, _)| *extension == self.extension);
         known.map_or("application/octet-stream", |(_, media_type)| media_type)
     }
 }
@@ -47,5 +49,7 @@ pub fn digest_in(path: &str) -> Option<Digest> {
 
 /// Every file that the text may refer to. Only the renderer can tell which it really does.
 pub fn mentioned(text: &str) -> BTreeSet<Digest> {
-    text.match_indices(PREFIX).filter_map(|(at, _)| digest_in(&text[at..])).collect()
+    text.match_indices(PREFIX)
+        .filter_map(|(at, _)| digest_in(&text[at..]))
+        .collect()
 }

@@ -9,7 +9,11 @@ pub struct PageSize(usize);
 impl PageSize {
     /// 0 asks for the default. More than the maximum gets the maximum.
     pub fn new(requested: u32) -> Self {
-        Self(if requested == 0 { DEFAULT_SIZE } else { MAX_SIZE.min(requested as usize) })
+        Self(if requested == 0 {
+            DEFAULT_SIZE
+        } else {
+            MAX_SIZE.min(requested as usize)
+        })
     }
 
     pub fn to_fetch(self) -> usize {
@@ -20,7 +24,11 @@ impl PageSize {
     pub fn cut<T>(self, mut fetched: Vec<T>, token: impl Fn(&T) -> String) -> (Vec<T>, String) {
         let more = fetched.len() > self.0;
         fetched.truncate(self.0);
-        let next = fetched.last().filter(|_| more).map(token).unwrap_or_default();
+        let next = fetched
+            .last()
+            .filter(|_| more)
+            .map(token)
+            .unwrap_or_default();
         (fetched, next)
     }
 }

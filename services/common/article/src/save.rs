@@ -33,7 +33,9 @@ impl Change {
         match self {
             Self::Draft(draft, annotations) => validate::savable(draft, site)
                 .and_then(|()| annotations.iter().try_for_each(validate::annotations)),
-            Self::Edition(locale, _) | Self::MarkCurrent(locale) if site.locale(locale).is_none() => {
+            Self::Edition(locale, _) | Self::MarkCurrent(locale)
+                if site.locale(locale).is_none() =>
+            {
                 Err(validate::unknown_locale("locale", site).into())
             }
             Self::Edition(_, edition) => validate::savable_edition(edition),
@@ -45,8 +47,13 @@ impl Change {
 /// The article after the save. `None` if an earlier attempt at it went through.
 pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Article>, Failure> {
     let (revision, deleted_in) = (current.head.draft_revision, current.editing.deleted_in);
-    let conflict =
-        || Failure::DraftRevisionStale(if current.exists() { current.head } else { Head::default() });
+    let conflict = || {
+        Failure::DraftRevisionStale(if current.exists() {
+            current.head
+        } else {
+            Head::default()
+        })
+    };
     let seen = match (save.expected_draft_revision, &save.change) {
         (expected, Change::Delete { .. })
             if !current.exists() && revision.checked_sub(1) == Some(expected) =>
@@ -59,7 +66,12 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
         (_, Change::Delete { .. }) if current.head.state != State::Draft => {
             return Err(Failure::AlreadyPublished);
         }
-        (_, Change::Delete { may_unschedule: false }) if current.schedules.pending.is_some() => {
+        (
+            _,
+            Change::Delete {
+                may_unschedule: false,
+            },
+        ) if current.schedules.pending.is_some() => {
             return Err(Failure::Forbidden("publish"));
         }
         (0, _) => deleted_in,
@@ -69,7 +81,10 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
     let mut next = current.clone();
     match &save.change {
         Change::Draft(draft, annotations) => {
-            (next.draft, next.annotations) = (draft.clone(), annotations.clone().unwrap_or(next.annotations));
+            (next.draft, next.annotations) = (
+                draft.clone(),
+                annotations.clone().unwrap_or(next.annotations),
+            );
         }
         Change::Released(draft) => next.draft = draft.clone(),
         Change::Edition(locale, edition) => {
@@ -83,8 +98,14 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
         _ if seen == revision => {}
         Change::Edition(..) if is_unchanged => return Ok(None),
         Change::Edition(locale, _)
-            if current.editing.edited.get(locale).is_none_or(|edited| *edited <= seen) => {}
-        Change::Draft(..) | Change::Released(_) if is_unchanged && seen + 1 == revision => return Ok(None),
+            if current
+                .editing
+                .edited
+                .get(locale)
+                .is_none_or(|edited| *edited <= seen) => {}
+        Change::Draft(..) | Change::Released(_) if is_unchanged && seen + 1 == revision => {
+            return Ok(None);
+        }
         _ => return Err(conflict()),
     }
     if let Change::MarkCurrent(locale) = &save.change {
@@ -92,8 +113,14 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
     }
     next.head.draft_revision = revision.saturating_add(1);
     if let Change::Delete { .. } = save.change {
-        let editing = Editing { deleted_in: next.head.draft_revision, ..Editing::default() };
-        let schedules = Schedules { pending: None, ..next.schedules };
+        let editing = Editing {
+            deleted_in: next.head.draft_revision,
+            ..Editing::default()
+        };
+        let schedules = Schedules {
+            pending: None,
+            ..next.schedules
+        };
         return Ok(Some(Article {
             head: next.head,
             editing,
@@ -101,9 +128,16 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
             ..Article::blank(next.slug, next.public_id)
         }));
     }
-    for locale in current.draft.editions.keys().chain(next.draft.editions.keys()) {
+    for locale in current
+        .draft
+        .editions
+        .keys()
+        .chain(next.draft.editions.keys())
+    {
         if current.draft.editions.get(locale) != next.draft.editions.get(locale) {
-            next.editing.edited.insert(locale.clone(), next.head.draft_revision);
+            next.editing
+                .edited
+                .insert(locale.clone(), next.head.draft_revision);
         }
     }
     next.editing.stale = drift(current, &next.draft, &save.change, site);
@@ -113,10 +147,9 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
 /// An edition that is catching up with another puts none behind. Sources and aliases are not translated.
 fn drift(current: &Article, next: &Draft, change: &Change, site: &Site) -> BTreeSet<String> {
     fn words<'a>(draft: &'a Draft, locale: &str) -> [&'a str; 3] {
-        draft
-            .editions
-            .get(locale)
-            .map_or([""; 3], |edition| [&edition.title, &edition.description, &edition.markdown])
+        draft.editions.get(locale).map_or([""; 3], |edition| {
+            [&edition.title, &edition.description, &edition.markdown]
+        })
     }
     let was_stale = |locale: &&String| current.editing.stale.contains(*locale);
     let (changed, same): (Vec<_>, Vec<_>) = site
@@ -129,7 +162,10 @@ fn drift(current: &Article, next: &Draft, change: &Change, site: &Site) -> BTree
         matches!(change, Change::Released(_))
             || matches!(change, Change::Edition(saved, _) if saved == locale)
     };
-    same.into_iter().filter(|locale| (leads || was_stale(locale)) && !is_saved(locale)).cloned().collect()
+    same.into_iter()
+        .filter(|locale| (leads || was_stale(locale)) && !is_saved(locale))
+        .cloned()
+        .collect()
 }
 
 pub fn drift_warning(locale: &str) -> Violation {
@@ -145,10 +181,18 @@ mod tests {
     use super::*;
     use crate::{PublicId, Slug};
 
-    const DELETE: Change = Change::Delete { may_unschedule: false };
+    const DELETE: Change = Change::Delete {
+        may_unschedule: false,
+    };
 
     fn edition(locale: &str, title: &str) -> Change {
-        Change::Edition(locale.into(), Edition { title: title.into(), ..Edition::default() })
+        Change::Edition(
+            locale.into(),
+            Edition {
+                title: title.into(),
+                ..Edition::default()
+            },
+        )
     }
 
     #[test]
@@ -177,10 +221,20 @@ mod tests {
         .into_iter()
         .enumerate()
         {
-            let applied = apply(&article, &Save { expected_draft_revision, change }, &Site::default());
+            let applied = apply(
+                &article,
+                &Save {
+                    expected_draft_revision,
+                    change,
+                },
+                &Site::default(),
+            );
             let found = applied.ok().map(|next| {
                 article = next.unwrap_or(article.clone());
-                (article.head.draft_revision, article.editing.stale.first().map_or("", String::as_str))
+                (
+                    article.head.draft_revision,
+                    article.editing.stale.first().map_or("", String::as_str),
+                )
             });
             assert_eq!(found, outcome, "step {step}");
         }

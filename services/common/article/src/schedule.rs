@@ -39,7 +39,9 @@ pub struct Schedules {
 /// A time without an offset would be a guess at the caller's zone.
 pub fn parse_time(field: &str, text: &str) -> Result<Timestamp, Violation> {
     let why = "must be an RFC 3339 time with its offset, like 2030-03-09T08:00:00+08:00";
-    text.trim().parse().map_err(|_| Violation::new(field, "malformed", why))
+    text.trim()
+        .parse()
+        .map_err(|_| Violation::new(field, "malformed", why))
 }
 
 /// The schedule that an earlier attempt at this order made, or `None` if the order may go ahead.
@@ -48,12 +50,23 @@ pub fn decide<'a>(
     order: &Order,
     now: Timestamp,
 ) -> Result<Option<&'a Schedule>, Failure> {
-    let Schedules { pending, recent, .. } = &article.schedules;
+    let Schedules {
+        pending, recent, ..
+    } = &article.schedules;
     // Without a key, the same order after a cancellation is a new one.
-    let has_fired =
-        |made: &&Schedule| article.last.as_ref().is_some_and(|last| last.command == made.command());
-    let keyed = recent.iter().find(|made| order.key.is_some() && made.order.key == order.key);
-    let standing = pending.iter().chain(recent.iter().filter(has_fired)).find(|made| made.order == *order);
+    let has_fired = |made: &&Schedule| {
+        article
+            .last
+            .as_ref()
+            .is_some_and(|last| last.command == made.command())
+    };
+    let keyed = recent
+        .iter()
+        .find(|made| order.key.is_some() && made.order.key == order.key);
+    let standing = pending
+        .iter()
+        .chain(recent.iter().filter(has_fired))
+        .find(|made| made.order == *order);
     match keyed.or(standing) {
         Some(made) if made.order == *order => return Ok(Some(made)),
         Some(_) => return Err(Failure::IdempotencyKeyReused),
@@ -62,29 +75,55 @@ pub fn decide<'a>(
     if order.at <= now {
         return Err(Violation::new("at", "past", "is in the past").into());
     }
-    Command::Publish { draft_revision: order.draft_revision, state_revision: order.state_revision }
-        .check(article.head)
-        .map(|()| None)
+    Command::Publish {
+        draft_revision: order.draft_revision,
+        state_revision: order.state_revision,
+    }
+    .check(article.head)
+    .map(|()| None)
 }
 
 impl Schedule {
     /// The command that fires it.
     pub fn command(&self) -> Command {
-        Command::Scheduled { schedule: self.id, state_revision: self.order.state_revision }
+        Command::Scheduled {
+            schedule: self.id,
+            state_revision: self.order.state_revision,
+        }
     }
 }
 
 impl Schedules {
     pub fn with(&self, order: Order, snapshot: Digest, actor: String) -> Self {
         let version = self.version.saturating_add(1);
-        let made = Schedule { id: version, order, snapshot, actor };
-        let recent = [&made].into_iter().chain(&self.recent).take(REMEMBERED).cloned().collect();
-        Self { version, pending: Some(made), recent }
+        let made = Schedule {
+            id: version,
+            order,
+            snapshot,
+            actor,
+        };
+        let recent = [&made]
+            .into_iter()
+            .chain(&self.recent)
+            .take(REMEMBERED)
+            .cloned()
+            .collect();
+        Self {
+            version,
+            pending: Some(made),
+            recent,
+        }
     }
 
     /// `None` unless that one, or with no `id` any, is pending.
     pub fn without(&self, id: Option<u32>) -> Option<Self> {
-        self.pending.as_ref().filter(|pending| id.is_none_or(|id| id == pending.id))?;
-        Some(Self { version: self.version.saturating_add(1), pending: None, recent: self.recent.clone() })
+        self.pending
+            .as_ref()
+            .filter(|pending| id.is_none_or(|id| id == pending.id))?;
+        Some(Self {
+            version: self.version.saturating_add(1),
+            pending: None,
+            recent: self.recent.clone(),
+        })
     }
 }

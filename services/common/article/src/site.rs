@@ -76,6 +76,9 @@ impl Site {
     /// The public address of each of these editions.
     pub fn urls(&self, slug: &Slug, locales: &[String]) -> BTreeMap<String, String> {
         let url = |locale: &str| format!("{}{}", self.base_url, Self::article_path(locale, slug));
-        locales.iter().map(|locale| (locale.clone(), url(locale))).collect()
+        locales
+            .iter()
+            .map(|locale| (locale.clone(), url(locale)))
+            .collect()
     }
 }

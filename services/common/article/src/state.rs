@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Draft, PublicId, Slug, Violation, schedule::Schedules, text, transition::Event};
+use crate::{
+    Digest, Draft, PublicId, Slug, Violation, schedule::Schedules, text, transition::Event,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +31,13 @@ impl State {
         [Self::Draft, Self::Published, Self::Unpublished]
             .into_iter()
             .find(|state| state.as_str() == text)
-            .ok_or_else(|| Violation::new(field, "malformed", "must be draft, published or unpublished"))
+            .ok_or_else(|| {
+                Violation::new(
+                    field,
+                    "malformed",
+                    "must be draft, published or unpublished",
+                )
+            })
     }
 }
 
@@ -109,13 +117,20 @@ impl Article {
 
     /// Whether someone has turned this very draft down by going back to an earlier release.
     pub fn is_rolled_back(&self) -> bool {
-        let turned_down = self.last.as_ref().and_then(|last| last.turned_down.as_ref());
+        let turned_down = self
+            .last
+            .as_ref()
+            .and_then(|last| last.turned_down.as_ref());
         turned_down.is_some_and(|digest| *digest == self.draft.digest())
     }
 
     /// What a search of the list finds it by.
     pub fn title_terms(&self) -> BTreeSet<String> {
-        let titles = self.draft.editions.values().map(|edition| edition.title.as_str());
+        let titles = self
+            .draft
+            .editions
+            .values()
+            .map(|edition| edition.title.as_str());
         text::title_terms([self.slug.as_str()].into_iter().chain(titles))
     }
 }

@@ -20,7 +20,9 @@ pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    ComposingNormalizerBorrowed::new_nfkc().normalize(text).to_lowercase()
+    ComposingNormalizerBorrowed::new_nfkc()
+        .normalize(text)
+        .to_lowercase()
 }
 
 /// All of the text, as words and single other characters, each with its offset.
@@ -29,23 +31,31 @@ pub fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
     std::iter::from_fn(move || {
         let (start, rest) = (at, &text[at..]);
         let first = rest.chars().next()?;
-        at +=
-            if in_word(first) { rest.find(|c| !in_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
+        at += if in_word(first) {
+            rest.find(|c| !in_word(c)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
         Some((start, &text[start..at]))
     })
 }
 
 /// Each word and each ideograph, and each pair of ideographs that stand together.
 pub fn grams(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    pieces(text).filter(|(_, piece)| piece.starts_with(char::is_alphanumeric)).flat_map(move |(at, piece)| {
-        let next = text[at + piece.len()..]
-            .chars()
-            .next()
-            .filter(|next| is_ideographic(*next) && piece.starts_with(is_ideographic));
-        [Some((at, piece)), next.map(|next| (at, &text[at..at + piece.len() + next.len_utf8()]))]
+    pieces(text)
+        .filter(|(_, piece)| piece.starts_with(char::is_alphanumeric))
+        .flat_map(move |(at, piece)| {
+            let next = text[at + piece.len()..]
+                .chars()
+                .next()
+                .filter(|next| is_ideographic(*next) && piece.starts_with(is_ideographic));
+            [
+                Some((at, piece)),
+                next.map(|next| (at, &text[at..at + piece.len() + next.len_utf8()])),
+            ]
             .into_iter()
             .flatten()
-    })
+        })
 }
 
 /// The beginnings of every gram, so that a word is found while it is being typed.
@@ -53,9 +63,13 @@ pub fn title_terms<'a>(titles: impl Iterator<Item = &'a str>) -> BTreeSet<String
     let mut terms = BTreeSet::new();
     for title in titles.map(fold) {
         for (_, gram) in grams(&title) {
-            let ends = gram.char_indices().map(|(at, c)| at + c.len_utf8()).take(LONGEST_PREFIX);
+            let ends = gram
+                .char_indices()
+                .map(|(at, c)| at + c.len_utf8())
+                .take(LONGEST_PREFIX);
             terms.extend(
-                ends.take(MAX_TITLE_TERMS.saturating_sub(terms.len())).map(|end| gram[..end].to_owned()),
+                ends.take(MAX_TITLE_TERMS.saturating_sub(terms.len()))
+                    .map(|end| gram[..end].to_owned()),
             );
         }
     }
@@ -64,8 +78,9 @@ pub fn title_terms<'a>(titles: impl Iterator<Item = &'a str>) -> BTreeSet<String
 
 /// The title terms that a match must have, with the one that is likely to be rarest first.
 pub fn query_terms(query: &str) -> Vec<String> {
-    let mut terms: Vec<String> =
-        grams(&fold(query)).map(|(_, gram)| gram.chars().take(LONGEST_PREFIX).collect()).collect();
+    let mut terms: Vec<String> = grams(&fold(query))
+        .map(|(_, gram)| gram.chars().take(LONGEST_PREFIX).collect())
+        .collect();
     terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
     terms.truncate(MAX_QUERY_TERMS);
     terms

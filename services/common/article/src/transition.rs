@@ -6,13 +6,18 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Article, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot, State, Tag, date,
+    Article, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot, State,
+    Tag, date,
 };
 
 /// A command is identified by the revisions that it expects. Since the state revision never
 /// repeats, two equal commands are attempts at the same transition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "verb", rename_all = "lowercase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "verb",
+    rename_all = "lowercase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Command {
     Publish {
         draft_revision: u32,
@@ -27,10 +32,7 @@ pub enum Command {
         state_revision: u32,
     },
     /// Fires the schedule with this ID.
-    Scheduled {
-        schedule: u32,
-        state_revision: u32,
-    },
+    Scheduled { schedule: u32, state_revision: u32 },
 }
 
 #[derive(Debug, PartialEq)]
@@ -49,7 +51,10 @@ pub struct Receipt {
 
 impl From<Event> for Receipt {
     fn from(event: Event) -> Self {
-        Self { command: event.command, event }
+        Self {
+            command: event.command,
+            event,
+        }
     }
 }
 
@@ -65,7 +70,9 @@ pub fn decide<'a>(
 ) -> Result<Decision<'a>, Failure> {
     // A retry is recognised before anything else: the draft may have moved since it committed.
     match (receipt, &article.last) {
-        (Some(receipt), _) if receipt.command == command => return Ok(Decision::Replay(&receipt.event)),
+        (Some(receipt), _) if receipt.command == command => {
+            return Ok(Decision::Replay(&receipt.event));
+        }
         (Some(_), _) => return Err(Failure::IdempotencyKeyReused),
         (None, Some(last)) if last.command == command => return Ok(Decision::Replay(last)),
         _ => command.check(article.head)?,
@@ -85,7 +92,9 @@ impl Command {
             Publish { draft_revision, .. } if draft_revision != head.draft_revision => {
                 Err(Failure::DraftRevisionStale(head))
             }
-            Unpublish { published_revision, .. } if published_revision != head.published_revision => {
+            Unpublish {
+                published_revision, ..
+            } if published_revision != head.published_revision => {
                 Err(Failure::PublishedRevisionStale(head))
             }
             Publish { state_revision, .. }
@@ -103,7 +112,11 @@ impl Command {
 
     /// The schedule that must still be pending at the commit.
     pub fn schedule(self) -> Option<u32> {
-        if let Self::Scheduled { schedule, .. } = self { Some(schedule) } else { None }
+        if let Self::Scheduled { schedule, .. } = self {
+            Some(schedule)
+        } else {
+            None
+        }
     }
 }
 
@@ -157,7 +170,11 @@ impl Kind {
 
 impl Event {
     pub fn state(&self) -> State {
-        if self.kind == Kind::Unpublished { State::Unpublished } else { State::Published }
+        if self.kind == Kind::Unpublished {
+            State::Unpublished
+        } else {
+            State::Published
+        }
     }
 
     pub fn outcome(&self, site: &Site, replayed: bool) -> Outcome {
@@ -223,11 +240,25 @@ pub struct Release {
 }
 
 impl Release {
-    pub fn new(slug: &Slug, snapshot: Snapshot, digest: Digest, first_published_at: Timestamp) -> Self {
-        let dated = snapshot.date.as_deref().and_then(|text| date::parse(text).ok());
-        let position = format!("{} {slug}", date::sortable(dated.unwrap_or(first_published_at)));
+    pub fn new(
+        slug: &Slug,
+        snapshot: Snapshot,
+        digest: Digest,
+        first_published_at: Timestamp,
+    ) -> Self {
+        let dated = snapshot
+            .date
+            .as_deref()
+            .and_then(|text| date::parse(text).ok());
+        let position = format!(
+            "{} {slug}",
+            date::sortable(dated.unwrap_or(first_published_at))
+        );
         Self {
-            live: Live { snapshot: digest, media: snapshot.media.clone() },
+            live: Live {
+                snapshot: digest,
+                media: snapshot.media.clone(),
+            },
             snapshot,
             first_published_at,
             position,
@@ -246,9 +277,17 @@ pub fn already_live<'a>(article: &'a Article, next: &Candidate) -> Option<&'a Ev
 /// The commit that makes `next` live, or withdraws the article if there is none.
 pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp: Stamp) -> Commit {
     let (head, first_published_at) = (article.head, article.first_published_at.unwrap_or(stamp.at));
-    let published_revision = next.as_ref().map_or(head.published_revision, |next| next.revision);
-    let release =
-        next.map(|next| Release::new(&article.slug, next.snapshot, next.digest, first_published_at));
+    let published_revision = next
+        .as_ref()
+        .map_or(head.published_revision, |next| next.revision);
+    let release = next.map(|next| {
+        Release::new(
+            &article.slug,
+            next.snapshot,
+            next.digest,
+            first_published_at,
+        )
+    });
     let snapshot = release.as_ref().map(|release| &release.snapshot);
     let kind = match (snapshot, article.first_published_at) {
         (None, _) => Kind::Unpublished,
@@ -269,10 +308,16 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         } else {
             BTreeSet::new()
         },
-        snapshot: release.as_ref().map(|release| release.live.snapshot.clone()),
+        snapshot: release
+            .as_ref()
+            .map(|release| release.live.snapshot.clone()),
         locales: match snapshot {
             Some(snapshot) => snapshot.editions.keys().cloned().collect(),
-            None => article.last.iter().flat_map(|last| last.locales.clone()).collect(),
+            None => article
+                .last
+                .iter()
+                .flat_map(|last| last.locales.clone())
+                .collect(),
         },
         tags: tags(article, snapshot),
         at: stamp.at,
@@ -280,20 +325,37 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         key: stamp.key,
         trace: stamp.trace,
     };
-    let kept: BTreeSet<_> = snapshot.iter().flat_map(|snapshot| &snapshot.media).collect();
-    let retired = article.live.iter().flat_map(|live| &live.media).filter(|digest| !kept.contains(digest));
-    Commit { expected: head, event, retired_media: retired.cloned().collect(), release }
+    let kept: BTreeSet<_> = snapshot
+        .iter()
+        .flat_map(|snapshot| &snapshot.media)
+        .collect();
+    let retired = article
+        .live
+        .iter()
+        .flat_map(|live| &live.media)
+        .filter(|digest| !kept.contains(digest));
+    Commit {
+        expected: head,
+        event,
+        retired_media: retired.cloned().collect(),
+        release,
+    }
 }
 
 /// Earlier topics are carried along, newest first. If the bump of a move between topics failed,
 /// a later transition's success must still mean that the old topic's page is fresh.
 fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<Tag> {
     const REMEMBERED_TOPICS: usize = 8;
-    let new = next.and_then(|next| Slug::new(&next.topic.slug)).map(|slug| Tag::topic(&slug));
+    let new = next
+        .and_then(|next| Slug::new(&next.topic.slug))
+        .map(|slug| Tag::topic(&slug));
     let earlier = (article.last.iter().flat_map(|last| &last.tags))
         .filter(|tag| tag.is_topic() && Some(*tag) != new.as_ref());
     let topics = new.iter().chain(earlier).take(REMEMBERED_TOPICS).cloned();
-    [Tag::article(&article.slug), Tag::lists()].into_iter().chain(topics).collect()
+    [Tag::article(&article.slug), Tag::lists()]
+        .into_iter()
+        .chain(topics)
+        .collect()
 }
 
 #[cfg(test)]
@@ -303,45 +365,79 @@ mod tests {
     /// Published once, from draft revision 1, and saved again since.
     fn article() -> Article {
         let mut article = Article::blank(Slug::new("a").unwrap(), PublicId::from_number(1));
-        let stamp =
-            Stamp { id: "e".into(), at: Timestamp::UNIX_EPOCH, actor: String::new(), key: None, trace: None };
+        let stamp = Stamp {
+            id: "e".into(),
+            at: Timestamp::UNIX_EPOCH,
+            actor: String::new(),
+            key: None,
+            trace: None,
+        };
         let snapshot = Snapshot::new(&article.draft, BTreeMap::new(), Vec::new());
         article.last = Some(
             plan(
                 &article,
                 publish(1, 0),
-                Some(Candidate { snapshot, digest: Digest::of(b""), revision: 1 }),
+                Some(Candidate {
+                    snapshot,
+                    digest: Digest::of(b""),
+                    revision: 1,
+                }),
                 stamp,
             )
             .event,
         );
-        article.head =
-            Head { state: State::Published, draft_revision: 2, published_revision: 1, state_revision: 1 };
+        article.head = Head {
+            state: State::Published,
+            draft_revision: 2,
+            published_revision: 1,
+            state_revision: 1,
+        };
         article
     }
 
     fn publish(draft_revision: u32, state_revision: u32) -> Command {
-        Command::Publish { draft_revision, state_revision }
+        Command::Publish {
+            draft_revision,
+            state_revision,
+        }
     }
 
     fn unpublish(published_revision: u32, state_revision: u32) -> Command {
-        Command::Unpublish { published_revision, state_revision }
+        Command::Unpublish {
+            published_revision,
+            state_revision,
+        }
     }
 
     #[test]
     fn decisions() {
         let article = article();
         let (head, last) = (article.head, article.last.as_ref().unwrap());
-        let receipt = Receipt { command: publish(7, 7), event: last.clone() };
+        let receipt = Receipt {
+            command: publish(7, 7),
+            event: last.clone(),
+        };
         for (command, receipt, expected) in [
             (publish(2, 1), None, Ok(Decision::Proceed)),
             (unpublish(1, 1), None, Ok(Decision::Proceed)),
             (publish(1, 0), None, Ok(Decision::Replay(last))),
             (publish(1, 9), None, Err(Failure::DraftRevisionStale(head))),
-            (unpublish(2, 9), None, Err(Failure::PublishedRevisionStale(head))),
-            (unpublish(1, 0), None, Err(Failure::StateRevisionStale(head))),
+            (
+                unpublish(2, 9),
+                None,
+                Err(Failure::PublishedRevisionStale(head)),
+            ),
+            (
+                unpublish(1, 0),
+                None,
+                Err(Failure::StateRevisionStale(head)),
+            ),
             (publish(7, 7), Some(&receipt), Ok(Decision::Replay(last))),
-            (publish(2, 1), Some(&receipt), Err(Failure::IdempotencyKeyReused)),
+            (
+                publish(2, 1),
+                Some(&receipt),
+                Err(Failure::IdempotencyKeyReused),
+            ),
         ] {
             assert_eq!(decide(&article, command, receipt), expected, "{command:?}");
         }
@@ -351,7 +447,13 @@ mod tests {
     fn a_full_outbox_stops_a_publish_but_never_a_withdrawal() {
         let mut article = article();
         article.outbox = vec![article.last.clone().unwrap(); MAX_OUTBOX];
-        assert_eq!(decide(&article, publish(2, 1), None), Err(Failure::Overloaded));
-        assert_eq!(decide(&article, unpublish(1, 1), None), Ok(Decision::Proceed));
+        assert_eq!(
+            decide(&article, publish(2, 1), None),
+            Err(Failure::Overloaded)
+        );
+        assert_eq!(
+            decide(&article, unpublish(1, 1), None),
+            Ok(Decision::Proceed)
+        );
     }
 }

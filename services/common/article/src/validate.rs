@@ -5,13 +5,25 @@ use crate::{Annotations, Draft, Edition, Failure, Site, Slug, Violation, alias_k
 /// Refuses a draft that is past a limit or malformed. An incomplete one passes.
 pub fn savable(draft: &Draft, site: &Site) -> Result<(), Failure> {
     // Locales come first, because the other messages repeat them.
-    let editions = draft.editions.keys().map(|locale| ("draft.editions", locale));
-    let names = draft.topic.names.keys().map(|locale| ("draft.topic.names", locale));
-    let unknown = editions.chain(names).filter(|(_, locale)| site.locale(locale).is_none());
+    let editions = draft
+        .editions
+        .keys()
+        .map(|locale| ("draft.editions", locale));
+    let names = draft
+        .topic
+        .names
+        .keys()
+        .map(|locale| ("draft.topic.names", locale));
+    let unknown = editions
+        .chain(names)
+        .filter(|(_, locale)| site.locale(locale).is_none());
     refuse(unknown.map(|(map, locale)| unknown_locale(&format!("{map}.{locale:.40}"), site)))?;
 
     for (locale, name) in &draft.topic.names {
-        limits::TITLE.check(format_args!("draft.topic.names.{locale}"), name.chars().count())?;
+        limits::TITLE.check(
+            format_args!("draft.topic.names.{locale}"),
+            name.chars().count(),
+        )?;
     }
     for (locale, edition) in &draft.editions {
         edition_within_limits(&format!("draft.editions.{locale}"), edition)?;
@@ -28,22 +40,40 @@ pub fn savable_edition(edition: &Edition) -> Result<(), Failure> {
 fn refuse(violations: impl IntoIterator<Item = Violation>) -> Result<(), Failure> {
     const REPORTED: usize = 20;
     let violations: Vec<_> = violations.into_iter().take(REPORTED).collect();
-    if violations.is_empty() { Ok(()) } else { Err(Failure::InvalidRequest(violations)) }
+    if violations.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::InvalidRequest(violations))
+    }
 }
 
 pub fn unknown_locale(field: &str, site: &Site) -> Violation {
-    let known: Vec<_> = site.locales.iter().map(|locale| locale.code.as_str()).collect();
-    Violation::new(field, "unknown_locale", format!("is not a locale of this site ({})", known.join(", ")))
+    let known: Vec<_> = site
+        .locales
+        .iter()
+        .map(|locale| locale.code.as_str())
+        .collect();
+    Violation::new(
+        field,
+        "unknown_locale",
+        format!("is not a locale of this site ({})", known.join(", ")),
+    )
 }
 
 fn edition_within_limits(at: &str, edition: &Edition) -> Result<(), Failure> {
     limits::MARKDOWN.check(format_args!("{at}.markdown"), edition.markdown.len())?;
     limits::TITLE.check(format_args!("{at}.title"), edition.title.chars().count())?;
-    limits::DESCRIPTION.check(format_args!("{at}.description"), edition.description.chars().count())?;
+    limits::DESCRIPTION.check(
+        format_args!("{at}.description"),
+        edition.description.chars().count(),
+    )?;
     limits::SOURCES.check(format_args!("{at}.sources"), edition.sources.len())?;
     limits::ALIASES.check(format_args!("{at}.aliases"), edition.aliases.len())?;
     for (i, source) in edition.sources.iter().enumerate() {
-        limits::TITLE.check(format_args!("{at}.sources[{i}].title"), source.title.chars().count())?;
+        limits::TITLE.check(
+            format_args!("{at}.sources[{i}].title"),
+            source.title.chars().count(),
+        )?;
         limits::URL.check(format_args!("{at}.sources[{i}].url"), source.url.len())?;
     }
     for (i, alias) in edition.aliases.iter().enumerate() {
@@ -61,14 +91,21 @@ fn malformed(draft: &Draft) -> Vec<Violation> {
         found.push(Violation::new("draft.date", "malformed", why));
     }
     for (locale, edition) in &draft.editions {
-        found.extend(malformed_aliases(&format!("draft.editions.{locale}"), edition));
+        found.extend(malformed_aliases(
+            &format!("draft.editions.{locale}"),
+            edition,
+        ));
     }
     found
 }
 
 fn malformed_aliases(at: &str, edition: &Edition) -> impl Iterator<Item = Violation> {
     let why = "must be a path below /, without a query or fragment";
-    let wrong = edition.aliases.iter().enumerate().filter(|(_, alias)| !is_alias(alias));
+    let wrong = edition
+        .aliases
+        .iter()
+        .enumerate()
+        .filter(|(_, alias)| !is_alias(alias));
     wrong.map(move |(i, _)| Violation::new(format!("{at}.aliases[{i}]"), "malformed", why))
 }
 
@@ -80,7 +117,10 @@ pub fn is_alias(path: &str) -> bool {
 
 pub fn annotations(annotations: &Annotations) -> Result<(), Failure> {
     const FRAMING: usize = 32;
-    let size = annotations.iter().map(|(key, value)| FRAMING + key.len() + value.len()).sum();
+    let size = annotations
+        .iter()
+        .map(|(key, value)| FRAMING + key.len() + value.len())
+        .sum();
     limits::ANNOTATIONS.check("annotations", size)
 }
 
@@ -88,28 +128,51 @@ pub fn annotations(annotations: &Annotations) -> Result<(), Failure> {
 pub fn publishable(draft: &Draft, site: &Site) -> Vec<Violation> {
     let mut found = Vec::new();
     let mut require = |field: String, text: &str| {
-        if text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').is_empty() {
+        if text
+            .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+            .is_empty()
+        {
             found.push(Violation::required(field));
         }
     };
     require("topic.slug".into(), &draft.topic.slug);
     let missing = Edition::default();
-    let editions = (site.locales.iter())
-        .map(|locale| (&locale.code, draft.editions.get(&locale.code).unwrap_or(&missing)));
+    let editions = (site.locales.iter()).map(|locale| {
+        (
+            &locale.code,
+            draft.editions.get(&locale.code).unwrap_or(&missing),
+        )
+    });
     for (locale, edition) in editions.clone() {
         let name = draft.topic.names.get(locale).map_or("", String::as_str);
         require(format!("topic.names.{locale}"), name);
         require(format!("editions.{locale}.title"), &edition.title);
-        require(format!("editions.{locale}.description"), &edition.description);
+        require(
+            format!("editions.{locale}.description"),
+            &edition.description,
+        );
         require(format!("editions.{locale}.markdown"), &edition.markdown);
     }
     for (locale, edition) in editions {
         let at = format!("editions.{locale}.sources");
         if site.require_sources && edition.sources.is_empty() {
-            found.push(Violation::new(&at, "required", "needs at least one source with an http(s) URL"));
+            found.push(Violation::new(
+                &at,
+                "required",
+                "needs at least one source with an http(s) URL",
+            ));
         }
-        for (i, _) in edition.sources.iter().enumerate().filter(|(_, s)| !is_web_url(&s.url)) {
-            found.push(Violation::new(format!("{at}[{i}].url"), "malformed", "must be an http(s) URL"));
+        for (i, _) in edition
+            .sources
+            .iter()
+            .enumerate()
+            .filter(|(_, s)| !is_web_url(&s.url))
+        {
+            found.push(Violation::new(
+                format!("{at}[{i}].url"),
+                "malformed",
+                "must be an http(s) URL",
+            ));
         }
     }
     found
@@ -117,6 +180,8 @@ pub fn publishable(draft: &Draft, site: &Site) -> Vec<Violation> {
 
 /// A browser reads `https:x` as a relative link, so the slashes are required.
 pub fn is_web_url(text: &str) -> bool {
-    let has_slashes = text.split_once(':').is_some_and(|(_, rest)| rest.starts_with("//"));
+    let has_slashes = text
+        .split_once(':')
+        .is_some_and(|(_, rest)| rest.starts_with("//"));
     has_slashes && url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
 }

@@ -27,7 +27,8 @@ impl State {
     fn outdate(&mut self, tags: Vec<Tag>) {
         self.version.counter += 1;
         let counter = self.version.counter;
-        self.changed_at.extend(tags.iter().map(|tag| (tag.clone(), counter)));
+        self.changed_at
+            .extend(tags.iter().map(|tag| (tag.clone(), counter)));
         self.log.push_back((counter, tags));
         if self.log.len() as u64 > REMEMBERED_BUMPS {
             self.log.pop_front();
@@ -35,7 +36,10 @@ impl State {
     }
 
     fn mark(&self, tag: &Tag) -> Mark {
-        Mark { version: self.version, changed_at: self.changed_at.get(tag).copied().unwrap_or(0) }
+        Mark {
+            version: self.version,
+            changed_at: self.changed_at.get(tag).copied().unwrap_or(0),
+        }
     }
 }
 
@@ -49,7 +53,12 @@ impl LocalCache {
 impl Cache for LocalCache {
     async fn bump(&self, event: &Event) -> Result<()> {
         let mut state = self.state();
-        if state.bumped.insert(event.slug.clone(), event.id.clone()).as_ref() != Some(&event.id) {
+        if state
+            .bumped
+            .insert(event.slug.clone(), event.id.clone())
+            .as_ref()
+            != Some(&event.id)
+        {
             let known = state.revisions.entry(event.slug.clone()).or_default();
             *known = event.state_revision.max(*known);
             state.outdate(event.tags.clone());
@@ -59,8 +68,13 @@ impl Cache for LocalCache {
 
     async fn renew(&self) -> Result<()> {
         let mut state = self.state();
-        *state =
-            State { version: Version { epoch: state.version.epoch + 1, counter: 0 }, ..State::default() };
+        *state = State {
+            version: Version {
+                epoch: state.version.epoch + 1,
+                counter: 0,
+            },
+            ..State::default()
+        };
         Ok(())
     }
 
@@ -71,10 +85,18 @@ impl Cache for LocalCache {
     async fn changes(&self, seen: Version) -> Result<Changes> {
         let state = self.state();
         let version = state.version;
-        let known = seen.epoch == version.epoch && seen.counter + REMEMBERED_BUMPS >= version.counter;
-        let missed = state.log.iter().filter(|(counter, _)| *counter > seen.counter);
-        let tags = missed.flat_map(|(counter, tags)| tags.iter().map(|tag| (tag.clone(), *counter)));
-        Ok(Changes { version, tags: known.then(|| tags.collect()) })
+        let known =
+            seen.epoch == version.epoch && seen.counter + REMEMBERED_BUMPS >= version.counter;
+        let missed = state
+            .log
+            .iter()
+            .filter(|(counter, _)| *counter > seen.counter);
+        let tags =
+            missed.flat_map(|(counter, tags)| tags.iter().map(|tag| (tag.clone(), *counter)));
+        Ok(Changes {
+            version,
+            tags: known.then(|| tags.collect()),
+        })
     }
 
     async fn mark(&self, tag: &Tag) -> Result<Mark> {
@@ -98,6 +120,10 @@ impl Cache for LocalCache {
             _ => {}
         }
         state.revisions.insert(slug.clone(), state_revision);
-        Ok(if state.version.epoch == epoch { Fence::Passed(state.mark(&tag)) } else { Fence::OtherEpoch })
+        Ok(if state.version.epoch == epoch {
+            Fence::Passed(state.mark(&tag))
+        } else {
+            Fence::OtherEpoch
+        })
     }
 }

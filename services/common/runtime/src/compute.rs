@@ -10,7 +10,9 @@ static SLOTS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, NonZero::get) + 2));
 
 /// A job whose caller has gone by the time of its turn never runs.
-pub async fn compute<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> anyhow::Result<T> {
+pub async fn compute<T: Send + 'static>(
+    job: impl FnOnce() -> T + Send + 'static,
+) -> anyhow::Result<T> {
     let slot = SLOTS.acquire().await?;
     let done = tokio::task::spawn_blocking(move || {
         let _slot = slot;

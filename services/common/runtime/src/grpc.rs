@@ -29,15 +29,26 @@ const GRPC: Protocol = Protocol {
         None => "unknown".into(),
     },
     code: |response| {
-        format!("{:?}", Status::from_header_map(response.headers()).map_or(Code::Ok, |s| s.code()))
+        format!(
+            "{:?}",
+            Status::from_header_map(response.headers()).map_or(Code::Ok, |s| s.code())
+        )
     },
     refuse,
 };
 
 static METHODS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let files = prost_types::FileDescriptorSet::decode(diptych_proto::DESCRIPTORS).unwrap_or_default().file;
+    let files = prost_types::FileDescriptorSet::decode(diptych_proto::DESCRIPTORS)
+        .unwrap_or_default()
+        .file;
     let services = files.iter().flat_map(|file| &file.service);
-    services.flat_map(|s| s.method.iter().map(|method| format!("{}/{}", s.name(), method.name()))).collect()
+    services
+        .flat_map(|s| {
+            s.method
+                .iter()
+                .map(|method| format!("{}/{}", s.name(), method.name()))
+        })
+        .collect()
 });
 
 fn refuse(failure: Failure) -> Response {
@@ -46,8 +57,12 @@ fn refuse(failure: Failure) -> Response {
 
 /// tonic refuses a message that it cannot read before any handler runs, and without our details.
 async fn explain(response: Response) -> Response {
-    let bare = Status::from_header_map(response.headers()).filter(|status| status.details().is_empty());
-    match bare.as_ref().map(|status| (status.code(), status.message())) {
+    let bare =
+        Status::from_header_map(response.headers()).filter(|status| status.details().is_empty());
+    match bare
+        .as_ref()
+        .map(|status| (status.code(), status.message()))
+    {
         Some((Code::OutOfRange, _)) => refuse(limits::REQUEST.exceeded("request")),
         Some((Code::Internal, why)) => refuse(Violation::new("request", "malformed", why).into()),
         _ => response,
@@ -82,14 +97,20 @@ impl Services {
     /// Reports "not serving" from `leaving`. Serves until `stop`, and then until the calls in progress have been answered.
     pub async fn serve(
         self,
-        Entrances { listener, tls, mut own }: Entrances,
+        Entrances {
+            listener,
+            tls,
+            mut own,
+        }: Entrances,
         max_in_flight: usize,
         leaving: CancellationToken,
         stop: CancellationToken,
     ) -> anyhow::Result<()> {
         let (reporter, health) = tonic_health::server::health_reporter();
         for name in &self.names {
-            reporter.set_service_status(name, ServingStatus::Serving).await;
+            reporter
+                .set_service_status(name, ServingStatus::Serving)
+                .await;
         }
         let reflection = || {
             let builder = tonic_reflection::server::Builder::configure()
@@ -97,37 +118,53 @@ impl Services {
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
                 .with_service_name("grpc.health.v1.Health");
-            self.names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+            self.names
+                .iter()
+                .fold(builder, |builder, name| builder.with_service_name(*name))
         };
         let (v1, v1alpha) = (reflection().build_v1()?, reflection().build_v1alpha()?);
         // Health and reflection are added outside the stack, so they answer under overload.
-        let services = self.routes.into_axum_router().layer(middleware::map_response(explain));
+        let services = self
+            .routes
+            .into_axum_router()
+            .layer(middleware::map_response(explain));
         let guarded = Routes::from(stack::guard(services, GRPC, max_in_flight));
-        let routes = guarded.add_service(health).add_service(v1).add_service(v1alpha);
+        let routes = guarded
+            .add_service(health)
+            .add_service(v1)
+            .add_service(v1alpha);
         let server = || {
             Server::builder()
                 .http2_keepalive_interval(Some(Duration::from_secs(30)))
                 .max_concurrent_streams(2048)
         };
-        let mut outer =
-            tls.into_iter().try_fold(server().max_connection_age(CONNECTION_AGE), Server::tls_config)?;
+        let mut outer = tls.into_iter().try_fold(
+            server().max_connection_age(CONNECTION_AGE),
+            Server::tls_config,
+        )?;
         let own = stream::poll_fn(move |context| own.poll_recv(context)).map(Ok::<_, Infallible>);
         // Calls from outside may need this process's other services until they have been answered.
         let outer_ended = CancellationToken::new();
-        let outer = outer.add_routes(routes.clone()).serve_with_incoming_shutdown(
-            TcpIncoming::from(listener).with_nodelay(Some(true)),
-            stop.cancelled(),
-        );
+        let outer = outer
+            .add_routes(routes.clone())
+            .serve_with_incoming_shutdown(
+                TcpIncoming::from(listener).with_nodelay(Some(true)),
+                stop.cancelled(),
+            );
         let report = async {
             leaving.cancelled().await;
             for name in self.names.iter().chain(&[""]) {
-                reporter.set_service_status(name, ServingStatus::NotServing).await;
+                reporter
+                    .set_service_status(name, ServingStatus::NotServing)
+                    .await;
             }
             Ok(())
         };
         tokio::try_join!(
             outer.inspect(|_| outer_ended.cancel()),
-            server().add_routes(routes).serve_with_incoming_shutdown(own, outer_ended.cancelled()),
+            server()
+                .add_routes(routes)
+                .serve_with_incoming_shutdown(own, outer_ended.cancelled()),
             report
         )?;
         Ok(())

@@ -46,7 +46,9 @@ pub fn send_clients_away() {
 
 fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
     if IS_LEAVING.load(Ordering::Relaxed) {
-        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        response
+            .headers_mut()
+            .insert(CONNECTION, HeaderValue::from_static("close"));
     }
     response
 }
@@ -54,15 +56,26 @@ fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
 /// Serves until `stop`, and then until the requests in progress have been answered.
 pub async fn serve<S, B>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
 where
-    S: Service<Request<RequestBody>, Response = Response<B>, Error = Infallible> + Clone + Send + 'static,
+    S: Service<Request<RequestBody>, Response = Response<B>, Error = Infallible>
+        + Clone
+        + Send
+        + 'static,
     S::Future: Send,
     B: http_body::Body<Data: Send, Error: Into<Box<dyn Error + Send + Sync>>> + Send + 'static,
 {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_HEAD_BYTES).writev(true);
-    let (slots, open) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
+    http.timer(TokioTimer::new())
+        .header_read_timeout(PATIENCE)
+        .max_buf_size(MAX_HEAD_BYTES)
+        .writev(true);
+    let (slots, open) = (
+        Arc::new(Semaphore::new(MAX_CONNECTIONS)),
+        GracefulShutdown::new(),
+    );
     let service = service_fn(move |request: Request<Incoming>| {
-        service.call(request.map(RequestBody::from)).map_ok(last_if_leaving)
+        service
+            .call(request.map(RequestBody::from))
+            .map_ok(last_if_leaving)
     });
     let mut stop = pin!(stop);
     loop {
@@ -71,17 +84,19 @@ where
             next = next => next,
             () = &mut stop => break,
         };
-        let stream = match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => stream,
-            Err(error) => {
-                tracing::warn!(%error, "could not accept a connection");
-                tokio::time::sleep(Duration::from_millis(50)).await;
-                continue;
-            }
-        };
+        let stream =
+            match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+                Ok(stream) => stream,
+                Err(error) => {
+                    tracing::warn!(%error, "could not accept a connection");
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                    continue;
+                }
+            };
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(PATIENCE));
-        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone()));
+        let connection =
+            open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone()));
         tokio::spawn(async move {
             let _slot = slot;
             // A connection ends in an error whenever its client goes away.

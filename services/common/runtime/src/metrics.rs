@@ -13,10 +13,14 @@ use prometheus_client::{
 
 pub type Family<M> = family::Family<Vec<(&'static str, String)>, M>;
 
-static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| Mutex::new(Registry::with_prefix("diptych")));
+static REGISTRY: LazyLock<Mutex<Registry>> =
+    LazyLock::new(|| Mutex::new(Registry::with_prefix("diptych")));
 
 pub fn register<M: Metric + Clone>(name: &str, help: &str, metric: M) -> M {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner).register(name, help, metric.clone());
+    REGISTRY
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .register(name, help, metric.clone());
     metric
 }
 
@@ -27,7 +31,10 @@ pub fn times() -> Family<Histogram> {
 
 /// In the OpenMetrics text format.
 pub fn encode() -> String {
-    let (mut text, registry) = (String::new(), REGISTRY.lock().unwrap_or_else(PoisonError::into_inner));
+    let (mut text, registry) = (
+        String::new(),
+        REGISTRY.lock().unwrap_or_else(PoisonError::into_inner),
+    );
     // Writing to a string cannot fail.
     prometheus_client::encoding::text::encode(&mut text, &registry).unwrap_or_default();
     text
@@ -36,11 +43,24 @@ pub fn encode() -> String {
 pub(crate) fn record_request(method: String, code: String, elapsed: Duration) {
     static COUNT: LazyLock<Family<Counter>> =
         LazyLock::new(|| register("requests", "API requests answered", Family::default()));
-    static TIME: LazyLock<Family<Histogram>> =
-        LazyLock::new(|| register("request_duration_seconds", "Time to answer an API request", times()));
-    static CONFLICTS: LazyLock<Counter> =
-        LazyLock::new(|| register("conflicts", "Writes refused for a stale revision", Counter::default()));
+    static TIME: LazyLock<Family<Histogram>> = LazyLock::new(|| {
+        register(
+            "request_duration_seconds",
+            "Time to answer an API request",
+            times(),
+        )
+    });
+    static CONFLICTS: LazyLock<Counter> = LazyLock::new(|| {
+        register(
+            "conflicts",
+            "Writes refused for a stale revision",
+            Counter::default(),
+        )
+    });
     CONFLICTS.inc_by((code == "Aborted").into());
-    TIME.get_or_create(&vec![("method", method.clone())]).observe(elapsed.as_secs_f64());
-    COUNT.get_or_create(&vec![("method", method), ("code", code)]).inc();
+    TIME.get_or_create(&vec![("method", method.clone())])
+        .observe(elapsed.as_secs_f64());
+    COUNT
+        .get_or_create(&vec![("method", method), ("code", code)])
+        .inc();
 }

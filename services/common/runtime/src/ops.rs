@@ -18,12 +18,17 @@ pub fn routes(starting: Arc<AtomicBool>, stopping: CancellationToken) -> Router 
     let ready = move || async move {
         match stopping.is_cancelled() {
             true => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
-            false if starting.load(Ordering::Relaxed) => (StatusCode::SERVICE_UNAVAILABLE, "starting\n"),
+            false if starting.load(Ordering::Relaxed) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
+            }
             false => (StatusCode::OK, "ready\n"),
         }
     };
     Router::new()
         .route("/healthz", get(|| async { "ok\n" }))
         .route("/readyz", get(ready))
-        .route("/metrics", get(|| async { ([(CONTENT_TYPE, OPEN_METRICS)], metrics::encode()) }))
+        .route(
+            "/metrics",
+            get(|| async { ([(CONTENT_TYPE, OPEN_METRICS)], metrics::encode()) }),
+        )
 }

@@ -36,7 +36,9 @@ pub fn guard(router: Router, protocol: Protocol, max_in_flight: usize) -> Router
     router.layer(
         ServiceBuilder::new()
             // Outermost, so that refusals are traced and counted too.
-            .layer(middleware::from_fn(move |request, next| observe(protocol, request, next)))
+            .layer(middleware::from_fn(move |request, next| {
+                observe(protocol, request, next)
+            }))
             .layer(HandleErrorLayer::new(refuse))
             // There is no queue: past the limit a request is refused before any of it runs.
             .load_shed()

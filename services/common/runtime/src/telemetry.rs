@@ -26,7 +26,8 @@ impl Telemetry {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let mut resource = Resource::builder();
         if variable("OTEL_SERVICE_NAME").is_none()
-            && !variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="))
+            && !variable("OTEL_RESOURCE_ATTRIBUTES")
+                .is_some_and(|all| all.contains("service.name="))
         {
             resource = resource.with_service_name(service.to_owned());
         }
@@ -35,17 +36,24 @@ impl Telemetry {
             variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
                 .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
         };
-        let is =
-            |name: &str, value: &str| variable(name).is_some_and(|found| found.eq_ignore_ascii_case(value));
-        let endpoint = settings.otlp_url.as_ref().map(ToString::to_string).or_else(|| either("ENDPOINT"));
-        if let Some(endpoint) =
-            endpoint.filter(|_| !is("OTEL_SDK_DISABLED", "true") && !is("OTEL_TRACES_EXPORTER", "none"))
+        let is = |name: &str, value: &str| {
+            variable(name).is_some_and(|found| found.eq_ignore_ascii_case(value))
+        };
+        let endpoint = settings
+            .otlp_url
+            .as_ref()
+            .map(ToString::to_string)
+            .or_else(|| either("ENDPOINT"));
+        if let Some(endpoint) = endpoint
+            .filter(|_| !is("OTEL_SDK_DISABLED", "true") && !is("OTEL_TRACES_EXPORTER", "none"))
         {
             anyhow::ensure!(
                 either("PROTOCOL").is_none_or(|protocol| protocol == "grpc"),
                 "OTEL_EXPORTER_OTLP_PROTOCOL must be grpc"
             );
-            let mut exporter = SpanExporter::builder().with_tonic().with_endpoint(&endpoint);
+            let mut exporter = SpanExporter::builder()
+                .with_tonic()
+                .with_endpoint(&endpoint);
             if endpoint.starts_with("https:") {
                 exporter = exporter.with_tls_config(ClientTlsConfig::new().with_native_roots());
             }
@@ -58,7 +66,8 @@ impl Telemetry {
             LogFormat::Text => logs.with_target(false).boxed(),
             LogFormat::Json => logs.json().flatten_event(true).boxed(),
         };
-        let level = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn,diptych=info"));
+        let level = EnvFilter::try_from_default_env()
+            .unwrap_or_else(|_| EnvFilter::new("warn,diptych=info"));
         let traces = tracing_opentelemetry::layer().with_tracer(provider.tracer("diptych"));
         tracing_subscriber::registry()
             .with(logs.with_filter(level))
@@ -81,7 +90,10 @@ pub fn inject(headers: &mut HeaderMap) {
     let mut fields = HashMap::new();
     TraceContextPropagator::new().inject_context(&Span::current().context(), &mut fields);
     for name in TRACE_HEADERS {
-        if let Some(Ok(value)) = fields.get(name).filter(|value| !value.is_empty()).map(|value| value.parse())
+        if let Some(Ok(value)) = fields
+            .get(name)
+            .filter(|value| !value.is_empty())
+            .map(|value| value.parse())
         {
             headers.insert(name, value);
         }
@@ -98,22 +110,35 @@ pub fn traceparent() -> Option<String> {
 /// Links a new trace to those that it follows from, and fills in its `trace_id` field for the logs.
 pub fn follow<'a>(span: &Span, traceparents: impl Iterator<Item = &'a str>) {
     for parent in traceparents {
-        let context = TraceContextPropagator::new()
-            .extract(&HashMap::from([(TRACE_HEADERS[0].to_owned(), parent.to_owned())]));
+        let context = TraceContextPropagator::new().extract(&HashMap::from([(
+            TRACE_HEADERS[0].to_owned(),
+            parent.to_owned(),
+        )]));
         span.add_link(context.span().span_context().clone());
     }
     record_id(span);
 }
 
 fn record_id(span: &Span) {
-    span.record("trace_id", tracing::field::display(span.context().span().span_context().trace_id()));
+    span.record(
+        "trace_id",
+        tracing::field::display(span.context().span().span_context().trace_id()),
+    );
 }
 
 /// Makes `span` a child of the caller's, and fills in its `trace_id` field for the logs.
 pub fn continue_trace(span: &Span, headers: &HeaderMap) {
-    let field = |name: &str| Some((name.to_owned(), headers.get(name)?.to_str().ok()?.to_owned()));
+    let field = |name: &str| {
+        Some((
+            name.to_owned(),
+            headers.get(name)?.to_str().ok()?.to_owned(),
+        ))
+    };
     let fields: HashMap<_, _> = TRACE_HEADERS.into_iter().filter_map(field).collect();
-    if span.set_parent(TraceContextPropagator::new().extract(&fields)).is_ok() {
+    if span
+        .set_parent(TraceContextPropagator::new().extract(&fields))
+        .is_ok()
+    {
         record_id(span);
     }
 }

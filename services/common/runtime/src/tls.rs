@@ -10,15 +10,26 @@ use crate::settings::{CommonSettings, ServerSettings};
 fn read(flag: &str, path: &Option<PathBuf>) -> anyhow::Result<Option<Vec<u8>>> {
     let Some(path) = path else { return Ok(None) };
     let pem = fs::read_to_string(path).with_context(|| format!("{flag} {}", path.display()))?;
-    ensure!(pem.contains("-----BEGIN "), "{flag} {} is not PEM", path.display());
+    ensure!(
+        pem.contains("-----BEGIN "),
+        "{flag} {} is not PEM",
+        path.display()
+    );
     Ok(Some(pem.trim_start_matches('\u{feff}').into()))
 }
 
 fn identity(settings: &CommonSettings) -> anyhow::Result<Option<Identity>> {
-    let (certificate, key) =
-        (read("--grpc-tls-cert", &settings.grpc_tls_cert)?, read("--grpc-tls-key", &settings.grpc_tls_key)?);
-    ensure!(certificate.is_some() == key.is_some(), "--grpc-tls-cert and --grpc-tls-key need each other");
-    Ok(certificate.zip(key).map(|(certificate, key)| Identity::from_pem(certificate, key)))
+    let (certificate, key) = (
+        read("--grpc-tls-cert", &settings.grpc_tls_cert)?,
+        read("--grpc-tls-key", &settings.grpc_tls_key)?,
+    );
+    ensure!(
+        certificate.is_some() == key.is_some(),
+        "--grpc-tls-cert and --grpc-tls-key need each other"
+    );
+    Ok(certificate
+        .zip(key)
+        .map(|(certificate, key)| Identity::from_pem(certificate, key)))
 }
 
 /// For peers whose URL is `https`.
@@ -27,16 +38,33 @@ pub fn client(settings: &CommonSettings) -> anyhow::Result<ClientTlsConfig> {
         Some(authority) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(authority)),
         None => ClientTlsConfig::new().with_native_roots(),
     };
-    Ok(identity(settings)?.into_iter().fold(config, ClientTlsConfig::identity))
+    Ok(identity(settings)?
+        .into_iter()
+        .fold(config, ClientTlsConfig::identity))
 }
 
-pub fn server(common: &CommonSettings, settings: &ServerSettings) -> anyhow::Result<Option<ServerTlsConfig>> {
-    let (identity, clients) =
-        (identity(common)?, read("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?);
-    ensure!(identity.is_some() || clients.is_none(), "--grpc-tls-client-ca needs --grpc-tls-cert");
-    let Some(identity) = identity else { return Ok(None) };
-    let config = ServerTlsConfig::new().identity(identity).timeout(std::time::Duration::from_secs(10));
-    let config = clients.into_iter().map(Certificate::from_pem).fold(config, ServerTlsConfig::client_ca_root);
+pub fn server(
+    common: &CommonSettings,
+    settings: &ServerSettings,
+) -> anyhow::Result<Option<ServerTlsConfig>> {
+    let (identity, clients) = (
+        identity(common)?,
+        read("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?,
+    );
+    ensure!(
+        identity.is_some() || clients.is_none(),
+        "--grpc-tls-client-ca needs --grpc-tls-cert"
+    );
+    let Some(identity) = identity else {
+        return Ok(None);
+    };
+    let config = ServerTlsConfig::new()
+        .identity(identity)
+        .timeout(std::time::Duration::from_secs(10));
+    let config = clients
+        .into_iter()
+        .map(Certificate::from_pem)
+        .fold(config, ServerTlsConfig::client_ca_root);
     tonic::transport::Server::builder()
         .tls_config(config.clone())
         .context("--grpc-tls-cert and --grpc-tls-key")?;

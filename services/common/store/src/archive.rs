@@ -19,9 +19,12 @@ pub struct Packed {
 impl Packed {
     pub fn new(snapshot: &Snapshot) -> Result<Self> {
         let json = snapshot.canonical_json()?;
-        let compressed =
-            zstd::bulk::compress(&json, zstd::DEFAULT_COMPRESSION_LEVEL).map_err(StoreError::corrupt)?;
-        Ok(Self { digest: Digest::of(&json), compressed })
+        let compressed = zstd::bulk::compress(&json, zstd::DEFAULT_COMPRESSION_LEVEL)
+            .map_err(StoreError::corrupt)?;
+        Ok(Self {
+            digest: Digest::of(&json),
+            compressed,
+        })
     }
 }
 
@@ -38,11 +41,25 @@ impl Archive {
     }
 
     /// The grace period begins at `time`.
-    pub async fn keep_until(&self, Packed { digest, compressed }: Packed, time: Timestamp) -> Result<()> {
-        if !self.pins.pin(&digest, time).await.map_err(StoreError::harmless)? {
-            return Err(StoreError::unavailable("an earlier copy of this snapshot is being collected"));
+    pub async fn keep_until(
+        &self,
+        Packed { digest, compressed }: Packed,
+        time: Timestamp,
+    ) -> Result<()> {
+        if !self
+            .pins
+            .pin(&digest, time)
+            .await
+            .map_err(StoreError::harmless)?
+        {
+            return Err(StoreError::unavailable(
+                "an earlier copy of this snapshot is being collected",
+            ));
         }
-        self.blobs.put(BlobKey::Snapshot(&digest), compressed).await.map_err(StoreError::harmless)
+        self.blobs
+            .put(BlobKey::Snapshot(&digest), compressed)
+            .await
+            .map_err(StoreError::harmless)
     }
 
     pub async fn load(&self, digest: &Digest) -> Result<Snapshot> {
@@ -51,7 +68,9 @@ impl Archive {
         let compressed = self.blobs.require(BlobKey::Snapshot(digest)).await?;
         let json = zstd::bulk::decompress(&compressed, MAX_JSON).map_err(StoreError::corrupt)?;
         if Digest::of(&json) != *digest {
-            return Err(StoreError::corrupt(format!("the snapshot {digest} does not match its hash")));
+            return Err(StoreError::corrupt(format!(
+                "the snapshot {digest} does not match its hash"
+            )));
         }
         Ok(serde_json::from_slice(&json)?)
     }
@@ -70,7 +89,13 @@ impl Archive {
             } else if self.pins.condemn(pin, at).await? {
                 // No publish has pinned it since it was found unreleased, and now none can.
                 self.blobs.delete(BlobKey::Snapshot(&pin.snapshot)).await?;
-                self.pins.unpin(&Pin { at, condemned: true, ..pin.clone() }).await?;
+                self.pins
+                    .unpin(&Pin {
+                        at,
+                        condemned: true,
+                        ..pin.clone()
+                    })
+                    .await?;
                 tracing::info!(snapshot = %pin.snapshot, "removed a snapshot that was never released");
             }
         }

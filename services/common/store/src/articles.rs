@@ -32,7 +32,12 @@ pub trait Articles: Send + Sync {
     async fn commit(&self, commit: &Commit) -> Result<bool>;
 
     /// False unless the head is as expected, and the stored version is the one below.
-    async fn set_schedules(&self, slug: &Slug, expected: Head, schedules: &Schedules) -> Result<bool>;
+    async fn set_schedules(
+        &self,
+        slug: &Slug,
+        expected: Head,
+        schedules: &Schedules,
+    ) -> Result<bool>;
 
     /// The articles whose schedule is set for `time` or earlier, earliest first.
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>>;
@@ -52,7 +57,10 @@ pub trait Articles: Send + Sync {
 
 impl dyn Articles {
     pub async fn find(&self, slug: &Slug) -> std::result::Result<Article, Failure> {
-        self.load(slug).await?.filter(Article::exists).ok_or(Failure::NotFound("article"))
+        self.load(slug)
+            .await?
+            .filter(Article::exists)
+            .ok_or(Failure::NotFound("article"))
     }
 
     /// The write is conditional, so whoever loses a race decides again on what won.
@@ -68,7 +76,9 @@ impl dyn Articles {
         for _ in 0..TURNS {
             let blank = || Article::blank(slug.clone(), PublicId::from_number(rand::random()));
             let current = self.load(slug).await?.unwrap_or_else(blank);
-            let Some(next) = save::apply(&current, save, site)? else { return Ok(current) };
+            let Some(next) = save::apply(&current, save, site)? else {
+                return Ok(current);
+            };
             let written = match current.head.draft_revision {
                 0 => self.create(&next).await?.then_some(next.head),
                 revision => self.save(revision, &next).await?,
@@ -95,7 +105,11 @@ impl Only {
             "changed" => Ok(Self::Changed),
             "drifted" => Ok(Self::Drifted),
             "scheduled" => Ok(Self::Scheduled),
-            _ => Err(Violation::new(field, "malformed", "must be changed, drifted or scheduled")),
+            _ => Err(Violation::new(
+                field,
+                "malformed",
+                "must be changed, drifted or scheduled",
+            )),
         }
     }
 }

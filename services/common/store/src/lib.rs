@@ -65,11 +65,17 @@ impl Store {
         url: &str,
         environment: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self> {
-        Ok(Self { blobs: Arc::new(objects::Objects::open(url, environment)?), ..self })
+        Ok(Self {
+            blobs: Arc::new(objects::Objects::open(url, environment)?),
+            ..self
+        })
     }
 
     pub fn archive(&self) -> Archive {
-        Archive { pins: self.pins.clone(), blobs: self.blobs.clone() }
+        Archive {
+            pins: self.pins.clone(),
+            blobs: self.blobs.clone(),
+        }
     }
 
     fn of(backend: impl Articles + Published + Blobs + Log + Pins + Transfer + 'static) -> Self {
@@ -87,7 +93,9 @@ impl Store {
 
 fn check_format(found: u32) -> Result<()> {
     if found > FORMAT {
-        let why = format!("the data has format {found}, and this release reads up to {FORMAT}; upgrade it");
+        let why = format!(
+            "the data has format {found}, and this release reads up to {FORMAT}; upgrade it"
+        );
         return Err(StoreError::Unavailable(why));
     }
     Ok(())

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use object_store::{
-    Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig, aws::AmazonS3Builder, local::LocalFileSystem,
-    path::Path, prefix::PrefixStore,
+    Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig, aws::AmazonS3Builder,
+    local::LocalFileSystem, path::Path, prefix::PrefixStore,
 };
 use url::Url;
 
@@ -17,9 +17,15 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub fn open(url: &str, environment: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let malformed =
-            || StoreError::unavailable("must be file:///folder or s3://bucket[/prefix], without credentials");
+    pub fn open(
+        url: &str,
+        environment: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self> {
+        let malformed = || {
+            StoreError::unavailable(
+                "must be file:///folder or s3://bucket[/prefix], without credentials",
+            )
+        };
         let url = Url::parse(url)
             .ok()
             .filter(|url| url.username().is_empty() && url.query().is_none())
@@ -36,17 +42,26 @@ impl Objects {
                     retry_timeout: Duration::from_secs(2),
                     ..RetryConfig::default()
                 };
-                let settings = environment.into_iter().filter(|(name, _)| name.starts_with("AWS_"));
-                let settings =
-                    settings.filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)));
-                let builder = settings
-                    .fold(AmazonS3Builder::new(), |builder, (key, value)| builder.with_config(key, value));
+                let settings = environment
+                    .into_iter()
+                    .filter(|(name, _)| name.starts_with("AWS_"));
+                let settings = settings
+                    .filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)));
+                let builder = settings.fold(AmazonS3Builder::new(), |builder, (key, value)| {
+                    builder.with_config(key, value)
+                });
                 let bucket = builder.with_bucket_name(bucket).with_retry(retry).build()?;
-                Arc::new(PrefixStore::new(bucket, Path::from_url_path(url.path()).map_err(|_| malformed())?))
+                Arc::new(PrefixStore::new(
+                    bucket,
+                    Path::from_url_path(url.path()).map_err(|_| malformed())?,
+                ))
             }
             _ => return Err(malformed()),
         };
-        Ok(Self { store, operations: Operations::new("object store") })
+        Ok(Self {
+            store,
+            operations: Operations::new("object store"),
+        })
     }
 }
 
@@ -61,7 +76,10 @@ impl Blobs for Objects {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
         let (store, path) = (self.store.clone(), Path::from(key.to_string()));
         let put = async move {
-            match store.put_opts(&path, bytes.into(), PutMode::Create.into()).await {
+            match store
+                .put_opts(&path, bytes.into(), PutMode::Create.into())
+                .await
+            {
                 // S3 says the same of a write that is still in progress, and may yet fail.
                 Err(Error::AlreadyExists { .. }) => Ok(store.head(&path).await.map(drop)?),
                 result => Ok(result.map(drop)?),
@@ -78,7 +96,10 @@ impl Blobs for Objects {
                 found => Ok(Some(found?.bytes().await?.into())),
             }
         };
-        self.operations.run("get blob", get).await.map_err(StoreError::harmless)
+        self.operations
+            .run("get blob", get)
+            .await
+            .map_err(StoreError::harmless)
     }
 
     async fn delete(&self, key: BlobKey<'_>) -> Result<()> {

@@ -31,7 +31,10 @@ pub struct Operations {
 
 impl Operations {
     pub fn new(system: &'static str) -> Self {
-        Self { system, slots: Arc::new(Semaphore::new(MAX_RUNNING)) }
+        Self {
+            system,
+            slots: Arc::new(Semaphore::new(MAX_RUNNING)),
+        }
     }
 
     pub async fn run<T: Send + 'static>(
@@ -39,7 +42,11 @@ impl Operations {
         name: &'static str,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let slot = self.slots.clone().try_acquire_owned().map_err(StoreError::unavailable)?;
+        let slot = self
+            .slots
+            .clone()
+            .try_acquire_owned()
+            .map_err(StoreError::unavailable)?;
         let task = tokio::spawn(async move {
             let _slot = slot;
             work.await
@@ -58,7 +65,9 @@ impl Operations {
         match tokio::time::timeout(deadline, task).instrument(span).await {
             Ok(Ok(result)) => result,
             Ok(Err(stopped)) => Err(StoreError::Unanswered(stopped.to_string())),
-            Err(_) => Err(StoreError::Unanswered(format!("{name} got no answer in {deadline:?}"))),
+            Err(_) => Err(StoreError::Unanswered(format!(
+                "{name} got no answer in {deadline:?}"
+            ))),
         }
     }
 }

@@ -23,7 +23,11 @@ pub trait Published: Send + Sync {
     async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>>;
 
     /// Live articles, by public ID.
-    async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>>;
+    async fn by_public_id(
+        &self,
+        ids: RangeInclusive<PublicId>,
+        limit: usize,
+    ) -> Result<Vec<Located>>;
 
     /// The live article with the lowest slug that claims this path, and the editions that do.
     async fn by_alias(&self, key: &str) -> Result<Option<Located>>;
@@ -49,7 +53,10 @@ pub struct Dates {
 
 impl Dates {
     pub(crate) fn new(position: &str, updated: String) -> Self {
-        Self { published: position.split(' ').next().unwrap_or_default().into(), updated }
+        Self {
+            published: position.split(' ').next().unwrap_or_default().into(),
+            updated,
+        }
     }
 }
 
@@ -101,8 +108,27 @@ pub struct Located {
 }
 
 /// [`Published::changes`], for a store that is also its own log.
-pub(crate) async fn changes(log: &impl Log, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
-    let from = if let Some(from) = from { from } else { log.head().await? };
-    let changed = |Entry { position, event, .. }| Changed { position, event_id: event.id, slug: event.slug };
-    Ok(log.entries(from.saturating_sub(1), limit).await?.into_iter().map(changed).collect())
+pub(crate) async fn changes(
+    log: &impl Log,
+    from: Option<u64>,
+    limit: usize,
+) -> Result<Vec<Changed>> {
+    let from = if let Some(from) = from {
+        from
+    } else {
+        log.head().await?
+    };
+    let changed = |Entry {
+                       position, event, ..
+                   }| Changed {
+        position,
+        event_id: event.id,
+        slug: event.slug,
+    };
+    Ok(log
+        .entries(from.saturating_sub(1), limit)
+        .await?
+        .into_iter()
+        .map(changed)
+        .collect())
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use diptych_article::{
-    Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation, schedule::Schedule,
+    Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation,
+    schedule::Schedule,
 };
 use diptych_proto as pb;
 
@@ -43,13 +44,17 @@ impl<W: FromWire<T>, T> FromWire<Vec<T>> for Vec<W> {
 
 impl<T: ToWire<W>, W> ToWire<BTreeMap<String, W>> for BTreeMap<String, T> {
     fn to_wire(self) -> BTreeMap<String, W> {
-        self.into_iter().map(|(key, value)| (key, value.to_wire())).collect()
+        self.into_iter()
+            .map(|(key, value)| (key, value.to_wire()))
+            .collect()
     }
 }
 
 impl<W: FromWire<T>, T> FromWire<BTreeMap<String, T>> for BTreeMap<String, W> {
     fn to_model(self) -> BTreeMap<String, T> {
-        self.into_iter().map(|(key, value)| (key, value.to_model())).collect()
+        self.into_iter()
+            .map(|(key, value)| (key, value.to_model()))
+            .collect()
     }
 }
 
@@ -71,16 +76,30 @@ macro_rules! mirror {
 }
 
 mirror!(Topic { slug, names });
-mirror!(Locale { code, tag, name, direction });
+mirror!(Locale {
+    code,
+    tag,
+    name,
+    direction
+});
 mirror!(Source { title, url });
 mirror!(Edition { title, description, markdown, aliases; sources });
 mirror!(Heading { level, id, text });
 mirror!(Body { html, reading_minutes; headings });
-mirror!(Violation { field, code, description, line });
+mirror!(Violation {
+    field,
+    code,
+    description,
+    line
+});
 
 impl ToWire<pb::Draft> for Draft {
     fn to_wire(self) -> pb::Draft {
-        pb::Draft { topic: Some(self.topic.to_wire()), editions: self.editions.to_wire(), date: self.date }
+        pb::Draft {
+            topic: Some(self.topic.to_wire()),
+            editions: self.editions.to_wire(),
+            date: self.date,
+        }
     }
 }
 
@@ -96,21 +115,46 @@ impl FromWire<Draft> for pb::Draft {
 
 impl ToWire<pb::Media> for Media {
     fn to_wire(self) -> pb::Media {
-        let (sha256, path, media_type) = (self.digest.to_string(), self.path(), self.media_type().into());
-        pb::Media { sha256, path, media_type, size: self.size, width: self.width, height: self.height }
+        let (sha256, path, media_type) = (
+            self.digest.to_string(),
+            self.path(),
+            self.media_type().into(),
+        );
+        pb::Media {
+            sha256,
+            path,
+            media_type,
+            size: self.size,
+            width: self.width,
+            height: self.height,
+        }
     }
 }
 
 impl FromWire<Option<Media>> for pb::Media {
     fn to_model(self) -> Option<Media> {
-        let (digest, extension) = (Digest::new(&self.sha256)?, self.path.rsplit_once('.')?.1.into());
-        Some(Media { digest, extension, size: self.size, width: self.width, height: self.height })
+        let (digest, extension) = (
+            Digest::new(&self.sha256)?,
+            self.path.rsplit_once('.')?.1.into(),
+        );
+        Some(Media {
+            digest,
+            extension,
+            size: self.size,
+            width: self.width,
+            height: self.height,
+        })
     }
 }
 
 impl ToWire<pb::Schedule> for Schedule {
     fn to_wire(self) -> pb::Schedule {
-        let Self { id, order, snapshot, actor } = self;
+        let Self {
+            id,
+            order,
+            snapshot,
+            actor,
+        } = self;
         pb::Schedule {
             id,
             at: order.at.to_string(),

@@ -33,7 +33,9 @@ pub type Reply<T> = Result<Response<T>, Status>;
 
 /// Runs a gRPC handler's body.
 pub async fn reply<T>(work: impl Future<Output = Result<T, Failure>>) -> Reply<T> {
-    work.await.map(Response::new).map_err(|failure| Problem::from(failure).into())
+    work.await
+        .map(Response::new)
+        .map_err(|failure| Problem::from(failure).into())
 }
 
 fn classify(failure: &Failure) -> (&'static str, Code) {
@@ -65,11 +67,16 @@ impl From<Failure> for Problem {
         // Details travel in gRPC trailers, which clients limit to 8 KiB.
         const DETAIL_BYTES: usize = 5000;
         let ((reason, code), message) = (classify(&failure), failure.to_string());
-        let mut detail = pb::ErrorDetail { state_committed: failure.state_committed(), ..Default::default() };
+        let mut detail = pb::ErrorDetail {
+            state_committed: failure.state_committed(),
+            ..Default::default()
+        };
         match failure {
             Failure::InvalidRequest(violations) | Failure::DraftInvalid(violations) => {
                 detail.violations = violations.to_wire();
-                while detail.encoded_len() + 2 * message.len() > DETAIL_BYTES && detail.violations.len() > 1 {
+                while detail.encoded_len() + 2 * message.len() > DETAIL_BYTES
+                    && detail.violations.len() > 1
+                {
                     detail.violations.pop();
                 }
             }
@@ -81,7 +88,8 @@ impl From<Failure> for Problem {
                 detail.state_revision = Some(head.state_revision);
             }
             Failure::TooLarge { field, limit } => {
-                detail.violations = vec![Violation::new(field, "too_large", limit.describe()).to_wire()];
+                detail.violations =
+                    vec![Violation::new(field, "too_large", limit.describe()).to_wire()];
                 detail.limit = Some(limit.name.into());
                 detail.maximum = limit.maximum.try_into().ok();
             }
@@ -100,22 +108,49 @@ impl From<Failure> for Problem {
             }
             _ => {}
         }
-        Self { reason: reason.into(), code, message, detail: Box::new(detail) }
+        Self {
+            reason: reason.into(),
+            code,
+            message,
+            detail: Box::new(detail),
+        }
     }
 }
 
 impl From<Problem> for Status {
     fn from(problem: Problem) -> Self {
-        let any = |url: &str, value: Vec<u8>| Any { type_url: url.into(), value };
+        let any = |url: &str, value: Vec<u8>| Any {
+            type_url: url.into(),
+            value,
+        };
         let (message, reason) = (problem.to_string(), problem.reason.clone());
-        let info = rpc::ErrorInfo { reason, domain: DOMAIN.into(), ..Default::default() };
-        let mut details =
-            vec![any(ERROR_INFO, info.encode_to_vec()), any(DETAIL, problem.detail.encode_to_vec())];
+        let info = rpc::ErrorInfo {
+            reason,
+            domain: DOMAIN.into(),
+            ..Default::default()
+        };
+        let mut details = vec![
+            any(ERROR_INFO, info.encode_to_vec()),
+            any(DETAIL, problem.detail.encode_to_vec()),
+        ];
         if problem.should_repeat() {
-            let delay = prost_types::Duration { seconds: Problem::RETRY_AFTER_SECONDS.into(), nanos: 0 };
-            details.push(any(RETRY_INFO, rpc::RetryInfo { retry_delay: Some(delay) }.encode_to_vec()));
+            let delay = prost_types::Duration {
+                seconds: Problem::RETRY_AFTER_SECONDS.into(),
+                nanos: 0,
+            };
+            details.push(any(
+                RETRY_INFO,
+                rpc::RetryInfo {
+                    retry_delay: Some(delay),
+                }
+                .encode_to_vec(),
+            ));
         }
-        let status = rpc::Status { code: problem.code.into(), message: message.clone(), details };
+        let status = rpc::Status {
+            code: problem.code.into(),
+            message: message.clone(),
+            details,
+        };
         Status::with_details(problem.code, message, status.encode_to_vec().into())
     }
 }
@@ -139,11 +174,24 @@ impl Problem {
     /// The problem that one of our services put into `status`, if any did.
     pub fn decode(status: &Status) -> Option<Self> {
         let details = rpc::Status::decode(status.details()).ok()?.details;
-        let find = |url: &str| details.iter().find(|any| any.type_url == url).map(|any| &*any.value);
+        let find = |url: &str| {
+            details
+                .iter()
+                .find(|any| any.type_url == url)
+                .map(|any| &*any.value)
+        };
         let reason = rpc::ErrorInfo::decode(find(ERROR_INFO)?).ok()?.reason;
         let detail = Box::new(pb::ErrorDetail::decode(find(DETAIL)?).ok()?);
-        let message = status.message().strip_prefix(&format!("{reason}: "))?.to_owned();
-        Some(Self { reason, code: status.code(), message, detail })
+        let message = status
+            .message()
+            .strip_prefix(&format!("{reason}: "))?
+            .to_owned();
+        Some(Self {
+            reason,
+            code: status.code(),
+            message,
+            detail,
+        })
     }
 
     /// Whether the caller should send the same request again.

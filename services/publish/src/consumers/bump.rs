@@ -23,10 +23,16 @@ impl Consumer for Bump {
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
         for (done, entry) in entries.iter().enumerate() {
             if let Err(error) = self.0.bump(&entry.event).await {
-                return Delivery { done, refusal: Some(error.into()) };
+                return Delivery {
+                    done,
+                    refusal: Some(error.into()),
+                };
             }
         }
-        Delivery { done: entries.len(), refusal: None }
+        Delivery {
+            done: entries.len(),
+            refusal: None,
+        }
     }
 
     async fn wipe(&self) -> Result<(), Refusal> {

@@ -35,7 +35,12 @@ struct Allowance {
 
 impl Allowance {
     fn new(request: Duration, tag: Duration, burst: Duration) -> Self {
-        Self { request, tag, burst, full_at: Mutex::new(Instant::now()) }
+        Self {
+            request,
+            tag,
+            burst,
+            full_at: Mutex::new(Instant::now()),
+        }
     }
 
     fn cost(&self, requests: usize, tags: usize) -> Duration {
@@ -44,8 +49,10 @@ impl Allowance {
 
     /// How long it would be until `cost` may be spent. With `spend`, it is taken.
     fn wait(&self, cost: Duration, spend: bool) -> Duration {
-        let (mut full_at, now) =
-            (self.full_at.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut full_at, now) = (
+            self.full_at.lock().unwrap_or_else(PoisonError::into_inner),
+            Instant::now(),
+        );
         let after = now.max(*full_at) + cost;
         if spend {
             *full_at = after;
@@ -75,24 +82,47 @@ impl Cdn {
                     url.host_str().unwrap_or_default(),
                     url.port_or_known_default().unwrap_or(0)
                 );
-                (name, Api::Varnish, url, 50, Allowance::new(Duration::ZERO, Duration::ZERO, Duration::ZERO))
+                (
+                    name,
+                    Api::Varnish,
+                    url,
+                    50,
+                    Allowance::new(Duration::ZERO, Duration::ZERO, Duration::ZERO),
+                )
             }
             // Fastly allows an average of 100,000 purged keys an hour.
-            PurgeTarget::Fastly { service_id, token, api_url } => {
-                ensure!(is_plain(&service_id), "`service_id` must be letters and digits");
-                let url =
-                    endpoint(api_url, "https://api.fastly.com", &format!("service/{service_id}/purge"))?;
+            PurgeTarget::Fastly {
+                service_id,
+                token,
+                api_url,
+            } => {
+                ensure!(
+                    is_plain(&service_id),
+                    "`service_id` must be letters and digits"
+                );
+                let url = endpoint(
+                    api_url,
+                    "https://api.fastly.com",
+                    &format!("service/{service_id}/purge"),
+                )?;
                 let allowance = Allowance::new(Duration::ZERO, 60 * MINUTE / 100_000, 5 * MINUTE);
                 (
                     format!("fastly:{service_id}"),
-                    Api::Fastly { token: header("", &token)? },
+                    Api::Fastly {
+                        token: header("", &token)?,
+                    },
                     url,
                     256,
                     allowance,
                 )
             }
             // Every plan has a bucket of at least 25 requests. The free one refills it with 5 a minute.
-            PurgeTarget::Cloudflare { zone_id, token, api_url, requests_per_minute } => {
+            PurgeTarget::Cloudflare {
+                zone_id,
+                token,
+                api_url,
+                requests_per_minute,
+            } => {
                 ensure!(is_plain(&zone_id), "`zone_id` must be letters and digits");
                 let url = endpoint(
                     api_url,
@@ -105,14 +135,23 @@ impl Cdn {
                 let allowance = Allowance::new(request, Duration::ZERO, 20 * request);
                 (
                     format!("cloudflare:{zone_id}"),
-                    Api::Cloudflare { token: header("Bearer ", &token)? },
+                    Api::Cloudflare {
+                        token: header("Bearer ", &token)?,
+                    },
                     url,
                     100,
                     allowance,
                 )
             }
         };
-        Ok(Self { client: http::client(&url, TIMEOUT)?, name, api, url, tags_per_request, allowance })
+        Ok(Self {
+            client: http::client(&url, TIMEOUT)?,
+            name,
+            api,
+            url,
+            tags_per_request,
+            allowance,
+        })
     }
 
     pub async fn purge(&self, mut hard: Vec<Tag>, mut soft: Vec<Tag>) -> Result<(), Refusal> {
@@ -123,19 +162,29 @@ impl Cdn {
         let requests =
             hard.len().div_ceil(self.tags_per_request) + soft.len().div_ceil(self.tags_per_request);
         if requests > 1
-            && self.allowance.wait(self.allowance.cost(requests, hard.len() + soft.len()), false)
-                > LONGEST_PURGE
+            && self.allowance.wait(
+                self.allowance.cost(requests, hard.len() + soft.len()),
+                false,
+            ) > LONGEST_PURGE
         {
             (hard, soft) = (vec![Tag::site()], Vec::new());
         }
         for (tags, is_soft) in [(hard, false), (soft, true)] {
             for tags in tags.chunks(self.tags_per_request) {
-                tokio::time::sleep(self.allowance.wait(self.allowance.cost(1, tags.len()), true)).await;
+                tokio::time::sleep(
+                    self.allowance
+                        .wait(self.allowance.cost(1, tags.len()), true),
+                )
+                .await;
                 let answer = http::send(self.request(tags, is_soft))
                     .await
-                    .map_err(|refusal| Refusal { is_final: false, ..refusal })?;
+                    .map_err(|refusal| Refusal {
+                        is_final: false,
+                        ..refusal
+                    })?;
                 if let Api::Cloudflare { .. } = self.api
-                    && !serde_json::from_str::<Value>(&answer).is_ok_and(|answer| answer["success"] == true)
+                    && !serde_json::from_str::<Value>(&answer)
+                        .is_ok_and(|answer| answer["success"] == true)
                 {
                     return Err(anyhow!("Cloudflare did not purge: {answer:.300}").into());
                 }
@@ -149,8 +198,17 @@ impl Cdn {
         match &self.api {
             Api::Varnish => {
                 let tags = tags.iter().map(Tag::as_str).collect::<Vec<_>>().join(" ");
-                let purge = self.client.request(Method::from_bytes(b"PURGE").unwrap_or_default(), url);
-                purge.header(if is_soft { "xkey-softpurge" } else { "xkey-purge" }, tags)
+                let purge = self
+                    .client
+                    .request(Method::from_bytes(b"PURGE").unwrap_or_default(), url);
+                purge.header(
+                    if is_soft {
+                        "xkey-softpurge"
+                    } else {
+                        "xkey-purge"
+                    },
+                    tags,
+                )
             }
             Api::Fastly { token } => {
                 let purge = self
@@ -158,17 +216,26 @@ impl Cdn {
                     .post(url)
                     .header("fastly-key", token)
                     .json(&json!({ "surrogate_keys": tags }));
-                if is_soft { purge.header("fastly-soft-purge", "1") } else { purge }
+                if is_soft {
+                    purge.header("fastly-soft-purge", "1")
+                } else {
+                    purge
+                }
             }
-            Api::Cloudflare { token } => {
-                self.client.post(url).header("authorization", token).json(&json!({ "tags": tags }))
-            }
+            Api::Cloudflare { token } => self
+                .client
+                .post(url)
+                .header("authorization", token)
+                .json(&json!({ "tags": tags })),
         }
     }
 }
 
 fn endpoint(base: Option<String>, default: &str, path: &str) -> anyhow::Result<Url> {
-    http::url(&format!("{}/{path}", base.as_deref().unwrap_or(default).trim_end_matches('/')))
+    http::url(&format!(
+        "{}/{path}",
+        base.as_deref().unwrap_or(default).trim_end_matches('/')
+    ))
 }
 
 fn header(prefix: &str, token: &Secret) -> anyhow::Result<HeaderValue> {
@@ -190,7 +257,8 @@ mod tests {
     fn the_allowance_lets_a_burst_through_and_then_spaces_requests() {
         let second = Duration::from_secs(1);
         let allowance = Allowance::new(100 * second, Duration::ZERO, 200 * second);
-        let waits = [(); 4].map(|()| (allowance.wait(allowance.cost(1, 9), true).as_secs() + 50) / 100);
+        let waits =
+            [(); 4].map(|()| (allowance.wait(allowance.cost(1, 9), true).as_secs() + 50) / 100);
         assert_eq!(waits, [0, 0, 1, 2]);
     }
 }

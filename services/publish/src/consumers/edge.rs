@@ -21,7 +21,12 @@ pub fn consumers(cdn: Cdn, cache: &Arc<dyn Cache>) -> [Box<dyn Consumer>; 2] {
     let cdn = Arc::new(cdn);
     [false, true].map(|is_second| {
         let name = format!("{}{}", cdn.name, if is_second { ":again" } else { "" });
-        Box::new(Edge { name, cdn: cdn.clone(), cache: cache.clone(), is_second }) as _
+        Box::new(Edge {
+            name,
+            cdn: cdn.clone(),
+            cache: cache.clone(),
+            is_second,
+        }) as _
     })
 }
 
@@ -35,7 +40,10 @@ struct Edge {
 impl Edge {
     /// An article's latest event outdates all that its earlier ones did.
     async fn bump(&self, entries: &[Entry]) -> Result<(), CacheError> {
-        let latest: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.event.slug, &entry.event)).collect();
+        let latest: BTreeMap<_, _> = entries
+            .iter()
+            .map(|entry| (&entry.event.slug, &entry.event))
+            .collect();
         for event in latest.into_values() {
             self.cache.bump(event).await?;
         }
@@ -75,7 +83,11 @@ impl Consumer for Edge {
         let purged = self.purge(hard.into_iter().collect(), soft).await;
         Delivery::all_or_none(
             entries,
-            if self.is_second { purged.and(bumped.map_err(Into::into)) } else { purged },
+            if self.is_second {
+                purged.and(bumped.map_err(Into::into))
+            } else {
+                purged
+            },
         )
     }
 

@@ -20,7 +20,12 @@ pub fn client(url: &Url, timeout: Duration) -> anyhow::Result<Client> {
         .redirect(Policy::none())
         .user_agent(concat!("diptych/", env!("CARGO_PKG_VERSION")));
     // Plain HTTP needs no root certificates, which a small image may not have, and stays inside the network.
-    Ok(if url.scheme() == "http" { client.tls_certs_only([]).no_proxy() } else { client }.build()?)
+    Ok(if url.scheme() == "http" {
+        client.tls_certs_only([]).no_proxy()
+    } else {
+        client
+    }
+    .build()?)
 }
 
 /// The beginning of a successful answer.
@@ -29,8 +34,10 @@ pub async fn send(request: RequestBuilder) -> Result<String, Refusal> {
     let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
     let status = response.status();
     if !status.is_success() {
-        let seconds =
-            response.headers().get(RETRY_AFTER).and_then(|header| header.to_str().ok()?.parse().ok());
+        let seconds = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|header| header.to_str().ok()?.parse().ok());
         let retry_after = Duration::from_secs(seconds.unwrap_or(0));
         return Err(Refusal {
             retry_after,

@@ -31,25 +31,49 @@ impl Kafka {
                 url::Host::parse(host.trim()).is_ok() && port.parse::<u16>().is_ok()
             })
         };
-        ensure!(brokers.iter().all(is_address), "--kafka-brokers must be host:port, separated by commas");
-        ensure!(is_plain(&topic), "--kafka-topic must be letters, digits, `.`, `_` and `-`");
+        ensure!(
+            brokers.iter().all(is_address),
+            "--kafka-brokers must be host:port, separated by commas"
+        );
+        ensure!(
+            is_plain(&topic),
+            "--kafka-topic must be letters, digits, `.`, `_` and `-`"
+        );
         let mut config = ClientConfig::new();
         config
             .set("bootstrap.servers", brokers.join(","))
             .set("client.id", "diptych")
             .set("partitioner", "murmur2_random");
-        config.set("enable.idempotence", "true").set("acks", "all").set("delivery.timeout.ms", "8000");
+        config
+            .set("enable.idempotence", "true")
+            .set("acks", "all")
+            .set("delivery.timeout.ms", "8000");
         let producer = Mutex::new(Some(config.create().context("Kafka")?));
-        Ok(Self { config, topic, site, producer })
+        Ok(Self {
+            config,
+            topic,
+            site,
+            producer,
+        })
     }
 
     async fn send(&self, producer: &FutureProducer, event: &Event) -> Result<(), Refusal> {
         let (body, headers) = (
             body(&self.site, event),
-            OwnedHeaders::new().insert(Header { key: "event-id", value: Some(&event.id) }),
+            OwnedHeaders::new().insert(Header {
+                key: "event-id",
+                value: Some(&event.id),
+            }),
         );
-        let record = FutureRecord::to(&self.topic).key(event.slug.as_str()).payload(&body).headers(headers);
-        producer.send(record, Duration::ZERO).await.map(drop).map_err(|(error, _)| error.into())
+        let record = FutureRecord::to(&self.topic)
+            .key(event.slug.as_str())
+            .payload(&body)
+            .headers(headers);
+        producer
+            .send(record, Duration::ZERO)
+            .await
+            .map(drop)
+            .map_err(|(error, _)| error.into())
     }
 }
 
@@ -63,24 +87,37 @@ impl Consumer for Kafka {
         let mut kept = self.producer.lock().await;
         let producer = match kept.take().map_or_else(|| self.config.create(), Ok) {
             Ok(producer) => producer,
-            Err(error) => return Delivery { done: 0, refusal: Some(error.into()) },
+            Err(error) => {
+                return Delivery {
+                    done: 0,
+                    refusal: Some(error.into()),
+                };
+            }
         };
         let mut done = 0;
         while done < entries.len() {
             // No article twice in one wave: if its first record failed, its second must not have gone.
             let mut slugs = HashSet::new();
-            let wave: Vec<_> =
-                entries[done..].iter().take_while(|entry| slugs.insert(&entry.event.slug)).collect();
+            let wave: Vec<_> = entries[done..]
+                .iter()
+                .take_while(|entry| slugs.insert(&entry.event.slug))
+                .collect();
             if let Err(refusal) =
                 try_join_all(wave.iter().map(|entry| self.send(&producer, &entry.event))).await
             {
                 // Dropping it waits for its threads.
                 tokio::task::spawn_blocking(move || drop(producer));
-                return Delivery { done, refusal: Some(refusal) };
+                return Delivery {
+                    done,
+                    refusal: Some(refusal),
+                };
             }
             done += wave.len();
         }
         *kept = Some(producer);
-        Delivery { done, refusal: None }
+        Delivery {
+            done,
+            refusal: None,
+        }
     }
 }

@@ -51,7 +51,10 @@ pub struct Delivery {
 
 impl Delivery {
     fn all_or_none(entries: &[Entry], result: Result<(), Refusal>) -> Self {
-        Self { done: if result.is_ok() { entries.len() } else { 0 }, refusal: result.err() }
+        Self {
+            done: if result.is_ok() { entries.len() } else { 0 },
+            refusal: result.err(),
+        }
     }
 }
 
@@ -64,7 +67,11 @@ pub struct Refusal {
 
 impl<E: Into<anyhow::Error>> From<E> for Refusal {
     fn from(error: E) -> Self {
-        Self { cause: format!("{:#}", error.into()), retry_after: Duration::ZERO, is_final: false }
+        Self {
+            cause: format!("{:#}", error.into()),
+            retry_after: Duration::ZERO,
+            is_final: false,
+        }
     }
 }
 
@@ -85,7 +92,8 @@ impl Targets {
         details: &Details,
         settings: &ServerSettings,
     ) -> anyhow::Result<Self> {
-        let (kafka_brokers, kafka_topic) = (settings.kafka_brokers.clone(), settings.kafka_topic.clone());
+        let (kafka_brokers, kafka_topic) =
+            (settings.kafka_brokers.clone(), settings.kafka_topic.clone());
         Ok(Self {
             site,
             cache,
@@ -98,23 +106,39 @@ impl Targets {
 
     /// The consumers' names. It refuses a malformed address or secret.
     pub fn names(self) -> anyhow::Result<Vec<String>> {
-        Ok(self.consumers()?.iter().map(|consumer| consumer.name().into()).collect())
+        Ok(self
+            .consumers()?
+            .iter()
+            .map(|consumer| consumer.name().into())
+            .collect())
     }
 
     pub(crate) fn consumers(self) -> anyhow::Result<Vec<Box<dyn Consumer>>> {
         let mut consumers: Vec<Box<dyn Consumer>> = vec![Box::new(bump::Bump(self.cache.clone()))];
         for target in self.purge {
-            consumers.extend(edge::consumers(cdn::Cdn::new(target).context("a purge target")?, &self.cache));
+            consumers.extend(edge::consumers(
+                cdn::Cdn::new(target).context("a purge target")?,
+                &self.cache,
+            ));
         }
         for target in self.webhooks {
             let name = format!("the webhook \"{}\"", target.name);
-            consumers.push(Box::new(webhook::Webhook::new(target, self.site.clone()).context(name)?));
+            consumers.push(Box::new(
+                webhook::Webhook::new(target, self.site.clone()).context(name)?,
+            ));
         }
         if !self.kafka_brokers.is_empty() {
-            consumers.push(Box::new(kafka::Kafka::new(&self.kafka_brokers, self.kafka_topic, self.site)?));
+            consumers.push(Box::new(kafka::Kafka::new(
+                &self.kafka_brokers,
+                self.kafka_topic,
+                self.site,
+            )?));
         }
         let mut names = BTreeSet::new();
-        if let Some(twice) = consumers.iter().find(|consumer| !names.insert(consumer.name())) {
+        if let Some(twice) = consumers
+            .iter()
+            .find(|consumer| !names.insert(consumer.name()))
+        {
             bail!("{} is configured twice", twice.name());
         }
         Ok(consumers)
@@ -136,5 +160,7 @@ fn body(site: &Site, event: &Event) -> String {
 /// Whether this can stand in a consumer's name and in a URL's path.
 fn is_plain(name: &str) -> bool {
     (1..=200).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }

@@ -30,8 +30,14 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub fn new(WebhookTarget { name, url, secret }: WebhookTarget, site: Arc<Site>) -> anyhow::Result<Self> {
-        ensure!(is_plain(&name), "its name must be letters, digits, `.`, `_` and `-`");
+    pub fn new(
+        WebhookTarget { name, url, secret }: WebhookTarget,
+        site: Arc<Site>,
+    ) -> anyhow::Result<Self> {
+        ensure!(
+            is_plain(&name),
+            "its name must be letters, digits, `.`, `_` and `-`"
+        );
         let key = secret
             .reveal()
             .strip_prefix("whsec_")
@@ -50,12 +56,22 @@ impl Webhook {
 
     async fn send(&self, event: &Event) -> Result<(), Refusal> {
         let (body, now) = (body(&self.site, event), jiff::Timestamp::now().as_second());
-        let signature =
-            self.signer.clone().chain_update(format!("{}.{now}.{body}", event.id)).finalize().into_bytes();
-        let request = (self.client.post(self.url.clone()).header("content-type", "application/json"))
-            .header("webhook-id", &event.id)
-            .header("webhook-timestamp", now)
-            .header("webhook-signature", format!("v1,{}", STANDARD.encode(signature)));
+        let signature = self
+            .signer
+            .clone()
+            .chain_update(format!("{}.{now}.{body}", event.id))
+            .finalize()
+            .into_bytes();
+        let request = (self
+            .client
+            .post(self.url.clone())
+            .header("content-type", "application/json"))
+        .header("webhook-id", &event.id)
+        .header("webhook-timestamp", now)
+        .header(
+            "webhook-signature",
+            format!("v1,{}", STANDARD.encode(signature)),
+        );
         http::send(request.body(body)).await.map(drop)
     }
 }
@@ -67,7 +83,13 @@ impl Consumer for Webhook {
     }
 
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
-        let (started, mut delivery) = (Instant::now(), Delivery { done: 0, refusal: None });
+        let (started, mut delivery) = (
+            Instant::now(),
+            Delivery {
+                done: 0,
+                refusal: None,
+            },
+        );
         for entry in entries {
             delivery.refusal = self.send(&entry.event).await.err();
             delivery.done += usize::from(delivery.refusal.is_none());

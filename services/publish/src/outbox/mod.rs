@@ -43,7 +43,10 @@ pub struct Outbox {
 
 /// The time since the commit.
 pub fn age(entry: &Entry) -> Duration {
-    Timestamp::now().duration_since(entry.event.at).try_into().unwrap_or_default()
+    Timestamp::now()
+        .duration_since(entry.event.at)
+        .try_into()
+        .unwrap_or_default()
 }
 
 impl Outbox {
@@ -56,9 +59,22 @@ impl Outbox {
     ) -> anyhow::Result<Arc<Self>> {
         let cache = targets.cache.clone();
         let (consumers, watchers) = (targets.consumers()?, Arc::new(Semaphore::new(MAX_WATCHERS)));
-        let (started, committed, head) =
-            (Timestamp::now(), Notify::new(), tokio::sync::watch::Sender::new(0));
-        Ok(Arc::new(Self { log, cache, consumers, settings, started, committed, head, watchers, stop }))
+        let (started, committed, head) = (
+            Timestamp::now(),
+            Notify::new(),
+            tokio::sync::watch::Sender::new(0),
+        );
+        Ok(Arc::new(Self {
+            log,
+            cache,
+            consumers,
+            settings,
+            started,
+            committed,
+            head,
+            watchers,
+            stop,
+        }))
     }
 
     pub(crate) fn wake(&self) {
@@ -67,7 +83,11 @@ impl Outbox {
 
     /// Runs until it is stopped. What is then in progress is done again by another process, or the next.
     pub async fn run(self: Arc<Self>, archive: Archive) {
-        let workers = join_all(self.consumers.iter().map(|consumer| worker::run(&self, consumer.as_ref())));
+        let workers = join_all(
+            self.consumers
+                .iter()
+                .map(|consumer| worker::run(&self, consumer.as_ref())),
+        );
         tokio::join!(
             workers,
             self.stop.run_until_cancelled(self.relay()),
@@ -81,7 +101,8 @@ impl Outbox {
             let moved = self.log.relay().await;
             let head = self.log.head().await;
             if let Ok(head) = head {
-                self.head.send_if_modified(|known| std::mem::replace(known, head) != head);
+                self.head
+                    .send_if_modified(|known| std::mem::replace(known, head) != head);
             }
             if trouble.check("the relay", head.and(moved)).unwrap_or(0) == 0 {
                 drop(tokio::time::timeout(POLL, self.committed.notified()).await);
@@ -94,10 +115,16 @@ impl Outbox {
         let (grace, mut trouble) = (self.settings.archive_grace, Trouble::default());
         loop {
             tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
-            if trouble.check("the collector", backup::is_unfinished(&*self.log).await) != Some(false) {
+            if trouble.check("the collector", backup::is_unfinished(&*self.log).await)
+                != Some(false)
+            {
                 continue;
             }
-            while trouble.check("the collector", archive.collect(grace).await).unwrap_or(0) > 0 {}
+            while trouble
+                .check("the collector", archive.collect(grace).await)
+                .unwrap_or(0)
+                > 0
+            {}
             let expired = Timestamp::now() - self.settings.retention.max(RECEIPTS_KEPT);
             trouble.check("the collector", self.log.drop_receipts(expired).await);
         }

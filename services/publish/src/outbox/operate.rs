@@ -22,12 +22,20 @@ impl Outbox {
             Some(progress) => Ok(progress),
             None => {
                 let position = self.log.position_at(self.started).await?;
-                Ok(Progress { position, skipped_to: position, ..Progress::default() })
+                Ok(Progress {
+                    position,
+                    skipped_to: position,
+                    ..Progress::default()
+                })
             }
         }
     }
 
-    pub(super) async fn write(&self, name: &str, progress: &mut Progress) -> Result<bool, StoreError> {
+    pub(super) async fn write(
+        &self,
+        name: &str,
+        progress: &mut Progress,
+    ) -> Result<bool, StoreError> {
         progress.version += 1;
         self.log.set_progress(name, progress).await
     }
@@ -36,7 +44,10 @@ impl Outbox {
     async fn change(&self, name: &str, change: impl Fn(&mut Progress)) -> Result<(), Failure> {
         const TURNS: usize = 10;
         for _ in 0..TURNS {
-            let mut progress = Progress { busy_until: Default::default(), ..self.progress(name).await? };
+            let mut progress = Progress {
+                busy_until: Default::default(),
+                ..self.progress(name).await?
+            };
             change(&mut progress);
             if self.write(name, &mut progress).await? {
                 self.head.send_modify(|_| ());
@@ -48,17 +59,37 @@ impl Outbox {
 
     async fn status(&self, name: &str) -> Result<Status, Failure> {
         let progress = self.progress(name).await?;
-        let (next, head) = (self.log.entries(progress.position, 1).await?.pop(), self.log.head().await?);
-        Ok(Status { name: name.into(), backlog: head.saturating_sub(progress.position), progress, next })
+        let (next, head) = (
+            self.log.entries(progress.position, 1).await?.pop(),
+            self.log.head().await?,
+        );
+        Ok(Status {
+            name: name.into(),
+            backlog: head.saturating_sub(progress.position),
+            progress,
+            next,
+        })
     }
 
     pub(crate) async fn statuses(&self) -> Result<Vec<Status>, Failure> {
-        try_join_all(self.consumers.iter().map(|consumer| self.status(consumer.name()))).await
+        try_join_all(
+            self.consumers
+                .iter()
+                .map(|consumer| self.status(consumer.name())),
+        )
+        .await
     }
 
     /// Each consumer's name, and what has become of this event there.
-    pub(crate) async fn deliveries(&self, event: &Event) -> Result<Vec<(String, &'static str)>, Failure> {
-        let position = self.log.position_of(&event.slug, event.state_revision).await?.unwrap_or(u64::MAX);
+    pub(crate) async fn deliveries(
+        &self,
+        event: &Event,
+    ) -> Result<Vec<(String, &'static str)>, Failure> {
+        let position = self
+            .log
+            .position_of(&event.slug, event.state_revision)
+            .await?
+            .unwrap_or(u64::MAX);
         let delivery = async |name: &str| {
             let status = match self.progress(name).await? {
                 progress if position <= progress.skipped_to => "unknown",
@@ -68,11 +99,24 @@ impl Outbox {
             };
             Ok((name.into(), status))
         };
-        try_join_all(self.consumers.iter().map(|consumer| delivery(consumer.name()))).await
+        try_join_all(
+            self.consumers
+                .iter()
+                .map(|consumer| delivery(consumer.name())),
+        )
+        .await
     }
 
-    pub(crate) async fn redeliver(&self, name: &str, start: Option<Start>) -> Result<Status, Failure> {
-        if !self.consumers.iter().any(|consumer| consumer.name() == name) {
+    pub(crate) async fn redeliver(
+        &self,
+        name: &str,
+        start: Option<Start>,
+    ) -> Result<Status, Failure> {
+        if !self
+            .consumers
+            .iter()
+            .any(|consumer| consumer.name() == name)
+        {
             return Err(Failure::NotFound("consumer"));
         }
         let position = match start {
@@ -81,8 +125,11 @@ impl Outbox {
         };
         let change = |progress: &mut Progress| {
             let position = position.unwrap_or(progress.position);
-            progress.skipped_to =
-                if position > progress.position { position } else { progress.skipped_to.min(position) };
+            progress.skipped_to = if position > progress.position {
+                position
+            } else {
+                progress.skipped_to.min(position)
+            };
             (progress.position, progress.disabled) = (position, false);
         };
         self.change(name, change).await?;
@@ -93,8 +140,11 @@ impl Outbox {
     pub(crate) async fn wipe(&self, with_cache: bool) -> Result<Vec<String>, Failure> {
         let mut names = Vec::new();
         for consumer in &self.consumers {
-            if consumer.holds() == Holds::EdgePages || with_cache && consumer.holds() == Holds::OriginPages {
-                self.change(consumer.name(), |progress| progress.wipe = true).await?;
+            if consumer.holds() == Holds::EdgePages
+                || with_cache && consumer.holds() == Holds::OriginPages
+            {
+                self.change(consumer.name(), |progress| progress.wipe = true)
+                    .await?;
                 names.push(consumer.name().into());
             }
         }

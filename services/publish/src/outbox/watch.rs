@@ -19,8 +19,9 @@ impl Cursor {
     }
 
     pub fn parse(field: &str, text: &str) -> Result<Self, Violation> {
-        let cursor =
-            text.split_once('-').and_then(|(position, id)| Some(Self(position.parse().ok()?, id.into())));
+        let cursor = text
+            .split_once('-')
+            .and_then(|(position, id)| Some(Self(position.parse().ok()?, id.into())));
         cursor
             .filter(|cursor| cursor.0 > 0)
             .ok_or_else(|| Violation::new(field, "malformed", "is not one of ours"))
@@ -49,7 +50,9 @@ impl Outbox {
             Start::Since(time) => self.log.position_at(time).await?,
             Start::After(cursor) => {
                 let own = self.log.entries(cursor.0 - 1, 1).await?.pop();
-                own.filter(|entry| Cursor::of(entry) == cursor).ok_or(Failure::CursorExpired)?.position
+                own.filter(|entry| Cursor::of(entry) == cursor)
+                    .ok_or(Failure::CursorExpired)?
+                    .position
             }
         };
         self.retained(position, 1).await.map(|_| position)
@@ -57,7 +60,10 @@ impl Outbox {
 
     async fn retained(&self, after: u64, limit: usize) -> Result<Vec<Entry>, Failure> {
         let entries = self.log.entries(after, limit).await?;
-        if entries.first().is_some_and(|next| next.logged_at < self.horizon()) {
+        if entries
+            .first()
+            .is_some_and(|next| next.logged_at < self.horizon())
+        {
             Err(Failure::CursorExpired)
         } else {
             Ok(entries)
@@ -70,14 +76,20 @@ impl Outbox {
         start: Start,
     ) -> Result<impl Stream<Item = Result<Entry, Failure>> + use<>, Failure> {
         const BATCH: usize = 200;
-        let slot = self.watchers.clone().try_acquire_owned().map_err(|_| Failure::Overloaded)?;
+        let slot = self
+            .watchers
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Failure::Overloaded)?;
         let batches = stream::try_unfold(
             (self.position(start).await?, self.clone(), slot),
             async |(position, this, slot)| {
                 let mut head = this.head.subscribe();
                 if this
                     .stop
-                    .run_until_cancelled(async { drop(head.wait_for(|head| *head > position).await) })
+                    .run_until_cancelled(async {
+                        drop(head.wait_for(|head| *head > position).await)
+                    })
                     .await
                     .is_none()
                 {
@@ -85,7 +97,10 @@ impl Outbox {
                 }
                 let entries = this.retained(position, BATCH).await?;
                 let position = entries.last().ok_or(Failure::CursorExpired)?.position;
-                Ok(Some((stream::iter(entries.into_iter().map(Ok)), (position, this, slot))))
+                Ok(Some((
+                    stream::iter(entries.into_iter().map(Ok)),
+                    (position, this, slot),
+                )))
             },
         );
         Ok(batches.try_flatten())

@@ -40,7 +40,11 @@ static METERS: LazyLock<Meters> = LazyLock::new(|| Meters {
         "Logged events that a consumer has not had",
         Family::default(),
     ),
-    age: metrics::register("outbox_age_seconds", "The age of the oldest of them", Family::default()),
+    age: metrics::register(
+        "outbox_age_seconds",
+        "The age of the oldest of them",
+        Family::default(),
+    ),
     missed: metrics::register(
         "outbox_missed",
         "Events that passed the retention undelivered",
@@ -58,12 +62,22 @@ pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
     for gauge in [&METERS.backlog, &METERS.age, &METERS.missed] {
         gauge.get_or_create(&labels).set(0);
     }
-    let (worker, mut trouble) = (Worker { outbox, consumer, labels }, Trouble::default());
+    let (worker, mut trouble) = (
+        Worker {
+            outbox,
+            consumer,
+            labels,
+        },
+        Trouble::default(),
+    );
     let mut head = outbox.head.subscribe();
     while !outbox.stop.is_cancelled() {
         head.mark_unchanged();
         if trouble.check(consumer.name(), worker.turn().await) != Some(true) {
-            outbox.stop.run_until_cancelled(timeout(IDLE, head.changed())).await;
+            outbox
+                .stop
+                .run_until_cancelled(timeout(IDLE, head.changed()))
+                .await;
         }
     }
 }
@@ -95,28 +109,49 @@ impl Worker<'_> {
             return self.write(&mut progress).await.map(|_| true);
         }
 
-        let (backlog, is_free) =
-            (outbox.head.borrow().saturating_sub(progress.position), now >= progress.busy_until);
-        let wanted = if is_free && !progress.disabled { BATCH } else { 1 };
-        let entries =
-            if backlog == 0 { Vec::new() } else { outbox.log.entries(progress.position, wanted).await? };
+        let (backlog, is_free) = (
+            outbox.head.borrow().saturating_sub(progress.position),
+            now >= progress.busy_until,
+        );
+        let wanted = if is_free && !progress.disabled {
+            BATCH
+        } else {
+            1
+        };
+        let entries = if backlog == 0 {
+            Vec::new()
+        } else {
+            outbox.log.entries(progress.position, wanted).await?
+        };
         let seconds = entries.first().map_or(0, |oldest| age(oldest).as_secs());
-        for (gauge, value) in
-            [(&METERS.backlog, backlog), (&METERS.age, seconds), (&METERS.missed, progress.missed)]
-        {
-            gauge.get_or_create(&self.labels).set(value.try_into().unwrap_or(i64::MAX));
+        for (gauge, value) in [
+            (&METERS.backlog, backlog),
+            (&METERS.age, seconds),
+            (&METERS.missed, progress.missed),
+        ] {
+            gauge
+                .get_or_create(&self.labels)
+                .set(value.try_into().unwrap_or(i64::MAX));
         }
-        if let Some(oldest) = entries.first().filter(|oldest| is_free && oldest.logged_at < outbox.horizon())
+        if let Some(oldest) = entries
+            .first()
+            .filter(|oldest| is_free && oldest.logged_at < outbox.horizon())
         {
-            let expired =
-                outbox.log.position_at(outbox.horizon()).await?.max(oldest.position) - progress.position;
+            let expired = outbox
+                .log
+                .position_at(outbox.horizon())
+                .await?
+                .max(oldest.position)
+                - progress.position;
             tracing::error!(
                 consumer = consumer.name(),
                 events = expired,
                 "events passed the retention undelivered"
             );
-            (progress.position, progress.missed) = (progress.position + expired, progress.missed + expired);
-            (progress.skipped_to, progress.wipe) = (progress.position, consumer.holds() != Holds::Nothing);
+            (progress.position, progress.missed) =
+                (progress.position + expired, progress.missed + expired);
+            (progress.skipped_to, progress.wipe) =
+                (progress.position, consumer.holds() != Holds::Nothing);
             return self.write(&mut progress).await;
         }
         if !is_free || progress.disabled || entries.is_empty() && !progress.wipe {
@@ -127,11 +162,20 @@ impl Worker<'_> {
 
     async fn deliver(&self, mut progress: Progress, entries: &[Entry]) -> Result<bool> {
         let is_wipe = progress.wipe;
-        let span = tracing::info_span!("deliver", consumer = self.consumer.name(), trace_id = Empty);
-        telemetry::follow(&span, entries.iter().filter_map(|entry| entry.event.trace.as_deref()));
+        let span =
+            tracing::info_span!("deliver", consumer = self.consumer.name(), trace_id = Empty);
+        telemetry::follow(
+            &span,
+            entries
+                .iter()
+                .filter_map(|entry| entry.event.trace.as_deref()),
+        );
         let work = async {
             match is_wipe {
-                true => Delivery { done: 0, refusal: self.consumer.wipe().await.err() },
+                true => Delivery {
+                    done: 0,
+                    refusal: self.consumer.wipe().await.err(),
+                },
                 false => self.consumer.deliver(entries).await,
             }
         };
@@ -151,7 +195,10 @@ impl Worker<'_> {
         if let Some(Delivery { done, refusal }) = ended {
             for entry in entries.iter().take(done) {
                 progress.position = entry.position;
-                METERS.delay.get_or_create(&self.labels).observe(age(entry).as_secs_f64());
+                METERS
+                    .delay
+                    .get_or_create(&self.labels)
+                    .observe(age(entry).as_secs_f64());
             }
             match refusal {
                 None => (progress.failures, progress.wipe) = (0, false),
@@ -161,11 +208,21 @@ impl Worker<'_> {
         self.write(&mut progress).await
     }
 
-    fn back_off(&self, progress: &mut Progress, Refusal { cause, retry_after, is_final }: Refusal) {
+    fn back_off(
+        &self,
+        progress: &mut Progress,
+        Refusal {
+            cause,
+            retry_after,
+            is_final,
+        }: Refusal,
+    ) {
         if progress.failures == 0 || is_final {
             tracing::warn!(cause, "a delivery failed");
         }
-        let doubled = FIRST_RETRY.saturating_mul(2u32.saturating_pow(progress.failures)).min(LONGEST_RETRY);
+        let doubled = FIRST_RETRY
+            .saturating_mul(2u32.saturating_pow(progress.failures))
+            .min(LONGEST_RETRY);
         let now = Timestamp::now();
         progress.busy_until = now + doubled.max(retry_after.min(LONGEST_REQUESTED));
         (progress.failures, progress.disabled) = (progress.failures.saturating_add(1), is_final);

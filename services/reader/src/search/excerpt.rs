@@ -13,8 +13,9 @@ const LEAD_BYTES: usize = 45;
 /// The matches among which the best place is looked for.
 const MAX_MATCHES: usize = 400;
 /// These do not part words.
-const INLINE: [&str; 14] =
-    ["a", "abbr", "b", "code", "del", "em", "i", "ins", "kbd", "mark", "s", "span", "strong", "u"];
+const INLINE: [&str; 14] = [
+    "a", "abbr", "b", "code", "del", "em", "i", "ins", "kbd", "mark", "s", "span", "strong", "u",
+];
 
 /// The description and the body, without markup, attributes or a formula's source.
 pub fn visible_text(edition: &LiveEdition) -> String {
@@ -31,7 +32,9 @@ pub fn visible_text(edition: &LiveEdition) -> String {
         };
         if name.as_slice() == b"annotation" {
             is_hidden = opens;
-        } else if !INLINE.iter().any(|inline| inline.as_bytes() == name.as_slice())
+        } else if !INLINE
+            .iter()
+            .any(|inline| inline.as_bytes() == name.as_slice())
             && !text.ends_with(char::is_whitespace)
         {
             text.push(' ');
@@ -46,10 +49,14 @@ pub fn excerpt(
     edition: &LiveEdition,
     wanted: &Wanted,
 ) -> Option<Vec<(String, bool)>> {
-    let (text, mut missing, mut matches) = (visible_text(edition), wanted.required.clone(), Vec::new());
+    let (text, mut missing, mut matches) =
+        (visible_text(edition), wanted.required.clone(), Vec::new());
     each_term(analyzer, &edition.title, |term, _| _ = missing.remove(term));
     each_term(analyzer, &text, |term, at| {
-        if let Some(term) = wanted.required.get(term).or_else(|| wanted.preferred.get(term))
+        if let Some(term) = wanted
+            .required
+            .get(term)
+            .or_else(|| wanted.preferred.get(term))
             && (missing.remove(term) || matches.len() < MAX_MATCHES)
         {
             matches.push((term, at));
@@ -61,13 +68,24 @@ pub fn excerpt(
             .take_while(|(_, at)| at.end + LEAD_BYTES <= matches[*place].1.start + EXCERPT_BYTES);
         near.map(|(term, _)| term).collect::<BTreeSet<_>>().len()
     };
-    let first = (0..matches.len()).rev().max_by_key(variety).map_or(0, |place| matches[place].1.start);
-    missing.is_empty().then(|| cut(&text, first, matches.into_iter().map(|(_, at)| at)))
+    let first = (0..matches.len())
+        .rev()
+        .max_by_key(variety)
+        .map_or(0, |place| matches[place].1.start);
+    missing
+        .is_empty()
+        .then(|| cut(&text, first, matches.into_iter().map(|(_, at)| at)))
 }
 
-fn cut(text: &str, first: usize, matches: impl Iterator<Item = Range<usize>>) -> Vec<(String, bool)> {
+fn cut(
+    text: &str,
+    first: usize,
+    matches: impl Iterator<Item = Range<usize>>,
+) -> Vec<(String, bool)> {
     let outside_a_word = |at: usize| {
-        text[..text.floor_char_boundary(at)].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len()
+        text[..text.floor_char_boundary(at)]
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
+            .len()
     };
     let start = outside_a_word(first.saturating_sub(LEAD_BYTES))
         .max(text.floor_char_boundary(first.saturating_sub(2 * LEAD_BYTES)));
@@ -76,7 +94,10 @@ fn cut(text: &str, first: usize, matches: impl Iterator<Item = Range<usize>>) ->
     } else {
         text.len()
     };
-    let (mut parts, mut done) = (vec![(if start > 0 { "…" } else { "" }.to_owned(), false)], start);
+    let (mut parts, mut done) = (
+        vec![(if start > 0 { "…" } else { "" }.to_owned(), false)],
+        start,
+    );
     let mut add = |part: &str, marked: bool| match parts.last_mut() {
         _ if part.is_empty() => {}
         Some((last, was_marked)) if *was_marked == marked => *last += part,

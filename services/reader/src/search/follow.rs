@@ -25,7 +25,11 @@ const BATCH: usize = 32;
 const LOG_BATCH: usize = 1000;
 
 static SIZE: LazyLock<Gauge> = LazyLock::new(|| {
-    metrics::register("search_index_bytes", "The memory that the search index takes", Gauge::default())
+    metrics::register(
+        "search_index_bytes",
+        "The memory that the search index takes",
+        Gauge::default(),
+    )
 });
 
 /// What the index holds, and how far the work on it has got. It survives an outage of the store.
@@ -42,8 +46,13 @@ struct Follower {
 impl Search {
     /// Never ends. `starting` is set while the first reading is getting on, and not while the store is down.
     pub async fn follow(self: Arc<Self>, starting: Arc<AtomicBool>) {
-        let mut follower =
-            Follower { search: self.clone(), writer: None, last: None, unread: 0, started: Instant::now() };
+        let mut follower = Follower {
+            search: self.clone(),
+            writer: None,
+            last: None,
+            unread: 0,
+            started: Instant::now(),
+        };
         loop {
             let step = follower.step().await;
             starting.store(step.is_ok() && !*self.is_built.borrow(), Ordering::Relaxed);
@@ -78,9 +87,14 @@ impl Follower {
                     LOG_BATCH,
                 )
                 .await?;
-            let unread = found.get(LOG_BATCH - 1).map_or(PublicId::SPACE, |last| last.public_id.number() + 1);
-            self.index(found.into_iter().map(|article| article.slug).collect(), unread == PublicId::SPACE)
-                .await?;
+            let unread = found
+                .get(LOG_BATCH - 1)
+                .map_or(PublicId::SPACE, |last| last.public_id.number() + 1);
+            self.index(
+                found.into_iter().map(|article| article.slug).collect(),
+                unread == PublicId::SPACE,
+            )
+            .await?;
             self.unread = unread;
             if unread == PublicId::SPACE {
                 tracing::info!(elapsed = ?self.started.elapsed(), "the search index is built");
@@ -88,11 +102,18 @@ impl Follower {
             }
             return Ok(true);
         }
-        let changes =
-            published.changes(Some(self.last.as_ref().map_or(1, |last| last.position)), LOG_BATCH).await?;
-        let new = changes.strip_prefix(self.last.as_slice()).context("the store has been restored")?;
+        let changes = published
+            .changes(
+                Some(self.last.as_ref().map_or(1, |last| last.position)),
+                LOG_BATCH,
+            )
+            .await?;
+        let new = changes
+            .strip_prefix(self.last.as_slice())
+            .context("the store has been restored")?;
         if let Some(last) = new.last() {
-            self.index(new.iter().map(|change| change.slug.clone()).collect(), true).await?;
+            self.index(new.iter().map(|change| change.slug.clone()).collect(), true)
+                .await?;
             self.last = Some(last.clone());
         }
         Ok(changes.len() == LOG_BATCH)
@@ -101,14 +122,25 @@ impl Follower {
     async fn index(&mut self, slugs: BTreeSet<Slug>, commit: bool) -> anyhow::Result<()> {
         for slugs in Vec::from_iter(slugs).chunks(BATCH) {
             let read = async |code: &String| {
-                self.search.published.editions(slugs.into(), code).await.map(|found| (code.clone(), found))
+                self.search
+                    .published
+                    .editions(slugs.into(), code)
+                    .await
+                    .map(|found| (code.clone(), found))
             };
-            let (editions, slugs) =
-                (try_join_all(self.search.index.languages.keys().map(read)).await?, slugs.to_vec());
-            self.write(move |search, writer| search.index.replace(writer, &slugs, &editions)).await?;
+            let (editions, slugs) = (
+                try_join_all(self.search.index.languages.keys().map(read)).await?,
+                slugs.to_vec(),
+            );
+            self.write(move |search, writer| search.index.replace(writer, &slugs, &editions))
+                .await?;
         }
         if commit {
-            SIZE.set(self.write(|search, writer| search.index.commit(writer)).await?.try_into()?);
+            SIZE.set(
+                self.write(|search, writer| search.index.commit(writer))
+                    .await?
+                    .try_into()?,
+            );
         }
         Ok(())
     }
@@ -117,7 +149,10 @@ impl Follower {
         &mut self,
         work: impl FnOnce(&Search, &mut IndexWriter) -> tantivy::Result<T> + Send + 'static,
     ) -> anyhow::Result<T> {
-        let (search, mut writer) = (self.search.clone(), self.writer.take().context("there is no writer")?);
+        let (search, mut writer) = (
+            self.search.clone(),
+            self.writer.take().context("there is no writer")?,
+        );
         let (done, writer) = spawn_blocking(move || (work(&search, &mut writer), writer)).await?;
         self.writer = Some(writer);
         Ok(done?)

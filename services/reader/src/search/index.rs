@@ -15,7 +15,10 @@ use tantivy::{
         sort_key::{SortBySimilarityScore, SortByStaticFastValue},
     },
     query::{BooleanQuery, BoostQuery, Occur, Query, TermQuery},
-    schema::{FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions, Value},
+    schema::{
+        FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
+        Value,
+    },
     tokenizer::TextAnalyzer,
 };
 
@@ -54,17 +57,33 @@ impl Index {
                 .set_tokenizer(&locale.code)
                 .set_index_option(IndexRecordOption::WithFreqs);
             let options = TextOptions::default().set_indexing_options(indexing);
-            let [title, text] = ["title", "text"]
-                .map(|part| schema.add_text_field(&format!("{part} {}", locale.code), options.clone()));
-            languages
-                .insert(locale.code.clone(), Language { title, text, analyzer: analyzer(locale.language()) });
+            let [title, text] = ["title", "text"].map(|part| {
+                schema.add_text_field(&format!("{part} {}", locale.code), options.clone())
+            });
+            languages.insert(
+                locale.code.clone(),
+                Language {
+                    title,
+                    text,
+                    analyzer: analyzer(locale.language()),
+                },
+            );
         }
         let index = tantivy::Index::create_in_ram(schema.build());
         for (code, language) in &languages {
             index.tokenizers().register(code, language.analyzer.clone());
         }
-        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { index, reader, slug, tie, languages })
+        let reader = index
+            .reader_builder()
+            .reload_policy(ReloadPolicy::Manual)
+            .try_into()?;
+        Ok(Self {
+            index,
+            reader,
+            slug,
+            tie,
+            languages,
+        })
     }
 
     /// There can be one at a time.
@@ -84,11 +103,15 @@ impl Index {
         }
         for (code, found) in editions {
             for PublicEdition { slug, live, .. } in found {
-                let (Some(live), Some(language)) = (live, self.languages.get(code)) else { continue };
+                let (Some(live), Some(language)) = (live, self.languages.get(code)) else {
+                    continue;
+                };
                 let mut document = TantivyDocument::new();
                 document.add_text(self.slug, slug.as_str());
-                document
-                    .add_u64(self.tie, BuildHasherDefault::<DefaultHasher>::new().hash_one(slug.as_str()));
+                document.add_u64(
+                    self.tie,
+                    BuildHasherDefault::<DefaultHasher>::new().hash_one(slug.as_str()),
+                );
                 document.add_text(language.title, &live.title);
                 document.add_text(language.text, &live.title);
                 document.add_text(language.text, visible_text(live));
@@ -113,25 +136,47 @@ impl Index {
         ranks: Range<usize>,
     ) -> tantivy::Result<Vec<Slug>> {
         let term = |field: Field, text: &String| -> Box<dyn Query> {
-            Box::new(TermQuery::new(Term::from_field_text(field, text), IndexRecordOption::WithFreqs))
+            Box::new(TermQuery::new(
+                Term::from_field_text(field, text),
+                IndexRecordOption::WithFreqs,
+            ))
         };
-        let required = wanted.required.iter().map(|text| (Occur::Must, term(language.text, text)));
-        let preferred = wanted.preferred.iter().map(|text| (Occur::Should, term(language.text, text)));
+        let required = wanted
+            .required
+            .iter()
+            .map(|text| (Occur::Must, term(language.text, text)));
+        let preferred = wanted
+            .preferred
+            .iter()
+            .map(|text| (Occur::Should, term(language.text, text)));
         let in_title = wanted.required.iter().map(|text| {
             (
                 Occur::Should,
-                Box::new(BoostQuery::new(term(language.title, text), TITLE_WEIGHT)) as Box<dyn Query>,
+                Box::new(BoostQuery::new(term(language.title, text), TITLE_WEIGHT))
+                    as Box<dyn Query>,
             )
         });
-        let (query, searcher) =
-            (BooleanQuery::new(required.chain(preferred).chain(in_title).collect()), self.reader.searcher());
+        let (query, searcher) = (
+            BooleanQuery::new(required.chain(preferred).chain(in_title).collect()),
+            self.reader.searcher(),
+        );
         let mut slugs = Vec::new();
-        let order = (SortBySimilarityScore, SortByStaticFastValue::<u64>::for_field(TIE));
-        for (_, address) in searcher
-            .search(&query, &TopDocs::with_limit(ranks.len()).and_offset(ranks.start).order_by(order))?
-        {
+        let order = (
+            SortBySimilarityScore,
+            SortByStaticFastValue::<u64>::for_field(TIE),
+        );
+        for (_, address) in searcher.search(
+            &query,
+            &TopDocs::with_limit(ranks.len())
+                .and_offset(ranks.start)
+                .order_by(order),
+        )? {
             let document: TantivyDocument = searcher.doc(address)?;
-            slugs.extend(document.get_first(self.slug).and_then(|value| Slug::new(value.as_str()?)));
+            slugs.extend(
+                document
+                    .get_first(self.slug)
+                    .and_then(|value| Slug::new(value.as_str()?)),
+            );
         }
         Ok(slugs)
     }

@@ -52,8 +52,13 @@ impl Search {
         ranks: Range<usize>,
     ) -> Result<(Vec<Hit>, bool), Failure> {
         let _slot = self.slots.try_acquire().map_err(|_| Failure::Overloaded)?;
-        let mut analyzer =
-            self.index.languages.get(locale).ok_or(Failure::NotFound("locale"))?.analyzer.clone();
+        let mut analyzer = self
+            .index
+            .languages
+            .get(locale)
+            .ok_or(Failure::NotFound("locale"))?
+            .analyzer
+            .clone();
         let wanted = Arc::new(Wanted::of(&mut analyzer, &query));
         if wanted.required.is_empty() || ranks.start >= MAX_RANK {
             return Ok((Vec::new(), false));
@@ -64,9 +69,16 @@ impl Search {
             .map_err(|_| Failure::StoreUnavailable)?;
         let (this, code, asked) = (self.clone(), locale.to_owned(), wanted.clone());
         let ranked = compute(move || {
-            this.index.rank(&this.index.languages[&code], &asked, ranks.start..ranks.end + 1)
+            this.index.rank(
+                &this.index.languages[&code],
+                &asked,
+                ranks.start..ranks.end + 1,
+            )
         });
-        let mut slugs = ranked.await.map_err(Failure::internal)?.map_err(Failure::internal)?;
+        let mut slugs = ranked
+            .await
+            .map_err(Failure::internal)?
+            .map_err(Failure::internal)?;
         let has_more = slugs.len() > ranks.len() && ranks.end < MAX_RANK;
         slugs.truncate(ranks.len());
 
@@ -75,7 +87,8 @@ impl Search {
         let hits = editions.into_iter().filter_map(move |edition| {
             let live = edition.live?;
             let excerpt = excerpt::excerpt(&mut analyzer, &live, &wanted)?;
-            let (topic, title, description, dates) = (live.topic, live.title, live.description, live.dates);
+            let (topic, title, description, dates) =
+                (live.topic, live.title, live.description, live.dates);
             Some(Hit {
                 article: PublishedSummary {
                     slug: edition.slug,
@@ -88,6 +101,11 @@ impl Search {
                 excerpt,
             })
         });
-        Ok((compute(|| hits.collect()).await.map_err(Failure::internal)?, has_more))
+        Ok((
+            compute(|| hits.collect())
+                .await
+                .map_err(Failure::internal)?,
+            has_more,
+        ))
     }
 }

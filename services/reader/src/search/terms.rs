@@ -7,7 +7,9 @@ use std::{collections::BTreeSet, ops::Range};
 
 use diptych_article::text::{fold, grams, is_ideographic};
 use icu_segmenter::{WordSegmenter, options::WordBreakInvariantOptions};
-use tantivy::tokenizer::{Language, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer};
+use tantivy::tokenizer::{
+    Language, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
+};
 
 /// Longer than any word. A hash or a piece of base64 is not worth indexing.
 const MAX_TERM_BYTES: usize = 80;
@@ -24,13 +26,18 @@ impl Tokenizer for Grams {
     type TokenStream<'a> = GramStream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> GramStream<'a> {
-        GramStream { rest: Box::new(grams(text)), token: Token::default() }
+        GramStream {
+            rest: Box::new(grams(text)),
+            token: Token::default(),
+        }
     }
 }
 
 impl TokenStream for GramStream<'_> {
     fn advance(&mut self) -> bool {
-        let Some((at, gram)) = self.rest.next() else { return false };
+        let Some((at, gram)) = self.rest.next() else {
+            return false;
+        };
         let position = self.token.position.wrapping_add(1);
         self.token = Token {
             offset_from: at,
@@ -71,8 +78,14 @@ pub fn analyzer(language: &str) -> TextAnalyzer {
 }
 
 /// Each term of the text, and where it is.
-pub fn each_term(analyzer: &mut TextAnalyzer, text: &str, mut visit: impl FnMut(&str, Range<usize>)) {
-    analyzer.token_stream(text).process(&mut |token| visit(&token.text, token.offset_from..token.offset_to));
+pub fn each_term(
+    analyzer: &mut TextAnalyzer,
+    text: &str,
+    mut visit: impl FnMut(&str, Range<usize>),
+) {
+    analyzer
+        .token_stream(text)
+        .process(&mut |token| visit(&token.text, token.offset_from..token.offset_to));
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -85,13 +98,17 @@ pub struct Wanted {
 impl Wanted {
     pub fn of(analyzer: &mut TextAnalyzer, query: &str) -> Self {
         let breaks: BTreeSet<_> =
-            WordSegmenter::new_dictionary(WordBreakInvariantOptions::default()).segment_str(query).collect();
+            WordSegmenter::new_dictionary(WordBreakInvariantOptions::default())
+                .segment_str(query)
+                .collect();
         let mut wanted = Self::default();
         each_term(analyzer, query, |term, at| {
             let is_whole_word = breaks.contains(&at.start) && breaks.contains(&at.end);
             let set = match (term.starts_with(is_ideographic), term.chars().count()) {
                 (true, 1) if !is_whole_word => return,
-                (true, 2) if breaks.range(at.start + 1..at.end).next().is_some() => &mut wanted.preferred,
+                (true, 2) if breaks.range(at.start + 1..at.end).next().is_some() => {
+                    &mut wanted.preferred
+                }
                 _ => &mut wanted.required,
             };
             set.insert(term.into());
@@ -107,7 +124,10 @@ mod tests {
     #[test]
     fn a_query_is_words_in_either_script_and_never_syntax() {
         let wanted = Wanted::of(&mut analyzer("zh"), "\"ＢＲＥＷＩＮＧ\" -(茶) 绿茶温度*");
-        assert_eq!(wanted.required, ["brew", "茶", "绿茶", "温度"].map(String::from).into());
+        assert_eq!(
+            wanted.required,
+            ["brew", "茶", "绿茶", "温度"].map(String::from).into()
+        );
         assert_eq!(wanted.preferred, ["茶温".to_owned()].into());
     }
 }

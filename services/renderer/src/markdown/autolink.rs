@@ -14,7 +14,11 @@ pub fn apply(element: &mut Element) {
         return;
     }
     element.elements().for_each(apply);
-    if !element.children.iter().any(|child| matches!(child, Node::Text(text) if text.contains("://"))) {
+    if !element
+        .children
+        .iter()
+        .any(|child| matches!(child, Node::Text(text) if text.contains("://")))
+    {
         return;
     }
     for child in std::mem::take(&mut element.children) {
@@ -27,7 +31,9 @@ pub fn apply(element: &mut Element) {
             let link = Element::new("a", element.at)
                 .with("href", &text[url.clone()])
                 .holding(text[url.clone()].to_owned());
-            element.children.extend([text[copied..url.start].to_owned().into(), link.into()]);
+            element
+                .children
+                .extend([text[copied..url.start].to_owned().into(), link.into()]);
             copied = url.end;
         }
         element.children.push(text[copied..].to_owned().into());
@@ -44,7 +50,9 @@ fn urls(text: &str) -> Vec<Range<usize>> {
             let candidate = &rest[..extent(rest)];
             from = start + candidate.len();
             // The library knows about brackets, and a full stop at the end.
-            let found = finder.links(candidate).filter(|link| link.as_str().starts_with("http"));
+            let found = finder
+                .links(candidate)
+                .filter(|link| link.as_str().starts_with("http"));
             urls.extend(found.map(|link| start + link.start()..start + link.end()));
         }
     }

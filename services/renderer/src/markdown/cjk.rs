@@ -16,7 +16,8 @@ pub fn is_cjk(c: char) -> bool {
 
 /// Korean has spaces between its words.
 pub fn is_unspaced(c: char) -> bool {
-    is_cjk(c) && !matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3130}'..='\u{318f}' | '\u{ac00}'..='\u{d7ff}')
+    is_cjk(c)
+        && !matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3130}'..='\u{318f}' | '\u{ac00}'..='\u{d7ff}')
 }
 
 /// As CommonMark has it, with symbols.
@@ -43,9 +44,14 @@ fn edge(node: &Node, last: bool) -> Option<char> {
     match node {
         Node::Text(text) if last => text.chars().next_back(),
         Node::Text(text) => text.chars().next(),
-        Node::Element(inner) if !is_block(inner.name) => {
-            edge(if last { inner.children.last() } else { inner.children.first() }?, last)
-        }
+        Node::Element(inner) if !is_block(inner.name) => edge(
+            if last {
+                inner.children.last()
+            } else {
+                inner.children.first()
+            }?,
+            last,
+        ),
         _ => None,
     }
 }
@@ -58,8 +64,14 @@ pub fn join_wrapped_lines(element: &mut Element) {
     let mut rest = std::mem::take(&mut element.children).into_iter().peekable();
     while let Some(node) = rest.next() {
         match node {
-            Node::Text(text) if text.contains('\n') && !text.trim_ascii().is_empty() || text == "\n" => {
-                join(element, &text, rest.peek().and_then(|next| edge(next, false)));
+            Node::Text(text)
+                if text.contains('\n') && !text.trim_ascii().is_empty() || text == "\n" =>
+            {
+                join(
+                    element,
+                    &text,
+                    rest.peek().and_then(|next| edge(next, false)),
+                );
             }
             other => element.children.push(other),
         }
@@ -71,14 +83,24 @@ fn join(element: &mut Element, text: &str, following: Option<char>) {
     let mut lines = text.split('\n').peekable();
     let mut is_joined = false;
     while let Some(line) = lines.next() {
-        let line = if is_joined { line.trim_ascii_start() } else { line };
+        let line = if is_joined {
+            line.trim_ascii_start()
+        } else {
+            line
+        };
         if !line.is_empty() {
             element.push_text(line);
         }
         let Some(next) = lines.peek() else { break };
         let before = element.children.last().and_then(|last| edge(last, true));
-        let after = next.trim_ascii_start().chars().next().or(following.filter(|_| next.is_empty()));
-        is_joined = before.zip(after).is_some_and(|(before, after)| needs_no_space(before, after));
+        let after = next
+            .trim_ascii_start()
+            .chars()
+            .next()
+            .or(following.filter(|_| next.is_empty()));
+        is_joined = before
+            .zip(after)
+            .is_some_and(|(before, after)| needs_no_space(before, after));
         // An indented line is a new paragraph to its author.
         if after == Some(INDENT) && before.is_some_and(|before| before != '\n') {
             element.children.push(Element::new("br", element.at).into());

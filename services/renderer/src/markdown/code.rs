@@ -28,9 +28,15 @@ const CLASSES: [(&str, &str); 6] = [
         "name",
         "entity.name.function entity.name.tag support.function support.type.property-name variable.function meta.mapping.key",
     ),
-    ("type", "entity.name entity.other support.type support.class"),
+    (
+        "type",
+        "entity.name entity.other support.type support.class",
+    ),
     ("comment", "comment"),
-    ("keyword", "keyword.control keyword.other keyword.declaration storage markup.deleted markup.heading"),
+    (
+        "keyword",
+        "keyword.control keyword.other keyword.declaration storage markup.deleted markup.heading",
+    ),
     ("constant", "constant support.constant variable.language"),
     ("string", "string markup.inserted"),
 ];
@@ -47,22 +53,33 @@ const ALIASES: [(&str, &str); 7] = [
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 static SCOPES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     let scopes = |(class, scopes): (&'static str, &'static str)| {
-        scopes.split(' ').flat_map(Scope::new).map(move |scope| (scope, class))
+        scopes
+            .split(' ')
+            .flat_map(Scope::new)
+            .map(move |scope| (scope, class))
     };
     CLASSES.into_iter().flat_map(scopes).collect()
 });
 static REMEMBERED: LazyLock<moka::sync::Cache<Digest, Arc<str>>> = LazyLock::new(|| {
     let weigh = |_: &Digest, html: &Arc<str>| (html.len() + 300).try_into().unwrap_or(u32::MAX);
-    moka::sync::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build()
+    moka::sync::Cache::builder()
+        .max_capacity(REMEMBERED_BYTES)
+        .weigher(weigh)
+        .build()
 });
 
 pub fn highlight(root: &mut Element) {
     let (mut budget, deadline) = (MAX_BYTES, Instant::now() + MAX_TIME);
     root.walk(&mut |element| {
-        let Some(language) = element.get("class").and_then(|class| class.strip_prefix("language-")) else {
+        let Some(language) = element
+            .get("class")
+            .and_then(|class| class.strip_prefix("language-"))
+        else {
             return;
         };
-        let [Node::Text(code)] = &element.children[..] else { return };
+        let [Node::Text(code)] = &element.children[..] else {
+            return;
+        };
         if code.len() > budget || code.lines().any(|line| line.len() > MAX_LINE_BYTES) {
             return;
         }
@@ -78,18 +95,26 @@ pub fn highlight(root: &mut Element) {
 
 fn colour(language: &str, code: &str, deadline: Instant) -> Option<String> {
     let language = language.to_lowercase();
-    let name = ALIASES.iter().find(|(alias, _)| *alias == language).map_or(&*language, |(_, name)| name);
+    let name = ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == language)
+        .map_or(&*language, |(_, name)| name);
     let mut parser = ParseState::new(SYNTAXES.find_syntax_by_token(name)?);
     let (mut html, mut scopes, mut open) = (String::new(), ScopeStack::new(), None);
     for line in code.split_inclusive('\n') {
         (Instant::now() < deadline).then_some(())?;
-        for (text, change) in ScopeRegionIterator::new(&parser.parse_line(line, &SYNTAXES).ok()?, line) {
+        for (text, change) in
+            ScopeRegionIterator::new(&parser.parse_line(line, &SYNTAXES).ok()?, line)
+        {
             scopes.apply(change).ok()?;
             // Blanks go with whatever is open, which saves a span for every word.
             if !text.trim().is_empty() && class(&scopes) != open {
                 html.extend(open.map(|_| "</span>"));
                 open = class(&scopes);
-                html.extend(open.into_iter().flat_map(|class| ["<span class=\"hl-", class, "\">"]));
+                html.extend(
+                    open.into_iter()
+                        .flat_map(|class| ["<span class=\"hl-", class, "\">"]),
+                );
             }
             escape_html_body_text(&mut html, text).ok()?;
         }
@@ -101,7 +126,10 @@ fn colour(language: &str, code: &str, deadline: Instant) -> Option<String> {
 /// The innermost scope that has a class decides, except that a key is not shown as a string.
 fn class(scopes: &ScopeStack) -> Option<&'static str> {
     let of = |scope: &Scope| {
-        SCOPES.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope)).map(|(_, class)| *class)
+        SCOPES
+            .iter()
+            .find(|(prefix, _)| prefix.is_prefix_of(*scope))
+            .map(|(_, class)| *class)
     };
     let mut classes = scopes.as_slice().iter().rev().filter_map(of);
     match classes.next()? {

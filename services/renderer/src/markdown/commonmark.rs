@@ -29,30 +29,46 @@ fn normalise(html: &str) -> String {
             ("(</?)h1>", "${1}h2>"),
             (r#" loading="lazy""#, ""),
             (r#"<span class="hl-\w+">([^<]*)</span>"#, "$1"),
-            (r#"(<img src="[^"]*")( title="[^"]*")( alt="[^"]*")"#, "$1$3$2"),
+            (
+                r#"(<img src="[^"]*")( title="[^"]*")( alt="[^"]*")"#,
+                "$1$3$2",
+            ),
             (r"\s*(</?(?:blockquote|div|ul|ol|li|p|h\d|hr|pre)\b)", "$1"),
             (" />", ">"),
             ("&quot;", "\""),
         ];
-        rules.map(|(pattern, to)| (Regex::new(pattern).unwrap(), to)).into()
+        rules
+            .map(|(pattern, to)| (Regex::new(pattern).unwrap(), to))
+            .into()
     });
-    RULES.iter().fold(html.trim().to_owned(), |html, (pattern, to)| pattern.replace_all(&html, *to).into())
+    RULES
+        .iter()
+        .fold(html.trim().to_owned(), |html, (pattern, to)| {
+            pattern.replace_all(&html, *to).into()
+        })
 }
 
 #[test]
 fn the_examples_pass() {
-    let Ok(json) =
-        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/commonmark/spec.json"))
-    else {
+    let Ok(json) = std::fs::read(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../../shared/commonmark/spec.json"
+    )) else {
         return std::io::Write::write_all(
             &mut std::io::stderr(),
             b"SKIPPED: ../shared/commonmark is missing\n",
         )
         .unwrap();
     };
-    let (examples, site) =
-        (serde_json::from_slice::<Vec<serde_json::Value>>(&json).unwrap(), Site::default());
-    let context = Context { site: &site, locale: site.default_locale(), media: &BTreeMap::new() };
+    let (examples, site) = (
+        serde_json::from_slice::<Vec<serde_json::Value>>(&json).unwrap(),
+        Site::default(),
+    );
+    let context = Context {
+        site: &site,
+        locale: site.default_locale(),
+        media: &BTreeMap::new(),
+    };
     let mut surprises = Vec::new();
     for example in &examples {
         let source = prepare(example["markdown"].as_str().unwrap());
@@ -70,9 +86,19 @@ fn the_examples_pass() {
             normalise(example["html"].as_str().unwrap()),
             example["example"].as_u64().unwrap(),
         );
-        if (ours != theirs) != DIFFERENT.iter().any(|(_, numbers)| numbers.contains(&number)) {
-            surprises.push(format!("{number}: {source:?}\n  ours   {ours:?}\n  theirs {theirs:?}"));
+        if (ours != theirs)
+            != DIFFERENT
+                .iter()
+                .any(|(_, numbers)| numbers.contains(&number))
+        {
+            surprises.push(format!(
+                "{number}: {source:?}\n  ours   {ours:?}\n  theirs {theirs:?}"
+            ));
         }
     }
-    assert!(examples.len() == 652 && surprises.is_empty(), "{}", surprises.join("\n"));
+    assert!(
+        examples.len() == 652 && surprises.is_empty(),
+        "{}",
+        surprises.join("\n")
+    );
 }

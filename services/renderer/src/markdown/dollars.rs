@@ -14,8 +14,13 @@ pub fn unmask(text: &str) -> String {
 
 pub fn mask_prices(source: &str) -> String {
     let (mut masked, mut copied) = (String::with_capacity(source.len()), 0);
-    let is_single = |at: &usize| !source[..*at].ends_with(['\\', '$']) && !source[at + 1..].starts_with('$');
-    let mut dollars = source.match_indices('$').map(|(at, _)| at).filter(is_single).peekable();
+    let is_single =
+        |at: &usize| !source[..*at].ends_with(['\\', '$']) && !source[at + 1..].starts_with('$');
+    let mut dollars = source
+        .match_indices('$')
+        .map(|(at, _)| at)
+        .filter(is_single)
+        .peekable();
     while let (Some(open), Some(&close)) = (dollars.next(), dollars.peek()) {
         if is_formula(
             source[..open].chars().next_back(),
@@ -32,7 +37,8 @@ pub fn mask_prices(source: &str) -> String {
 }
 
 fn is_formula(before: Option<char>, inside: &str, after: Option<char>) -> bool {
-    let is_spaced = inside.starts_with(char::is_whitespace) || inside.ends_with(char::is_whitespace);
+    let is_spaced =
+        inside.starts_with(char::is_whitespace) || inside.ends_with(char::is_whitespace);
     // US$5, or 5$.
     let is_unit = before.is_some_and(|c| c.is_ascii_alphanumeric());
     // $5-$10, or $HOME/$USER.
@@ -42,7 +48,12 @@ fn is_formula(before: Option<char>, inside: &str, after: Option<char>) -> bool {
                 && inside.ends_with(|c: char| is_punctuation(c) && c != '}')
     });
     let is_amount = inside.starts_with(|c: char| c.is_ascii_digit());
-    let is_sentence =
-        !inside.contains('\\') && inside.contains(|c| is_cjk(c) && (is_amount || is_punctuation(c)));
-    !(is_spaced || is_unit || opens_another || is_sentence || inside.contains('`') || inside.contains("\n\n"))
+    let is_sentence = !inside.contains('\\')
+        && inside.contains(|c| is_cjk(c) && (is_amount || is_punctuation(c)));
+    !(is_spaced
+        || is_unit
+        || opens_another
+        || is_sentence
+        || inside.contains('`')
+        || inside.contains("\n\n"))
 }

@@ -13,17 +13,31 @@ pub const MARK: char = '\u{fdd0}';
 pub fn loosen(source: &str) -> String {
     let (mut loosened, mut copied, mut from) = (String::with_capacity(source.len()), 0, 0);
     let bytes = source.as_bytes();
-    while let Some(start) =
-        bytes[from..].iter().position(|byte| matches!(byte, b'*' | b'~')).map(|at| from + at)
+    while let Some(start) = bytes[from..]
+        .iter()
+        .position(|byte| matches!(byte, b'*' | b'~'))
+        .map(|at| from + at)
     {
-        let is_escaped = bytes[..start].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        let is_escaped = bytes[..start]
+            .iter()
+            .rev()
+            .take_while(|byte| **byte == b'\\')
+            .count()
+            % 2
+            == 1;
         let length = if is_escaped {
             1
         } else {
-            bytes[start..].iter().take_while(|byte| **byte == bytes[start]).count()
+            bytes[start..]
+                .iter()
+                .take_while(|byte| **byte == bytes[start])
+                .count()
         };
         from = start + length;
-        let neighbours = source[..start].chars().next_back().zip(source[from..].chars().next());
+        let neighbours = source[..start]
+            .chars()
+            .next_back()
+            .zip(source[from..].chars().next());
         let Some((before, after)) =
             neighbours.filter(|_| !is_escaped && (bytes[start] == b'*' || length == 2))
         else {

@@ -21,16 +21,27 @@ struct Numbered {
 pub fn apply(root: &mut Element, ids: &mut Ids, report: &mut Report) {
     let mut numbered = HashMap::new();
     root.walk(&mut |element| {
-        let Some(label) = element.take(REFERENCE) else { return };
+        let Some(label) = element.take(REFERENCE) else {
+            return;
+        };
         let number = numbered.len() + 1;
-        let Numbered { number, note_id, .. } = numbered.entry(label.to_lowercase()).or_insert_with(|| {
-            let (note_id, reference_id) =
-                (ids.claim(&format!("fn-{number}")), ids.claim(&format!("fnref-{number}")));
+        let Numbered {
+            number, note_id, ..
+        } = numbered.entry(label.to_lowercase()).or_insert_with(|| {
+            let (note_id, reference_id) = (
+                ids.claim(&format!("fn-{number}")),
+                ids.claim(&format!("fnref-{number}")),
+            );
             element.set("id", &reference_id);
-            Numbered { number, note_id, reference_id }
+            Numbered {
+                number,
+                note_id,
+                reference_id,
+            }
         });
-        let link =
-            Element::new("a", element.at).with("href", format!("#{note_id}")).holding(number.to_string());
+        let link = Element::new("a", element.at)
+            .with("href", format!("#{note_id}"))
+            .holding(number.to_string());
         element.children.push(link.into());
     });
 
@@ -41,7 +52,12 @@ pub fn apply(root: &mut Element, ids: &mut Ids, report: &mut Report) {
     for mut note in notes {
         let label = note.take(NOTE).unwrap_or_default();
         note.name = "li";
-        let Some(Numbered { number, note_id, reference_id }) = numbered.remove(&label.to_lowercase()) else {
+        let Some(Numbered {
+            number,
+            note_id,
+            reference_id,
+        }) = numbered.remove(&label.to_lowercase())
+        else {
             report.warn(
                 note.at,
                 "unused_footnote",
@@ -58,7 +74,8 @@ pub fn apply(root: &mut Element, ids: &mut Ids, report: &mut Report) {
             _ => &mut note,
         };
         last.push_text(" ");
-        last.children.push(back.holding("↩\u{fe0e}".to_owned()).into());
+        last.children
+            .push(back.holding("↩\u{fe0e}".to_owned()).into());
         items.push((number, note.with("id", note_id)));
     }
     items.sort_by_key(|(number, _)| *number);
@@ -67,16 +84,23 @@ pub fn apply(root: &mut Element, ids: &mut Ids, report: &mut Report) {
             children: items.into_iter().map(|(_, item)| item.into()).collect(),
             ..Element::new("ol", 0)
         };
-        root.children.push(Element::new("section", 0).with("class", "footnotes").holding(list).into());
+        root.children.push(
+            Element::new("section", 0)
+                .with("class", "footnotes")
+                .holding(list)
+                .into(),
+        );
     }
 }
 
 fn take_notes(element: &mut Element, notes: &mut Vec<Element>) {
-    element.elements().for_each(|inner| take_notes(inner, notes));
-    for node in element
-        .children
-        .extract_if(.., |node| matches!(node, Node::Element(inner) if inner.get(NOTE).is_some()))
-    {
+    element
+        .elements()
+        .for_each(|inner| take_notes(inner, notes));
+    for node in element.children.extract_if(
+        ..,
+        |node| matches!(node, Node::Element(inner) if inner.get(NOTE).is_some()),
+    ) {
         if let Node::Element(note) = node {
             notes.push(note);
         }

@@ -22,7 +22,13 @@ impl Ids {
 
     /// `wanted`, or the first of `wanted-1`, `wanted-2` and so on that is free.
     pub fn claim(&mut self, wanted: &str) -> String {
-        let plain = |c: char| if c.is_whitespace() || c.is_control() { '-' } else { c };
+        let plain = |c: char| {
+            if c.is_whitespace() || c.is_control() {
+                '-'
+            } else {
+                c
+            }
+        };
         let mut base: String = wanted.chars().take(MAX_ID_CHARACTERS).map(plain).collect();
         if base.is_empty() {
             base = "section".into();
@@ -42,21 +48,35 @@ impl Ids {
 /// The id that GitHub, Hugo and Docusaurus give a heading, so that old links keep working.
 pub fn id_for(text: &str) -> String {
     let is_mark = |c: char| {
-        c.general_category_group() == GeneralCategoryGroup::Mark && !matches!(c, '\u{fe00}'..='\u{fe0f}')
+        c.general_category_group() == GeneralCategoryGroup::Mark
+            && !matches!(c, '\u{fe00}'..='\u{fe0f}')
     };
     let kept = |c: &char| {
-        c.is_alphanumeric() || c.is_whitespace() || matches!(c, '-' | '_') || !c.is_ascii() && is_mark(*c)
+        c.is_alphanumeric()
+            || c.is_whitespace()
+            || matches!(c, '-' | '_')
+            || !c.is_ascii() && is_mark(*c)
     };
-    let id: String =
-        text.trim().chars().filter(kept).map(|c| if c.is_whitespace() { '-' } else { c }).collect();
-    if id.contains(char::is_alphanumeric) { id.to_lowercase() } else { String::new() }
+    let id: String = text
+        .trim()
+        .chars()
+        .filter(kept)
+        .map(|c| if c.is_whitespace() { '-' } else { c })
+        .collect();
+    if id.contains(char::is_alphanumeric) {
+        id.to_lowercase()
+    } else {
+        String::new()
+    }
 }
 
 pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
     let (mut ids, mut outline) = (Ids([(RESERVED.into(), 0)].into()), Vec::new());
     // An id that the author chose comes before any that is made up.
     root.walk(&mut |element| {
-        let stated = is_heading(element.name).then(|| take_stated_id(element)).flatten();
+        let stated = is_heading(element.name)
+            .then(|| take_stated_id(element))
+            .flatten();
         if let Some(id) = stated.or_else(|| element.take("id")) {
             element.set("id", ids.claim(&id));
         }
@@ -66,12 +86,29 @@ pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
         if element.name == "h1" {
             element.name = "h2";
         }
-        let Some(level) = element.name.strip_prefix('h').and_then(|level| level.parse().ok()) else { return };
-        let text: String = element.text().trim().chars().take(limits::TITLE.maximum).collect();
-        let id = element.take("id").unwrap_or_else(|| ids.claim(&id_for(&text)));
+        let Some(level) = element
+            .name
+            .strip_prefix('h')
+            .and_then(|level| level.parse().ok())
+        else {
+            return;
+        };
+        let text: String = element
+            .text()
+            .trim()
+            .chars()
+            .take(limits::TITLE.maximum)
+            .collect();
+        let id = element
+            .take("id")
+            .unwrap_or_else(|| ids.claim(&id_for(&text)));
         element.set("id", &id);
         if outline.len() < MAX_OUTLINE && !text.is_empty() {
-            outline.push(Heading { level, id, text: text.replace('\n', " ") });
+            outline.push(Heading {
+                level,
+                id,
+                text: text.replace('\n', " "),
+            });
         }
     });
     (ids, outline)
@@ -79,11 +116,18 @@ pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
 
 /// `{#id}` or `{#id .class}` at the end. Any other braces are text.
 fn take_stated_id(heading: &mut Element) -> Option<String> {
-    let Node::Text(text) = heading.children.last_mut()? else { return None };
+    let Node::Text(text) = heading.children.last_mut()? else {
+        return None;
+    };
     let (before, inside) = text.trim_end().strip_suffix('}')?.rsplit_once("{#")?;
     let mut words = inside.split(' ');
-    let id = words.next().filter(|id| !id.is_empty() && !id.contains(['{', '}']))?.to_owned();
-    words.all(|word| word.is_empty() || word.starts_with('.') || word.contains('=')).then_some(())?;
+    let id = words
+        .next()
+        .filter(|id| !id.is_empty() && !id.contains(['{', '}']))?
+        .to_owned();
+    words
+        .all(|word| word.is_empty() || word.starts_with('.') || word.contains('='))
+        .then_some(())?;
     text.truncate(before.trim_end().len());
     Some(id)
 }

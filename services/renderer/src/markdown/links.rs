@@ -18,7 +18,10 @@ pub fn apply(root: &mut Element, ids: &Ids, context: &Context<'_>, report: &mut 
             "img" => "src",
             _ => return,
         };
-        if let Some(url) = element.take(attribute).and_then(|url| check(url, element, ids, context, report)) {
+        if let Some(url) = element
+            .take(attribute)
+            .and_then(|url| check(url, element, ids, context, report))
+        {
             element.attributes.insert(0, (attribute, url));
         }
         if element.name == "img" {
@@ -39,9 +42,15 @@ fn check(
     let at = element.at;
     if let Some(fragment) = url.strip_prefix('#') {
         let id = percent_decode_str(fragment).decode_utf8_lossy();
-        let target = [id.to_string(), id_for(&id)].into_iter().find(|id| ids.has(id));
+        let target = [id.to_string(), id_for(&id)]
+            .into_iter()
+            .find(|id| ids.has(id));
         if target.is_none() && !matches!(&*id, "" | "top") {
-            report.warn(at, "broken_fragment", format!("links to #{id:.100}, which is not on the page"));
+            report.warn(
+                at,
+                "broken_fragment",
+                format!("links to #{id:.100}, which is not on the page"),
+            );
         }
         return Some(target.map_or(url.clone(), |id| format!("#{id}")));
     }
@@ -58,14 +67,22 @@ fn check(
         }
     };
     if let Some(scheme) = scheme.as_deref().filter(|scheme| !SCHEMES.contains(scheme)) {
-        report.warn(at, "removed_attribute", format!("has a {scheme:.20}: address, which is removed"));
+        report.warn(
+            at,
+            "removed_attribute",
+            format!("has a {scheme:.20}: address, which is removed"),
+        );
         return None;
     }
     let path = url.strip_prefix(&context.site.base_url).unwrap_or(&url);
     let (path, suffix) = path.split_at(path.find(['?', '#']).unwrap_or(path.len()));
     if let Some(digest) = media::digest_in(path) {
         let Some(media) = context.media.get(&digest) else {
-            report.refuse(at, "unknown_media", format!("refers to {path:.80}, which has not been uploaded"));
+            report.refuse(
+                at,
+                "unknown_media",
+                format!("refers to {path:.80}, which has not been uploaded"),
+            );
             return None;
         };
         if element.name == "img" {
@@ -81,8 +98,11 @@ fn check(
             format!("shows {url:.100}, which is neither uploaded nor a full URL"),
         );
     }
-    let article = path.strip_prefix('/').and_then(|path| path.split_once("/articles/"));
-    if let Some((locale, slug)) = article.filter(|(locale, _)| context.site.locale(locale).is_some())
+    let article = path
+        .strip_prefix('/')
+        .and_then(|path| path.split_once("/articles/"));
+    if let Some((locale, slug)) =
+        article.filter(|(locale, _)| context.site.locale(locale).is_some())
         && let Some(slug) = Slug::new(slug.trim_end_matches('/'))
     {
         report.link(at, locale, slug);
@@ -93,15 +113,22 @@ fn check(
 /// With both dimensions a browser keeps the room for an image, and the page does not jump.
 fn set_size(image: &mut Element, media: &Media) {
     let stated = |name| {
-        image.get(name).and_then(|size| size.trim_end_matches("px").parse::<u32>().ok()).map(u64::from)
+        image
+            .get(name)
+            .and_then(|size| size.trim_end_matches("px").parse::<u32>().ok())
+            .map(u64::from)
     };
-    let (width, height) =
-        match (u64::from(media.width), u64::from(media.height), stated("width"), stated("height")) {
-            (0, ..) | (_, 0, ..) | (.., Some(_), Some(_)) => return,
-            (width, height, Some(shown), None) => (shown, shown * height / width),
-            (width, height, None, Some(shown)) => (shown * width / height, shown),
-            (width, height, None, None) => (width, height),
-        };
+    let (width, height) = match (
+        u64::from(media.width),
+        u64::from(media.height),
+        stated("width"),
+        stated("height"),
+    ) {
+        (0, ..) | (_, 0, ..) | (.., Some(_), Some(_)) => return,
+        (width, height, Some(shown), None) => (shown, shown * height / width),
+        (width, height, None, Some(shown)) => (shown * width / height, shown),
+        (width, height, None, None) => (width, height),
+    };
     image.set("width", width.to_string());
     image.set("height", height.to_string());
 }

@@ -55,17 +55,39 @@ fn convert(tex: &str, is_block: bool) -> Result<String, String> {
     if tex.len() > MAX_BYTES {
         return Err(format!("it is longer than {MAX_BYTES} bytes"));
     }
-    if DEFINITIONS.iter().any(|definition| tex.contains(definition)) {
+    if DEFINITIONS
+        .iter()
+        .any(|definition| tex.contains(definition))
+    {
         return Err("it defines a macro".into());
     }
     let storage = Storage::new();
     let events: Result<Vec<_>, _> = Parser::new(tex, &storage).collect();
-    let events = events.map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
-    let display_mode = if is_block { DisplayMode::Block } else { DisplayMode::Inline };
-    let (mut mathml, config) = (String::new(), RenderConfig { display_mode, ..RenderConfig::default() });
+    let events = events.map_err(|error| {
+        error
+            .to_string()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    })?;
+    let display_mode = if is_block {
+        DisplayMode::Block
+    } else {
+        DisplayMode::Inline
+    };
+    let (mut mathml, config) = (
+        String::new(),
+        RenderConfig {
+            display_mode,
+            ..RenderConfig::default()
+        },
+    );
     let events = events.into_iter().map(Ok::<_, std::convert::Infallible>);
     push_mathml(&mut mathml, events, config).map_err(|error| error.to_string())?;
-    is_sound(&mathml).then_some(mathml).ok_or_else(|| "it is malformed, or nested too deeply".into())
+    is_sound(&mathml)
+        .then_some(mathml)
+        .ok_or_else(|| "it is malformed, or nested too deeply".into())
 }
 
 /// Whether it is balanced MathML and nothing else, within the limit on nesting.
@@ -73,7 +95,9 @@ fn is_sound(mathml: &str) -> bool {
     let mut open = Vec::new();
     let fits = |token| match token {
         Token::StartTag(tag) => {
-            let is_known = ELEMENTS.split(' ').any(|name| name.as_bytes() == tag.name.as_slice());
+            let is_known = ELEMENTS
+                .split(' ')
+                .any(|name| name.as_bytes() == tag.name.as_slice());
             open.extend((!tag.self_closing).then_some(tag.name));
             is_known && open.len() <= limits::NESTING.maximum
         }

@@ -47,8 +47,17 @@ pub struct Rendered {
 
 pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
     let source = prepare(markdown);
-    let mut report = Report::new(format!("editions.{}.markdown", context.locale.code), &source);
-    let body = match build(&source, context, &mut raw::Filter::new(&source), &mut report, pieces::sanitized) {
+    let mut report = Report::new(
+        format!("editions.{}.markdown", context.locale.code),
+        &source,
+    );
+    let body = match build(
+        &source,
+        context,
+        &mut raw::Filter::new(&source),
+        &mut report,
+        pieces::sanitized,
+    ) {
         Ok(body) => body,
         Err(TooDeep { at }) => {
             report.refuse(at, "too_large", limits::NESTING.describe());
@@ -68,11 +77,20 @@ pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
 /// The text of the first paragraph of prose, as a reader would see it.
 pub fn first_paragraph(markdown: &str) -> Option<String> {
     let source = prepare(markdown);
-    let mut root =
-        parse::parse(&source, &mut raw::Filter::new(&source), &mut Report::new(String::new(), &source))
-            .ok()?;
+    let mut root = parse::parse(
+        &source,
+        &mut raw::Filter::new(&source),
+        &mut Report::new(String::new(), &source),
+    )
+    .ok()?;
     cjk::join_wrapped_lines(&mut root);
-    let words = |element: &mut tree::Element| element.text().split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = |element: &mut tree::Element| {
+        element
+            .text()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     root.elements()
         .filter(|element| element.name == "p")
         .map(words)
@@ -112,7 +130,11 @@ fn build(
     links::apply(&mut root, &ids, context, report);
     math::apply(&mut root, report);
     code::highlight(&mut root);
-    Ok(Body { html: write(&root), headings, reading_minutes })
+    Ok(Body {
+        html: write(&root),
+        headings,
+        reading_minutes,
+    })
 }
 
 /// Chinese is counted by characters and the rest by words, in whichever edition they stand.

@@ -51,7 +51,9 @@ pub fn closes_itself(name: &str) -> bool {
 
 impl Nesting {
     fn top(&mut self) -> &mut Element {
-        self.open.last_mut().map_or(&mut self.root, |frame| &mut frame.element)
+        self.open
+            .last_mut()
+            .map_or(&mut self.root, |frame| &mut frame.element)
     }
 
     pub fn text(&mut self, text: &str) {
@@ -79,8 +81,17 @@ impl Nesting {
             || !is_block(element.name)
             || matches!(element.name, "blockquote" | "li" | "table" | "div");
         let (at, depth) = (element.at, self.depth() + usize::from(is_level));
-        self.open.push(Frame { element, tag, closed: false, depth });
-        if depth > limits::NESTING.maximum { Err(TooDeep { at }) } else { Ok(()) }
+        self.open.push(Frame {
+            element,
+            tag,
+            closed: false,
+            depth,
+        });
+        if depth > limits::NESTING.maximum {
+            Err(TooDeep { at })
+        } else {
+            Ok(())
+        }
     }
 
     fn depth(&self) -> usize {
@@ -89,21 +100,25 @@ impl Nesting {
 
     /// The raw elements that were opened since the last Markdown one, innermost first, with their places.
     fn raw(&self) -> impl Iterator<Item = (usize, &Frame)> {
-        self.open.iter().enumerate().rev().take_while(|(_, frame)| frame.tag.is_some())
+        self.open
+            .iter()
+            .enumerate()
+            .rev()
+            .take_while(|(_, frame)| frame.tag.is_some())
     }
 
     /// A second `<li>` ends the first, and any block ends a `<p>`.
     fn close_implied_by(&mut self, name: &str) {
         let is_barrier = |open: &str| matches!(open, "table" | "ul" | "ol" | "dl");
-        let found =
-            self.raw().map(|(place, frame)| (place, frame.element.name)).find_map(
-                |(place, open)| match open {
-                    _ if parents(name).contains(&open) => Some(Some(place + 1)),
-                    "p" if is_block(name) && parents(name).is_empty() => Some(Some(place)),
-                    "a" if name == "a" => Some(Some(place)),
-                    _ => is_barrier(open).then_some(None),
-                },
-            );
+        let found = self
+            .raw()
+            .map(|(place, frame)| (place, frame.element.name))
+            .find_map(|(place, open)| match open {
+                _ if parents(name).contains(&open) => Some(Some(place + 1)),
+                "p" if is_block(name) && parents(name).is_empty() => Some(Some(place)),
+                "a" if name == "a" => Some(Some(place)),
+                _ => is_barrier(open).then_some(None),
+            });
         if let Some(Some(place)) = found {
             self.close_from(place);
         }
@@ -112,13 +127,21 @@ impl Nesting {
     fn fit(&mut self, element: &mut Element) {
         self.make_room_for(element.name);
         let (allowed, parent) = (parents(element.name), self.top().name);
-        let in_link = element.name == "a" && self.open.iter().any(|frame| frame.element.name == "a");
+        let in_link =
+            element.name == "a" && self.open.iter().any(|frame| frame.element.name == "a");
         if in_link || !allowed.is_empty() && !allowed.contains(&parent) {
-            element.name = if is_block(element.name) { "div" } else { "span" };
+            element.name = if is_block(element.name) {
+                "div"
+            } else {
+                "span"
+            };
             element.take("href");
         }
         if is_block(element.name) {
-            let paragraphs = self.open.iter_mut().filter(|frame| frame.element.name == "p");
+            let paragraphs = self
+                .open
+                .iter_mut()
+                .filter(|frame| frame.element.name == "p");
             paragraphs.for_each(|frame| frame.element.name = "div");
         }
     }
@@ -129,15 +152,22 @@ impl Nesting {
             let parent = self.top().name;
             if parents(implied).contains(&parent) && !parents(name).contains(&parent) {
                 let (element, depth) = (Element::new(implied, self.top().at), self.depth());
-                self.open.push(Frame { element, tag: Some(String::new()), closed: false, depth });
+                self.open.push(Frame {
+                    element,
+                    tag: Some(String::new()),
+                    closed: false,
+                    depth,
+                });
             }
         }
     }
 
     /// A closing tag that matches nothing does nothing, and answers false.
     pub fn close_raw(&mut self, tag: &str) -> bool {
-        let Some(place) =
-            self.open.iter().rposition(|frame| frame.tag.as_deref() == Some(tag) && !frame.closed)
+        let Some(place) = self
+            .open
+            .iter()
+            .rposition(|frame| frame.tag.as_deref() == Some(tag) && !frame.closed)
         else {
             return false;
         };
@@ -155,7 +185,11 @@ impl Nesting {
 
     /// Ends what a block of raw HTML was leaving out.
     pub fn stop_removing(&mut self) {
-        if let Some((place, _)) = self.raw().filter(|(_, frame)| frame.element.name == REMOVED).last() {
+        if let Some((place, _)) = self
+            .raw()
+            .filter(|(_, frame)| frame.element.name == REMOVED)
+            .last()
+        {
             self.close_from(place);
         }
     }
@@ -182,9 +216,14 @@ impl Nesting {
 
     /// The raw elements that should have been closed by now, with their places in the source.
     pub fn unclosed(&self) -> impl Iterator<Item = (&str, usize)> {
-        let open = self.raw().filter(|(_, frame)| !frame.closed && !closes_itself(frame.element.name));
+        let open = self
+            .raw()
+            .filter(|(_, frame)| !frame.closed && !closes_itself(frame.element.name));
         open.filter_map(|(_, frame)| {
-            Some((frame.tag.as_deref().filter(|tag| !closes_itself(tag))?, frame.element.at))
+            Some((
+                frame.tag.as_deref().filter(|tag| !closes_itself(tag))?,
+                frame.element.at,
+            ))
         })
     }
 

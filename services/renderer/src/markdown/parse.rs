@@ -36,19 +36,33 @@ impl Chunk {
 
     /// The place in the source, which is exact for the line.
     pub fn at(&self, offset: usize) -> usize {
-        let line = self.lines.partition_point(|(start, _)| *start <= offset).saturating_sub(1);
-        self.lines.get(line).map_or(0, |(start, at)| at + offset - start)
+        let line = self
+            .lines
+            .partition_point(|(start, _)| *start <= offset)
+            .saturating_sub(1);
+        self.lines
+            .get(line)
+            .map_or(0, |(start, at)| at + offset - start)
     }
 }
 
 pub trait RawHtml {
-    fn read(&mut self, chunk: &Chunk, tree: &mut Nesting, report: &mut Report) -> Result<(), TooDeep>;
+    fn read(
+        &mut self,
+        chunk: &Chunk,
+        tree: &mut Nesting,
+        report: &mut Report,
+    ) -> Result<(), TooDeep>;
 }
 
 /// Takes out what was put into the source to steer the parser.
 fn restore(text: &str) -> Cow<'_, str> {
     let marked = text.as_bytes().contains(&0xef) && text.contains([emphasis::MARK, dollars::MARK]);
-    if marked { dollars::unmask(&text.replace(emphasis::MARK, "")).into() } else { text.into() }
+    if marked {
+        dollars::unmask(&text.replace(emphasis::MARK, "")).into()
+    } else {
+        text.into()
+    }
 }
 
 #[derive(Default)]
@@ -62,19 +76,35 @@ struct Reader {
     in_head: bool,
 }
 
-pub fn parse(source: &str, raw: &mut impl RawHtml, report: &mut Report) -> Result<Element, TooDeep> {
+pub fn parse(
+    source: &str,
+    raw: &mut impl RawHtml,
+    report: &mut Report,
+) -> Result<Element, TooDeep> {
     let mut reader = Reader::default();
     for (event, range) in Parser::new_ext(source, OPTIONS).into_offset_iter() {
         let (at, tree) = (range.start, &mut reader.tree);
         match event {
             Event::Start(Tag::HtmlBlock) => {
-                reader.block = Chunk { is_block: true, end: range.end, ..Chunk::default() }
+                reader.block = Chunk {
+                    is_block: true,
+                    end: range.end,
+                    ..Chunk::default()
+                }
             }
             Event::Html(html) => reader.block.add(&restore(&html), at),
             Event::End(TagEnd::HtmlBlock) => raw.read(&reader.block, tree, report)?,
             Event::InlineHtml(html) => {
-                let end = reader.ends.iter().rev().find_map(|end| *end).unwrap_or(source.len());
-                let mut chunk = Chunk { end, ..Chunk::default() };
+                let end = reader
+                    .ends
+                    .iter()
+                    .rev()
+                    .find_map(|end| *end)
+                    .unwrap_or(source.len());
+                let mut chunk = Chunk {
+                    end,
+                    ..Chunk::default()
+                };
                 chunk.add(&restore(&html), at);
                 raw.read(&chunk, tree, report)?;
             }
@@ -90,19 +120,29 @@ pub fn parse(source: &str, raw: &mut impl RawHtml, report: &mut Report) -> Resul
             Event::SoftBreak => tree.text("\n"),
             Event::HardBreak => tree.push(Element::new("br", at)),
             Event::Rule => tree.push(Element::new("hr", at)),
-            Event::Code(code) => tree.push(Element::new("code", at).holding(restore(&code).into_owned())),
+            Event::Code(code) => {
+                tree.push(Element::new("code", at).holding(restore(&code).into_owned()))
+            }
             Event::InlineMath(tex) => {
                 tree.push(Element::new(math::TEX, at).holding(restore(&tex).into_owned()))
             }
             Event::DisplayMath(tex) => tree.push(
-                Element::new(math::TEX, at).with("display", "block").holding(restore(&tex).into_owned()),
+                Element::new(math::TEX, at)
+                    .with("display", "block")
+                    .holding(restore(&tex).into_owned()),
             ),
             Event::FootnoteReference(label) => {
                 tree.push(Element::new("sup", at).with(footnotes::REFERENCE, restore(&label)))
             }
             Event::TaskListMarker(done) => {
-                let input = Element::new("input", at).with("type", "checkbox").with("disabled", "");
-                tree.push(if done { input.with("checked", "") } else { input });
+                let input = Element::new("input", at)
+                    .with("type", "checkbox")
+                    .with("disabled", "");
+                tree.push(if done {
+                    input.with("checked", "")
+                } else {
+                    input
+                });
             }
         }
     }
@@ -125,11 +165,17 @@ impl Reader {
     fn start(&mut self, tag: Tag<'_>, Range { start, end }: Range<usize>) -> Result<(), TooDeep> {
         let new = |name| Element::new(name, start);
         let titled = |element: Element, title: &str| {
-            if title.is_empty() { element } else { element.with("title", restore(title)) }
+            if title.is_empty() {
+                element
+            } else {
+                element.with("title", restore(title))
+            }
         };
         let element = match tag {
             Tag::Paragraph => new("p"),
-            Tag::Heading { level, .. } => new(["h1", "h2", "h3", "h4", "h5", "h6"][level as usize - 1]),
+            Tag::Heading { level, .. } => {
+                new(["h1", "h2", "h3", "h4", "h5", "h6"][level as usize - 1])
+            }
             Tag::BlockQuote(_) => new("blockquote"),
             Tag::CodeBlock(kind) => {
                 self.open(new("pre"), end)?;
@@ -155,8 +201,10 @@ impl Reader {
                 new("tr")
             }
             Tag::TableCell => {
-                let (cell, alignment) =
-                    (new(if self.in_head { "th" } else { "td" }), self.alignments.get(self.column));
+                let (cell, alignment) = (
+                    new(if self.in_head { "th" } else { "td" }),
+                    self.alignments.get(self.column),
+                );
                 self.column += 1;
                 match alignment {
                     Some(Alignment::Left) => cell.with("class", "align-left"),
@@ -168,11 +216,17 @@ impl Reader {
             Tag::Emphasis => new("em"),
             Tag::Strong => new("strong"),
             Tag::Strikethrough => new("del"),
-            Tag::Link { link_type: LinkType::Email, dest_url, .. } => {
-                new("a").with("href", format!("mailto:{dest_url}"))
-            }
-            Tag::Link { dest_url, title, .. } => titled(new("a").with("href", restore(&dest_url)), &title),
-            Tag::Image { dest_url, title, .. } => titled(new("img").with("src", restore(&dest_url)), &title),
+            Tag::Link {
+                link_type: LinkType::Email,
+                dest_url,
+                ..
+            } => new("a").with("href", format!("mailto:{dest_url}")),
+            Tag::Link {
+                dest_url, title, ..
+            } => titled(new("a").with("href", restore(&dest_url)), &title),
+            Tag::Image {
+                dest_url, title, ..
+            } => titled(new("img").with("src", restore(&dest_url)), &title),
             // The options allow no other.
             _ => new("span"),
         };
@@ -180,7 +234,11 @@ impl Reader {
     }
 
     fn end(&mut self, tag: TagEnd) {
-        for _ in 0..if matches!(tag, TagEnd::CodeBlock | TagEnd::TableHead) { 2 } else { 1 } {
+        for _ in 0..if matches!(tag, TagEnd::CodeBlock | TagEnd::TableHead) {
+            2
+        } else {
+            1
+        } {
             self.ends.pop();
             self.tree.close_markdown();
         }
@@ -189,7 +247,12 @@ impl Reader {
 
 /// The language alone, out of such as `rust,ignore`, `js{2}` or `{.python}`.
 fn language<'a>(kind: &'a CodeBlockKind<'_>) -> Option<&'a str> {
-    let CodeBlockKind::Fenced(info) = kind else { return None };
+    let CodeBlockKind::Fenced(info) = kind else {
+        return None;
+    };
     let is_part = |c: char| c.is_alphanumeric() || matches!(c, '+' | '#' | '-' | '_' | '.');
-    info.trim_start_matches(['{', '.']).split(|c| !is_part(c)).next().filter(|name| !name.is_empty())
+    info.trim_start_matches(['{', '.'])
+        .split(|c| !is_part(c))
+        .next()
+        .filter(|name| !name.is_empty())
 }

@@ -70,7 +70,12 @@ impl Joined {
         self.piece.push_str(next.0);
         let piece = sanitize::clean(&self.piece);
         // Both sides of a seam go or neither does, so the result is balanced whatever the sanitizer made.
-        match self.clean.strip_suffix(self.seam.0).map(str::len).zip(piece.strip_prefix(self.seam.1)) {
+        match self
+            .clean
+            .strip_suffix(self.seam.0)
+            .map(str::len)
+            .zip(piece.strip_prefix(self.seam.1))
+        {
             Some((kept, rest)) => self.clean.replace_range(kept.., rest),
             None => self.clean.push_str(&piece),
         }

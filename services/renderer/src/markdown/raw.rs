@@ -14,8 +14,7 @@ use super::{
 };
 
 /// Removed with all that they hold, which is not prose.
-const ACTIVE: &str =
-    "applet audio canvas datalist iframe math noembed noframes object script select style svg template video";
+const ACTIVE: &str = "applet audio canvas datalist iframe math noembed noframes object script select style svg template video";
 /// Removed, with their text kept.
 const WRAPPERS: &str = "address article aside big body button colgroup dialog fieldset font footer form head header hgroup \
     html label legend main marquee menu meter nav noscript output picture progress search textarea title";
@@ -32,7 +31,12 @@ pub struct Filter<'a> {
 }
 
 impl RawHtml for Filter<'_> {
-    fn read(&mut self, chunk: &Chunk, tree: &mut Nesting, report: &mut Report) -> Result<(), TooDeep> {
+    fn read(
+        &mut self,
+        chunk: &Chunk,
+        tree: &mut Nesting,
+        report: &mut Report,
+    ) -> Result<(), TooDeep> {
         let mut emitter = DefaultEmitter::<usize>::new_with_span();
         emitter.naively_switch_states(true);
         let typed = |start: usize, end: usize| chunk.html.get(start..end).unwrap_or_default();
@@ -42,14 +46,24 @@ impl RawHtml for Filter<'_> {
                 Token::String(text) => tree.text(&String::from_utf8_lossy(&text)),
                 Token::StartTag(tag) => {
                     last_markup = tag.span.end;
-                    self.start(&tag, typed(tag.span.start, tag.span.end), chunk, tree, report)?;
+                    self.start(
+                        &tag,
+                        typed(tag.span.start, tag.span.end),
+                        chunk,
+                        tree,
+                        report,
+                    )?;
                 }
                 Token::EndTag(tag) => {
                     last_markup = tag.span.end;
-                    let (name, typed) =
-                        (String::from_utf8_lossy(&tag.name), typed(tag.span.start, tag.span.end));
+                    let (name, typed) = (
+                        String::from_utf8_lossy(&tag.name),
+                        typed(tag.span.start, tag.span.end),
+                    );
                     let is_html = sanitize::element(&name).is_some()
-                        || [ACTIVE, WRAPPERS, EMPTY].iter().any(|list| is_in(list, &name));
+                        || [ACTIVE, WRAPPERS, EMPTY]
+                            .iter()
+                            .any(|list| is_in(list, &name));
                     if is_component(typed) || !tree.close_raw(&name) && !is_html {
                         tree.text(typed);
                     }
@@ -58,13 +72,17 @@ impl RawHtml for Filter<'_> {
                     if typed(comment.span.start, comment.span.end).starts_with("<!--") => {}
                 Token::Comment(other) => tree.text(typed(other.span.start, other.span.end)),
                 Token::Doctype(other) => tree.text(typed(other.span.start, other.span.end)),
-                Token::ProcessingInstruction(other) => tree.text(typed(other.span.start, other.span.end)),
+                Token::ProcessingInstruction(other) => {
+                    tree.text(typed(other.span.start, other.span.end))
+                }
                 Token::Error(error) if matches!(*error, Error::EofInTag | Error::EofInComment) => {
-                    let start = last_markup + typed(last_markup, chunk.html.len()).find('<').unwrap_or(0);
+                    let start =
+                        last_markup + typed(last_markup, chunk.html.len()).find('<').unwrap_or(0);
                     report.warn(
                         chunk.at(start),
                         "removed_element",
-                        "has a tag or comment that never ends; the rest of its block is removed".into(),
+                        "has a tag or comment that never ends; the rest of its block is removed"
+                            .into(),
                     );
                 }
                 Token::Error(_) => {}
@@ -91,7 +109,10 @@ fn is_component(typed: &str) -> bool {
 
 impl<'a> Filter<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, closers: OnceCell::new() }
+        Self {
+            source,
+            closers: OnceCell::new(),
+        }
     }
 
     fn is_closed(&self, name: &str, from: usize, before: usize) -> bool {
@@ -102,11 +123,16 @@ impl<'a> Filter<'a> {
                     .split(|c: char| !c.is_ascii_alphanumeric())
                     .next()
                     .unwrap_or_default();
-                closers.entry(name.to_ascii_lowercase()).or_default().push(at);
+                closers
+                    .entry(name.to_ascii_lowercase())
+                    .or_default()
+                    .push(at);
             }
             closers
         });
-        let next = closers.get(name).and_then(|places| places.get(places.partition_point(|at| *at < from)));
+        let next = closers
+            .get(name)
+            .and_then(|places| places.get(places.partition_point(|at| *at < from)));
         next.is_some_and(|at| *at < before)
     }
 
@@ -118,7 +144,10 @@ impl<'a> Filter<'a> {
         tree: &mut Nesting,
         report: &mut Report,
     ) -> Result<(), TooDeep> {
-        let (name, at) = (String::from_utf8_lossy(&tag.name).into_owned(), chunk.at(tag.span.start));
+        let (name, at) = (
+            String::from_utf8_lossy(&tag.name).into_owned(),
+            chunk.at(tag.span.start),
+        );
         let closed = self.is_closed(&name, at, chunk.end);
         // In a sentence, a bare tag that nothing closes is being talked about: "the <title> of a page".
         let is_bare = tag.attributes.is_empty() && !closed && !is_void(&name);
@@ -129,7 +158,10 @@ impl<'a> Filter<'a> {
             Some(kept) => {
                 let mut element = attributes(Element::new(kept, at), tag, report);
                 // A parser that repairs misnested tags copies inline ones, id and all.
-                if let Some(id) = (!is_block(kept) && kept != "span").then(|| element.take("id")).flatten() {
+                if let Some(id) = (!is_block(kept) && kept != "span")
+                    .then(|| element.take("id"))
+                    .flatten()
+                {
                     tree.push(Element::new("span", at).with("id", id));
                 }
                 if is_void(kept) || tag.self_closing {
@@ -138,14 +170,33 @@ impl<'a> Filter<'a> {
                     tree.open(element, Some(name))?;
                 }
             }
-            None if [ACTIVE, WRAPPERS, EMPTY].iter().any(|list| is_in(list, &name)) => {
-                let source =
-                    tag.attributes.get(&b"src"[..]).map(|url| String::from_utf8_lossy(url).into_owned());
-                let source =
-                    source.map(|url| if url.starts_with("//") { format!("https:{url}") } else { url });
-                let link = source.filter(|url| is_web_url(url) && is_in("audio embed iframe video", &name));
-                let instead = if link.is_some() { "becomes a link" } else { "is removed" };
-                report.warn(at, "removed_element", format!("has <{name}>, which {instead}"));
+            None if [ACTIVE, WRAPPERS, EMPTY]
+                .iter()
+                .any(|list| is_in(list, &name)) =>
+            {
+                let source = tag
+                    .attributes
+                    .get(&b"src"[..])
+                    .map(|url| String::from_utf8_lossy(url).into_owned());
+                let source = source.map(|url| {
+                    if url.starts_with("//") {
+                        format!("https:{url}")
+                    } else {
+                        url
+                    }
+                });
+                let link = source
+                    .filter(|url| is_web_url(url) && is_in("audio embed iframe video", &name));
+                let instead = if link.is_some() {
+                    "becomes a link"
+                } else {
+                    "is removed"
+                };
+                report.warn(
+                    at,
+                    "removed_element",
+                    format!("has <{name}>, which {instead}"),
+                );
                 if let Some(url) = link {
                     tree.push(Element::new("a", at).with("href", &url).holding(url));
                 }
@@ -164,10 +215,15 @@ fn attributes(mut element: Element, tag: &StartTag<usize>, report: &mut Report) 
         element.set("class", "align-center");
     }
     for (name, value) in &tag.attributes {
-        let (name, value) = (String::from_utf8_lossy(name), String::from_utf8_lossy(value));
+        let (name, value) = (
+            String::from_utf8_lossy(name),
+            String::from_utf8_lossy(value),
+        );
         match (&*name, sanitize::attribute(element.name, &name)) {
             (_, Some(kept)) => element.set(kept, value),
-            ("name", _) if element.name == "a" && element.get("id").is_none() => element.set("id", value),
+            ("name", _) if element.name == "a" && element.get("id").is_none() => {
+                element.set("id", value)
+            }
             ("align", _) if is_block(element.name) && is_in("left center right", &value) => {
                 element.set("class", format!("align-{value}"))
             }

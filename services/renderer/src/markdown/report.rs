@@ -43,17 +43,22 @@ impl Report {
 
     pub(super) fn refuse(&mut self, at: usize, code: &str, why: String) {
         if self.violations.len() < MAX_NOTES {
-            self.violations.push(Violation::new(&self.field, code, why).at(self.line(at)));
+            self.violations
+                .push(Violation::new(&self.field, code, why).at(self.line(at)));
         }
     }
 
     pub(super) fn warn(&mut self, at: usize, code: &str, why: String) {
         let (code, why) = match self.warnings.len() {
             ..MAX_NOTES => (code, why),
-            MAX_NOTES => ("more", format!("has more warnings than the {MAX_NOTES} that are listed")),
+            MAX_NOTES => (
+                "more",
+                format!("has more warnings than the {MAX_NOTES} that are listed"),
+            ),
             _ => return,
         };
-        self.warnings.push(Violation::new(&self.field, code, why).at(self.line(at)));
+        self.warnings
+            .push(Violation::new(&self.field, code, why).at(self.line(at)));
     }
 
     pub(super) fn link(&mut self, at: usize, locale: &str, slug: Slug) {

@@ -27,11 +27,20 @@ fn attributes_of(element: &str) -> &'static [&'static str] {
 /// The element that a raw tag becomes, if it is allowed.
 pub fn element(tag: &str) -> Option<&'static str> {
     static KEPT: LazyLock<HashSet<&str>> = LazyLock::new(|| ELEMENTS.split(' ').collect());
-    KEPT.get(tag).copied().or_else(|| RENAMED.iter().find(|(old, _)| *old == tag).map(|(_, new)| *new))
+    KEPT.get(tag).copied().or_else(|| {
+        RENAMED
+            .iter()
+            .find(|(old, _)| *old == tag)
+            .map(|(_, new)| *new)
+    })
 }
 
 pub fn attribute(element: &str, name: &str) -> Option<&'static str> {
-    EVERYWHERE.iter().chain(attributes_of(element)).find(|allowed| **allowed == name).copied()
+    EVERYWHERE
+        .iter()
+        .chain(attributes_of(element))
+        .find(|allowed| **allowed == name)
+        .copied()
 }
 
 pub fn clean(html: &str) -> String {
@@ -49,7 +58,9 @@ pub fn clean(html: &str) -> String {
         }
         // The rest is only ever written by the renderer.
         for name in math::ELEMENTS.split(' ') {
-            cleaner.add_tags([name]).add_tag_attributes(name, math::ATTRIBUTES.split(' '));
+            cleaner
+                .add_tags([name])
+                .add_tag_attributes(name, math::ATTRIBUTES.split(' '));
         }
         cleaner
             .add_tag_attributes("img", ["loading"])

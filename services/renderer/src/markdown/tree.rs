@@ -32,15 +32,33 @@ pub fn is_block(name: &str) -> bool {
     is_heading(name)
         || matches!(
             name,
-            "blockquote" | "caption" | "dd" | "details" | "div" | "dl" | "dt" | "figcaption" | "figure"
+            "blockquote"
+                | "caption"
+                | "dd"
+                | "details"
+                | "div"
+                | "dl"
+                | "dt"
+                | "figcaption"
+                | "figure"
         )
-        || matches!(name, "hr" | "li" | "ol" | "p" | "pre" | "section" | "summary" | "ul")
-        || matches!(name, "table" | "tbody" | "td" | "tfoot" | "th" | "thead" | "tr")
+        || matches!(
+            name,
+            "hr" | "li" | "ol" | "p" | "pre" | "section" | "summary" | "ul"
+        )
+        || matches!(
+            name,
+            "table" | "tbody" | "td" | "tfoot" | "th" | "thead" | "tr"
+        )
 }
 
 impl Element {
     pub fn new(name: &'static str, at: usize) -> Self {
-        Self { name, at, ..Self::default() }
+        Self {
+            name,
+            at,
+            ..Self::default()
+        }
     }
 
     pub fn with(mut self, attribute: &'static str, value: impl Into<String>) -> Self {
@@ -54,7 +72,10 @@ impl Element {
     }
 
     pub fn get(&self, attribute: &str) -> Option<&str> {
-        self.attributes.iter().find(|(name, _)| *name == attribute).map(|(_, value)| value.as_str())
+        self.attributes
+            .iter()
+            .find(|(name, _)| *name == attribute)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn set(&mut self, attribute: &'static str, value: impl Into<String>) {
@@ -63,7 +84,10 @@ impl Element {
     }
 
     pub fn take(&mut self, attribute: &str) -> Option<String> {
-        let place = self.attributes.iter().position(|(name, _)| *name == attribute)?;
+        let place = self
+            .attributes
+            .iter()
+            .position(|(name, _)| *name == attribute)?;
         Some(self.attributes.remove(place).1)
     }
 
@@ -76,7 +100,10 @@ impl Element {
 
     /// Whether its text is shown as it was typed.
     pub fn is_literal(&self) -> bool {
-        matches!(self.name, "code" | "kbd" | "pre" | "samp" | super::math::TEX)
+        matches!(
+            self.name,
+            "code" | "kbd" | "pre" | "samp" | super::math::TEX
+        )
     }
 
     pub fn elements(&mut self) -> impl Iterator<Item = &mut Self> {
@@ -119,7 +146,9 @@ impl Element {
     #[cfg(test)]
     pub fn inner_html(&self) -> String {
         let mut html = String::new();
-        self.children.iter().for_each(|child| child.write(&mut html).unwrap());
+        self.children
+            .iter()
+            .for_each(|child| child.write(&mut html).unwrap());
         html
     }
 
@@ -154,7 +183,10 @@ impl Node {
             Self::Text(text) => escape_html_body_text(html, text),
             Self::Element(element) => {
                 element.write_start(html)?;
-                element.children.iter().try_for_each(|child| child.write(html))?;
+                element
+                    .children
+                    .iter()
+                    .try_for_each(|child| child.write(html))?;
                 element.write_end(html);
                 Ok(())
             }

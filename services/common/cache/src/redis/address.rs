@@ -36,17 +36,30 @@ impl Address {
 
     fn sentinel(scheme: &str, rest: &str) -> Option<Self> {
         let (rest, sentinel_login) = match rest.split_once('?') {
-            Some((rest, query)) => (rest, format!(":{}@", query.strip_prefix("sentinel_password=")?)),
+            Some((rest, query)) => (
+                rest,
+                format!(":{}@", query.strip_prefix("sentinel_password=")?),
+            ),
             None => (rest, String::new()),
         };
         let (login, rest) = rest.split_at(rest.rfind('@').map_or(0, |at| at + 1));
         let (hosts, path) = rest.split_once('/')?;
         let (primary, db) = path.split_once('/').unwrap_or((path, "0"));
         let around = (format!("{scheme}://{login}"), format!("/{db}"));
-        format!("{}localhost{}", around.0, around.1).into_connection_info().ok()?;
-        let sentinel = |host| format!("{scheme}://{sentinel_login}{host}").into_connection_info().ok();
+        format!("{}localhost{}", around.0, around.1)
+            .into_connection_info()
+            .ok()?;
+        let sentinel = |host| {
+            format!("{scheme}://{sentinel_login}{host}")
+                .into_connection_info()
+                .ok()
+        };
         let sentinels = hosts.split(',').map(sentinel).collect::<Option<_>>()?;
-        (!primary.is_empty()).then(|| Self::Sentinel { sentinels, primary: primary.into(), around })
+        (!primary.is_empty()).then(|| Self::Sentinel {
+            sentinels,
+            primary: primary.into(),
+            around,
+        })
     }
 
     /// Ends when the Sentinels name another primary. The old one may go on answering for seconds.
@@ -65,11 +78,21 @@ impl Address {
     pub async fn locate(&self) -> RedisResult<ConnectionInfo> {
         match self {
             Self::Server(server) => Ok(server.clone()),
-            Self::Sentinel { sentinels, primary, around: (before, after) } => {
+            Self::Sentinel {
+                sentinels,
+                primary,
+                around: (before, after),
+            } => {
                 // All are asked at once, so that a frozen Sentinel delays nothing.
-                let answers = sentinels.iter().map(|sentinel| ask(sentinel.clone(), primary).boxed());
+                let answers = sentinels
+                    .iter()
+                    .map(|sentinel| ask(sentinel.clone(), primary).boxed());
                 let ((host, port), _) = select_ok(answers).await?;
-                let host = if host.contains(':') { format!("[{host}]") } else { host };
+                let host = if host.contains(':') {
+                    format!("[{host}]")
+                } else {
+                    host
+                };
                 format!("{before}{host}:{port}{after}").into_connection_info()
             }
         }
@@ -80,7 +103,13 @@ async fn ask(sentinel: ConnectionInfo, primary: &str) -> RedisResult<(String, u1
     let mut command = redis::cmd("SENTINEL");
     command.arg("GET-MASTER-ADDR-BY-NAME").arg(primary);
     let answer: Option<_> = command.query_async(&mut connect(sentinel).await?).await?;
-    answer.ok_or_else(|| (ErrorKind::MasterNameNotFoundBySentinel, "no primary of that name").into())
+    answer.ok_or_else(|| {
+        (
+            ErrorKind::MasterNameNotFoundBySentinel,
+            "no primary of that name",
+        )
+            .into()
+    })
 }
 
 pub async fn connect(server: ConnectionInfo) -> RedisResult<MultiplexedConnection> {

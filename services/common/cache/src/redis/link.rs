@@ -6,7 +6,8 @@
 use std::time::Duration;
 
 use redis::{
-    ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind, aio::MultiplexedConnection,
+    ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind,
+    aio::MultiplexedConnection,
 };
 use tokio::{
     sync::watch,
@@ -41,7 +42,10 @@ impl Link {
         let keeper = AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone())));
         // A moment's wait spares a new gateway from taking its first requests without a cache.
         drop(timeout(READ_DEADLINE, slot.subscribe().wait_for(Option::is_some)).await);
-        Self { slot, _keeper: keeper }
+        Self {
+            slot,
+            _keeper: keeper,
+        }
     }
 
     pub async fn at_once<T, F>(&self, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
@@ -66,7 +70,9 @@ impl Link {
             }
             attempt().await
         };
-        timeout(WRITE_DEADLINE, attempts).await.unwrap_or_else(|_| Err(not_connected()))
+        timeout(WRITE_DEADLINE, attempts)
+            .await
+            .unwrap_or_else(|_| Err(not_connected()))
     }
 
     async fn run<T, F>(
@@ -80,11 +86,16 @@ impl Link {
         let (number, connection) = self.slot.borrow().clone().ok_or_else(not_connected)?;
         let cause = match timeout(deadline, command(connection)).await {
             Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) if !needs_new_connection(&error) => return Err(CacheError(error.to_string())),
+            Ok(Err(error)) if !needs_new_connection(&error) => {
+                return Err(CacheError(error.to_string()));
+            }
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("Redis gave no answer in {deadline:?}"),
         };
-        if self.slot.send_if_modified(|slot| slot.take_if(|(current, _)| *current == number).is_some()) {
+        if self
+            .slot
+            .send_if_modified(|slot| slot.take_if(|(current, _)| *current == number).is_some())
+        {
             tracing::warn!(cause, "lost the connection to Redis");
         }
         Err(CacheError(cause))

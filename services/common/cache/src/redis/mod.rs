@@ -35,11 +35,15 @@ impl RedisCache {
     }
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
-        self.0.at_once(|mut redis| async move { script.invoke_async(&mut redis).await }).await
+        self.0
+            .at_once(|mut redis| async move { script.invoke_async(&mut redis).await })
+            .await
     }
 
     async fn tell(&self, script: &ScriptInvocation<'_>) -> Result<()> {
-        self.0.patiently(|mut redis| async move { script.invoke_async(&mut redis).await }).await
+        self.0
+            .patiently(|mut redis| async move { script.invoke_async(&mut redis).await })
+            .await
     }
 }
 
@@ -47,9 +51,20 @@ impl RedisCache {
 impl Cache for RedisCache {
     #[tracing::instrument(skip_all, fields(otel.kind = "client", db.system.name = "redis"))]
     async fn bump(&self, event: &Event) -> Result<()> {
-        let tags = event.tags.iter().map(Tag::as_str).collect::<Vec<_>>().join(" ");
-        self.tell(script("bump").arg(event.slug.as_str()).arg(event.state_revision).arg(&event.id).arg(tags))
-            .await
+        let tags = event
+            .tags
+            .iter()
+            .map(Tag::as_str)
+            .collect::<Vec<_>>()
+            .join(" ");
+        self.tell(
+            script("bump")
+                .arg(event.slug.as_str())
+                .arg(event.state_revision)
+                .arg(&event.id)
+                .arg(tags),
+        )
+        .await
     }
 
     async fn renew(&self) -> Result<()> {
@@ -58,41 +73,63 @@ impl Cache for RedisCache {
 
     async fn changes(&self, seen: Version) -> Result<Changes> {
         // Nearly always nothing has changed, and a plain read is much cheaper than a script.
-        let read =
-            self.0.at_once(|mut redis| async move { redis.hmget(VERSION_KEY, &["epoch", "counter"]).await });
+        let read = self.0.at_once(|mut redis| async move {
+            redis.hmget(VERSION_KEY, &["epoch", "counter"]).await
+        });
         let now: (Option<u64>, Option<u64>) = read.await?;
         if now == (Some(seen.epoch), Some(seen.counter)) {
-            return Ok(Changes { version: seen, tags: Some(Vec::new()) });
+            return Ok(Changes {
+                version: seen,
+                tags: Some(Vec::new()),
+            });
         }
-        let (epoch, counter, missed): (u64, u64, Option<Vec<String>>) =
-            self.ask(script("changes").arg(seen.epoch).arg(seen.counter)).await?;
+        let (epoch, counter, missed): (u64, u64, Option<Vec<String>>) = self
+            .ask(script("changes").arg(seen.epoch).arg(seen.counter))
+            .await?;
         let tags = missed.map(|missed| {
             let bumps = missed.iter().zip(seen.counter + 1..);
             bumps
-                .flat_map(|(tags, n)| tags.split(' ').filter_map(Tag::new).map(move |tag| (tag, n)))
+                .flat_map(|(tags, n)| {
+                    tags.split(' ')
+                        .filter_map(Tag::new)
+                        .map(move |tag| (tag, n))
+                })
                 .collect()
         });
-        Ok(Changes { version: Version { epoch, counter }, tags })
+        Ok(Changes {
+            version: Version { epoch, counter },
+            tags,
+        })
     }
 
     async fn mark(&self, tag: &Tag) -> Result<Mark> {
         let (epoch, counter, changed_at) = self.ask(script("mark").arg(tag.as_str())).await?;
-        Ok(Mark { version: Version { epoch, counter }, changed_at })
+        Ok(Mark {
+            version: Version { epoch, counter },
+            changed_at,
+        })
     }
 
     async fn fence(&self, slug: &Slug, state_revision: u32, read_in: u64) -> Result<Fence> {
         let mut fence = script("fence");
-        fence.arg(slug.as_str()).arg(Tag::article(slug).as_str()).arg(state_revision);
+        fence
+            .arg(slug.as_str())
+            .arg(Tag::article(slug).as_str())
+            .arg(state_revision);
         let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
         Ok(match changed_at {
             None => Fence::Behind,
             Some(_) if epoch != read_in => Fence::OtherEpoch,
-            Some(changed_at) => Fence::Passed(Mark { version: Version { epoch, counter }, changed_at }),
+            Some(changed_at) => Fence::Passed(Mark {
+                version: Version { epoch, counter },
+                changed_at,
+            }),
         })
     }
 
     async fn announce(&self, bundle: &str) -> Result<()> {
-        self.ask(script("announce").arg(bundle).arg(ANNOUNCEMENT.as_secs())).await
+        self.ask(script("announce").arg(bundle).arg(ANNOUNCEMENT.as_secs()))
+            .await
     }
 
     async fn bundles(&self) -> Result<Vec<String>> {
@@ -100,12 +137,16 @@ impl Cache for RedisCache {
     }
 
     async fn get_page(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        self.0.at_once(|mut redis| async move { redis.get(key).await }).await
+        self.0
+            .at_once(|mut redis| async move { redis.get(key).await })
+            .await
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {
         self.0
-            .at_once(|mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await })
+            .at_once(
+                |mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await },
+            )
             .await
     }
 }

@@ -24,22 +24,38 @@ pub fn id(key: &Digest) -> String {
 }
 
 fn mac(key: &Digest, signed: &str) -> Option<Hmac<Sha256>> {
-    Some(Hmac::new_from_slice(key.as_str().as_bytes()).ok()?.chain_update(signed))
+    Some(
+        Hmac::new_from_slice(key.as_str().as_bytes())
+            .ok()?
+            .chain_update(signed),
+    )
 }
 
 pub fn sign(key: &Digest, expires: Timestamp, scope: &str) -> String {
     let signed = format!("{PREFIX}{}.{}.{scope}", id(key), expires.as_second());
-    let signature = mac(key, &signed).map(|mac| hex::encode(mac.finalize().into_bytes())).unwrap_or_default();
+    let signature = mac(key, &signed)
+        .map(|mac| hex::encode(mac.finalize().into_bytes()))
+        .unwrap_or_default();
     format!("{signed}.{signature}")
 }
 
 /// `None` unless it is whole, unexpired and signed with the key that `key_of` finds.
-pub fn verify<'a, 'k>(text: &'a str, key_of: impl FnOnce(&str) -> Option<&'k Digest>) -> Option<Grant<'a>> {
+pub fn verify<'a, 'k>(
+    text: &'a str,
+    key_of: impl FnOnce(&str) -> Option<&'k Digest>,
+) -> Option<Grant<'a>> {
     let (signed, signature) = text.rsplit_once('.')?;
     let (signer, rest) = signed.strip_prefix(PREFIX)?.split_once('.')?;
     let (expires, scope) = rest.split_once('.')?;
-    mac(key_of(signer)?, signed)?.verify_slice(&hex::decode(signature).ok()?).ok()?;
-    let expires =
-        Timestamp::from_second(expires.parse().ok()?).ok().filter(|time| *time > Timestamp::now())?;
-    Some(Grant { signer, expires, scope })
+    mac(key_of(signer)?, signed)?
+        .verify_slice(&hex::decode(signature).ok()?)
+        .ok()?;
+    let expires = Timestamp::from_second(expires.parse().ok()?)
+        .ok()
+        .filter(|time| *time > Timestamp::now())?;
+    Some(Grant {
+        signer,
+        expires,
+        scope,
+    })
 }

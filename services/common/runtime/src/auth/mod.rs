@@ -51,7 +51,11 @@ pub struct Caller {
 
 impl Caller {
     pub fn of<T>(request: &Request<T>) -> Result<Self, Failure> {
-        request.extensions().get().cloned().ok_or(Failure::Unauthenticated)
+        request
+            .extensions()
+            .get()
+            .cloned()
+            .ok_or(Failure::Unauthenticated)
     }
 
     pub fn allowed<T>(request: &Request<T>, needed: Permission) -> Result<Self, Failure> {
@@ -66,14 +70,23 @@ impl Caller {
     }
 
     pub fn may(&self, needed: Permission) -> bool {
-        self.permissions.iter().any(|held| [needed, Permission::Admin].contains(held))
+        self.permissions
+            .iter()
+            .any(|held| [needed, Permission::Admin].contains(held))
     }
 
     /// A token with the same permissions, and when it expires. A session cannot prolong itself.
     pub fn session(&self) -> (String, Timestamp) {
         const LIFETIME: Duration = Duration::from_secs(12 * 3600);
         let expires = self.expires.min(Timestamp::now() + LIFETIME);
-        (grant::sign(&self.key, expires, self.scope.as_deref().unwrap_or_default()), expires)
+        (
+            grant::sign(
+                &self.key,
+                expires,
+                self.scope.as_deref().unwrap_or_default(),
+            ),
+            expires,
+        )
     }
 
     /// A token that may do nothing but see the preview `scope`.
@@ -99,7 +112,8 @@ impl Tokens {
                 "a token's name must be 1 to 64 characters"
             );
             anyhow::ensure!(
-                token.len() >= Self::MIN_LENGTH && token.bytes().all(|byte| byte.is_ascii_graphic()),
+                token.len() >= Self::MIN_LENGTH
+                    && token.bytes().all(|byte| byte.is_ascii_graphic()),
                 "the token \"{name}\" must be at least {} characters of printable ASCII, without spaces",
                 Self::MIN_LENGTH
             );
@@ -134,12 +148,21 @@ impl Tokens {
     fn caller(&self, token: &str) -> Option<Caller> {
         let callers = self.callers();
         let Some(grant) = grant::verify(token, |id| Some(&callers.get(id)?.key)) else {
-            return callers.get(&grant::id(&Digest::of(token.as_bytes()))).cloned();
+            return callers
+                .get(&grant::id(&Digest::of(token.as_bytes())))
+                .cloned();
         };
-        let caller = Caller { expires: grant.expires, ..callers.get(grant.signer)?.clone() };
+        let caller = Caller {
+            expires: grant.expires,
+            ..callers.get(grant.signer)?.clone()
+        };
         Some(match grant.scope {
             "" => caller,
-            scope => Caller { scope: Some(scope.into()), permissions: Vec::new(), ..caller },
+            scope => Caller {
+                scope: Some(scope.into()),
+                permissions: Vec::new(),
+                ..caller
+            },
         })
     }
 }
@@ -159,7 +182,10 @@ pub fn bearer(header: &str) -> Option<&str> {
 /// Runs before the message is read, so a stranger cannot make the service hold a large one.
 impl Interceptor for Tokens {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let token = request.metadata().get("authorization").and_then(|header| bearer(header.to_str().ok()?));
+        let token = request
+            .metadata()
+            .get("authorization")
+            .and_then(|header| bearer(header.to_str().ok()?));
         let caller = token
             .and_then(|token| self.caller(token))
             .ok_or_else(|| Problem::from(Failure::Unauthenticated))?;
@@ -175,15 +201,31 @@ mod tests {
     #[test]
     fn a_grant_has_no_more_rights_or_life_than_it_was_given() {
         let tokens = |token| Tokens::new([("editor", token, &[Permission::Write][..])]).unwrap();
-        let (known, soon) = (tokens("the-editors-own-token"), Timestamp::now() + Duration::from_secs(60));
+        let (known, soon) = (
+            tokens("the-editors-own-token"),
+            Timestamp::now() + Duration::from_secs(60),
+        );
         let editor = known.caller("the-editors-own-token").unwrap();
         let ((session, _), link) = (editor.session(), editor.link("a", soon));
-        let may_write = |token: &str| known.caller(token).map(|caller| caller.may(Permission::Write));
-        assert_eq!([may_write(&session), may_write(&link)], [Some(true), Some(false)]);
-        let (from_link, expires) = known.caller(&link).unwrap().session();
-        assert_eq!((may_write(&from_link), expires.as_second()), (Some(false), soon.as_second()));
+        let may_write = |token: &str| {
+            known
+                .caller(token)
+                .map(|caller| caller.may(Permission::Write))
+        };
         assert_eq!(
-            [may_write(&link.replace(".a.", "..")), may_write(&editor.link("a", Timestamp::now()))],
+            [may_write(&session), may_write(&link)],
+            [Some(true), Some(false)]
+        );
+        let (from_link, expires) = known.caller(&link).unwrap().session();
+        assert_eq!(
+            (may_write(&from_link), expires.as_second()),
+            (Some(false), soon.as_second())
+        );
+        assert_eq!(
+            [
+                may_write(&link.replace(".a.", "..")),
+                may_write(&editor.link("a", Timestamp::now()))
+            ],
             [None; 2]
         );
         assert!(tokens("the-editors-next-token").caller(&session).is_none());

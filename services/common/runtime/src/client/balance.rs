@@ -33,15 +33,26 @@ struct Replica {
 
 impl Replica {
     fn new(address: Option<SocketAddr>, channel: Channel) -> Arc<Self> {
-        Arc::new(Self { address, channel, shunned_until: Mutex::new(Instant::now()) })
+        Arc::new(Self {
+            address,
+            channel,
+            shunned_until: Mutex::new(Instant::now()),
+        })
     }
 
     fn shun(&self) {
-        *self.shunned_until.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + SHUNNED_FOR;
+        *self
+            .shunned_until
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Instant::now() + SHUNNED_FOR;
     }
 
     fn is_shunned(&self) -> bool {
-        *self.shunned_until.lock().unwrap_or_else(PoisonError::into_inner) > Instant::now()
+        *self
+            .shunned_until
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            > Instant::now()
     }
 }
 
@@ -64,7 +75,10 @@ pub struct Balancer {
 
 impl Balancer {
     pub fn one(channel: Channel) -> Self {
-        Self { replicas: watch::channel(Some(vec![Replica::new(None, channel)])).1, turn: Arc::default() }
+        Self {
+            replicas: watch::channel(Some(vec![Replica::new(None, channel)])).1,
+            turn: Arc::default(),
+        }
     }
 
     /// Looks the addresses up for as long as any clone lives. While a lookup finds none, the last ones stay.
@@ -77,28 +91,53 @@ impl Balancer {
             while !known.is_closed() {
                 let found = look_up().await;
                 let old = known.borrow().clone().unwrap_or_default();
-                let kept = |address| old.iter().find(|replica| replica.address == Some(address)).cloned();
+                let kept = |address| {
+                    old.iter()
+                        .find(|replica| replica.address == Some(address))
+                        .cloned()
+                };
                 let new = found.iter().filter_map(|address| {
-                    kept(*address).or_else(|| Some(Replica::new(Some(*address), connect(*address)?)))
+                    kept(*address)
+                        .or_else(|| Some(Replica::new(Some(*address), connect(*address)?)))
                 });
-                known.send_replace(Some(if found.is_empty() { old.clone() } else { new.collect() }));
+                known.send_replace(Some(if found.is_empty() {
+                    old.clone()
+                } else {
+                    new.collect()
+                }));
                 tokio::time::sleep(LOOKUP_EVERY).await;
             }
         });
-        Self { replicas, turn: Arc::default() }
+        Self {
+            replicas,
+            turn: Arc::default(),
+        }
     }
 
     async fn pick(&mut self) -> Result<Arc<Replica>, BoxError> {
         let known = self.replicas.wait_for(Option::is_some).await?;
-        let (all, turn) = (known.as_deref().unwrap_or_default(), self.turn.fetch_add(1, Ordering::Relaxed));
-        let healthy: Vec<_> = all.iter().filter(|replica| !replica.is_shunned()).cloned().collect();
+        let (all, turn) = (
+            known.as_deref().unwrap_or_default(),
+            self.turn.fetch_add(1, Ordering::Relaxed),
+        );
+        let healthy: Vec<_> = all
+            .iter()
+            .filter(|replica| !replica.is_shunned())
+            .cloned()
+            .collect();
         let choice = if healthy.is_empty() { all } else { &healthy };
-        Ok(choice.get(turn % choice.len().max(1)).ok_or("the service's name has no address")?.clone())
+        Ok(choice
+            .get(turn % choice.len().max(1))
+            .ok_or("the service's name has no address")?
+            .clone())
     }
 
     /// A call that may have changed something is never repeated here: the second replica's "nothing changed"
     /// would hide what the first did.
-    async fn send(mut self, request: http::Request<Body>) -> Result<http::Response<Body>, BoxError> {
+    async fn send(
+        mut self,
+        request: http::Request<Body>,
+    ) -> Result<http::Response<Body>, BoxError> {
         let (head, body) = request.into_parts();
         let only_reads = ["/diptych.v1.ReaderService/", "/diptych.v1.RendererService/"]
             .iter()
@@ -106,7 +145,8 @@ impl Balancer {
         let (body, mut attempts) = (body.collect().await?.to_bytes(), 1);
         loop {
             let waiting = Waiting(self.pick().await?, Instant::now());
-            let request = http::Request::from_parts(head.clone(), Body::new(Full::new(body.clone())));
+            let request =
+                http::Request::from_parts(head.clone(), Body::new(Full::new(body.clone())));
             let error = match waiting.0.channel.clone().oneshot(request).await {
                 Ok(response) => return Ok(response),
                 Err(error) => error,

@@ -77,20 +77,29 @@ impl Peer {
     where
         F: Future<Output = Vec<SocketAddr>> + Send,
     {
-        let (scheme, origin, tls) =
-            (url.scheme().to_owned(), url.as_str().parse::<http::Uri>()?, tls.clone().domain_name(host(url)));
+        let (scheme, origin, tls) = (
+            url.scheme().to_owned(),
+            url.as_str().parse::<http::Uri>()?,
+            tls.clone().domain_name(host(url)),
+        );
         let endpoint = move |address: SocketAddr| {
             let endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))?
                 .origin(origin.clone())
                 .connect_timeout(Duration::from_secs(1))
                 .http2_keep_alive_interval(Duration::from_secs(10))
                 .keep_alive_timeout(Duration::from_secs(10));
-            if scheme == "https" { endpoint.tls_config(tls.clone()) } else { Ok(endpoint) }
+            if scheme == "https" {
+                endpoint.tls_config(tls.clone())
+            } else {
+                Ok(endpoint)
+            }
         };
         // A fault in the TLS settings is the same for every address, and is to stop start-up.
         endpoint(([127, 0, 0, 1], 1).into())?;
         Ok(Self {
-            channel: Balancer::over(look_up, move |address| Some(endpoint(address).ok()?.connect_lazy())),
+            channel: Balancer::over(look_up, move |address| {
+                Some(endpoint(address).ok()?.connect_lazy())
+            }),
             outgoing: Outgoing::default(),
         })
     }
@@ -104,13 +113,23 @@ impl Peer {
             async move { offer.send(far).await.map(|()| TokioIo::new(near)) }
         });
         let channel = Endpoint::from_static("http://diptych").connect_with_connector_lazy(connect);
-        (Self { channel: Balancer::one(channel), outgoing: Outgoing::default() }, connections)
+        (
+            Self {
+                channel: Balancer::one(channel),
+                outgoing: Outgoing::default(),
+            },
+            connections,
+        )
     }
 
     /// Whether the listener has this service, and it is serving.
     pub async fn check(&self, service: &str) -> Result<bool, Status> {
-        let (mut health, request) =
-            (HealthClient::new(self.transport()), HealthCheckRequest { service: service.into() });
+        let (mut health, request) = (
+            HealthClient::new(self.transport()),
+            HealthCheckRequest {
+                service: service.into(),
+            },
+        );
         let answer = tokio::time::timeout(CALL_DEADLINE, health.check(request))
             .await
             .map_err(|_| Status::unavailable("it gave no answer"))??;
@@ -118,10 +137,14 @@ impl Peer {
     }
 
     pub fn with_token(&self, token: &str) -> Result<Self, Failure> {
-        let mut header: AsciiMetadataValue =
-            format!("Bearer {token}").parse().map_err(|_| Failure::Unauthenticated)?;
+        let mut header: AsciiMetadataValue = format!("Bearer {token}")
+            .parse()
+            .map_err(|_| Failure::Unauthenticated)?;
         header.set_sensitive(true);
-        Ok(Self { channel: self.channel.clone(), outgoing: Outgoing(Some(header)) })
+        Ok(Self {
+            channel: self.channel.clone(),
+            outgoing: Outgoing(Some(header)),
+        })
     }
 
     fn transport(&self) -> Transport {
@@ -133,20 +156,25 @@ impl Peer {
     }
 
     pub fn publish(&self) -> PublishClient {
-        PublishServiceClient::new(self.transport()).max_decoding_message_size(limits::REQUEST.maximum)
+        PublishServiceClient::new(self.transport())
+            .max_decoding_message_size(limits::REQUEST.maximum)
     }
 
     pub fn reader(&self) -> ReaderClient {
-        ReaderServiceClient::new(self.transport()).max_decoding_message_size(limits::REQUEST.maximum)
+        ReaderServiceClient::new(self.transport())
+            .max_decoding_message_size(limits::REQUEST.maximum)
     }
 
     pub fn renderer(&self) -> RendererClient {
-        RendererServiceClient::new(self.transport()).max_decoding_message_size(limits::REQUEST.maximum)
+        RendererServiceClient::new(self.transport())
+            .max_decoding_message_size(limits::REQUEST.maximum)
     }
 }
 
 /// Waits for a call's answer. With none in time, the outcome is unknown.
-pub async fn call<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Problem> {
+pub async fn call<T>(
+    call: impl Future<Output = Result<Response<T>, Status>>,
+) -> Result<T, Problem> {
     match tokio::time::timeout(CALL_DEADLINE, call).await {
         Ok(answer) => Ok(answer?.into_inner()),
         Err(_) => Err(Failure::OutcomeUnknown.into()),

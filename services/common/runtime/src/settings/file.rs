@@ -35,28 +35,47 @@ struct LocaleDetails {
 pub fn read(path: &Path, settings: &[String]) -> anyhow::Result<(Values, Details)> {
     let text = fs::read_to_string(path)?;
     let table: Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        let before = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .unwrap_or_default();
+        anyhow!(
+            "line {}: {}",
+            before.matches('\n').count() + 1,
+            error.message()
+        )
     })?;
     let (mut values, mut rest) = (Values::new(), Table::new());
     for (key, value) in table {
         let name = key.to_lowercase().replace('-', "_");
         let repeated = if settings.contains(&name) {
-            values.insert(name, flag_text(value).with_context(|| key.clone())?).is_some()
+            values
+                .insert(name, flag_text(value).with_context(|| key.clone())?)
+                .is_some()
         } else {
-            ensure!(value.is_table() || value.is_array(), "there is no setting \"{key}\"");
+            ensure!(
+                value.is_table() || value.is_array(),
+                "there is no setting \"{key}\""
+            );
             rest.insert(name, lower_keys(value)).is_some()
         };
         ensure!(!repeated, "\"{key}\" is set twice");
     }
     let details = serde_path_to_error::deserialize(rest);
-    Ok((values, details.map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))?))
+    Ok((
+        values,
+        details.map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))?,
+    ))
 }
 
 fn flag_text(value: Value) -> anyhow::Result<String> {
     Ok(match value {
         Value::String(text) => text,
-        Value::Array(items) => items.into_iter().map(flag_text).collect::<Result<Vec<_>, _>>()?.join(","),
+        Value::Array(items) => items
+            .into_iter()
+            .map(flag_text)
+            .collect::<Result<Vec<_>, _>>()?
+            .join(","),
         Value::Table(_) => bail!("must be a value, not a table"),
         other => other.to_string(),
     })
@@ -64,9 +83,12 @@ fn flag_text(value: Value) -> anyhow::Result<String> {
 
 fn lower_keys(value: Value) -> Value {
     match value {
-        Value::Table(table) => {
-            Value::Table(table.into_iter().map(|(k, v)| (k.to_lowercase(), lower_keys(v))).collect())
-        }
+        Value::Table(table) => Value::Table(
+            table
+                .into_iter()
+                .map(|(k, v)| (k.to_lowercase(), lower_keys(v)))
+                .collect(),
+        ),
         Value::Array(items) => Value::Array(items.into_iter().map(lower_keys).collect()),
         other => other,
     }
@@ -75,27 +97,54 @@ fn lower_keys(value: Value) -> Value {
 impl Details {
     pub fn site(&self, base_url: String, settings: &ServerSettings) -> anyhow::Result<Site> {
         const MAX_LOCALES: usize = 12;
-        const RIGHT_TO_LEFT: [&str; 10] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
+        const RIGHT_TO_LEFT: [&str; 10] =
+            ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
         let mut site = Site {
             base_url,
             require_sources: settings.require_sources,
             dates: settings.dates,
             ..Site::default()
         };
-        ensure!(self.locales.len() <= MAX_LOCALES, "a site can have at most {MAX_LOCALES} locales");
+        ensure!(
+            self.locales.len() <= MAX_LOCALES,
+            "a site can have at most {MAX_LOCALES} locales"
+        );
         if !self.locales.is_empty() {
             site.locales.clear();
         }
-        for LocaleDetails { code, tag, name, direction } in &self.locales {
+        for LocaleDetails {
+            code,
+            tag,
+            name,
+            direction,
+        } in &self.locales
+        {
             let tag = tag.as_ref().unwrap_or(code);
             // Both end up in paths, headers and database field names.
             let is_word = |text: &str| text.len() <= 35 && Slug::new(text).is_some();
-            ensure!(is_word(code), "the locale code \"{code}\" must be lower-case, like zh or pt-br");
-            ensure!(is_word(&tag.to_lowercase()), "\"{tag}\" is not a language tag like zh-CN");
-            ensure!(site.locale(code).is_none(), "the locale \"{code}\" is listed twice");
-            let mut locale =
-                Locale { code: code.clone(), tag: tag.clone(), name: name.clone(), direction: String::new() };
-            let usual = if RIGHT_TO_LEFT.contains(&locale.language()) { "rtl" } else { "ltr" };
+            ensure!(
+                is_word(code),
+                "the locale code \"{code}\" must be lower-case, like zh or pt-br"
+            );
+            ensure!(
+                is_word(&tag.to_lowercase()),
+                "\"{tag}\" is not a language tag like zh-CN"
+            );
+            ensure!(
+                site.locale(code).is_none(),
+                "the locale \"{code}\" is listed twice"
+            );
+            let mut locale = Locale {
+                code: code.clone(),
+                tag: tag.clone(),
+                name: name.clone(),
+                direction: String::new(),
+            };
+            let usual = if RIGHT_TO_LEFT.contains(&locale.language()) {
+                "rtl"
+            } else {
+                "ltr"
+            };
             locale.direction = direction.as_deref().unwrap_or(usual).to_lowercase();
             ensure!(
                 ["ltr", "rtl"].contains(&&*locale.direction),

@@ -40,7 +40,12 @@ pub struct CommonSettings {
     #[arg(long, global = true)]
     pub token: Option<Secret>,
     /// Where embedded mode keeps its database and token
-    #[arg(long, global = true, value_name = "DIR", default_value = "./diptych-data")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        default_value = "./diptych-data"
+    )]
     pub data_dir: PathBuf,
     /// The draft service [default: this process, or http://127.0.0.1:50051 for a client]
     #[arg(long, global = true, value_name = "URL", value_parser = origin)]
@@ -152,7 +157,12 @@ pub struct ServerSettings {
     #[arg(long, value_name = "URL", value_parser = origin)]
     pub otlp_url: Option<Url>,
     /// The form of the log on standard error
-    #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
     pub log_format: LogFormat,
 }
 
@@ -173,14 +183,24 @@ fn origin(text: &str) -> Result<Url, &'static str> {
         matches!(url.scheme(), "http" | "https")
             && url.as_str() == format!("{}/", url.origin().ascii_serialization())
     };
-    Url::parse(text.trim()).ok().filter(is_origin).ok_or("must be http(s)://host[:port], with no path")
+    Url::parse(text.trim())
+        .ok()
+        .filter(is_origin)
+        .ok_or("must be http(s)://host[:port], with no path")
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
-    let in_hours = |span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
-    let duration =
-        text.to_lowercase().parse().ok().and_then(in_hours).and_then(|signed| signed.try_into().ok());
+    let in_hours = |span: jiff::Span| {
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours())
+            .ok()
+    };
+    let duration = text
+        .to_lowercase()
+        .parse()
+        .ok()
+        .and_then(in_hours)
+        .and_then(|signed| signed.try_into().ok());
     duration
         .filter(|d: &Duration| !d.is_zero() && *d <= YEAR)
         .ok_or("must be a time like 30s, 10m, 1h or 7d, up to a year")

@@ -50,7 +50,11 @@ impl<T> Localised<T> {
     }
 
     fn locales(&self) -> Vec<&String> {
-        if let Self::Each(values) = self { values.keys().collect() } else { Vec::new() }
+        if let Self::Each(values) = self {
+            values.keys().collect()
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -68,7 +72,12 @@ impl Look {
             }
         }
         for locale in &site.locales {
-            let links = self.navigation.get(&locale.code).into_iter().flatten().map(|link| &link.url);
+            let links = self
+                .navigation
+                .get(&locale.code)
+                .into_iter()
+                .flatten()
+                .map(|link| &link.url);
             for url in links.chain(self.logo.get(&locale.code)) {
                 ensure!(
                     url.starts_with('/') || url.starts_with("mailto:") || is_web_url(url),

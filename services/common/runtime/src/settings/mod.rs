@@ -20,23 +20,34 @@ pub use tokens::TokenSources;
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.
 pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {
-    let first_look = with_settings(C::command(), &file::Values::new()).ignore_errors(true).try_get_matches();
-    let path = first_look.ok().and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
+    let first_look = with_settings(C::command(), &file::Values::new())
+        .ignore_errors(true)
+        .try_get_matches();
+    let path = first_look
+        .ok()
+        .and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
     let (values, details) = match path {
         Some(path) => file::read(&path, &names()).with_context(|| path.display().to_string())?,
         None => Default::default(),
     };
-    Ok((C::from_arg_matches(&with_settings(C::command(), &values).get_matches())?, details))
+    Ok((
+        C::from_arg_matches(&with_settings(C::command(), &values).get_matches())?,
+        details,
+    ))
 }
 
 fn details_in(path: &Path) -> anyhow::Result<Details> {
-    Ok(file::read(path, &names()).with_context(|| path.display().to_string())?.1)
+    Ok(file::read(path, &names())
+        .with_context(|| path.display().to_string())?
+        .1)
 }
 
 fn names() -> Vec<String> {
     use clap::Args;
     let all = ServerSettings::augment_args(CommonSettings::augment_args(Command::new("")));
-    all.get_arguments().map(|arg| arg.get_id().to_string()).collect()
+    all.get_arguments()
+        .map(|arg| arg.get_id().to_string())
+        .collect()
 }
 
 /// A file's value becomes its flag's default, which is exactly the rank that it should have.
@@ -48,11 +59,15 @@ fn with_settings(command: Command, values: &file::Values) -> Command {
             return arg;
         }
         // Help must not show the values: some are secrets.
-        let arg = arg.env(format!("DIPTYCH_{}", name.to_uppercase())).hide_env_values(true);
+        let arg = arg
+            .env(format!("DIPTYCH_{}", name.to_uppercase()))
+            .hide_env_values(true);
         match values.get(&name) {
             Some(value) => arg.default_value(value).hide_default_value(true),
             None => arg,
         }
     };
-    command.mut_args(configure).mut_subcommands(|command| with_settings(command, values))
+    command
+        .mut_args(configure)
+        .mut_subcommands(|command| with_settings(command, values))
 }

@@ -23,7 +23,13 @@ impl Roles {
     /// With none named, all of them.
     pub fn new(named: &[Role]) -> Self {
         let wanted = |role: &&Role| named.is_empty() || named.contains(role);
-        Self(Role::value_variants().iter().filter(wanted).copied().collect())
+        Self(
+            Role::value_variants()
+                .iter()
+                .filter(wanted)
+                .copied()
+                .collect(),
+        )
     }
 
     pub fn has(&self, role: Role) -> bool {
@@ -41,7 +47,9 @@ impl Roles {
     /// For traces: `diptych`, or a name like `diptych-publish`.
     pub fn service_name(&self) -> String {
         let split = self.0.iter().filter(|_| self.0 != Role::value_variants());
-        split.fold("diptych".into(), |name, role| format!("{name}-{role:?}").to_lowercase())
+        split.fold("diptych".into(), |name, role| {
+            format!("{name}-{role:?}").to_lowercase()
+        })
     }
 
     pub fn check(&self, common: &CommonSettings, server: &ServerSettings) -> anyhow::Result<()> {
@@ -60,7 +68,8 @@ impl Roles {
             "a gateway apart from its publisher needs --redis-url on both, or it would keep serving replaced pages"
         );
         ensure!(
-            server.base_url.is_some() || !(server.listen.ip().is_unspecified() && (gateway || publish)),
+            server.base_url.is_some()
+                || !(server.listen.ip().is_unspecified() && (gateway || publish)),
             "a wildcard --listen needs --base-url, the address at which readers find the site"
         );
         ensure!(

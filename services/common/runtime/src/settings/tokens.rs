@@ -31,20 +31,33 @@ impl TokenSources {
     ) -> Self {
         Self {
             with_every_permission,
-            files: common.config.iter().chain(&settings.tokens_file).cloned().collect(),
+            files: common
+                .config
+                .iter()
+                .chain(&settings.tokens_file)
+                .cloned()
+                .collect(),
         }
     }
 
     pub fn read(&self) -> anyhow::Result<Tokens> {
-        let files = self.files.iter().map(|path| details_in(path)).collect::<Result<Vec<_>, _>>()?;
+        let files = self
+            .files
+            .iter()
+            .map(|path| details_in(path))
+            .collect::<Result<Vec<_>, _>>()?;
         let flagged = self
             .with_every_permission
             .iter()
             .map(|token| ("default", token.reveal(), &[Permission::Admin][..]));
         let listed = files.iter().flat_map(|file| &file.tokens);
-        Tokens::new(flagged.chain(
-            listed.map(|TokenDetails { name, token, permissions }| (&**name, token.reveal(), &**permissions)),
-        ))
+        Tokens::new(flagged.chain(listed.map(
+            |TokenDetails {
+                 name,
+                 token,
+                 permissions,
+             }| (&**name, token.reveal(), &**permissions),
+        )))
     }
 
     /// Never ends. A change counts once two readings agree, since a file may be caught half-written.
@@ -54,7 +67,9 @@ impl TokenSources {
         loop {
             tokio::time::sleep(READ_EVERY).await;
             let sources = self.clone();
-            let read = crate::compute(move || sources.read()).await.and_then(|read| read);
+            let read = crate::compute(move || sources.read())
+                .await
+                .and_then(|read| read);
             match (&read, &previous) {
                 (Ok(read), Ok(before)) if read == before && *read != current => {
                     current.replace(read);

@@ -25,12 +25,21 @@ const PAGE: usize = 200;
 /// Whether a restore is at work or was interrupted. Until it ends the log is its alone, and the archive has
 /// snapshots that no release points to yet.
 pub async fn is_unfinished(log: &dyn Log) -> crate::Result<bool> {
-    Ok(log.progress(MARKER).await?.is_some_and(|marker| !marker.bundle.is_empty()))
+    Ok(log
+        .progress(MARKER)
+        .await?
+        .is_some_and(|marker| !marker.bundle.is_empty()))
 }
 
 /// Their names, without the marker's.
 async fn consumers(store: &Store) -> crate::Result<Vec<String>> {
-    Ok(store.transfer.consumer_names().await?.into_iter().filter(|name| name != MARKER).collect())
+    Ok(store
+        .transfer
+        .consumer_names()
+        .await?
+        .into_iter()
+        .filter(|name| name != MARKER)
+        .collect())
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,7 +93,11 @@ impl Counts {
 
 impl std::fmt::Display for Counts {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} articles, {} releases and {} media files", self.articles, self.releases, self.media)
+        write!(
+            f,
+            "{} articles, {} releases and {} media files",
+            self.articles, self.releases, self.media
+        )
     }
 }
 
@@ -96,7 +109,10 @@ fn records(path: &Path) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Re
         let mut line = Vec::new();
         match (&mut lines).take(MAX_LINE).read_until(b'\n', &mut line) {
             Ok(0) => None,
-            read => Some(read.map_err(Into::into).and_then(|_| Ok(serde_json::from_slice(&line)?))),
+            read => Some(
+                read.map_err(Into::into)
+                    .and_then(|_| Ok(serde_json::from_slice(&line)?)),
+            ),
         }
     }))
 }
@@ -112,7 +128,8 @@ impl<'a> Backup<'a> {
     pub fn verify(path: &'a Path) -> anyhow::Result<Self> {
         const DAMAGED: &str = "it is cut short or damaged, or is not a backup";
         let (mut records, mut counts, mut stated) = (records(path)?, Counts::default(), None);
-        let Some(Record::Start { format, id }) = records.next().transpose().context(DAMAGED)? else {
+        let Some(Record::Start { format, id }) = records.next().transpose().context(DAMAGED)?
+        else {
             bail!(DAMAGED)
         };
         crate::check_format(format)?;

@@ -14,7 +14,11 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
 }
 
 async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
-    let is_resumed = store.log.progress(MARKER).await?.is_some_and(|marker| marker.bundle == backup.id);
+    let is_resumed = store
+        .log
+        .progress(MARKER)
+        .await?
+        .is_some_and(|marker| marker.bundle == backup.id);
     ensure!(
         is_resumed || store.transfer.slugs("", 1).await?.is_empty(),
         "the store has articles already; restore into a new database or data folder"
@@ -28,31 +32,54 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
     for name in &consumers(store).await? {
         set_progress(store, name, caught_up.clone()).await?;
     }
-    set_progress(store, MARKER, Progress { bundle: backup.id.clone(), ..Progress::default() }).await?;
+    set_progress(
+        store,
+        MARKER,
+        Progress {
+            bundle: backup.id.clone(),
+            ..Progress::default()
+        },
+    )
+    .await?;
 
     let (logged, mut entries, mut damage) = (store.log.head().await?, Vec::new(), Vec::new());
     for record in records(backup.path)? {
         let record = record?;
         if entries.len() == PAGE || !entries.is_empty() && matches!(record, Record::End(_)) {
-            store.transfer.put_entries(std::mem::take(&mut entries)).await?;
+            store
+                .transfer
+                .put_entries(std::mem::take(&mut entries))
+                .await?;
         }
         match record {
             Record::Consumer { name, progress } => set_progress(store, &name, progress).await?,
             Record::Snapshot { digest, snapshot } => {
                 let packed = Packed::new(&snapshot)?;
-                ensure!(packed.digest == digest, "the snapshot {digest} does not match its hash");
+                ensure!(
+                    packed.digest == digest,
+                    "the snapshot {digest} does not match its hash"
+                );
                 store.archive().keep(packed).await?;
             }
             Record::Article { article, position } => {
                 create(store, &article).await?;
                 match put_standing(store, &article, position).await {
-                    Err(error @ StoreError::Corrupt(_)) => damage.push(format!("{}: {error}", article.slug)),
+                    Err(error @ StoreError::Corrupt(_)) => {
+                        damage.push(format!("{}: {error}", article.slug))
+                    }
                     done => done?,
                 }
             }
             Record::Entry(entry) => entries.extend((entry.position > logged).then_some(entry)),
-            Record::Media { media, released, content } => {
-                store.blobs.put(BlobKey::Media(&media.digest), STANDARD.decode(content)?).await?;
+            Record::Media {
+                media,
+                released,
+                content,
+            } => {
+                store
+                    .blobs
+                    .put(BlobKey::Media(&media.digest), STANDARD.decode(content)?)
+                    .await?;
                 store.articles.add_media(&media).await?;
                 if released {
                     store.transfer.release_media(&media.digest).await?;
@@ -65,7 +92,10 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
         set_progress(
             store,
             name,
-            Progress { wipe: true, ..store.log.progress(name).await?.unwrap_or_default() },
+            Progress {
+                wipe: true,
+                ..store.log.progress(name).await?.unwrap_or_default()
+            },
         )
         .await?;
     }
@@ -75,26 +105,43 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
 
 /// An earlier run may have created it. So may an editor, and then it is another article.
 async fn create(store: &Store, article: &Article) -> anyhow::Result<()> {
-    let Article { slug, public_id, .. } = article;
+    let Article {
+        slug, public_id, ..
+    } = article;
     ensure!(
         store.articles.create(article).await?
-            || store.articles.load(slug).await?.is_some_and(|found| found.public_id == *public_id),
+            || store
+                .articles
+                .load(slug)
+                .await?
+                .is_some_and(|found| found.public_id == *public_id),
         "someone has made another article {slug} in this store; restore into a new database or data folder"
     );
     Ok(())
 }
 
 /// Without its live snapshot, the article has its draft and history but no pages.
-async fn put_standing(store: &Store, article: &Article, position: Option<String>) -> crate::Result<()> {
-    let Some((live, first_published_at)) = article.live.as_ref().zip(article.first_published_at) else {
+async fn put_standing(
+    store: &Store,
+    article: &Article,
+    position: Option<String>,
+) -> crate::Result<()> {
+    let Some((live, first_published_at)) = article.live.as_ref().zip(article.first_published_at)
+    else {
         return store.transfer.put_standing(article, position, None).await;
     };
-    let release = store
-        .archive()
-        .load(&live.snapshot)
-        .await
-        .map(|snapshot| Release::new(&article.slug, snapshot, live.snapshot.clone(), first_published_at));
-    store.transfer.put_standing(article, position, release.as_ref().ok().cloned()).await?;
+    let release = store.archive().load(&live.snapshot).await.map(|snapshot| {
+        Release::new(
+            &article.slug,
+            snapshot,
+            live.snapshot.clone(),
+            first_published_at,
+        )
+    });
+    store
+        .transfer
+        .put_standing(article, position, release.as_ref().ok().cloned())
+        .await?;
     release.map(drop)
 }
 
@@ -102,8 +149,16 @@ async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::
     // A publish process may be running, and writing too.
     const TURNS: usize = 10;
     for _ in 0..TURNS {
-        let version = store.log.progress(name).await?.map_or(1, |stored| stored.version + 1);
-        let next = Progress { version, busy_until: Default::default(), ..progress.clone() };
+        let version = store
+            .log
+            .progress(name)
+            .await?
+            .map_or(1, |stored| stored.version + 1);
+        let next = Progress {
+            version,
+            busy_until: Default::default(),
+            ..progress.clone()
+        };
         if store.log.set_progress(name, &next).await? {
             return Ok(());
         }

@@ -19,7 +19,8 @@ use crate::{BlobKey, Entry, FORMAT, Store, StoreError, operation::patiently};
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
     let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
     out.include_checksum(true)?;
-    let line = |record: &Record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?);
+    let line =
+        |record: &Record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?);
     let found = patiently(walk(store, line)).await?;
     out.finish()?.flush()?;
     Ok(found)
@@ -42,8 +43,14 @@ async fn walk(
         snapshots: HashMap::new(),
         released: HashSet::new(),
     };
-    walk.put(Record::Start { format: FORMAT, id: format!("{:032x}", rand::random::<u128>()) })?;
-    ensure!(!is_unfinished(&*store.log).await?, "a restore into this store was interrupted; run it again");
+    walk.put(Record::Start {
+        format: FORMAT,
+        id: format!("{:032x}", rand::random::<u128>()),
+    })?;
+    ensure!(
+        !is_unfinished(&*store.log).await?,
+        "a restore into this store was interrupted; run it again"
+    );
     for name in consumers(store).await? {
         let progress = store.log.progress(&name).await?.unwrap_or_default();
         walk.put(Record::Consumer { name, progress })?;
@@ -89,46 +96,75 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             let snapshot = self.intact(slug.as_str(), found)?;
             self.snapshots.insert(
                 digest.clone(),
-                snapshot.iter().flat_map(|snapshot| snapshot.media.clone()).collect(),
+                snapshot
+                    .iter()
+                    .flat_map(|snapshot| snapshot.media.clone())
+                    .collect(),
             );
-            snapshot
-                .map_or(Ok(()), |snapshot| self.put(Record::Snapshot { digest: digest.clone(), snapshot }))?;
+            snapshot.map_or(Ok(()), |snapshot| {
+                self.put(Record::Snapshot {
+                    digest: digest.clone(),
+                    snapshot,
+                })
+            })?;
         }
         Ok(())
     }
 
     async fn articles(&mut self) -> anyhow::Result<(BTreeMap<Slug, u32>, Unlogged)> {
-        let (mut revisions, mut unlogged, mut after) = (BTreeMap::new(), Unlogged::new(), String::new());
+        let (mut revisions, mut unlogged, mut after) =
+            (BTreeMap::new(), Unlogged::new(), String::new());
         loop {
             let page = self.store.transfer.slugs(&after, PAGE).await?;
-            let Some((last, _)) = page.last() else { return Ok((revisions, unlogged)) };
+            let Some((last, _)) = page.last() else {
+                return Ok((revisions, unlogged));
+            };
             after = last.to_string();
             for (slug, position) in page {
-                let Some(mut article) = self.store.articles.load(&slug).await? else { continue };
-                for digest in article
-                    .live
-                    .iter()
-                    .map(|live| &live.snapshot)
-                    .chain(article.schedules.pending.iter().map(|pending| &pending.snapshot))
-                {
+                let Some(mut article) = self.store.articles.load(&slug).await? else {
+                    continue;
+                };
+                for digest in article.live.iter().map(|live| &live.snapshot).chain(
+                    article
+                        .schedules
+                        .pending
+                        .iter()
+                        .map(|pending| &pending.snapshot),
+                ) {
                     self.snapshot(&slug, digest).await?;
                 }
                 unlogged.extend(
-                    article.outbox.drain(..).map(|event| ((slug.clone(), event.state_revision), event)),
+                    article
+                        .outbox
+                        .drain(..)
+                        .map(|event| ((slug.clone(), event.state_revision), event)),
                 );
                 revisions.insert(slug, article.head.state_revision);
-                self.put(Record::Article { article: Box::new(article), position })?;
+                self.put(Record::Article {
+                    article: Box::new(article),
+                    position,
+                })?;
             }
         }
     }
 
-    async fn log(&mut self, revisions: &BTreeMap<Slug, u32>, mut unlogged: Unlogged) -> anyhow::Result<()> {
+    async fn log(
+        &mut self,
+        revisions: &BTreeMap<Slug, u32>,
+        mut unlogged: Unlogged,
+    ) -> anyhow::Result<()> {
         let (mut after, head) = (0, self.store.log.head().await?);
         while after < head {
             let page = self.store.log.entries(after, PAGE).await?;
             after = page.last().map_or(head, |last| last.position);
-            for Entry { logged_at, event, .. } in page {
-                if revisions.get(&event.slug).is_some_and(|revision| event.state_revision <= *revision) {
+            for Entry {
+                logged_at, event, ..
+            } in page
+            {
+                if revisions
+                    .get(&event.slug)
+                    .is_some_and(|revision| event.state_revision <= *revision)
+                {
                     unlogged.remove(&(event.slug.clone(), event.state_revision));
                     self.event(logged_at, event).await?;
                 }
@@ -150,19 +186,30 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
     async fn event(&mut self, logged_at: Timestamp, event: Event) -> anyhow::Result<()> {
         if let Some(digest) = &event.snapshot {
             self.snapshot(&event.slug, digest).await?;
-            self.released.extend(self.snapshots.get(digest).into_iter().flatten().cloned());
+            self.released
+                .extend(self.snapshots.get(digest).into_iter().flatten().cloned());
         }
-        self.put(Record::Entry(Entry { position: self.counts.releases + 1, logged_at, event }))
+        self.put(Record::Entry(Entry {
+            position: self.counts.releases + 1,
+            logged_at,
+            event,
+        }))
     }
 
     async fn media(&mut self) -> anyhow::Result<()> {
         let mut after = String::new();
         loop {
             let page = self.store.transfer.all_media(&after, PAGE).await?;
-            let Some(last) = page.last() else { return Ok(()) };
+            let Some(last) = page.last() else {
+                return Ok(());
+            };
             after = last.digest.to_string();
             for media in page {
-                let found = self.store.blobs.require(BlobKey::Media(&media.digest)).await;
+                let found = self
+                    .store
+                    .blobs
+                    .require(BlobKey::Media(&media.digest))
+                    .await;
                 let whole = |content: Vec<u8>| {
                     (Digest::of(&content) == media.digest)
                         .then_some(content)

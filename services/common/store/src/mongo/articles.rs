@@ -72,7 +72,10 @@ fn draft_fields(article: &Article) -> Result<Document> {
 }
 
 fn schedule_fields(schedules: &Schedules) -> Result<Document> {
-    let due = schedules.pending.as_ref().map(|pending| pending.order.at.as_microsecond());
+    let due = schedules
+        .pending
+        .as_ref()
+        .map(|pending| pending.order.at.as_microsecond());
     Ok(doc! { "schedules": encode(schedules)?, "due": due })
 }
 
@@ -96,7 +99,10 @@ fn head_fields() -> Document {
 
 /// `live` holds what the reader's indexes need, and what the next transition does.
 pub(super) fn release_fields(release: &Release, event: &Event) -> Result<Document> {
-    let aliases = release.snapshot.aliases().map(|(key, locale)| doc! { "key": key, "locale": locale });
+    let aliases = release
+        .snapshot
+        .aliases()
+        .map(|(key, locale)| doc! { "key": key, "locale": locale });
     Ok(doc! {
         "published": encode(&release.snapshot)?,
         "position": &release.position,
@@ -118,7 +124,11 @@ impl Articles for Mongo {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
         let filter = doc! { "_id": slug.as_str() };
         let found = self.read("load", |db| async move {
-            Ok(db.articles().find_one(filter).projection(doc! { "published": 0 }).await?)
+            Ok(db
+                .articles()
+                .find_one(filter)
+                .projection(doc! { "published": 0 })
+                .await?)
         });
         let stored: Option<Stored> = found.await?.map(decode).transpose()?;
         Ok(stored.map(|stored| Article {
@@ -141,24 +151,35 @@ impl Articles for Mongo {
         // same 48 bits at the same moment to get past this look.
         let same_id = doc! { "publicId": article.public_id.as_str() };
         let taken = self.read("check id", |db| async move {
-            Ok(db.articles().find_one(same_id).projection(doc! { "_id": 1 }).await?)
+            Ok(db
+                .articles()
+                .find_one(same_id)
+                .projection(doc! { "_id": 1 })
+                .await?)
         });
         if taken.await?.is_some() {
             return Ok(false);
         }
         let changed = article.head.draft_revision != article.head.published_revision;
-        let mut document =
-            doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str(), "changed": changed };
+        let mut document = doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str(), "changed": changed };
         document.extend(
-            [fields(&article.head)?, draft_fields(article)?, schedule_fields(&article.schedules)?]
-                .into_iter()
-                .flatten(),
+            [
+                fields(&article.head)?,
+                draft_fields(article)?,
+                schedule_fields(&article.schedules)?,
+            ]
+            .into_iter()
+            .flatten(),
         );
-        self.write("create", |db| async move { inserted(db.articles().insert_one(document).await) }).await
+        self.write("create", |db| async move {
+            inserted(db.articles().insert_one(document).await)
+        })
+        .await
     }
 
     async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
-        let mut filter = doc! { "_id": next.slug.as_str(), "draftRevision": expected_draft_revision };
+        let mut filter =
+            doc! { "_id": next.slug.as_str(), "draftRevision": expected_draft_revision };
         let mut set = draft_fields(next)?;
         if next.head.draft_revision != expected_draft_revision {
             set.insert("changed", true);
@@ -180,14 +201,25 @@ impl Articles for Mongo {
         .await
     }
 
-    async fn commit(&self, Commit { expected, event, release, retired_media }: &Commit) -> Result<bool> {
+    async fn commit(
+        &self,
+        Commit {
+            expected,
+            event,
+            release,
+            retired_media,
+        }: &Commit,
+    ) -> Result<bool> {
         // Media is public while a live snapshot has it, and by this mark from then on. The mark is
         // true whether or not the commit goes through.
         if !retired_media.is_empty() {
-            let (retired, mark) =
-                (doc! { "_id": { "$in": encode(retired_media)? } }, doc! { "$set": { "released": true } });
-            let marked = self
-                .write("retire media", |db| async move { Ok(db.media().update_many(retired, mark).await?) });
+            let (retired, mark) = (
+                doc! { "_id": { "$in": encode(retired_media)? } },
+                doc! { "$set": { "released": true } },
+            );
+            let marked = self.write("retire media", |db| async move {
+                Ok(db.media().update_many(retired, mark).await?)
+            });
             marked.await.map_err(StoreError::harmless)?;
         }
         let mut filter = at_head(&event.slug, expected);
@@ -219,11 +251,24 @@ impl Articles for Mongo {
         .await
     }
 
-    async fn set_schedules(&self, slug: &Slug, expected: Head, schedules: &Schedules) -> Result<bool> {
-        let (mut filter, update) = (at_head(slug, &expected), doc! { "$set": schedule_fields(schedules)? });
+    async fn set_schedules(
+        &self,
+        slug: &Slug,
+        expected: Head,
+        schedules: &Schedules,
+    ) -> Result<bool> {
+        let (mut filter, update) = (
+            at_head(slug, &expected),
+            doc! { "$set": schedule_fields(schedules)? },
+        );
         filter.insert("schedules.version", schedules.version.saturating_sub(1));
         self.write("set schedules", |db| async move {
-            Ok(db.articles().update_one(filter, update).await?.matched_count == 1)
+            Ok(db
+                .articles()
+                .update_one(filter, update)
+                .await?
+                .matched_count
+                == 1)
         })
         .await
     }
@@ -231,15 +276,24 @@ impl Articles for Mongo {
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {
         let filter = doc! { "due": { "$gt": 0, "$lte": time.as_microsecond() } };
         let found = self.read("due", |db| async move {
-            fetch(db.articles().find(filter).sort(doc! { "due": 1 }).projection(doc! { "_id": 1 }), limit)
-                .await
+            fetch(
+                db.articles()
+                    .find(filter)
+                    .sort(doc! { "due": 1 })
+                    .projection(doc! { "_id": 1 }),
+                limit,
+            )
+            .await
         });
-        Ok(found.await?.into_iter().map(|Named { slug }| slug).collect())
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Named { slug }| slug)
+            .collect())
     }
 
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
-        let mut query =
-            doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) }, "list.exists": true };
+        let mut query = doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) }, "list.exists": true };
         query.extend(match filter.only {
             Some(Only::Changed) => doc! { "changed": true },
             Some(Only::Drifted) => doc! { "list.drifted": true },
@@ -266,9 +320,23 @@ impl Articles for Mongo {
             } } },
         });
         let found = self.read("list articles", |db| async move {
-            fetch(db.articles().find(query).sort(doc! { "_id": 1 }).projection(wanted), filter.limit).await
+            fetch(
+                db.articles()
+                    .find(query)
+                    .sort(doc! { "_id": 1 })
+                    .projection(wanted),
+                filter.limit,
+            )
+            .await
         });
-        let summary = |Summary { slug, head, topic, titles, stale, schedule }| ArticleSummary {
+        let summary = |Summary {
+                           slug,
+                           head,
+                           topic,
+                           titles,
+                           stale,
+                           schedule,
+                       }| ArticleSummary {
             slug,
             head,
             topic,
@@ -282,13 +350,18 @@ impl Articles for Mongo {
     async fn add_media(&self, media: &Media) -> Result<()> {
         let mut document = doc! { "_id": media.digest.as_str(), "released": false };
         document.extend(fields(media)?);
-        self.write("add media", |db| async move { inserted(db.media().insert_one(document).await).map(drop) })
-            .await
+        self.write("add media", |db| async move {
+            inserted(db.media().insert_one(document).await).map(drop)
+        })
+        .await
     }
 
     async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>> {
         let filter = doc! { "_id": { "$in": encode(&digests)? } };
-        self.read("media", |db| async move { fetch(db.media().find(filter), digests.len()).await }).await
+        self.read("media", |db| async move {
+            fetch(db.media().find(filter), digests.len()).await
+        })
+        .await
     }
 
     async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
@@ -300,9 +373,18 @@ impl Articles for Mongo {
         }
         let filter = doc! { "_id": { "$in": encode(&slugs)? }, "state": "published" };
         let found = self.read("live locales", |db| async move {
-            fetch(db.articles().find(filter).projection(doc! { "locales": "$live.locales" }), slugs.len())
-                .await
+            fetch(
+                db.articles()
+                    .find(filter)
+                    .projection(doc! { "locales": "$live.locales" }),
+                slugs.len(),
+            )
+            .await
         });
-        Ok(found.await?.into_iter().map(|Found { slug, locales }| (slug, locales)).collect())
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Found { slug, locales }| (slug, locales))
+            .collect())
     }
 }

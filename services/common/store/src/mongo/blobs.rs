@@ -9,15 +9,20 @@ use crate::{BlobKey, Blobs, Result, StoreError};
 #[async_trait]
 impl Blobs for Mongo {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
-        let blob =
-            doc! { "_id": key.to_string(), "bytes": Binary { subtype: BinarySubtype::Generic, bytes } };
-        self.write("put blob", |db| async move { inserted(db.blobs().insert_one(blob).await).map(drop) })
-            .await
+        let blob = doc! { "_id": key.to_string(), "bytes": Binary { subtype: BinarySubtype::Generic, bytes } };
+        self.write("put blob", |db| async move {
+            inserted(db.blobs().insert_one(blob).await).map(drop)
+        })
+        .await
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {
         let filter = doc! { "_id": key.to_string() };
-        let found = self.read("get blob", |db| async move { Ok(db.blobs().find_one(filter).await?) }).await?;
+        let found = self
+            .read("get blob", |db| async move {
+                Ok(db.blobs().find_one(filter).await?)
+            })
+            .await?;
         match found.map(|mut blob| blob.remove("bytes")) {
             None => Ok(None),
             Some(Some(Bson::Binary(binary))) => Ok(Some(binary.bytes)),
@@ -27,7 +32,9 @@ impl Blobs for Mongo {
 
     async fn delete(&self, key: BlobKey<'_>) -> Result<()> {
         let filter = doc! { "_id": key.to_string() };
-        self.write("delete blob", |db| async move { Ok(db.blobs().delete_one(filter).await.map(drop)?) })
-            .await
+        self.write("delete blob", |db| async move {
+            Ok(db.blobs().delete_one(filter).await.map(drop)?)
+        })
+        .await
     }
 }

@@ -38,25 +38,50 @@ pub(super) fn unrelayed() -> Document {
 }
 
 async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
-    let found: Option<Stored> = db.events().find_one(filter).sort(order).await?.map(decode).transpose()?;
+    let found: Option<Stored> = db
+        .events()
+        .find_one(filter)
+        .sort(order)
+        .await?
+        .map(decode)
+        .transpose()?;
     Ok(found.map_or(0, |entry| entry.position))
 }
 
-pub(super) fn entry_document(position: u64, logged_at: Timestamp, event: &Event) -> Result<Document> {
-    Ok(doc! { "_id": signed(position), "loggedAt": logged_at.as_microsecond(), "event": encode(event)? })
+pub(super) fn entry_document(
+    position: u64,
+    logged_at: Timestamp,
+    event: &Event,
+) -> Result<Document> {
+    Ok(
+        doc! { "_id": signed(position), "loggedAt": logged_at.as_microsecond(), "event": encode(event)? },
+    )
 }
 
 /// False if another relay got in between. Those that went in before that stay, in order.
 async fn append(db: &Db, events: &[Event]) -> Result<bool> {
     let ids: Vec<_> = events.iter().map(|event| &event.id).collect();
-    let logged: Vec<Stored> =
-        fetch(db.events().find(doc! { "event.id": { "$in": ids } }), events.len()).await?;
+    let logged: Vec<Stored> = fetch(
+        db.events().find(doc! { "event.id": { "$in": ids } }),
+        events.len(),
+    )
+    .await?;
     let logged: HashSet<_> = logged.into_iter().map(|entry| entry.event.id).collect();
-    let (head, now) = (last(db, doc! {}, doc! { "_id": -1 }).await?, Timestamp::now());
-    let new = events.iter().filter(|event| !logged.contains(&event.id)).zip(head + 1..);
+    let (head, now) = (
+        last(db, doc! {}, doc! { "_id": -1 }).await?,
+        Timestamp::now(),
+    );
+    let new = events
+        .iter()
+        .filter(|event| !logged.contains(&event.id))
+        .zip(head + 1..);
     let new = new.map(|(event, position)| entry_document(position, now, event));
     let new = new.collect::<Result<Vec<_>>>()?;
-    if new.is_empty() { Ok(true) } else { inserted(db.events().insert_many(new).ordered(true).await) }
+    if new.is_empty() {
+        Ok(true)
+    } else {
+        inserted(db.events().insert_many(new).ordered(true).await)
+    }
 }
 
 fn receipt_id(slug: &Slug, key: &IdempotencyKey) -> String {
@@ -69,13 +94,21 @@ impl Log for Mongo {
         const ARTICLES: usize = 32;
         self.write("relay", |db| async move {
             let articles = db.articles();
-            let waiting: Vec<Outbox> =
-                fetch(articles.find(unrelayed()).projection(doc! { "outbox": 1 }), ARTICLES).await?;
-            let events: Vec<_> = waiting.into_iter().flat_map(|article| article.outbox).collect();
+            let waiting: Vec<Outbox> = fetch(
+                articles.find(unrelayed()).projection(doc! { "outbox": 1 }),
+                ARTICLES,
+            )
+            .await?;
+            let events: Vec<_> = waiting
+                .into_iter()
+                .flat_map(|article| article.outbox)
+                .collect();
             // Only what is in the log leaves an outbox.
             if !events.is_empty() && append(&db, &events).await? {
-                let (slugs, ids): (Vec<_>, Vec<_>) =
-                    events.iter().map(|event| (event.slug.as_str(), &event.id)).unzip();
+                let (slugs, ids): (Vec<_>, Vec<_>) = events
+                    .iter()
+                    .map(|event| (event.slug.as_str(), &event.id))
+                    .unzip();
                 articles
                     .update_many(
                         doc! { "_id": { "$in": slugs } },
@@ -89,15 +122,17 @@ impl Log for Mongo {
     }
 
     async fn head(&self) -> Result<u64> {
-        self.read("log head", |db| async move { last(&db, doc! {}, doc! { "_id": -1 }).await }).await
+        self.read("log head", |db| async move {
+            last(&db, doc! {}, doc! { "_id": -1 }).await
+        })
+        .await
     }
 
     async fn position_at(&self, time: Timestamp) -> Result<u64> {
         let filter = doc! { "loggedAt": { "$lt": time.as_microsecond() } };
-        self.read(
-            "log position",
-            |db| async move { last(&db, filter, doc! { "loggedAt": -1, "_id": -1 }).await },
-        )
+        self.read("log position", |db| async move {
+            last(&db, filter, doc! { "loggedAt": -1, "_id": -1 }).await
+        })
         .await
     }
 
@@ -106,8 +141,15 @@ impl Log for Mongo {
         let found = self.read("log entries", |db| async move {
             fetch(db.events().find(filter).sort(doc! { "_id": 1 }), limit).await
         });
-        let entry =
-            |Stored { position, logged_at, event }| Entry { position, logged_at: time(logged_at), event };
+        let entry = |Stored {
+                         position,
+                         logged_at,
+                         event,
+                     }| Entry {
+            position,
+            logged_at: time(logged_at),
+            event,
+        };
         Ok(found.await?.into_iter().map(entry).collect())
     }
 
@@ -115,14 +157,21 @@ impl Log for Mongo {
         let filter = doc! { "event.slug": slug.as_str(), "event.stateRevision": { "$lt": i64::from(below) } };
         let order = doc! { "event.stateRevision": -1 };
         let found: Vec<Stored> = self
-            .read("history", |db| async move { fetch(db.events().find(filter).sort(order), limit).await })
+            .read("history", |db| async move {
+                fetch(db.events().find(filter).sort(order), limit).await
+            })
             .await?;
         Ok(found.into_iter().map(|entry| entry.event).collect())
     }
 
     async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>> {
-        let filter = doc! { "event.slug": slug.as_str(), "event.stateRevision": i64::from(state_revision) };
-        let position = self.read("position of", |db| async move { last(&db, filter, doc! {}).await }).await?;
+        let filter =
+            doc! { "event.slug": slug.as_str(), "event.stateRevision": i64::from(state_revision) };
+        let position = self
+            .read("position of", |db| async move {
+                last(&db, filter, doc! {}).await
+            })
+            .await?;
         Ok((position > 0).then_some(position))
     }
 
@@ -141,31 +190,31 @@ impl Log for Mongo {
     }
 
     async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()> {
-        let mut document =
-            doc! { "_id": receipt_id(&receipt.event.slug, key), "at": Timestamp::now().as_microsecond() };
+        let mut document = doc! { "_id": receipt_id(&receipt.event.slug, key), "at": Timestamp::now().as_microsecond() };
         document.extend(fields(receipt)?);
-        self.write(
-            "add receipt",
-            |db| async move { inserted(db.receipts().insert_one(document).await).map(drop) },
-        )
+        self.write("add receipt", |db| async move {
+            inserted(db.receipts().insert_one(document).await).map(drop)
+        })
         .await
     }
 
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()> {
         let filter = doc! { "at": { "$lt": added_before.as_microsecond() } };
-        self.write(
-            "drop receipts",
-            |db| async move { Ok(db.receipts().delete_many(filter).await.map(drop)?) },
-        )
+        self.write("drop receipts", |db| async move {
+            Ok(db.receipts().delete_many(filter).await.map(drop)?)
+        })
         .await
     }
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>> {
         let filter = doc! { "_id": consumer };
-        self.read(
-            "progress",
-            |db| async move { db.consumers().find_one(filter).await?.map(decode).transpose() },
-        )
+        self.read("progress", |db| async move {
+            db.consumers()
+                .find_one(filter)
+                .await?
+                .map(decode)
+                .transpose()
+        })
         .await
     }
 
@@ -176,7 +225,12 @@ impl Log for Mongo {
         self.write("set progress", |db| async move {
             match earlier {
                 0 => inserted(db.consumers().insert_one(document).await),
-                _ => Ok(db.consumers().replace_one(filter, document).await?.matched_count == 1),
+                _ => Ok(db
+                    .consumers()
+                    .replace_one(filter, document)
+                    .await?
+                    .matched_count
+                    == 1),
             }
         })
         .await

@@ -57,17 +57,24 @@ macro_rules! collections {
     };
 }
 
-collections!(articles, blobs, consumers, events, media, meta, pins, receipts);
+collections!(
+    articles, blobs, consumers, events, media, meta, pins, receipts
+);
 
 impl Mongo {
     pub async fn connect(url: &str) -> Result<Self> {
         // The driver's messages can quote the URL, and with it a password.
-        let unusable =
-            |_| StoreError::unavailable("the URL is malformed, or its SRV record or TLS files are missing");
+        let unusable = |_| {
+            StoreError::unavailable(
+                "the URL is malformed, or its SRV record or TLS files are missing",
+            )
+        };
         let mut options = ClientOptions::parse(url).await.map_err(unusable)?;
         options.app_name.get_or_insert_with(|| "diptych".into());
         options.max_pool_size.get_or_insert(32);
-        options.connect_timeout.get_or_insert(Duration::from_secs(2));
+        options
+            .connect_timeout
+            .get_or_insert(Duration::from_secs(2));
         options.heartbeat_freq.get_or_insert(Duration::from_secs(2));
         // Inside the operation's deadline, so that a write with no server is known not to have run.
         options.server_selection_timeout = Some(Duration::from_millis(1500));
@@ -80,9 +87,14 @@ impl Mongo {
         options.write_concern = Some(journaled(WriteConcern::majority()));
         let is_standalone = Arc::<AtomicBool>::default();
         options.sdam_event_handler = Some(watch_kind(is_standalone.clone()));
-        let name = options.default_database.clone().unwrap_or_else(|| "diptych".into());
+        let name = options
+            .default_database
+            .clone()
+            .unwrap_or_else(|| "diptych".into());
         let client = Client::with_options(options).map_err(unusable)?;
-        let alone = DatabaseOptions::builder().write_concern(journaled(WriteConcern::nodes(1))).build();
+        let alone = DatabaseOptions::builder()
+            .write_concern(journaled(WriteConcern::nodes(1)))
+            .build();
         Ok(Self {
             db: Db(client.database(&name)),
             alone: Db(client.database_with_options(&name, alone)),
@@ -99,12 +111,21 @@ impl Mongo {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let (db, checked, work) = (self.db.clone(), self.format_checked.clone(), work(self.db.clone()));
+        let (db, checked, work) = (
+            self.db.clone(),
+            self.format_checked.clone(),
+            work(self.db.clone()),
+        );
         let work = async move {
-            checked.get_or_try_init(|| schema::check_format(&db)).await?;
+            checked
+                .get_or_try_init(|| schema::check_format(&db))
+                .await?;
             work.await
         };
-        self.operations.run(name, work).await.map_err(StoreError::harmless)
+        self.operations
+            .run(name, work)
+            .await
+            .map_err(StoreError::harmless)
     }
 
     async fn write<T, F>(&self, name: &'static str, work: impl FnOnce(Db) -> F) -> Result<T>
@@ -113,7 +134,11 @@ impl Mongo {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         self.prepare().await?;
-        let db = if self.is_standalone.load(Ordering::Relaxed) { &self.alone } else { &self.db };
+        let db = if self.is_standalone.load(Ordering::Relaxed) {
+            &self.alone
+        } else {
+            &self.db
+        };
         self.operations.run(name, work(db.clone())).await
     }
 
@@ -123,10 +148,12 @@ impl Mongo {
             return Ok(());
         }
         let prepared = self.prepared.clone();
-        self.read(
-            "prepare",
-            |db| async move { prepared.get_or_try_init(|| schema::prepare(&db)).await.copied() },
-        )
+        self.read("prepare", |db| async move {
+            prepared
+                .get_or_try_init(|| schema::prepare(&db))
+                .await
+                .copied()
+        })
         .await
     }
 }
@@ -146,7 +173,9 @@ impl From<Error> for StoreError {
     fn from(error: Error) -> Self {
         let cause = error.kind.to_string();
         match *error.kind {
-            ErrorKind::ServerSelection { .. } | ErrorKind::Authentication { .. } => Self::Unavailable(cause),
+            ErrorKind::ServerSelection { .. } | ErrorKind::Authentication { .. } => {
+                Self::Unavailable(cause)
+            }
             _ => Self::Unanswered(cause),
         }
     }
@@ -159,7 +188,11 @@ fn inserted<T>(result: mongodb::error::Result<T>) -> Result<bool> {
     match &*error.kind {
         ErrorKind::Write(WriteFailure::WriteError(e)) if e.code == DUPLICATE_KEY => Ok(false),
         ErrorKind::InsertMany(many)
-            if many.write_errors.iter().flatten().any(|e| e.code == DUPLICATE_KEY) =>
+            if many
+                .write_errors
+                .iter()
+                .flatten()
+                .any(|e| e.code == DUPLICATE_KEY) =>
         {
             Ok(false)
         }
@@ -185,6 +218,11 @@ async fn fetch<T: DeserializeOwned>(
     limit: usize,
 ) -> Result<Vec<T>> {
     let limit = u32::try_from(limit).unwrap_or(u32::MAX).max(1);
-    let documents: Vec<_> = find.limit(limit.into()).batch_size(limit).await?.try_collect().await?;
+    let documents: Vec<_> = find
+        .limit(limit.into())
+        .batch_size(limit)
+        .await?
+        .try_collect()
+        .await?;
     documents.into_iter().map(decode).collect()
 }

@@ -31,8 +31,11 @@ impl Pins for Mongo {
         self.write("pin", |db| async move {
             // The insert also fails when a twin's got there first, and then the update finds that one.
             let pins = db.pins();
-            Ok(inserted(pins.update_one(filter.clone(), update.clone()).upsert(true).await)?
-                || pins.update_one(filter, update).await?.matched_count == 1)
+            Ok(inserted(
+                pins.update_one(filter.clone(), update.clone())
+                    .upsert(true)
+                    .await,
+            )? || pins.update_one(filter, update).await?.matched_count == 1)
         })
         .await
     }
@@ -45,7 +48,17 @@ impl Pins for Mongo {
         Ok(found
             .await?
             .into_iter()
-            .map(|Stored { snapshot, at, condemned }| Pin { snapshot, at: time(at), condemned })
+            .map(
+                |Stored {
+                     snapshot,
+                     at,
+                     condemned,
+                 }| Pin {
+                    snapshot,
+                    at: time(at),
+                    condemned,
+                },
+            )
             .collect())
     }
 
@@ -53,7 +66,12 @@ impl Pins for Mongo {
         let mut filter = super::articles::scheduled();
         filter.insert("schedules.pending.snapshot", snapshot.as_str());
         self.read("is scheduled", |db| async move {
-            Ok(db.articles().find_one(filter).projection(doc! { "_id": 1 }).await?.is_some())
+            Ok(db
+                .articles()
+                .find_one(filter)
+                .projection(doc! { "_id": 1 })
+                .await?
+                .is_some())
         })
         .await
     }
@@ -63,15 +81,22 @@ impl Pins for Mongo {
         waiting.insert("outbox.snapshot", snapshot.as_str());
         self.read("is released", |db| async move {
             // The outbox first: the other order would miss an event that is being moved.
-            let is_waiting = db.articles().find_one(waiting).projection(doc! { "_id": 1 }).await?.is_some();
+            let is_waiting = db
+                .articles()
+                .find_one(waiting)
+                .projection(doc! { "_id": 1 })
+                .await?
+                .is_some();
             Ok(is_waiting || db.events().find_one(logged).await?.is_some())
         })
         .await
     }
 
     async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
-        let (filter, update) =
-            (unchanged(pin), doc! { "$set": { "at": at.as_microsecond(), "condemned": true } });
+        let (filter, update) = (
+            unchanged(pin),
+            doc! { "$set": { "at": at.as_microsecond(), "condemned": true } },
+        );
         self.write("condemn", |db| async move {
             Ok(db.pins().update_one(filter, update).await?.matched_count == 1)
         })
@@ -80,6 +105,9 @@ impl Pins for Mongo {
 
     async fn unpin(&self, pin: &Pin) -> Result<()> {
         let filter = unchanged(pin);
-        self.write("unpin", |db| async move { Ok(db.pins().delete_one(filter).await.map(drop)?) }).await
+        self.write("unpin", |db| async move {
+            Ok(db.pins().delete_one(filter).await.map(drop)?)
+        })
+        .await
     }
 }

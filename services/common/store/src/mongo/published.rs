@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use super::{Mongo, decode, encode, fetch};
 use crate::{
-    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result,
+    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
+    Result,
 };
 
 #[derive(Deserialize)]
@@ -96,29 +97,46 @@ impl Published for Mongo {
         let found = self.read("editions", |db| async move {
             // Left to itself, the planner tries every index that the `$or` touches.
             fetch(
-                db.articles().find(filter).hint(Hint::Keys(doc! { "_id": 1 })).projection(fields),
+                db.articles()
+                    .find(filter)
+                    .hint(Hint::Keys(doc! { "_id": 1 }))
+                    .projection(fields),
                 slugs.len(),
             )
             .await
         });
-        let live =
-            |Edition { topic, title, description, body, sources, locales, position, at }| LiveEdition {
-                topic,
-                title,
-                description,
-                body,
-                sources,
-                locales,
-                dates: Dates::new(&position, at),
-            };
+        let live = |Edition {
+                        topic,
+                        title,
+                        description,
+                        body,
+                        sources,
+                        locales,
+                        position,
+                        at,
+                    }| LiveEdition {
+            topic,
+            title,
+            description,
+            body,
+            sources,
+            locales,
+            dates: Dates::new(&position, at),
+        };
         Ok(found
             .await?
             .into_iter()
-            .map(|Standing { slug, state_revision, edition }| PublicEdition {
-                slug,
-                state_revision,
-                live: edition.map(live),
-            })
+            .map(
+                |Standing {
+                     slug,
+                     state_revision,
+                     edition,
+                 }| PublicEdition {
+                    slug,
+                    state_revision,
+                    live: edition.map(live),
+                },
+            )
             .collect())
     }
 
@@ -134,9 +152,11 @@ impl Published for Mongo {
                 filter.insert("live.topic", topic.as_str());
             }
             if let Some(after) = &query.after {
-                let found =
-                    articles.find_one(doc! { "_id": after.as_str() }).projection(doc! { "position": 1 });
-                let Some(position) = found.await?.and_then(|mut found| found.remove("position")) else {
+                let found = articles
+                    .find_one(doc! { "_id": after.as_str() })
+                    .projection(doc! { "position": 1 });
+                let Some(position) = found.await?.and_then(|mut found| found.remove("position"))
+                else {
                     return Ok(None);
                 };
                 filter.insert("position", doc! { "$lt": position });
@@ -149,17 +169,29 @@ impl Published for Mongo {
                 "position": 1,
                 "at": "$live.at",
             };
-            let found =
-                fetch(articles.find(filter).sort(doc! { "position": -1 }).projection(fields), query.limit);
-            let summary =
-                |Summary { slug, topic, title, description, minutes, position, at }| PublishedSummary {
-                    slug,
-                    topic,
-                    title,
-                    description,
-                    reading_minutes: minutes,
-                    dates: Dates::new(&position, at),
-                };
+            let found = fetch(
+                articles
+                    .find(filter)
+                    .sort(doc! { "position": -1 })
+                    .projection(fields),
+                query.limit,
+            );
+            let summary = |Summary {
+                               slug,
+                               topic,
+                               title,
+                               description,
+                               minutes,
+                               position,
+                               at,
+                           }| PublishedSummary {
+                slug,
+                topic,
+                title,
+                description,
+                reading_minutes: minutes,
+                dates: Dates::new(&position, at),
+            };
             Ok(Some(found.await?.into_iter().map(summary).collect()))
         })
         .await
@@ -172,10 +204,14 @@ impl Published for Mongo {
             let (articles, mut topics) = (db.articles(), Vec::new());
             while topics.len() < limit {
                 let next = articles
-                    .find_one(doc! { "state": "published", "live.locales": &locale, "live.topic": bound })
+                    .find_one(
+                        doc! { "state": "published", "live.locales": &locale, "live.topic": bound },
+                    )
                     .sort(doc! { "live.topic": 1, "live.at": -1 })
                     .projection(doc! { "topic": "$published.topic" });
-                let Some(Named { topic }) = next.await?.map(decode).transpose()? else { break };
+                let Some(Named { topic }) = next.await?.map(decode).transpose()? else {
+                    break;
+                };
                 bound = doc! { "$gt": &topic.slug };
                 topics.push(topic);
             }
@@ -184,15 +220,28 @@ impl Published for Mongo {
         .await
     }
 
-    async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>> {
+    async fn by_public_id(
+        &self,
+        ids: RangeInclusive<PublicId>,
+        limit: usize,
+    ) -> Result<Vec<Located>> {
         let range = doc! { "$gte": ids.start().as_str(), "$lte": ids.end().as_str() };
         let found = self.read("by public id", |db| async move {
             let articles = db.articles();
-            let find =
-                articles.find(doc! { "state": "published", "publicId": range }).sort(doc! { "publicId": 1 });
-            fetch(find.projection(doc! { "publicId": 1, "live.localeList": 1, "live.at": 1 }), limit).await
+            let find = articles
+                .find(doc! { "state": "published", "publicId": range })
+                .sort(doc! { "publicId": 1 });
+            fetch(
+                find.projection(doc! { "publicId": 1, "live.localeList": 1, "live.at": 1 }),
+                limit,
+            )
+            .await
         });
-        let located = |Entry { slug, public_id, live }| Located {
+        let located = |Entry {
+                           slug,
+                           public_id,
+                           live,
+                       }| Located {
             slug,
             public_id,
             locales: live.locale_list.split(' ').map(Into::into).collect(),
@@ -213,12 +262,27 @@ impl Published for Mongo {
                 .map(decode)
                 .transpose()
         });
-        Ok(found.await?.map(|Entry { slug, public_id, live }| {
-            let mut locales: Vec<_> =
-                live.aliases.into_iter().filter(|a| a.key == key).map(|a| a.locale).collect();
-            locales.dedup();
-            Located { slug, public_id, locales, updated: live.at }
-        }))
+        Ok(found.await?.map(
+            |Entry {
+                 slug,
+                 public_id,
+                 live,
+             }| {
+                let mut locales: Vec<_> = live
+                    .aliases
+                    .into_iter()
+                    .filter(|a| a.key == key)
+                    .map(|a| a.locale)
+                    .collect();
+                locales.dedup();
+                Located {
+                    slug,
+                    public_id,
+                    locales,
+                    updated: live.at,
+                }
+            },
+        ))
     }
 
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
@@ -226,7 +290,13 @@ impl Published for Mongo {
         let mut filter = doc! { "_id": digest.as_str() };
         self.read("released media", |db| async move {
             // In this order, because the mark is set before the last live snapshot lets go.
-            if db.articles().find_one(using).projection(doc! { "_id": 1 }).await?.is_none() {
+            if db
+                .articles()
+                .find_one(using)
+                .projection(doc! { "_id": 1 })
+                .await?
+                .is_none()
+            {
                 filter.insert("released", true);
             }
             db.media().find_one(filter).await?.map(decode).transpose()

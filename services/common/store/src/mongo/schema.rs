@@ -30,10 +30,16 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
         index(doc! { "draft.topic.slug": 1, "_id": 1 }),
         index(doc! { "list.terms": 1, "_id": 1 }),
         partial(doc! { "changed": 1, "_id": 1 }, doc! { "changed": true }),
-        partial(doc! { "list.drifted": 1, "_id": 1 }, doc! { "list.drifted": true }),
+        partial(
+            doc! { "list.drifted": 1, "_id": 1 },
+            doc! { "list.drifted": true },
+        ),
         partial(doc! { "_id": 1, "due": 1 }, super::articles::scheduled()),
         partial(doc! { "due": 1 }, super::articles::scheduled()),
-        partial(doc! { "outbox.at": 1 }, doc! { "outbox.at": { "$exists": true } }),
+        partial(
+            doc! { "outbox.at": 1 },
+            doc! { "outbox.at": { "$exists": true } },
+        ),
         live(doc! { "live.locales": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
         live(doc! { "live.locales": 1, "live.topic": 1, "live.at": -1 }),
@@ -57,7 +63,10 @@ pub(super) async fn prepare(db: &Db) -> Result<()> {
     db.pins().create_index(index(doc! { "at": 1 })).await?;
     db.receipts().create_index(index(doc! { "at": 1 })).await?;
     let marker = doc! { "$max": { "version": FORMAT } };
-    db.meta().update_one(doc! { "_id": "format" }, marker).upsert(true).await?;
+    db.meta()
+        .update_one(doc! { "_id": "format" }, marker)
+        .upsert(true)
+        .await?;
     Ok(())
 }
 
@@ -66,6 +75,8 @@ fn index(keys: Document) -> IndexModel {
 }
 
 fn partial(keys: Document, filter: Document) -> IndexModel {
-    let options = IndexOptions::builder().partial_filter_expression(filter).build();
+    let options = IndexOptions::builder()
+        .partial_filter_expression(filter)
+        .build();
     IndexModel::builder().keys(keys).options(options).build()
 }

@@ -21,12 +21,19 @@ impl Transfer for Mongo {
         let filter = doc! { "_id": { "$gt": after } };
         let found = self.read("slugs", |db| async move {
             fetch(
-                db.articles().find(filter).sort(doc! { "_id": 1 }).projection(doc! { "position": 1 }),
+                db.articles()
+                    .find(filter)
+                    .sort(doc! { "_id": 1 })
+                    .projection(doc! { "position": 1 }),
                 limit,
             )
             .await
         });
-        Ok(found.await?.into_iter().map(|Placed { id, position }| (id, position)).collect())
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Placed { id, position }| (id, position))
+            .collect())
     }
 
     async fn all_media(&self, after: &str, limit: usize) -> Result<Vec<Media>> {
@@ -39,9 +46,17 @@ impl Transfer for Mongo {
 
     async fn consumer_names(&self) -> Result<Vec<String>> {
         let found = self.read("consumers", |db| async move {
-            fetch(db.consumers().find(doc! {}).projection(doc! { "_id": 1 }), usize::from(u16::MAX)).await
+            fetch(
+                db.consumers().find(doc! {}).projection(doc! { "_id": 1 }),
+                usize::from(u16::MAX),
+            )
+            .await
         });
-        Ok(found.await?.into_iter().map(|Placed { id, .. }| id).collect())
+        Ok(found
+            .await?
+            .into_iter()
+            .map(|Placed { id, .. }| id)
+            .collect())
     }
 
     async fn put_standing(
@@ -50,25 +65,30 @@ impl Transfer for Mongo {
         position: Option<String>,
         release: Option<Release>,
     ) -> Result<()> {
-        let mut set =
-            doc! { "last": encode(&article.last)?, "firstPublishedAt": encode(&article.first_published_at)? };
+        let mut set = doc! { "last": encode(&article.last)?, "firstPublishedAt": encode(&article.first_published_at)? };
         set.extend(position.map(|position| ("position".into(), position.into())));
         if let Some((release, last)) = release.zip(article.last.as_ref()) {
             set.extend(release_fields(&release, last)?);
         }
         let filter = doc! { "_id": article.slug.as_str() };
         self.write("put standing", |db| async move {
-            Ok(db.articles().update_one(filter, doc! { "$set": set }).await.map(drop)?)
+            Ok(db
+                .articles()
+                .update_one(filter, doc! { "$set": set })
+                .await
+                .map(drop)?)
         })
         .await
     }
 
     async fn release_media(&self, digest: &Digest) -> Result<()> {
-        let (filter, mark) = (doc! { "_id": digest.as_str() }, doc! { "$set": { "released": true } });
-        self.write(
-            "release media",
-            |db| async move { Ok(db.media().update_one(filter, mark).await.map(drop)?) },
-        )
+        let (filter, mark) = (
+            doc! { "_id": digest.as_str() },
+            doc! { "$set": { "released": true } },
+        );
+        self.write("release media", |db| async move {
+            Ok(db.media().update_one(filter, mark).await.map(drop)?)
+        })
         .await
     }
 
@@ -77,7 +97,9 @@ impl Transfer for Mongo {
             .iter()
             .map(|entry| entry_document(entry.position, entry.logged_at, &entry.event))
             .collect::<Result<Vec<_>>>()?;
-        self.write("put entries", |db| async move { Ok(db.events().insert_many(documents).await.map(drop)?) })
-            .await
+        self.write("put entries", |db| async move {
+            Ok(db.events().insert_many(documents).await.map(drop)?)
+        })
+        .await
     }
 }

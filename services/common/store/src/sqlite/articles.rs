@@ -29,10 +29,20 @@ fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
 }
 
 fn titles(draft: &Draft) -> Json<BTreeMap<&String, &String>> {
-    Json(draft.editions.iter().map(|(locale, edition)| (locale, &edition.title)).collect())
+    Json(
+        draft
+            .editions
+            .iter()
+            .map(|(locale, edition)| (locale, &edition.title))
+            .collect(),
+    )
 }
 
-fn save(db: &Connection, expected_draft_revision: u32, next: &Article) -> rusqlite::Result<Option<Head>> {
+fn save(
+    db: &Connection,
+    expected_draft_revision: u32,
+    next: &Article,
+) -> rusqlite::Result<Option<Head>> {
     let (slug, draft, terms) = (next.slug.as_str(), &next.draft, Json(next.title_terms()));
     let sql = format!(
         "UPDATE articles SET present = ?1, draft_revision = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?,
@@ -53,20 +63,31 @@ fn save(db: &Connection, expected_draft_revision: u32, next: &Article) -> rusqli
         expected_draft_revision,
         next.schedules.version,
     ];
-    let Some(head) = row(db, &sql, values, head)? else { return Ok(None) };
+    let Some(head) = row(db, &sql, values, head)? else {
+        return Ok(None);
+    };
     db.execute(
         &format!("DELETE FROM title_terms WHERE slug = ? AND term NOT IN {LIST}"),
         params![slug, terms],
     )?;
-    db.execute("INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)", params![slug, terms])?;
+    db.execute(
+        "INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)",
+        params![slug, terms],
+    )?;
     if !next.exists() {
-        db.execute(&format!("UPDATE articles SET {UNSCHEDULE} WHERE slug = ?"), [slug])?;
+        db.execute(
+            &format!("UPDATE articles SET {UNSCHEDULE} WHERE slug = ?"),
+            [slug],
+        )?;
     }
     Ok(Some(head))
 }
 
 fn due(schedules: &Schedules) -> Option<i64> {
-    schedules.pending.as_ref().map(|pending| pending.order.at.as_microsecond())
+    schedules
+        .pending
+        .as_ref()
+        .map(|pending| pending.order.at.as_microsecond())
 }
 
 /// Replaces what the reader sees of the event's article.
@@ -78,7 +99,9 @@ pub(super) fn set_editions(
     let slug = event.slug.as_str();
     db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
     db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
-    let Some(release) = release else { return Ok(()) };
+    let Some(release) = release else {
+        return Ok(());
+    };
     let topic = &release.snapshot.topic;
     for (locale, edition) in &release.snapshot.editions {
         let (reviewed, body) = (&edition.reviewed, &edition.body);
@@ -100,7 +123,10 @@ pub(super) fn set_editions(
         )?;
     }
     for (key, locale) in release.snapshot.aliases() {
-        db.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", [&key, slug, locale])?;
+        db.execute(
+            "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)",
+            [&key, slug, locale],
+        )?;
     }
     db.execute(
         &format!("UPDATE media SET released = 1 WHERE digest IN {LIST}"),
@@ -114,21 +140,26 @@ impl Articles for Sqlite {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
         let slug = slug.clone();
         self.read("load", move |db| {
-            row(db, "SELECT * FROM articles WHERE slug = ?", [slug.as_str()], |row| {
-                Ok(Article {
-                    slug: slug.clone(),
-                    public_id: word(row, "public_id")?,
-                    head: head(row)?,
-                    draft: json(row, "draft")?,
-                    annotations: json(row, "annotations")?,
-                    editing: json(row, "editing")?,
-                    schedules: json(row, "schedules")?,
-                    first_published_at: json(row, "first_published_at")?,
-                    live: json(row, "live")?,
-                    last: json(row, "last")?,
-                    outbox: Vec::new(),
-                })
-            })
+            row(
+                db,
+                "SELECT * FROM articles WHERE slug = ?",
+                [slug.as_str()],
+                |row| {
+                    Ok(Article {
+                        slug: slug.clone(),
+                        public_id: word(row, "public_id")?,
+                        head: head(row)?,
+                        draft: json(row, "draft")?,
+                        annotations: json(row, "annotations")?,
+                        editing: json(row, "editing")?,
+                        schedules: json(row, "schedules")?,
+                        first_published_at: json(row, "first_published_at")?,
+                        live: json(row, "live")?,
+                        last: json(row, "last")?,
+                        outbox: Vec::new(),
+                    })
+                },
+            )
         })
         .await
     }
@@ -146,11 +177,17 @@ impl Articles for Sqlite {
 
     async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
         let next = next.clone();
-        self.write("save", move |db| save(db, expected_draft_revision, &next)).await
+        self.write("save", move |db| save(db, expected_draft_revision, &next))
+            .await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<bool> {
-        let Commit { expected, event, release, .. } = commit.clone();
+        let Commit {
+            expected,
+            event,
+            release,
+            ..
+        } = commit.clone();
         self.write("commit", move |db| {
             let (slug, release) = (event.slug.as_str(), release.as_ref());
             let matched = db.execute(
@@ -182,7 +219,12 @@ impl Articles for Sqlite {
         .await
     }
 
-    async fn set_schedules(&self, slug: &Slug, expected: Head, schedules: &Schedules) -> Result<bool> {
+    async fn set_schedules(
+        &self,
+        slug: &Slug,
+        expected: Head,
+        schedules: &Schedules,
+    ) -> Result<bool> {
         let (slug, schedules) = (slug.to_string(), schedules.clone());
         self.write("set schedules", move |db| {
             let sql = "UPDATE articles SET due = ?, schedules = ?
@@ -196,7 +238,9 @@ impl Articles for Sqlite {
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {
         let sql = "SELECT slug FROM articles WHERE due <= ? ORDER BY due LIMIT ?";
         self.read("due", move |db| {
-            rows(db, sql, [time.as_microsecond(), signed(limit)], |row| word(row, "slug"))
+            rows(db, sql, [time.as_microsecond(), signed(limit)], |row| {
+                word(row, "slug")
+            })
         })
         .await
     }
@@ -215,7 +259,11 @@ impl Articles for Sqlite {
         ];
         let sql = format!(
             "SELECT slug, {HEAD}, topic, titles, editing, schedules FROM {} WHERE slug > ?1 AND present {} ORDER BY slug LIMIT ?5",
-            if is_search { "title_terms CROSS JOIN articles USING (slug)" } else { "articles" },
+            if is_search {
+                "title_terms CROSS JOIN articles USING (slug)"
+            } else {
+                "articles"
+            },
             conditions
                 .iter()
                 .filter(|(applies, _)| *applies)
@@ -245,16 +293,23 @@ impl Articles for Sqlite {
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {
-        let (media, sql) = (media.clone(), "INSERT OR IGNORE INTO media VALUES (?, 0, ?)");
+        let (media, sql) = (
+            media.clone(),
+            "INSERT OR IGNORE INTO media VALUES (?, 0, ?)",
+        );
         self.write("add media", move |db| {
-            db.execute(sql, params![media.digest.as_str(), Json(&media)]).map(drop)
+            db.execute(sql, params![media.digest.as_str(), Json(&media)])
+                .map(drop)
         })
         .await
     }
 
     async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>> {
         let sql = format!("SELECT media FROM media WHERE digest IN {LIST}");
-        self.read("media", move |db| rows(db, &sql, [Json(digests)], |row| json(row, "media"))).await
+        self.read("media", move |db| {
+            rows(db, &sql, [Json(digests)], |row| json(row, "media"))
+        })
+        .await
     }
 
     async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
@@ -262,7 +317,9 @@ impl Articles for Sqlite {
             "SELECT slug, json_group_array(locale) AS locales FROM editions WHERE slug IN {LIST} GROUP BY slug"
         );
         let found = self.read("live locales", move |db| {
-            rows(db, &sql, [Json(slugs)], |row| Ok((word(row, "slug")?, json(row, "locales")?)))
+            rows(db, &sql, [Json(slugs)], |row| {
+                Ok((word(row, "slug")?, json(row, "locales")?))
+            })
         });
         Ok(found.await?.into_iter().collect())
     }

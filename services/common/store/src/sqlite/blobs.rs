@@ -10,17 +10,24 @@ use crate::{BlobKey, Blobs, Result};
 impl Blobs for Sqlite {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
         let (key, sql) = (key.to_string(), "INSERT OR IGNORE INTO blobs VALUES (?, ?)");
-        self.write("put blob", move |db| db.execute(sql, params![key, bytes]).map(drop)).await
+        self.write("put blob", move |db| {
+            db.execute(sql, params![key, bytes]).map(drop)
+        })
+        .await
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {
         let (key, sql) = (key.to_string(), "SELECT bytes FROM blobs WHERE key = ?");
-        self.read("get blob", move |db| row(db, sql, [key], |row| row.get(0))).await
+        self.read("get blob", move |db| row(db, sql, [key], |row| row.get(0)))
+            .await
     }
 
     async fn delete(&self, key: BlobKey<'_>) -> Result<()> {
         let key = key.to_string();
-        self.write("delete blob", move |db| db.execute("DELETE FROM blobs WHERE key = ?", [key]).map(drop))
-            .await
+        self.write("delete blob", move |db| {
+            db.execute("DELETE FROM blobs WHERE key = ?", [key])
+                .map(drop)
+        })
+        .await
     }
 }

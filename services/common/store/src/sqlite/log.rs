@@ -12,8 +12,10 @@ use super::{Json, Sqlite, json, row, rows};
 use crate::{Entry, Log, Progress, Result, signed, time};
 
 pub(super) fn append(db: &Connection, logged_at: Timestamp, event: &Event) -> rusqlite::Result<()> {
-    let (key, snapshot) =
-        (event.key.as_ref().map(IdempotencyKey::as_str), event.snapshot.as_ref().map(Digest::as_str));
+    let (key, snapshot) = (
+        event.key.as_ref().map(IdempotencyKey::as_str),
+        event.snapshot.as_ref().map(Digest::as_str),
+    );
     let values = params![
         logged_at.as_microsecond(),
         event.slug.as_str(),
@@ -22,7 +24,8 @@ pub(super) fn append(db: &Connection, logged_at: Timestamp, event: &Event) -> ru
         snapshot,
         Json(event)
     ];
-    db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+        .map(drop)
 }
 
 fn position(row: &Row<'_>) -> rusqlite::Result<u64> {
@@ -37,21 +40,24 @@ impl Log for Sqlite {
 
     async fn head(&self) -> Result<u64> {
         let sql = "SELECT position FROM events ORDER BY position DESC LIMIT 1";
-        Ok(self.read("log head", |db| row(db, sql, [], position)).await?.unwrap_or(0))
+        Ok(self
+            .read("log head", |db| row(db, sql, [], position))
+            .await?
+            .unwrap_or(0))
     }
 
     async fn position_at(&self, time: Timestamp) -> Result<u64> {
-        let sql =
-            "SELECT position FROM events WHERE logged_at < ? ORDER BY logged_at DESC, position DESC LIMIT 1";
+        let sql = "SELECT position FROM events WHERE logged_at < ? ORDER BY logged_at DESC, position DESC LIMIT 1";
         Ok(self
-            .read("log position", move |db| row(db, sql, [time.as_microsecond()], position))
+            .read("log position", move |db| {
+                row(db, sql, [time.as_microsecond()], position)
+            })
             .await?
             .unwrap_or(0))
     }
 
     async fn entries(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        let sql =
-            "SELECT position, logged_at, event FROM events WHERE position > ? ORDER BY position LIMIT ?";
+        let sql = "SELECT position, logged_at, event FROM events WHERE position > ? ORDER BY position LIMIT ?";
         let entry = |row: &Row<'_>| {
             Ok(Entry {
                 position: position(row)?,
@@ -59,36 +65,50 @@ impl Log for Sqlite {
                 event: json(row, "event")?,
             })
         };
-        self.read("log entries", move |db| rows(db, sql, [signed(after), signed(limit)], entry)).await
+        self.read("log entries", move |db| {
+            rows(db, sql, [signed(after), signed(limit)], entry)
+        })
+        .await
     }
 
     async fn history(&self, slug: &Slug, below: u32, limit: usize) -> Result<Vec<Event>> {
         let sql = "SELECT event FROM events WHERE slug = ? AND state_revision < ? ORDER BY state_revision DESC LIMIT ?";
         let slug = slug.to_string();
         self.read("history", move |db| {
-            rows(db, sql, params![slug, below, signed(limit)], |row| json(row, "event"))
+            rows(db, sql, params![slug, below, signed(limit)], |row| {
+                json(row, "event")
+            })
         })
         .await
     }
 
     async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>> {
-        let (slug, sql) =
-            (slug.to_string(), "SELECT position FROM events WHERE slug = ? AND state_revision = ?");
-        self.read("position of", move |db| row(db, sql, params![slug, state_revision], position)).await
+        let (slug, sql) = (
+            slug.to_string(),
+            "SELECT position FROM events WHERE slug = ? AND state_revision = ?",
+        );
+        self.read("position of", move |db| {
+            row(db, sql, params![slug, state_revision], position)
+        })
+        .await
     }
 
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
         let (slug, key) = (slug.to_string(), key.to_string());
         self.read("receipt", move |db| {
-            match row(db, "SELECT event FROM events WHERE slug = ? AND key = ?", [&slug, &key], |row| {
-                json::<Event>(row, "event")
-            })? {
+            match row(
+                db,
+                "SELECT event FROM events WHERE slug = ? AND key = ?",
+                [&slug, &key],
+                |row| json::<Event>(row, "event"),
+            )? {
                 Some(event) => Ok(Some(event.into())),
-                None => {
-                    row(db, "SELECT receipt FROM receipts WHERE slug = ? AND key = ?", [&slug, &key], |row| {
-                        json(row, "receipt")
-                    })
-                }
+                None => row(
+                    db,
+                    "SELECT receipt FROM receipts WHERE slug = ? AND key = ?",
+                    [&slug, &key],
+                    |row| json(row, "receipt"),
+                ),
             }
         })
         .await
@@ -97,32 +117,50 @@ impl Log for Sqlite {
     async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()> {
         let (key, receipt) = (key.to_string(), receipt.clone());
         self.write("add receipt", move |db| {
-            let values =
-                params![receipt.event.slug.as_str(), key, Timestamp::now().as_microsecond(), Json(&receipt)];
-            db.execute("INSERT OR IGNORE INTO receipts VALUES (?, ?, ?, ?)", values).map(drop)
+            let values = params![
+                receipt.event.slug.as_str(),
+                key,
+                Timestamp::now().as_microsecond(),
+                Json(&receipt)
+            ];
+            db.execute("INSERT OR IGNORE INTO receipts VALUES (?, ?, ?, ?)", values)
+                .map(drop)
         })
         .await
     }
 
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()> {
         let sql = "DELETE FROM receipts WHERE at < ?";
-        self.write("drop receipts", move |db| db.execute(sql, [added_before.as_microsecond()]).map(drop))
-            .await
+        self.write("drop receipts", move |db| {
+            db.execute(sql, [added_before.as_microsecond()]).map(drop)
+        })
+        .await
     }
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>> {
-        let (name, sql) = (consumer.to_owned(), "SELECT progress FROM consumers WHERE name = ?");
-        self.read("progress", move |db| row(db, sql, [name], |row| json(row, "progress"))).await
+        let (name, sql) = (
+            consumer.to_owned(),
+            "SELECT progress FROM consumers WHERE name = ?",
+        );
+        self.read("progress", move |db| {
+            row(db, sql, [name], |row| json(row, "progress"))
+        })
+        .await
     }
 
     async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
         let (name, progress) = (consumer.to_owned(), progress.clone());
         let sql = match progress.version {
             1 => "INSERT OR IGNORE INTO consumers VALUES (?1, ?2, ?3)",
-            _ => "UPDATE consumers SET version = ?2, progress = ?3 WHERE name = ?1 AND version = ?2 - 1",
+            _ => {
+                "UPDATE consumers SET version = ?2, progress = ?3 WHERE name = ?1 AND version = ?2 - 1"
+            }
         };
         self.write("set progress", move |db| {
-            Ok(db.execute(sql, params![name, signed(progress.version), Json(&progress)])? == 1)
+            Ok(db.execute(
+                sql,
+                params![name, signed(progress.version), Json(&progress)],
+            )? == 1)
         })
         .await
     }

@@ -37,7 +37,8 @@ impl Sqlite {
     pub fn open(folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder).map_err(StoreError::unavailable)?;
         let lock = File::create(folder.join("lock")).map_err(StoreError::unavailable)?;
-        lock.try_lock().map_err(|_| StoreError::unavailable("another diptych process is using it"))?;
+        lock.try_lock()
+            .map_err(|_| StoreError::unavailable("another diptych process is using it"))?;
         Self::connect(folder, Some(lock))
     }
 
@@ -70,11 +71,16 @@ impl Sqlite {
     }
 
     async fn read<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
-        self.operations.run(name, transact(self.reader.clone(), work)).await.map_err(StoreError::harmless)
+        self.operations
+            .run(name, transact(self.reader.clone(), work))
+            .await
+            .map_err(StoreError::harmless)
     }
 
     async fn write<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
-        self.operations.run(name, transact(self.writer.clone(), work)).await
+        self.operations
+            .run(name, transact(self.writer.clone(), work))
+            .await
     }
 }
 
@@ -82,15 +88,21 @@ trait Work<T>: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static {}
 
 impl<T, F: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static> Work<T> for F {}
 
-async fn transact<T: Send + 'static>(connection: Arc<Mutex<Connection>>, work: impl Work<T>) -> Result<T> {
+async fn transact<T: Send + 'static>(
+    connection: Arc<Mutex<Connection>>,
+    work: impl Work<T>,
+) -> Result<T> {
     let mut connection = connection.lock_owned().await;
     let done = tokio::task::spawn_blocking(move || {
         let transaction = connection.transaction()?;
         let value = work(&transaction)?;
-        transaction.commit().map_err(|error| StoreError::Unanswered(error.to_string()))?;
+        transaction
+            .commit()
+            .map_err(|error| StoreError::Unanswered(error.to_string()))?;
         Ok(value)
     });
-    done.await.map_err(|stopped| StoreError::Unanswered(stopped.to_string()))?
+    done.await
+        .map_err(|stopped| StoreError::Unanswered(stopped.to_string()))?
 }
 
 impl From<rusqlite::Error> for StoreError {
@@ -117,7 +129,10 @@ fn row<T>(
     params: impl Params,
     read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
 ) -> rusqlite::Result<Option<T>> {
-    db.prepare_cached(sql)?.query_map(params, read)?.next().transpose()
+    db.prepare_cached(sql)?
+        .query_map(params, read)?
+        .next()
+        .transpose()
 }
 
 /// A column that holds JSON.
@@ -126,13 +141,16 @@ struct Json<T>(T);
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         let text = serde_json::to_string(&self.0);
-        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into_sql(column)
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(FromSqlError::other)
     }
 }
 

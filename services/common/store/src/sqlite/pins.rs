@@ -15,7 +15,10 @@ impl Pins for Sqlite {
             snapshot.to_string(),
             "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = max(at, ?2) WHERE NOT condemned",
         );
-        self.write("pin", move |db| Ok(db.execute(sql, params![snapshot, at.as_microsecond()])? == 1)).await
+        self.write("pin", move |db| {
+            Ok(db.execute(sql, params![snapshot, at.as_microsecond()])? == 1)
+        })
+        .await
     }
 
     async fn pins(&self, before: Timestamp, limit: usize) -> Result<Vec<Pin>> {
@@ -27,7 +30,10 @@ impl Pins for Sqlite {
             })
         };
         let sql = "SELECT * FROM pins WHERE at < ? ORDER BY at LIMIT ?";
-        self.read("pins", move |db| rows(db, sql, [before.as_microsecond(), signed(limit)], pin)).await
+        self.read("pins", move |db| {
+            rows(db, sql, [before.as_microsecond(), signed(limit)], pin)
+        })
+        .await
     }
 
     async fn is_scheduled(&self, snapshot: &Digest) -> Result<bool> {
@@ -35,28 +41,53 @@ impl Pins for Sqlite {
             snapshot.to_string(),
             "SELECT 1 FROM articles WHERE due IS NOT NULL AND schedules ->> '$.pending.snapshot' = ?",
         );
-        Ok(self.read("is scheduled", move |db| row(db, sql, [snapshot], |_| Ok(()))).await?.is_some())
+        Ok(self
+            .read("is scheduled", move |db| {
+                row(db, sql, [snapshot], |_| Ok(()))
+            })
+            .await?
+            .is_some())
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
-        let (snapshot, sql) = (snapshot.to_string(), "SELECT 1 FROM events WHERE snapshot = ? LIMIT 1");
-        Ok(self.read("is released", move |db| row(db, sql, [snapshot], |_| Ok(()))).await?.is_some())
+        let (snapshot, sql) = (
+            snapshot.to_string(),
+            "SELECT 1 FROM events WHERE snapshot = ? LIMIT 1",
+        );
+        Ok(self
+            .read("is released", move |db| {
+                row(db, sql, [snapshot], |_| Ok(()))
+            })
+            .await?
+            .is_some())
     }
 
     async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
-        let (pin, sql) = (pin.clone(), "UPDATE pins SET at = ?, condemned = 1 WHERE snapshot = ? AND at = ?");
+        let (pin, sql) = (
+            pin.clone(),
+            "UPDATE pins SET at = ?, condemned = 1 WHERE snapshot = ? AND at = ?",
+        );
         self.write("condemn", move |db| {
-            Ok(db
-                .execute(sql, params![at.as_microsecond(), pin.snapshot.as_str(), pin.at.as_microsecond()])?
-                == 1)
+            Ok(db.execute(
+                sql,
+                params![
+                    at.as_microsecond(),
+                    pin.snapshot.as_str(),
+                    pin.at.as_microsecond()
+                ],
+            )? == 1)
         })
         .await
     }
 
     async fn unpin(&self, pin: &Pin) -> Result<()> {
-        let (pin, sql) = (pin.clone(), "DELETE FROM pins WHERE snapshot = ? AND at = ?");
+        let (pin, sql) = (
+            pin.clone(),
+            "DELETE FROM pins WHERE snapshot = ? AND at = ?",
+        );
         self.write("unpin", move |db| {
-            db.execute(sql, params![pin.snapshot.as_str(), pin.at.as_microsecond()]).map(drop)
+            db.execute(sql, params![pin.snapshot.as_str(), pin.at.as_microsecond()])
+                .map(drop)
         })
         .await
     }

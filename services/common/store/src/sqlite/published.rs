@@ -8,24 +8,39 @@ use rusqlite::{Connection, Row, params};
 
 use super::{Sqlite, json, row, rows, word};
 use crate::{
-    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary, Result,
-    signed,
+    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
+    Result, signed,
 };
 
 fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
-    rows(db, "SELECT locale FROM editions WHERE slug = ? ORDER BY locale", [slug.as_str()], |row| row.get(0))
+    rows(
+        db,
+        "SELECT locale FROM editions WHERE slug = ? ORDER BY locale",
+        [slug.as_str()],
+        |row| row.get(0),
+    )
 }
 
 fn dates(row: &Row<'_>) -> rusqlite::Result<Dates> {
-    Ok(Dates::new(&row.get::<_, String>("position")?, row.get("at")?))
+    Ok(Dates::new(
+        &row.get::<_, String>("position")?,
+        row.get("at")?,
+    ))
 }
 
 fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option<PublicEdition>> {
     let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
-    let standing = row(db, sql, [slug.as_str()], |row| Ok((word(row, "state")?, row.get(1)?)))?;
-    let Some((state, state_revision)): Option<(State, u32)> = standing else { return Ok(None) };
-    let live =
-        row(db, "SELECT * FROM editions WHERE slug = ? AND locale = ?", [slug.as_str(), locale], |row| {
+    let standing = row(db, sql, [slug.as_str()], |row| {
+        Ok((word(row, "state")?, row.get(1)?))
+    })?;
+    let Some((state, state_revision)): Option<(State, u32)> = standing else {
+        return Ok(None);
+    };
+    let live = row(
+        db,
+        "SELECT * FROM editions WHERE slug = ? AND locale = ?",
+        [slug.as_str(), locale],
+        |row| {
             Ok(LiveEdition {
                 topic: json(row, "topic")?,
                 title: row.get("title")?,
@@ -35,17 +50,25 @@ fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option
                 dates: dates(row)?,
                 locales: locales(db, &slug)?,
             })
-        })?;
-    Ok((live.is_some() || state == State::Unpublished).then_some(PublicEdition {
-        slug,
-        state_revision,
-        live,
-    }))
+        },
+    )?;
+    Ok(
+        (live.is_some() || state == State::Unpublished).then_some(PublicEdition {
+            slug,
+            state_revision,
+            live,
+        }),
+    )
 }
 
 fn updated(db: &Connection, slug: &Slug) -> rusqlite::Result<String> {
-    Ok(row(db, "SELECT at FROM editions WHERE slug = ?", [slug.as_str()], |row| row.get(0))?
-        .unwrap_or_default())
+    Ok(row(
+        db,
+        "SELECT at FROM editions WHERE slug = ?",
+        [slug.as_str()],
+        |row| row.get(0),
+    )?
+    .unwrap_or_default())
 }
 
 #[async_trait]
@@ -53,7 +76,10 @@ impl Published for Sqlite {
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {
         let locale = locale.to_owned();
         self.read("editions", move |db| {
-            slugs.into_iter().filter_map(|slug| edition(db, slug, &locale).transpose()).collect()
+            slugs
+                .into_iter()
+                .filter_map(|slug| edition(db, slug, &locale).transpose())
+                .collect()
         })
         .await
     }
@@ -63,7 +89,8 @@ impl Published for Sqlite {
     }
 
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
-        let sql = format!(
+        let sql =
+            format!(
             "SELECT slug, topic, title, description, reading_minutes, position, at FROM editions
              WHERE locale = ?1 AND position < ?2 {} ORDER BY position DESC LIMIT ?4",
             if query.topic.is_some() { "AND topic_slug = ?3" } else { "" },
@@ -75,9 +102,15 @@ impl Published for Sqlite {
                 // Sorts after every position.
                 None => Some("~".to_owned()),
             };
-            let Some(before) = before else { return Ok(None) };
-            let values =
-                params![query.locale, before, query.topic.as_ref().map(Slug::as_str), signed(query.limit)];
+            let Some(before) = before else {
+                return Ok(None);
+            };
+            let values = params![
+                query.locale,
+                before,
+                query.topic.as_ref().map(Slug::as_str),
+                signed(query.limit)
+            ];
             let found = rows(db, &sql, values, |row| {
                 Ok(PublishedSummary {
                     slug: word(row, "slug")?,
@@ -100,7 +133,8 @@ impl Published for Sqlite {
                        ORDER BY topic_slug, at DESC LIMIT 1";
             let mut topics = Vec::new();
             while topics.len() < limit
-                && let Some(topic) = row(db, sql, [&locale, &from], |row| json::<Topic>(row, "topic"))?
+                && let Some(topic) =
+                    row(db, sql, [&locale, &from], |row| json::<Topic>(row, "topic"))?
             {
                 // A space sorts before every character of a slug.
                 from = format!("{} ", topic.slug);
@@ -111,7 +145,11 @@ impl Published for Sqlite {
         .await
     }
 
-    async fn by_public_id(&self, ids: RangeInclusive<PublicId>, limit: usize) -> Result<Vec<Located>> {
+    async fn by_public_id(
+        &self,
+        ids: RangeInclusive<PublicId>,
+        limit: usize,
+    ) -> Result<Vec<Located>> {
         self.read("by public id", move |db| {
             let sql =
                 "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
@@ -144,7 +182,13 @@ impl Published for Sqlite {
     }
 
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
-        let (digest, sql) = (digest.to_string(), "SELECT media FROM media WHERE digest = ? AND released");
-        self.read("released media", move |db| row(db, sql, [digest], |row| json(row, "media"))).await
+        let (digest, sql) = (
+            digest.to_string(),
+            "SELECT media FROM media WHERE digest = ? AND released",
+        );
+        self.read("released media", move |db| {
+            row(db, sql, [digest], |row| json(row, "media"))
+        })
+        .await
     }
 }

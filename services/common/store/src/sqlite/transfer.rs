@@ -10,25 +10,36 @@ use crate::{Entry, Result, Transfer, signed};
 #[async_trait]
 impl Transfer for Sqlite {
     async fn slugs(&self, after: &str, limit: usize) -> Result<Vec<(Slug, Option<String>)>> {
-        let (after, sql) =
-            (after.to_owned(), "SELECT slug, position FROM articles WHERE slug > ? ORDER BY slug LIMIT ?");
+        let (after, sql) = (
+            after.to_owned(),
+            "SELECT slug, position FROM articles WHERE slug > ? ORDER BY slug LIMIT ?",
+        );
         self.read("slugs", move |db| {
-            rows(db, sql, params![after, signed(limit)], |row| Ok((word(row, "slug")?, row.get("position")?)))
+            rows(db, sql, params![after, signed(limit)], |row| {
+                Ok((word(row, "slug")?, row.get("position")?))
+            })
         })
         .await
     }
 
     async fn all_media(&self, after: &str, limit: usize) -> Result<Vec<Media>> {
-        let (after, sql) =
-            (after.to_owned(), "SELECT media FROM media WHERE digest > ? ORDER BY digest LIMIT ?");
+        let (after, sql) = (
+            after.to_owned(),
+            "SELECT media FROM media WHERE digest > ? ORDER BY digest LIMIT ?",
+        );
         self.read("all media", move |db| {
-            rows(db, sql, params![after, signed(limit)], |row| json(row, "media"))
+            rows(db, sql, params![after, signed(limit)], |row| {
+                json(row, "media")
+            })
         })
         .await
     }
 
     async fn consumer_names(&self) -> Result<Vec<String>> {
-        self.read("consumers", |db| rows(db, "SELECT name FROM consumers", [], |row| row.get(0))).await
+        self.read("consumers", |db| {
+            rows(db, "SELECT name FROM consumers", [], |row| row.get(0))
+        })
+        .await
     }
 
     async fn put_standing(
@@ -37,7 +48,13 @@ impl Transfer for Sqlite {
         position: Option<String>,
         release: Option<Release>,
     ) -> Result<()> {
-        let Article { slug, first_published_at, live, last, .. } = article.clone();
+        let Article {
+            slug,
+            first_published_at,
+            live,
+            last,
+            ..
+        } = article.clone();
         self.write("put standing", move |db| {
             let sql =
                 "UPDATE articles SET position = ?, first_published_at = ?, live = ?, last = ? WHERE slug = ?";
@@ -53,14 +70,17 @@ impl Transfer for Sqlite {
     async fn release_media(&self, digest: &Digest) -> Result<()> {
         let digest = digest.to_string();
         self.write("release media", move |db| {
-            db.execute("UPDATE media SET released = 1 WHERE digest = ?", [digest]).map(drop)
+            db.execute("UPDATE media SET released = 1 WHERE digest = ?", [digest])
+                .map(drop)
         })
         .await
     }
 
     async fn put_entries(&self, entries: Vec<Entry>) -> Result<()> {
         self.write("put entries", move |db| {
-            entries.iter().try_for_each(|entry| append(db, entry.logged_at, &entry.event))
+            entries
+                .iter()
+                .try_for_each(|entry| append(db, entry.logged_at, &entry.event))
         })
         .await
     }
