@@ -31,10 +31,8 @@ pub async fn write(
     common: &CommonSettings,
     settings: &ServerSettings,
 ) -> anyhow::Result<Exit> {
-    let (store, unwritable) = (
-        open_store(common, settings, Store::sqlite_beside).await?,
-        || format!("cannot write {}", file.display()),
-    );
+    let store = open_store(common, settings, Store::sqlite_beside).await?;
+    let unwritable = || format!("cannot write {}", file.display());
     ensure!(
         fs::metadata(file).ok().is_none_or(|found| found.is_file()),
         "{} is not a file",

@@ -34,7 +34,8 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
         "{} is not empty; --force replaces the files in it",
         dir.display()
     );
-    let (locales, mut mentioned) = (client.locales().await?, BTreeSet::new());
+    let locales = client.locales().await?;
+    let mut mentioned = BTreeSet::new();
     let articles = client
         .articles(pb::ListArticlesRequest {
             page_size: u32::MAX,

@@ -82,7 +82,8 @@ fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) => return Exit::report(&error, false).into(),
     };
-    let (json, common) = (cli.json, cli.common.clone());
+    let json = cli.json;
+    let common = cli.common.clone();
     // This fails only if a provider has been installed already.
     rustls::crypto::aws_lc_rs::default_provider()
         .install_default()

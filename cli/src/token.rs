@@ -18,10 +18,8 @@ pub fn read_or_make(data_dir: &Path) -> anyhow::Result<Secret> {
     if let Some(token) = read(data_dir).filter(|token| !token.reveal().is_empty()) {
         return Ok(token);
     }
-    let (token, path) = (
-        format!("{:032x}", rand::random::<u128>()),
-        data_dir.join(FILE),
-    );
+    let token = format!("{:032x}", rand::random::<u128>());
+    let path = data_dir.join(FILE);
     let mut file = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);

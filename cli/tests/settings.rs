@@ -7,10 +7,8 @@ fn every_setting_is_documented() {
         .output()
         .unwrap()
         .stdout;
-    let (help, page) = (
-        String::from_utf8(help).unwrap(),
-        include_str!("../../docs/settings.md"),
-    );
+    let help = String::from_utf8(help).unwrap();
+    let page = include_str!("../../docs/settings.md");
     let settings: Vec<_> = help
         .split("env: DIPTYCH_")
         .skip(1)

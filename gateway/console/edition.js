@@ -141,10 +141,8 @@ export class EditionPane {
 
   /** @param {Source} source @param {number} place @returns {HTMLElement} */
   #source(source, place) {
-    const [title, url] = [
-      h("input", { value: source.title, name: "sourceTitle", ...inLanguage(this.locale) }),
-      h("input", { value: source.url, name: "sourceUrl", type: "url" }),
-    ];
+    const title = h("input", { value: source.title, name: "sourceTitle", ...inLanguage(this.locale) });
+    const url = h("input", { value: source.url, name: "sourceUrl", type: "url" });
     title.oninput = url.oninput = () => {
       this.#sourcesShown = this.edition.sources.with(place, { title: title.value, url: url.value });
       this.#change({ sources: this.#sourcesShown });
@@ -171,7 +169,8 @@ export class EditionPane {
       if (!media) return;
       while (this.editor.isComposing)
         await new Promise((resolve) => document.addEventListener("compositionend", resolve, { once: true }));
-      const [label, caret] = [file.name.replace(/\.\w+$|[[\]\\]/g, ""), control.selectionEnd ?? 0];
+      const label = file.name.replace(/\.\w+$|[[\]\\]/g, "");
+      const caret = control.selectionEnd ?? 0;
       control.setRangeText(
         `${media.mediaType.startsWith("image/") ? "!" : ""}[${label}](${media.path})\n`,
         caret,
@@ -184,7 +183,8 @@ export class EditionPane {
   }
 
   async preview() {
-    const [{ work }, turn] = [this.editor, ++this.#previews];
+    const { work } = this.editor;
+    const turn = ++this.#previews;
     const path = `/preview/${this.locale.code}/${encodeURIComponent(work.article.slug)}`;
     /** @type {Findings & { html?: string }} */
     const found = await once({ method: "POST", path, body: { draft: work.draft([this.locale]) } }).catch((error) => {

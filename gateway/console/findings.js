@@ -46,10 +46,8 @@ function difference({ field, spans }, locale) {
   const shown = spans.map(({ kind, text }, place) => {
     if (kind !== "same") return h(kind === "added" ? "ins" : "del", {}, text);
     const lines = text.split("\n");
-    const [before, after] = [
-      place > 0 ? lines.slice(0, CONTEXT) : [],
-      place < spans.length - 1 ? lines.slice(-CONTEXT) : [],
-    ];
+    const before = place > 0 ? lines.slice(0, CONTEXT) : [];
+    const after = place < spans.length - 1 ? lines.slice(-CONTEXT) : [];
     return lines.length > 2 * CONTEXT + 1 ? [...before, "⋯", ...after].join("\n") : text;
   });
   return h(

@@ -11,11 +11,11 @@ export async function history(editor, rollBack) {
   await editor.refresh();
   const { work } = editor;
   const { slug, stateRevision, draftRevision } = work.article;
-  const [rows, shown, trouble] = [h("ol", { class: "releases" }), h("div"), new Outcome()];
-  const [from, to] = [
-    h("select", { name: "from" }),
-    h("select", { name: "to" }, h("option", { value: "" }, t("theDraft"))),
-  ];
+  const rows = h("ol", { class: "releases" });
+  const shown = h("div");
+  const trouble = new Outcome();
+  const from = h("select", { name: "from" });
+  const to = h("select", { name: "to" }, h("option", { value: "" }, t("theDraft")));
   /** @type {(action: () => Promise<unknown>) => () => Promise<unknown>} */
   const guarded = (action) => () => action().catch((error) => trouble.fail(error));
   /** @type {(from: string | number, to: string | number) => Promise<HTMLElement>} */
@@ -46,7 +46,8 @@ export async function history(editor, rollBack) {
 
   /** @type {(release: Release) => HTMLElement} */
   function row({ type, state, stateRevision: own, publishedRevision, time, tokenName, rolledBackTo, scheduled }) {
-    const [hasText, progress] = [state === "published", h("div")];
+    const hasText = state === "published";
+    const progress = h("div");
     const what = rolledBackTo ? t("rolledBackTo", rolledBackTo) : t(scheduled ? "bySchedule" : type);
     return h(
       "li",

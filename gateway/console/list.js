@@ -51,7 +51,8 @@ export async function list({ locales, permissions }) {
     choice("only", ["changed", "drifted", "scheduled"]),
     labelled(t("topic.slug"), h("input", { name: "topic" })),
   );
-  const [rows, outcome] = [h("ul", { class: "articles" }), new Outcome()];
+  const rows = h("ul", { class: "articles" });
+  const outcome = new Outcome();
   /** @type {(article: Summary) => HTMLElement} */
   const row = (article) => {
     const titles = locales
@@ -66,10 +67,12 @@ export async function list({ locales, permissions }) {
     return h("li", {}, link, h("span", { class: "badges" }, ...badges(article, locales)));
   };
 
-  let [token, turn] = ["", 0];
+  let token = "";
+  let turn = 0;
   /** @param {string} pageToken */
   async function load(pageToken) {
-    const [own, query] = [++turn, new URLSearchParams({ pageToken })];
+    const own = ++turn;
+    const query = new URLSearchParams({ pageToken });
     new FormData(filters).forEach((value, name) => query.set(name, String(value).trim().toLowerCase()));
     try {
       /** @type {{ articles: Summary[], nextPageToken: string }} */

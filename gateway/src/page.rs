@@ -63,7 +63,8 @@ impl Content {
             || media_type.ends_with("json");
         let compressed = (is_text && plain.len() >= WORTH_COMPRESSING).then(|| compress(&plain));
         let (gzip, brotli) = compressed.and_then(Result::ok).unwrap_or_default();
-        let (status, digest) = (status.as_u16().into(), Digest::of(&plain).to_string());
+        let status = status.as_u16().into();
+        let digest = Digest::of(&plain).to_string();
         Self {
             status,
             media_type: media_type.into(),

@@ -11,7 +11,9 @@ use crate::measure::{Load, ROUNDS, prose, report};
 const PATH: &str = "/en/articles/tea";
 
 async fn nginx(page: &[u8]) -> (Http, Process, TempDir) {
-    let (folder, port, mut command) = (TempDir::new().unwrap(), free_port(), Command::new("nginx"));
+    let folder = TempDir::new().unwrap();
+    let port = free_port();
+    let mut command = Command::new("nginx");
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
     fs::create_dir_all(folder.path().join("html/en/articles")).unwrap();
     fs::write(folder.path().join(format!("html{PATH}")), page).unwrap();
@@ -31,10 +33,8 @@ async fn nginx(page: &[u8]) -> (Http, Process, TempDir) {
 }
 
 pub async fn run() {
-    let (real, embedded) = (
-        Site::real(&["--edge-ttl", "24h"]).await,
-        Site::embedded(&[]).await,
-    );
+    let real = Site::real(&["--edge-ttl", "24h"]).await;
+    let embedded = Site::embedded(&[]).await;
     let traced = Site::real(&[
         "--edge-ttl",
         "24h",
@@ -56,8 +56,8 @@ pub async fn run() {
     }
     let page = real.public.get(PATH).await.bytes;
     println!("The page has {} bytes.", page.len());
-    let ((nginx, _process, _folder), varnish) =
-        (nginx(&page).await, Varnish::before(real.public_port).await);
+    let (nginx, _process, _folder) = nginx(&page).await;
+    let varnish = Varnish::before(real.public_port).await;
     let mut servers = [
         ("Diptych, MongoDB and Redis", &real.public),
         ("Diptych, with telemetry", &traced.public),

@@ -18,12 +18,10 @@ const VIEWS_A_SECOND: u32 = 5000;
 const FIXES: usize = 20;
 
 pub async fn run() {
-    let (port, webhook, mongo, redis) = (
-        free_port(),
-        Webhook::start().await,
-        Mongo::start(&[]).await,
-        Redis::start(&[]).await,
-    );
+    let port = free_port();
+    let webhook = Webhook::start().await;
+    let mongo = Mongo::start(&[]).await;
+    let redis = Redis::start(&[]).await;
     let edges = [Varnish::before(port).await, Varnish::before(port).await];
     let purged = edges
         .each_ref()
@@ -47,12 +45,11 @@ pub async fn run() {
     ] {
         println!("With {name}:");
         webhook.answer_with(status);
-        let (counts, mut readers) = (
-            Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]),
-            JoinSet::new(),
-        );
+        let counts = Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
+        let mut readers = JoinSet::new();
         for reader in 0..READERS as usize {
-            let (http, counts) = (edges[reader % 2].http.clone(), counts.clone());
+            let http = edges[reader % 2].http.clone();
+            let counts = counts.clone();
             readers.spawn(async move {
                 let mut pace =
                     tokio::time::interval(Duration::from_secs(1) * READERS / VIEWS_A_SECOND);
@@ -68,7 +65,8 @@ pub async fn run() {
                 }
             });
         }
-        let (started, fetched) = (Instant::now(), origin.metric("diptych_pages_total").await);
+        let started = Instant::now();
+        let fetched = origin.metric("diptych_pages_total").await;
         let [mut others, mut fixes, mut delays] = [(); 3].map(|()| Samples::default());
         let fixing = async {
             for fix in 0..FIXES {

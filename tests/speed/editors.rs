@@ -18,10 +18,8 @@ return performance.now() - typed;
 pub async fn preview() {
     let site = Site::real(&[]).await;
     site.save("a", 0, prose("start", 20_000)).await.ok();
-    let (browser, mut times) = (
-        Browser::console(&site, TOKEN, "articles/a").await,
-        Samples::default(),
-    );
+    let browser = Browser::console(&site, TOKEN, "articles/a").await;
+    let mut times = Samples::default();
     browser.sees("iframe", "start").await;
     for _ in 0..40 {
         times.add(browser.run(TYPE_AND_WAIT).await.as_f64().unwrap());

@@ -84,7 +84,9 @@ impl Load {
     }
 
     pub fn print(&self, name: &str) {
-        let (rate, p50, p99) = (self.rate.median(), self.p50.median(), self.p99.median());
+        let rate = self.rate.median();
+        let p50 = self.p50.median();
+        let p99 = self.p99.median();
         println!("{name}: {rate:.0} requests/s, p50 {p50:.2} ms, p99 {p99:.2} ms");
     }
 

@@ -3,7 +3,8 @@
 pub fn write(rates: &[(&str, f64)]) {
     let most = rates.iter().map(|(_, rate)| *rate).fold(0.0, f64::max);
     let bar = |(row, (name, rate)): (usize, &(&str, f64))| {
-        let (y, width) = (48 + 34 * row, (rate / most * 380.0).round());
+        let y = 48 + 34 * row;
+        let width = (rate / most * 380.0).round();
         let colour = if name.starts_with("Diptych") {
             "#a8321f"
         } else {

@@ -33,7 +33,8 @@ pub async fn run() {
         "> ".repeat(500_000),
         "*a **a ".repeat(70_000) + &"a** a*".repeat(70_000),
     ] {
-        let (slug, mut draft) = (format!("past-{}", markdown.len()), draft("past"));
+        let slug = format!("past-{}", markdown.len());
+        let mut draft = draft("past");
         draft["editions"]["en"]["markdown"] = markdown.into();
         let revision = site.get(&format!("articles/{slug}")).await.json()["draftRevision"]
             .as_u64()
@@ -72,7 +73,8 @@ pub async fn run() {
 
 /// Each live pair in turn gets a new last paragraph.
 async fn pairs(site: &Site) {
-    let (mut saves, mut publishes) = (Samples::default(), Samples::default());
+    let mut saves = Samples::default();
+    let mut publishes = Samples::default();
     let listed = site.get("articles?state=published&pageSize=200").await.ok();
     for round in 0..3 {
         for slug in listed["articles"]

@@ -63,7 +63,9 @@ async fn zipf(site: &Site) {
     std::fs::write(&script, ZIPF).unwrap();
     let arguments = ["-s", script.to_str().unwrap(), &site.public.base];
     read_all(site, SIZES[0]).await;
-    let (mut quiet, mut busy, mut times) = (Load::default(), Load::default(), Samples::default());
+    let mut quiet = Load::default();
+    let mut busy = Load::default();
+    let mut times = Samples::default();
     for _ in 0..2 * ROUNDS - 1 {
         quiet.round(&arguments).await;
         // What is read most is also revised most.

@@ -75,19 +75,15 @@ pub async fn run() {
         site.mongo()
             .vary_article("original", from..size, write)
             .await;
-        let (builds, started) = (
-            site.process.log().matches("index is built").count(),
-            Instant::now(),
-        );
+        let builds = site.process.log().matches("index is built").count();
+        let started = Instant::now();
         site.restart().await;
         until("the index is built", 900, async || {
             site.process.log().matches("index is built").count() > builds
         })
         .await;
-        let (index, resident) = (
-            site.metric("diptych_search_index_bytes").await / f64::from(1 << 20),
-            site.process.resident_mib(),
-        );
+        let index = site.metric("diptych_search_index_bytes").await / f64::from(1 << 20);
+        let resident = site.process.resident_mib();
         println!(
             "{size} articles: built in {:.1} s; the index has {index:.0} MiB, and the process {resident:.0} MiB",
             started.elapsed().as_secs_f64()

@@ -48,7 +48,8 @@ impl Answer {
 
     pub async fn attempt(request: RequestBuilder) -> reqwest::Result<Self> {
         let response = request.send().await?;
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         Ok(Self {
             status,
             headers,

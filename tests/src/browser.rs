@@ -40,16 +40,15 @@ impl Browser {
     }
 
     pub async fn start() -> Self {
-        let (profile, port, mut command) = (
-            TempDir::new().unwrap(),
-            free_port(),
-            Command::new("chromedriver"),
-        );
+        let profile = TempDir::new().unwrap();
+        let port = free_port();
+        let mut command = Command::new("chromedriver");
         command
             .arg(format!("--port={port}"))
             .env("TMPDIR", profile.path())
             .env("TZ", "Asia/Shanghai");
-        let (process, driver) = (Process::start(command, port).await, Http::new(port));
+        let process = Process::start(command, port).await;
+        let driver = Http::new(port);
         let flags = [
             Self::flags(),
             vec!["--window-size=1400,1100", "--lang=en-US"],

@@ -12,7 +12,8 @@ pub struct Service {
 
 impl Service {
     async fn start(role: &'static str, arguments: &[&str]) -> Self {
-        let (mut replicas, mut links) = (Vec::new(), Vec::new());
+        let mut replicas = Vec::new();
+        let mut links = Vec::new();
         for _ in 0..2 {
             let node = Node::start(&[&[role], arguments].concat()).await;
             links.push(
@@ -62,12 +63,11 @@ impl Fleet {
             )
             .await
         };
-        let (mongo, redis) = (["--mongo-url", mongo_url], ["--redis-url", redis_url]);
-        let (draft, reader, renderer) = (
-            start("draft", &mongo).await,
-            start("reader", &mongo).await,
-            start("renderer", &[]).await,
-        );
+        let mongo = ["--mongo-url", mongo_url];
+        let redis = ["--redis-url", redis_url];
+        let draft = start("draft", &mongo).await;
+        let reader = start("reader", &mongo).await;
+        let renderer = start("renderer", &[]).await;
         let publish = start(
             "publish",
             &[mongo, redis, ["--renderer-url", &renderer.url()]].concat(),

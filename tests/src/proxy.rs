@@ -22,11 +22,13 @@ pub struct Proxy {
 
 impl Proxy {
     pub async fn to(target: u16) -> Self {
-        let (port, (delay, state)) = (free_port(), watch::channel(Some(Duration::ZERO)));
+        let port = free_port();
+        let (delay, state) = watch::channel(Some(Duration::ZERO));
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         let (targets, known) = watch::channel(vec![target]);
         let task = tokio::spawn(async move {
-            let (mut connections, mut turn) = (JoinSet::new(), 0);
+            let mut connections = JoinSet::new();
+            let mut turn = 0;
             while let Ok((client, _)) = listener.accept().await {
                 turn += 1;
                 let target = known
@@ -37,7 +39,8 @@ impl Proxy {
                     .nth(turn % 12)
                     .unwrap();
                 while connections.try_join_next().is_some() {}
-                let (mut cut, state) = (state.clone(), state.clone());
+                let mut cut = state.clone();
+                let state = state.clone();
                 connections.spawn(async move {
                     tokio::select! {
                         biased;
@@ -82,8 +85,8 @@ async fn carry(
 ) -> std::io::Result<()> {
     let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
-    let ((mut requests, mut to_client), (mut answers, mut to_server)) =
-        (client.split(), server.split());
+    let (mut requests, mut to_client) = client.split();
+    let (mut answers, mut to_server) = server.split();
     let forward = async {
         let mut buffer = vec![0; 1 << 16];
         while let read @ 1.. = requests.read(&mut buffer).await? {

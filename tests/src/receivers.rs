@@ -114,11 +114,9 @@ pub struct Varnish {
 
 impl Varnish {
     pub async fn before(gateway_port: u16) -> Self {
-        let (folder, port, mut command) = (
-            TempDir::new().unwrap(),
-            free_port(),
-            Command::new("varnishd"),
-        );
+        let folder = TempDir::new().unwrap();
+        let port = free_port();
+        let mut command = Command::new("varnishd");
         // As root it hands its work to another user.
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
         let shipped = fs::read_to_string(repository().join("deploy/varnish/default.vcl")).unwrap();
@@ -143,7 +141,8 @@ impl Varnish {
             .arg(folder.path().join("default.vcl"))
             .arg("-n")
             .arg(folder.path().join("work"));
-        let (process, http) = (Process::start(command, port).await, Http::new(port));
+        let process = Process::start(command, port).await;
+        let http = Http::new(port);
         until("Varnish answers", 30, async || {
             Answer::attempt(http.request("PURGE", "/")).await.is_ok()
         })
@@ -166,8 +165,9 @@ pub struct S3 {
 
 impl S3 {
     pub async fn start() -> Self {
-        let (folder, port, mut command) =
-            (TempDir::new().unwrap(), free_port(), Command::new("weed"));
+        let folder = TempDir::new().unwrap();
+        let port = free_port();
+        let mut command = Command::new("weed");
         command
             .current_dir(&folder)
             .env_clear()
@@ -196,7 +196,8 @@ impl S3 {
             {"name": "anonymous", "actions": ["Admin"]}]}"#;
         fs::write(folder.path().join("s3.json"), identity).unwrap();
         command.arg("-s3.config=s3.json");
-        let (process, http) = (Process::start(command, port).await, Http::new(port));
+        let process = Process::start(command, port).await;
+        let http = Http::new(port);
         let put = async |path: &str, body: Vec<u8>| {
             Answer::attempt(http.request("PUT", path).body(body))
                 .await

@@ -18,8 +18,9 @@ pub struct Mongo {
 
 impl Mongo {
     pub async fn start(arguments: &[&str]) -> Self {
-        let (data, port, mut command) =
-            (TempDir::new().unwrap(), free_port(), Command::new("mongod"));
+        let data = TempDir::new().unwrap();
+        let port = free_port();
+        let mut command = Command::new("mongod");
         command
             .args([
                 "--bind_ip",
@@ -153,8 +154,9 @@ impl Mongo {
             .unwrap()
             .unwrap();
         let mut copy = |n: &usize| {
-            let (mut copy, slug, topic) =
-                (original.clone(), format!("s{n}"), format!("t{}", n % 10));
+            let mut copy = original.clone();
+            let slug = format!("s{n}");
+            let topic = format!("t{}", n % 10);
             let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];
             copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [] });
             copy.get_document_mut("live")
@@ -241,7 +243,8 @@ impl Redis {
     }
 
     pub async fn on(port: u16, settings: &str, arguments: &[&str]) -> Self {
-        let (data, mut command) = (TempDir::new().unwrap(), Command::new("redis-server"));
+        let data = TempDir::new().unwrap();
+        let mut command = Command::new("redis-server");
         std::fs::write(
             data.path().join("redis.conf"),
             format!("port {port}\nbind 127.0.0.1\nsave \"\"\n{settings}"),

@@ -44,8 +44,10 @@ impl Node {
     }
 
     pub async fn on(public_port: u16, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
-        let (admin_port, grpc_port, folder, mut command) =
-            (free_port(), free_port(), TempDir::new().unwrap(), binary());
+        let admin_port = free_port();
+        let grpc_port = free_port();
+        let folder = TempDir::new().unwrap();
+        let mut command = binary();
         for (name, port) in [
             ("LISTEN", public_port),
             ("ADMIN_LISTEN", admin_port),
@@ -306,12 +308,11 @@ impl Site {
     /// Five processes: the gateway, and the draft, publish, renderer and reader services.
     pub async fn split(arguments: &[&str]) -> (Self, [Node; 4]) {
         let (mongo, redis) = tokio::join!(Mongo::start(&[]), Redis::start(&[]));
-        let (mongo_url, redis_url) = (mongo.url(), redis.url());
+        let mongo_url = mongo.url();
+        let redis_url = redis.url();
         let role = async |own: &[&str]| Node::start(&[own, arguments].concat()).await;
-        let (draft, reader) = (
-            role(&["draft", "--mongo-url", &mongo_url]).await,
-            role(&["reader", "--mongo-url", &mongo_url]).await,
-        );
+        let draft = role(&["draft", "--mongo-url", &mongo_url]).await;
+        let reader = role(&["reader", "--mongo-url", &mongo_url]).await;
         let renderer = role(&["renderer"]).await;
         let publish = role(&[
             "publish",

@@ -43,7 +43,9 @@ async fn release(store: &Store, name: &str, digest: &Digest) {
 }
 
 async fn the_archive_conforms(store: Store) {
-    let (blobs, archive, digest) = (&store.blobs, store.archive(), Digest::of(b"media"));
+    let blobs = &store.blobs;
+    let archive = store.archive();
+    let digest = Digest::of(b"media");
     let key = BlobKey::Media(&digest);
     assert_eq!(blobs.get(key).await.unwrap(), None);
     // An S3 server may make twins wait for each other past the deadline. Callers then repeat, as here.
@@ -69,10 +71,8 @@ async fn the_archive_conforms(store: Store) {
         assert_eq!(blobs.get(key).await.unwrap(), None);
     }
 
-    let (released, orphan) = (
-        keep(&store, "released").await.unwrap(),
-        keep(&store, "orphan").await.unwrap(),
-    );
+    let released = keep(&store, "released").await.unwrap();
+    let orphan = keep(&store, "orphan").await.unwrap();
     let stored =
         zstd::decode_all(&*blobs.require(BlobKey::Snapshot(&released)).await.unwrap()).unwrap();
     assert_eq!(
@@ -172,14 +172,15 @@ async fn the_archive_conforms_on_s3_and_a_publish_fails_closed_without_it() {
 
 /// Both orders of the race, one step at a time.
 async fn a_pin_goes_to_the_publish_or_the_collector(store: Store) {
-    let (digest, due) = (keep(&store, "a").await.unwrap(), async || {
+    let digest = keep(&store, "a").await.unwrap();
+    let due = async || {
         store
             .pins
             .pins(Timestamp::now(), 9)
             .await
             .unwrap()
             .remove(0)
-    });
+    };
     let seen = due().await;
     keep(&store, "a").await.unwrap();
     assert!(
@@ -209,7 +210,8 @@ async fn a_collector_racing_publishes_takes_only_orphans(store: Store) {
     const GRACE: Duration = Duration::from_secs(60);
     let mut digests = Vec::new();
     for n in 0..60 {
-        let (name, long_ago) = (format!("s{n}"), Timestamp::now() - 2 * GRACE);
+        let name = format!("s{n}");
+        let long_ago = Timestamp::now() - 2 * GRACE;
         create(&store, &name, n, "tea").await;
         digests.push(keep(&store, &name).await.unwrap());
         store

@@ -37,7 +37,8 @@ async fn succeed(site: &Site, words: &[&str]) {
 async fn everything(site: &Site) -> Vec<(String, u16, Vec<u8>)> {
     let api = async |path: &str| Answer::settled(site.request("GET", path)).await;
     let public = async |path: &str| Answer::settled(site.public.request("GET", path)).await;
-    let (mut found, listed) = (Vec::new(), api("articles?pageSize=200").await);
+    let mut found = Vec::new();
+    let listed = api("articles?pageSize=200").await;
     let mut pages = captures(
         "<loc>https://example.org(.*?)</loc>",
         &public("/sitemap.xml").await.text(),
@@ -115,7 +116,8 @@ async fn a_site_moves_from_sqlite_to_mongodb_and_back_and_serves_the_same_bytes(
         .ok();
 
     let path = from.folder.path().join("site.backup");
-    let (file, before) = (path.to_str().unwrap(), everything(&from).await);
+    let file = path.to_str().unwrap();
+    let before = everything(&from).await;
     succeed(&from, &["backup", file]).await;
     let whole = std::fs::read(file).unwrap();
     let mut flipped = whole.clone();

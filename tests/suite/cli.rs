@@ -5,11 +5,9 @@ use serde_json::{Value, json};
 
 #[tokio::test]
 async fn the_demo_runs_twice_and_shows_both_editions_in_a_browser() {
-    let (folder, [port, admin, grpc], mut command) = (
-        tempfile::tempdir().unwrap(),
-        [(); 3].map(|()| free_port()),
-        binary(),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let [port, admin, grpc] = [(); 3].map(|()| free_port());
+    let mut command = binary();
     let address = |port: u16| format!("127.0.0.1:{port}");
     command.current_dir(&folder).args([
         "demo",
@@ -36,10 +34,8 @@ async fn the_demo_runs_twice_and_shows_both_editions_in_a_browser() {
         .iter()
         .zip(["<h1>欢迎使用 Diptych</h1>", "<h1>Welcome to Diptych</h1>"])
     {
-        let (profile, mut browser) = (
-            tempfile::tempdir().unwrap(),
-            std::process::Command::new("chromium"),
-        );
+        let profile = tempfile::tempdir().unwrap();
+        let mut browser = std::process::Command::new("chromium");
         browser
             .args(Browser::flags())
             .arg(format!("--user-data-dir={}", profile.path().display()));

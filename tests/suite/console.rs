@@ -308,10 +308,8 @@ async fn permissions_other_origins_and_markup() {
     let site = Site::embedded(&["--config", settings.to_str().unwrap()]).await;
     let mut marked = draft("one");
     for locale in ["zh", "en"] {
-        (
-            marked["editions"][locale]["title"],
-            marked["topic"]["names"][locale],
-        ) = (json!(MARKUP), json!(MARKUP));
+        marked["editions"][locale]["title"] = json!(MARKUP);
+        marked["topic"]["names"][locale] = json!(MARKUP);
     }
     site.release("a", marked.clone()).await;
     let browser = Browser::console(&site, "a-writers-own-token", "").await;

@@ -20,7 +20,8 @@ on_both_stores!(every_route_is_fresh_tagged_and_without_drafts_or_dates);
 
 fn dated(text: &str) -> Value {
     let mut dated = draft(text);
-    (dated["date"], dated["editions"]["en"]["description"]) = (json!("1999-03-09"), json!(AWKWARD));
+    dated["date"] = json!("1999-03-09");
+    dated["editions"]["en"]["description"] = json!(AWKWARD);
     dated
 }
 
@@ -158,7 +159,9 @@ pub async fn crawl(site: &Node) -> BTreeMap<String, String> {
     let mut waiting: Vec<String> = ["/zh/", "/robots.txt", "/llms.txt", "/zh/search?q=a"]
         .map(Into::into)
         .into();
-    let (mut seen, mut pages, base) = (BTreeSet::new(), BTreeMap::new(), &site.public.base);
+    let mut seen = BTreeSet::new();
+    let mut pages = BTreeMap::new();
+    let base = &site.public.base;
     let body = regex::Regex::new(r#"(?s)<div class="prose">.*</article>"#).unwrap();
     while let Some(path) = waiting.pop() {
         if !seen.insert(path.clone()) {
@@ -281,7 +284,8 @@ async fn the_samples_have_no_broken_link_and_every_kind_of_page_is_accessible() 
 
 #[tokio::test]
 async fn a_heading_link_cannot_be_put_inside_an_attribute() {
-    let (site, mut tricky) = (Site::embedded(&[]).await, draft("one"));
+    let site = Site::embedded(&[]).await;
+    let mut tricky = draft("one");
     tricky["editions"]["en"]["markdown"] =
         json!("<span title='<h2 id=' lang='</h2>'>a</span>\n\n## Real $1");
     site.release("a", tricky).await;

@@ -20,14 +20,12 @@ const LISTS: [&str; 3] = ["/zh/", "/en/", "/sitemap.xml"];
 
 #[tokio::test]
 async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
-    let (plain, purged) = (
-        Site::embedded(&[]).await,
-        Site::embedded(&[
-            "--varnish-url",
-            &format!("http://127.0.0.1:{}", free_port()),
-        ])
-        .await,
-    );
+    let plain = Site::embedded(&[]).await;
+    let purged = Site::embedded(&[
+        "--varnish-url",
+        &format!("http://127.0.0.1:{}", free_port()),
+    ])
+    .await;
     for (site, caching) in [
         (plain, "public, max-age=0, must-revalidate"),
         (purged, "public, max-age=0, s-maxage=86400"),
@@ -56,13 +54,12 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
 
 #[tokio::test]
 async fn two_edges_follow_every_transition() {
-    let (port, mongo, redis) = (
-        free_port(),
-        Mongo::start(&[]).await,
-        Redis::start(&[]).await,
-    );
+    let port = free_port();
+    let mongo = Mongo::start(&[]).await;
+    let redis = Redis::start(&[]).await;
     let (near, far) = tokio::join!(Varnish::before(port), Varnish::before(port));
-    let (link, edges) = (Proxy::to(far.port).await, [&near.http, &far.http]);
+    let link = Proxy::to(far.port).await;
+    let edges = [&near.http, &far.http];
     let targets = format!("{},http://127.0.0.1:{}", near.http.base, link.port);
     let site = Node::on(
         port,
@@ -167,13 +164,12 @@ async fn two_edges_follow_every_transition() {
 
 #[tokio::test]
 async fn the_whole_site_is_purged_on_request_for_a_new_look_and_after_missed_events() {
-    let (port, settings) = (free_port(), tempfile::NamedTempFile::new().unwrap());
+    let port = free_port();
+    let settings = tempfile::NamedTempFile::new().unwrap();
     let edge = Varnish::before(port).await;
     let link = Proxy::to(edge.port).await;
-    let (url, name) = (
-        format!("http://127.0.0.1:{}", link.port),
-        format!("varnish:127.0.0.1:{}", link.port),
-    );
+    let url = format!("http://127.0.0.1:{}", link.port);
+    let name = format!("varnish:127.0.0.1:{}", link.port);
     let mut site = Node::on(
         port,
         &[
@@ -256,10 +252,8 @@ impl StandIn {
     }
 
     fn purge(&mut self, tags: &Value, most: usize, cost: f64, is_soft: bool) -> StatusCode {
-        let (tags, elapsed) = (
-            tags.as_array().unwrap(),
-            std::mem::replace(&mut self.filled, Instant::now()).elapsed(),
-        );
+        let tags = tags.as_array().unwrap();
+        let elapsed = std::mem::replace(&mut self.filled, Instant::now()).elapsed();
         self.tokens = self
             .size
             .min(self.tokens + elapsed.as_secs_f64() * self.per_second);
@@ -284,19 +278,16 @@ impl StandIn {
 #[tokio::test]
 async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
     // Cloudflare's Pro plan. Both allowances begin used up, as if by another site on the account.
-    let (fastly, cloudflare) = (
-        StandIn::new(-10.0, 100_000.0, 100_000.0 / 3600.0),
-        StandIn::new(-2.0, 25.0, 5.0),
-    );
-    let (at_fastly, at_cloudflare) = (fastly.clone(), cloudflare.clone());
+    let fastly = StandIn::new(-10.0, 100_000.0, 100_000.0 / 3600.0);
+    let cloudflare = StandIn::new(-2.0, 25.0, 5.0);
+    let at_fastly = fastly.clone();
+    let at_cloudflare = cloudflare.clone();
     let fastly_api = async move |headers: HeaderMap, Json(body): Json<Value>| {
         assert_eq!(headers["fastly-key"], "fastly-token");
-        let (keys, is_soft) = (
-            &body["surrogate_keys"],
-            headers
-                .get("fastly-soft-purge")
-                .is_some_and(|soft| soft == "1"),
-        );
+        let keys = &body["surrogate_keys"];
+        let is_soft = headers
+            .get("fastly-soft-purge")
+            .is_some_and(|soft| soft == "1");
         (
             at_fastly.lock().unwrap().purge(
                 keys,

@@ -340,7 +340,8 @@ async fn overload_and_internal_errors() {
 async fn large_bodies_share_a_budget_and_stop_no_publish() {
     use tokio::io::AsyncWriteExt;
     const MIB: usize = 1 << 20;
-    let (site, mut unfinished) = (Site::embedded(&[]).await, Vec::new());
+    let site = Site::embedded(&[]).await;
+    let mut unfinished = Vec::new();
     let upload = async || {
         Answer::to(
             site.request("POST", "media")

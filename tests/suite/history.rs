@@ -92,10 +92,8 @@ async fn a_key_gets_its_first_answer(mut site: Site) {
     site.save("a", 0, draft("one")).await.ok();
     let first = keyed(&site, "a", 1, 0, "k 1").await.ok();
     // These two succeed without a commit of their own.
-    let (twin, already_live) = (
-        keyed(&site, "a", 1, 0, "twin").await.ok(),
-        keyed(&site, "a", 1, 1, "live").await.ok(),
-    );
+    let twin = keyed(&site, "a", 1, 0, "twin").await.ok();
+    let already_live = keyed(&site, "a", 1, 1, "live").await.ok();
     site.unpublish("a", 1, 1).await.ok();
     for _ in ["after a withdrawal", "after a restart"] {
         assert_eq!(
@@ -131,7 +129,8 @@ async fn a_key_gets_its_first_answer(mut site: Site) {
 
 #[tokio::test]
 async fn a_key_replays_at_every_step_of_the_relay() {
-    let (site, relayed) = (Site::real(&[]).await, mongodb::bson::doc! { "outbox": [] });
+    let site = Site::real(&[]).await;
+    let relayed = mongodb::bson::doc! { "outbox": [] };
     site.save("a", 0, draft("one")).await.ok();
     site.mongo().refuse_writes("events", true).await;
     let first = replayed(keyed(&site, "a", 1, 0, "k").await.ok());

@@ -107,7 +107,8 @@ async fn files_as_people_save_them_give_the_same_articles() {
         );
     }
     let a = &first.unwrap()["notes-a"];
-    let (zh, en) = (&a["editions"]["zh"], &a["editions"]["en"]);
+    let zh = &a["editions"]["zh"];
+    let en = &a["editions"]["en"];
     assert_eq!(
         [
             &zh["title"],
@@ -202,10 +203,8 @@ async fn importing_again_never_overwrites_an_edit() {
 #[tokio::test]
 async fn a_bad_file_is_named_and_the_others_go_in() {
     let site = Site::embedded(&[]).await;
-    let (root, good) = (
-        site.folder.path(),
-        b"# Title\n\nText ![](../../secret.gif) ![](linked.gif)\n".as_slice(),
-    );
+    let root = site.folder.path();
+    let good = b"# Title\n\nText ![](../../secret.gif) ![](linked.gif)\n".as_slice();
     write(
         root,
         &[

@@ -22,7 +22,8 @@ struct ApiServer {
 
 impl ApiServer {
     async fn start() -> Self {
-        let (folder, [port, client, peer]) = (certificates(), [(); 3].map(|()| free_port()));
+        let folder = certificates();
+        let [port, client, peer] = [(); 3].map(|()| free_port());
         fs::write(
             folder.path().join("tokens"),
             format!("{TOKEN},admin,1,system:masters\n"),
@@ -34,10 +35,8 @@ impl ApiServer {
             command.args(words).current_dir(&folder);
             Process::start(command, port).await
         };
-        let (client_url, peer_url) = (
-            format!("http://127.0.0.1:{client}"),
-            format!("http://127.0.0.1:{peer}"),
-        );
+        let client_url = format!("http://127.0.0.1:{client}");
+        let peer_url = format!("http://127.0.0.1:{peer}");
         let etcd = format!("etcd --listen-client-urls={client_url} --advertise-client-urls={client_url} --listen-peer-urls={peer_url}
             --initial-advertise-peer-urls={peer_url} --initial-cluster=default={peer_url} --unsafe-no-fsync");
         let api = format!("kube-apiserver --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} --etcd-servers={client_url}
@@ -106,15 +105,12 @@ fn render(arguments: &[&str]) -> Result<String, String> {
 
 /// Runs each Deployment's container as a process. Only addresses, mount points and the Secrets' values are this machine's.
 async fn run_and_publish(objects: &[Value]) {
-    let (mongo, redis, collector, mounts) = (
-        Mongo::start(&[]).await,
-        Redis::start(&[]).await,
-        Collector::start(),
-        tempfile::tempdir().unwrap(),
-    );
-    let (tls, of_kind) = (certificates(), |kind: &'static str| {
-        objects.iter().filter(move |object| object["kind"] == kind)
-    });
+    let mongo = Mongo::start(&[]).await;
+    let redis = Redis::start(&[]).await;
+    let collector = Collector::start();
+    let mounts = tempfile::tempdir().unwrap();
+    let tls = certificates();
+    let of_kind = |kind: &'static str| objects.iter().filter(move |object| object["kind"] == kind);
     let ports: BTreeMap<_, _> = ["draft", "publish", "renderer", "reader", "gateway"]
         .map(|role| (role, [(); 4].map(|()| free_port())))
         .into();
@@ -142,10 +138,10 @@ async fn run_and_publish(objects: &[Value]) {
 
     let mut processes = Vec::new();
     for pod in of_kind("Deployment").map(|deployment| &deployment["spec"]["template"]["spec"]) {
-        let (container, mut command) = (&pod["containers"][0], binary());
-        let (role, text) = (container["name"].as_str().unwrap(), |value: &Value| {
-            value.as_str().unwrap().to_owned()
-        });
+        let container = &pod["containers"][0];
+        let mut command = binary();
+        let role = container["name"].as_str().unwrap();
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
         let root = mounts.path().join(role);
         for (name, content) in files.iter().filter(|(name, _)| {
             container["volumeMounts"]
@@ -189,10 +185,8 @@ async fn run_and_publish(objects: &[Value]) {
         );
         command.args(container["args"].as_array().unwrap().iter().map(text));
         processes.push(Process::start(command, ports[role][3]).await);
-        let (ops, probe) = (
-            Http::new(ports[role][3]),
-            text(&container["readinessProbe"]["httpGet"]["path"]),
-        );
+        let ops = Http::new(ports[role][3]);
+        let probe = text(&container["readinessProbe"]["httpGet"]["path"]);
         until("its probe passes", 30, async || {
             ops.get(&probe).await.status == 200
         })
@@ -293,12 +287,11 @@ fn the_compose_file_is_valid_and_each_role_has_settings_that_it_starts_with() {
         .args(["-f", "deploy/compose.yaml", "config", "--format", "json"]);
     let config: Value = serde_json::from_str(&finished(compose).1).unwrap();
     // The other containers are not here, so their names become an address where nothing listens.
-    let (hosts, nowhere) = (
-        regex::Regex::new("//[a-z]+(:[0-9]+)?").unwrap(),
-        format!("//127.0.0.1:{}", free_port()),
-    );
+    let hosts = regex::Regex::new("//[a-z]+(:[0-9]+)?").unwrap();
+    let nowhere = format!("//127.0.0.1:{}", free_port());
     for role in ["draft", "publish", "renderer", "reader", "gateway"] {
-        let (service, mut doctor) = (&config["services"][role], binary());
+        let service = &config["services"][role];
+        let mut doctor = binary();
         assert_eq!(service["command"], json!(["serve", role]));
         for (name, value) in service["environment"].as_object().unwrap() {
             doctor.env(name, &*hosts.replace(value.as_str().unwrap(), &nowhere));

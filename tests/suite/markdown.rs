@@ -18,13 +18,12 @@ async fn the_known_cases_hold() {
     let Some(file) = outside("markdown-cases.json") else {
         return;
     };
-    let (site, cases) = (
-        Site::embedded(&[]).await,
-        serde_json::from_slice::<Value>(&std::fs::read(file).unwrap()).unwrap(),
-    );
+    let site = Site::embedded(&[]).await;
+    let cases = serde_json::from_slice::<Value>(&std::fs::read(file).unwrap()).unwrap();
     assert_eq!(cases["cases"].as_array().unwrap().len(), 20);
     for case in cases["cases"].as_array().unwrap() {
-        let (name, mut draft) = (case["name"].as_str().unwrap(), draft("x"));
+        let name = case["name"].as_str().unwrap();
+        let mut draft = draft("x");
         draft["editions"]["zh"]["markdown"] = case["markdown"].clone();
         site.release(name, draft).await;
         let page = site.public.page("zh", name).await.text();
@@ -75,7 +74,8 @@ async fn three_real_sites_import_and_render() {
                     .await,
             ]
         };
-        let (before, second) = (writes().await, import().await);
+        let before = writes().await;
+        let second = import().await;
         assert_eq!(
             (&second["unchanged"], &second["published"], writes().await),
             (&json!(pairs), &json!(0), before),
@@ -87,11 +87,11 @@ async fn three_real_sites_import_and_render() {
         "<loc>http://[^/]*(/../articles/.*?)</loc>",
         &site.public.get("/sitemap.xml").await.text(),
     );
-    let (code, leftover) = (
-        Regex::new("(?s)<code[ >].*?</code>").unwrap(),
-        Regex::new(r"\{\{[<%&]|[%;]\}\}|:::|\[![A-Z]+\]|\{#").unwrap(),
-    );
-    let (mut images, mut links, mut strays) = (HashSet::new(), HashSet::new(), Vec::new());
+    let code = Regex::new("(?s)<code[ >].*?</code>").unwrap();
+    let leftover = Regex::new(r"\{\{[<%&]|[%;]\}\}|:::|\[![A-Z]+\]|\{#").unwrap();
+    let mut images = HashSet::new();
+    let mut links = HashSet::new();
+    let mut strays = Vec::new();
     assert_eq!(paths.len(), 2 * 59);
     for path in &paths {
         let page = site.public.get(path).await.text();

@@ -18,7 +18,8 @@ async fn media_is_private_until_released_and_then_immutable(site: Site) {
         )
         .await
     };
-    let (digest, path) = (Digest::of(GIF), format!("/media/{}.gif", Digest::of(GIF)));
+    let digest = Digest::of(GIF);
+    let path = format!("/media/{}.gif", Digest::of(GIF));
     let mut illustrated = draft("one");
     illustrated["editions"]["en"]["markdown"] = json!(format!("text\n\n![A cup]({path})"));
     site.save("a", 0, illustrated.clone()).await.ok();

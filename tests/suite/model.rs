@@ -63,18 +63,17 @@ impl Model {
     fn write(&mut self, sides: &[usize], text: u32) {
         self.draft.0 += 1;
         for side in sides {
-            (self.draft.1[*side], self.edited[*side]) = (text, self.draft.0);
+            self.draft.1[*side] = text;
+            self.edited[*side] = self.draft.0;
         }
     }
 
     fn transition(&mut self, command: Option<Command>, next: Option<Pair>) {
         if next != self.live() || !matches!(command, Some(Command::Publish { .. })) {
             self.releases.push(next);
-            (self.published, self.last, self.scheduled) = (
-                next.map_or(self.published, |(revision, _)| revision),
-                command,
-                None,
-            );
+            self.published = next.map_or(self.published, |(revision, _)| revision);
+            self.last = command;
+            self.scheduled = None;
         }
     }
 
@@ -179,10 +178,8 @@ async fn compare(site: &Site, slug: &str, model: &Model, at: &str) {
                 .contains(&format!("v{}v", model.draft.1[side])),
             "{at}"
         );
-        let (page, list) = (
-            site.public.page(locale, slug).await,
-            site.public.get(&format!("/{locale}/")).await,
-        );
+        let page = site.public.page(locale, slug).await;
+        let list = site.public.get(&format!("/{locale}/")).await;
         match model.live() {
             Some((_, texts)) => assert!(page.shows(&format!("v{}v", texts[side])), "{at}"),
             None => assert_eq!(
@@ -204,11 +201,9 @@ on_both_stores!(the_service_agrees_with_the_model);
 async fn the_service_agrees_with_the_model(site: Site) {
     let mut outcomes = std::collections::BTreeSet::new();
     for seed in 0..6 {
-        let (mut random, slug, mut model) = (
-            StdRng::seed_from_u64(seed),
-            format!("s{seed}"),
-            Model::default(),
-        );
+        let mut random = StdRng::seed_from_u64(seed);
+        let slug = format!("s{seed}");
+        let mut model = Model::default();
         let mut made = vec![Command::Save {
             expected: 0,
             text: 0,
@@ -217,11 +212,9 @@ async fn the_service_agrees_with_the_model(site: Site) {
             // Otherwise the new command is held back, and an earlier one is repeated or arrives late.
             let age = [0, 0, 0, 1, 2, random.random_range(0..12)][random.random_range(0..6)];
             let command = made[made.len().saturating_sub(1 + age)];
-            let (answer, expected, at) = (
-                send(&site, &slug, command).await.json(),
-                model.apply(command),
-                format!("seed {seed}, step {step}, {command:?}"),
-            );
+            let answer = send(&site, &slug, command).await.json();
+            let expected = model.apply(command);
+            let at = format!("seed {seed}, step {step}, {command:?}");
             assert_eq!(
                 answer["reason"]
                     .as_str()
@@ -231,7 +224,9 @@ async fn the_service_agrees_with_the_model(site: Site) {
             );
             outcomes.insert(expected);
             compare(&site, &slug, &model, &at).await;
-            let (draft, state, text) = (model.draft.0, model.state(), step + 1);
+            let draft = model.draft.0;
+            let state = model.state();
+            let text = step + 1;
             made.push(match random.random_range(0..8) {
                 0 => Command::Save {
                     expected: draft,

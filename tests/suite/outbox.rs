@@ -39,11 +39,10 @@ pub async fn drained(node: &Node, seconds: u64) {
 pub fn by_article(bodies: impl IntoIterator<Item = Value>) -> BTreeMap<String, Vec<u64>> {
     let mut seen: BTreeMap<String, Vec<u64>> = BTreeMap::new();
     for body in bodies {
-        let (revisions, revision) = (
-            seen.entry(body["slug"].as_str().unwrap().into())
-                .or_default(),
-            body["stateRevision"].as_u64().unwrap(),
-        );
+        let revisions = seen
+            .entry(body["slug"].as_str().unwrap().into())
+            .or_default();
+        let revision = body["stateRevision"].as_u64().unwrap();
         revisions.extend((!revisions.contains(&revision)).then_some(revision));
     }
     seen
@@ -60,7 +59,8 @@ fn hooked(hook: &Webhook) -> BTreeMap<String, Vec<u64>> {
 conformance!(the_log_has_no_gaps_and_progress_is_conditional);
 
 async fn the_log_has_no_gaps_and_progress_is_conditional(store: Store) {
-    let (log, before) = (&store.log, jiff::Timestamp::now());
+    let log = &store.log;
+    let before = jiff::Timestamp::now();
     for (id, name) in ["a", "b"].into_iter().enumerate() {
         create(&store, name, id as u64, "tea").await;
         for _ in 0..5 {
@@ -136,17 +136,13 @@ async fn the_log_has_no_gaps_and_progress_is_conditional(store: Store) {
 
 #[tokio::test]
 async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
-    let (hook, port, mongo, redis) = (
-        Webhook::start().await,
-        free_port(),
-        Mongo::start(&[]).await,
-        Redis::start(&[]).await,
-    );
-    let (edge, link, renderer) = (
-        Varnish::before(port).await,
-        Proxy::to(redis.port).await,
-        Node::start(&["renderer"]).await,
-    );
+    let hook = Webhook::start().await;
+    let port = free_port();
+    let mongo = Mongo::start(&[]).await;
+    let redis = Redis::start(&[]).await;
+    let edge = Varnish::before(port).await;
+    let link = Proxy::to(redis.port).await;
+    let renderer = Node::start(&["renderer"]).await;
     let shared = [
         "--mongo-url",
         &mongo.url(),
@@ -202,9 +198,8 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         .await;
         drained(&site, 30).await;
         site.save(slug, 1, draft(&format!("{slug} two"))).await.ok();
-        let (attempts, publish) = (hook.attempts(), || {
-            tokio::spawn(Answer::attempt(site.publishing(slug, 2, 1)))
-        });
+        let attempts = hook.attempts();
+        let publish = || tokio::spawn(Answer::attempt(site.publishing(slug, 2, 1)));
         if let Some((command, collection)) = write {
             let arrived = mongo.stall(command, collection, 1000).await;
             publish();
@@ -243,10 +238,8 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
             commits.is_none_or(|commits| commits == (revision == 2)),
             "{slug}"
         );
-        let (text, expected) = (
-            if revision == 2 { " two" } else { " one" },
-            (1..=revision).collect::<Vec<_>>(),
-        );
+        let text = if revision == 2 { " two" } else { " one" };
+        let expected = (1..=revision).collect::<Vec<_>>();
         until(&format!("every effect, killed {slug}"), 15, async || {
             hooked(&hook)[slug] == expected
                 && site.public.page("en", slug).await.shows(text)
@@ -273,7 +266,8 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
 
 #[tokio::test]
 async fn two_relays_hand_a_thousand_transitions_to_every_consumer_in_order() {
-    let (hook, kafka) = (Webhook::start().await, Kafka::start());
+    let hook = Webhook::start().await;
+    let kafka = Kafka::start();
     let flags = [&hook.flags()[..], &["--kafka-brokers", &kafka.brokers]].concat();
     let one = Site::real(&flags).await;
     let two = Node::start(
@@ -383,11 +377,9 @@ async fn a_failed_bump_heals_by_itself() {
 
 #[tokio::test]
 async fn webhooks_are_signed_retried_and_independent() {
-    let (alive, troubled, settings) = (
-        Webhook::start().await,
-        Webhook::start().await,
-        tempfile::NamedTempFile::new().unwrap(),
-    );
+    let alive = Webhook::start().await;
+    let troubled = Webhook::start().await;
+    let settings = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(
         &settings,
         format!(

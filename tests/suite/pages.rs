@@ -32,10 +32,8 @@ async fn etags_conditional_requests_head_and_compression() {
             Answer::to(site.public.request(method, route).header(name, value)).await
         };
         let page = site.public.get(route).await;
-        let (etag, strong) = (
-            page.header("etag"),
-            format!("\"{}\"", Digest::of(&page.bytes)),
-        );
+        let etag = page.header("etag");
+        let strong = format!("\"{}\"", Digest::of(&page.bytes));
         assert_eq!(
             (etag, page.header("vary")),
             (&*format!("W/{strong}"), "Accept-Encoding")
@@ -81,7 +79,8 @@ async fn etags_conditional_requests_head_and_compression() {
             ("gzip;q=0", ""),
             ("zstd", ""),
         ] {
-            let (answer, mut plain) = (with("GET", "accept-encoding", accepted).await, Vec::new());
+            let answer = with("GET", "accept-encoding", accepted).await;
+            let mut plain = Vec::new();
             assert_eq!(
                 (answer.header("content-encoding"), answer.header("etag")),
                 (coding, etag),
@@ -239,7 +238,9 @@ async fn lists_are_paged_newest_first(site: Site) {
         .chain((0..25).rev().map(|n| format!("s{n:02}")))
         .collect();
     for first in ["/en/", "/en/topics/tea"] {
-        let (mut next, mut slugs, mut pages) = (Some(first.to_owned()), Vec::new(), 0);
+        let mut next = Some(first.to_owned());
+        let mut slugs = Vec::new();
+        let mut pages = 0;
         assert!(
             site.public.get(first).await.shows(">Teas<"),
             "the topic is named by its latest release"
@@ -247,10 +248,8 @@ async fn lists_are_paged_newest_first(site: Site) {
         while let Some(path) = next {
             let page = site.public.get(&path).await.text();
             slugs.extend(captures(r#"<h2><a href="/en/articles/(.*?)""#, &page));
-            (next, pages) = (
-                captures(r#"rel="next" href="(.*?)""#, &page).pop(),
-                pages + 1,
-            );
+            next = captures(r#"rel="next" href="(.*?)""#, &page).pop();
+            pages = pages + 1;
         }
         assert_eq!((slugs, pages), (expected.clone(), 2));
     }
@@ -324,7 +323,8 @@ async fn drafts_stay_private(mut site: Site) {
 
 #[tokio::test]
 async fn markup_in_any_field_stays_text() {
-    let (site, markup) = (Site::embedded(&[]).await, r#""'></title><xss>{{ 1 }}&amp;"#);
+    let site = Site::embedded(&[]).await;
+    let markup = r#""'></title><xss>{{ 1 }}&amp;"#;
     let mut hostile = draft("one");
     for pointer in [
         "/topic/names/en",

@@ -130,10 +130,8 @@ async fn sigterm_lets_a_commit_finish() {
 
 #[tokio::test]
 async fn settings_that_would_break_a_guarantee_are_refused() {
-    let (running, mongo) = (
-        Site::embedded(&[]).await,
-        "--mongo-url mongodb://127.0.0.1:1",
-    );
+    let running = Site::embedded(&[]).await;
+    let mongo = "--mongo-url mongodb://127.0.0.1:1";
     for (arguments, why) in [
         (
             "draft".to_owned(),
@@ -185,7 +183,8 @@ async fn settings_that_would_break_a_guarantee_are_refused() {
             "choose another --admin-listen",
         ),
     ] {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), binary());
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = binary();
         command.envs(
             ["LISTEN", "ADMIN_LISTEN", "GRPC_LISTEN"]
                 .map(|name| (format!("DIPTYCH_{name}"), "127.0.0.1:0")),
@@ -218,10 +217,8 @@ async fn a_flag_outranks_the_environment_which_outranks_the_file() {
         "Base-URL = 'https://file.example'\n[site.name]\nen = 'Tea & Co'\n",
     )
     .unwrap();
-    let (config, environment) = (
-        ["--config", settings.path().to_str().unwrap()],
-        [("DIPTYCH_BASE_URL", "https://env.example")],
-    );
+    let config = ["--config", settings.path().to_str().unwrap()];
+    let environment = [("DIPTYCH_BASE_URL", "https://env.example")];
     let flag = [&config[..], &["--base-url", "https://flag.example"]].concat();
     for (arguments, environment, winner) in [
         (&config[..], &[][..], "file"),
@@ -245,7 +242,9 @@ async fn a_flag_outranks_the_environment_which_outranks_the_file() {
 async fn tls_and_credentials_come_from_the_urls() {
     let folder = certificates();
     let file = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-    let (ca, both, tls_port) = (file("ca.crt"), file("both.pem"), free_port());
+    let ca = file("ca.crt");
+    let both = file("both.pem");
+    let tls_port = free_port();
     let mongo = Mongo::start(&[
         "--auth",
         "--tlsMode",

@@ -42,10 +42,13 @@ async fn no_reader_steps_back_and_none_is_behind_a_success() {
     link.slow(40);
 
     // The newest release that any request has been answered with, and that any publish has returned from.
-    let (served, returned, is_over, ahead_of_the_bump) =
-        (Cell::new(0), Cell::new(0), Cell::new(false), Cell::new(0));
+    let served = Cell::new(0);
+    let returned = Cell::new(0);
+    let is_over = Cell::new(false);
+    let ahead_of_the_bump = Cell::new(0);
     let read = async |gateway: usize, locale: &str| {
-        let (floor, acknowledged) = (served.get(), returned.get());
+        let floor = served.get();
+        let acknowledged = returned.get();
         let seen = release(&gateways[gateway].public.page(locale, "a").await);
         assert!(
             seen >= floor,
@@ -147,7 +150,8 @@ async fn publish_and_cache(site: &Site, gateway: &Node) {
 #[tokio::test]
 async fn a_redis_that_is_flushed_evicting_or_restored_brings_nothing_back() {
     let mut site = Site::real(&[]).await;
-    let (gateway, url) = (site.another_gateway(&[]).await, site.redis().url());
+    let gateway = site.another_gateway(&[]).await;
+    let url = site.redis().url();
     for fault in ["flushed", "evicting", "full", "restored"] {
         publish_and_cache(&site, &gateway).await;
         site.redis().run::<()>("SAVE").await;
@@ -471,13 +475,11 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
         .unwrap();
     database.run_command(doc! { "profile": 2 }).await.unwrap();
 
-    let (parts, mut urls) = (
-        captures(
-            "<sitemap><loc>http://[^/]*(.*?)</loc>",
-            &site.public.get("/sitemap.xml").await.text(),
-        ),
-        Vec::new(),
+    let parts = captures(
+        "<sitemap><loc>http://[^/]*(.*?)</loc>",
+        &site.public.get("/sitemap.xml").await.text(),
     );
+    let mut urls = Vec::new();
     for part in &parts {
         urls.extend(captures(
             "<loc>(.*?)</loc>",
@@ -535,10 +537,8 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
     .unwrap();
     assert!(profile.len() > 20);
     for query in profile {
-        let (count, plan) = (
-            |name| query.get_i32(name).unwrap_or(0),
-            query.get_str("planSummary").unwrap_or_default(),
-        );
+        let count = |name| query.get_i32(name).unwrap_or(0);
+        let plan = query.get_str("planSummary").unwrap_or_default();
         let is_bounded =
             count("docsExamined") <= 51 && count("keysExamined") <= count("nreturned") + 10;
         assert!(

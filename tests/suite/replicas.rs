@@ -34,15 +34,14 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
     let mut fleet = Fleet::start(&mongo.url(), &redis.url(), &["--shutdown-delay", "1s"]).await;
     mongo.prepared().await;
     fleet.gateways()[0].release_text("a", "text").await;
-    let (public, admins) = (
-        Http::new(fleet.0[4].front.port),
-        fleet
-            .gateways()
-            .iter()
-            .map(|node| node.admin.clone())
-            .collect::<Vec<_>>(),
-    );
-    let (is_over, revision) = (Cell::new(false), Cell::new(1));
+    let public = Http::new(fleet.0[4].front.port);
+    let admins = fleet
+        .gateways()
+        .iter()
+        .map(|node| node.admin.clone())
+        .collect::<Vec<_>>();
+    let is_over = Cell::new(false);
+    let revision = Cell::new(1);
     let restarting = async {
         for service in &mut fleet.0 {
             for replica in 0..2 {
@@ -160,7 +159,8 @@ async fn a_replica_that_is_added_behind_one_address_gets_calls() {
 
 #[tokio::test]
 async fn a_client_without_the_required_certificate_is_refused() {
-    let (ours, theirs) = (certificates(), certificates());
+    let ours = certificates();
+    let theirs = certificates();
     let flags = |own: &tempfile::TempDir| {
         [
             ("cert", own, "tls.crt"),
@@ -191,7 +191,9 @@ async fn a_client_without_the_required_certificate_is_refused() {
         .await
         .0
     };
-    let (right, wrong, plain) = (flags(&ours), flags(&theirs), site.grpc_url());
+    let right = flags(&ours);
+    let wrong = flags(&theirs);
+    let plain = site.grpc_url();
     assert_eq!(
         tokio::join!(
             list(&url, &right),
@@ -213,8 +215,10 @@ async fn a_token_is_rotated_under_load() {
             })
             .collect::<String>()
     };
-    let (old, new) = ("the-old-token-of-the-ci", "the-new-token-of-the-ci");
-    let (file, in_use) = (file_with(&listing(&[old])), Cell::new(old));
+    let old = "the-old-token-of-the-ci";
+    let new = "the-new-token-of-the-ci";
+    let file = file_with(&listing(&[old]));
+    let in_use = Cell::new(old);
     let site = Site::embedded(&["--tokens-file", file.to_str().unwrap()]).await;
     let status = async |token: &str| {
         Answer::to(site.admin.request("GET", "/v1/articles").bearer_auth(token))

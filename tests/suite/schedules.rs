@@ -86,10 +86,8 @@ async fn a_schedule_is_listed_replaced_cancelled_and_fired(site: Site) {
         site.public.page("zh", "a").await.shows("pinned")
     })
     .await;
-    let (release, again) = (
-        site.get("articles/a/releases/1").await.ok()["release"].take(),
-        site.schedule("a", 1, 0, &at).await.ok(),
-    );
+    let release = site.get("articles/a/releases/1").await.ok()["release"].take();
+    let again = site.schedule("a", 1, 0, &at).await.ok();
     assert!(
         release["time"]
             .as_str()

@@ -72,10 +72,8 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
     assert!(
         results.header("etag").starts_with("W/") && results.header("surrogate-key") == "lists site"
     );
-    let (longest, past) = (
-        ask(&site, "zh", &"茶".repeat(200), 1).await,
-        ask(&site, "zh", &"茶".repeat(201), 1).await,
-    );
+    let longest = ask(&site, "zh", &"茶".repeat(200), 1).await;
+    let past = ask(&site, "zh", &"茶".repeat(201), 1).await;
     assert!(longest.status == 200 && past.status == 400 && past.text().contains("200 个字符"));
 
     site.release_text("title", "teapot").await;
@@ -135,7 +133,8 @@ async fn another_replica_follows_and_a_flood_of_searches_pushes_no_page_out() {
 
 /// A site with the three outside sites on it.
 pub async fn imported() -> Option<Site> {
-    let (corpus, mut site) = (outside("corpus")?, Site::embedded(&[]).await);
+    let corpus = outside("corpus")?;
+    let mut site = Site::embedded(&[]).await;
     for name in ["ant-design", "kubevela", "opentelemetry"] {
         site.move_in(&corpus.join(name)).await;
     }
@@ -151,12 +150,10 @@ pub async fn imported() -> Option<Site> {
 #[tokio::test]
 async fn queries_from_real_articles_find_them_in_the_first_three() {
     let Some(site) = imported().await else { return };
-    let (queries, mut missed) = (
-        include_str!("queries.tsv")
-            .lines()
-            .filter(|line| !line.starts_with('#')),
-        Vec::new(),
-    );
+    let queries = include_str!("queries.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    let mut missed = Vec::new();
     for line in queries.clone() {
         let [locale, slug, query] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{line}")

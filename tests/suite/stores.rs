@@ -132,7 +132,8 @@ pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
 }
 
 async fn writes_are_conditional(store: Store) {
-    let (articles, a) = (&store.articles, slug("a"));
+    let articles = &store.articles;
+    let a = slug("a");
     let article = Article {
         annotations: [("$k.1".into(), "v".into())].into(),
         ..saved_once("a", 1, "tea")
@@ -377,7 +378,9 @@ async fn data_of_a_later_format_is_refused() {
 }
 
 async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
-    let (articles, a, now) = (&store.articles, slug("a"), jiff::Timestamp::now());
+    let articles = &store.articles;
+    let a = slug("a");
+    let now = jiff::Timestamp::now();
     create(&store, "a", 1, "tea").await;
     let article = articles.load(&a).await.unwrap().unwrap();
     let order = diptych_article::schedule::Order {
@@ -425,7 +428,8 @@ async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
     );
 
     let mut deleted = article.clone();
-    (deleted.head.draft_revision, deleted.editing.deleted_in) = (2, 2);
+    deleted.head.draft_revision = 2;
+    deleted.editing.deleted_in = 2;
     assert_eq!(
         articles.save(1, &deleted).await.unwrap(),
         None,

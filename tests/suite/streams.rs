@@ -26,13 +26,11 @@ pub async fn watch(
     cursor: &str,
     count: usize,
 ) -> Result<Vec<pb::WatchEventsResponse>, String> {
-    let (request, mut seen) = (
-        pb::WatchEventsRequest {
-            cursor: cursor.into(),
-            from_now: false,
-        },
-        Vec::new(),
-    );
+    let request = pb::WatchEventsRequest {
+        cursor: cursor.into(),
+        from_now: false,
+    };
+    let mut seen = Vec::new();
     let mut events = node
         .grpc()
         .publish()
@@ -75,8 +73,9 @@ impl Kafka {
             .set("enable.auto.commit", "false")
             .create()
             .unwrap();
-        let (mut partitions, mut records, mut ids) =
-            (TopicPartitionList::new(), Vec::new(), HashSet::new());
+        let mut partitions = TopicPartitionList::new();
+        let mut records = Vec::new();
+        let mut ids = HashSet::new();
         (0..3).for_each(|partition| {
             partitions
                 .add_partition_offset(TOPIC, partition, Offset::Beginning)

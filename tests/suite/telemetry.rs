@@ -6,7 +6,8 @@ use diptych_tests::*;
 
 #[tokio::test]
 async fn one_connected_trace_follows_a_publish_and_its_deliveries_link_to_it() {
-    let (collector, webhook) = (Collector::start(), Webhook::start().await);
+    let collector = Collector::start();
+    let webhook = Webhook::start().await;
     let (mut site, mut services) = Site::split(
         &[
             &["--otlp-url", &collector.url, "--log-format", "json"][..],
@@ -104,10 +105,8 @@ async fn the_standard_variables_name_sample_and_switch_off_traces() {
 
 #[tokio::test]
 async fn every_metric_of_the_alerts_and_the_dashboard_exists_and_only_on_the_ops_listener() {
-    let (folder, ops) = (
-        repository().join("deploy/monitoring"),
-        Http::new(free_port()),
-    );
+    let folder = repository().join("deploy/monitoring");
+    let ops = Http::new(free_port());
     for arguments in [
         ["check", "rules", "alerts.yaml"],
         ["test", "rules", "alerts.test.yaml"],

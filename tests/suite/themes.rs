@@ -32,7 +32,8 @@ fn write(theme: &Path, name: &str, text: &str) {
 
 #[tokio::test]
 async fn three_languages_in_a_theme_of_their_own() {
-    let (theme, settings) = (example(), repository().join("docs/theme-example/site.toml"));
+    let settings = repository().join("docs/theme-example/site.toml");
+    let theme = example();
     let mut site = Site::real(&[
         "--config",
         settings.to_str().unwrap(),
@@ -43,15 +44,11 @@ async fn three_languages_in_a_theme_of_their_own() {
     let mut three = draft("<b>");
     site.save("a", 0, three.clone()).await.ok();
     site.publish("a", 1, 0).await.problem(422, "DRAFT_INVALID");
-    (three["editions"]["ar"], three["topic"]["names"]["ar"]) =
-        (three["editions"]["en"].clone(), json!("شاي"));
-    (
-        three["editions"]["ar"]["title"],
-        three["editions"]["ar"]["markdown"],
-    ) = (
-        json!("الشاي الأخضر"),
-        json!("## الماء\n\n> استخدم ماءً ساخناً.\n\n- كوب\n\n## الوقت\n\nدقيقتان."),
-    );
+    three["editions"]["ar"] = three["editions"]["en"].clone();
+    three["topic"]["names"]["ar"] = json!("شاي");
+    three["editions"]["ar"]["title"] = json!("الشاي الأخضر");
+    three["editions"]["ar"]["markdown"] =
+        json!("## الماء\n\n> استخدم ماءً ساخناً.\n\n- كوب\n\n## الوقت\n\nدقيقتان.");
     site.release("a", three).await;
     until("it is found", 20, async || {
         site.public.get("/ar/search?q=كوب").await.shows("<mark>")
@@ -115,7 +112,8 @@ fn a_broken_theme_stops_start_up_with_its_file_and_line() {
         ),
         ("layout.html", "", "layout.html belongs in templates/"),
     ] {
-        let (theme, mut command) = (example(), binary());
+        let theme = example();
+        let mut command = binary();
         write(theme.path(), name, text);
         command.current_dir(&theme).args([
             "serve",

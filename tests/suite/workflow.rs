@@ -113,10 +113,8 @@ async fn a_rollback_restores_the_pair_and_a_copy_publishes_nothing(site: Site) {
     for locale in ["zh", "en"] {
         assert!(site.public.page(locale, "a").await.shows("八十"));
     }
-    let (article, releases) = (
-        site.article("a").await,
-        site.get("articles/a/releases").await.ok()["releases"].take(),
-    );
+    let article = site.article("a").await;
+    let releases = site.get("articles/a/releases").await.ok()["releases"].take();
     assert_eq!(
         json!([
             article["draftRevision"],
@@ -274,7 +272,8 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
             .ok();
         made["paths"]["zh"].as_str().unwrap().to_owned()
     };
-    let (lasting, brief) = (link(0).await, link(2).await);
+    let lasting = link(0).await;
+    let brief = link(2).await;
     site.save("a", 1, draft("later")).await.ok();
 
     let page = site.admin.get(&lasting).await;

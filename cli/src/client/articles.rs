@@ -64,11 +64,9 @@ macro_rules! transition {
         } else {
             ""
         };
-        let (state, revision, state_revision) = (
-            &done.article_state,
-            done.committed_revision,
-            done.committed_state_revision,
-        );
+        let state = &done.article_state;
+        let revision = done.committed_revision;
+        let state_revision = done.committed_state_revision;
         let summary = format!(
             "{} is {state}{again}: published revision {revision}, state revision {state_revision}",
             $slug

@@ -38,7 +38,8 @@ pub struct Client {
 /// Sends one request, and the very same again for as long as the answer says to.
 macro_rules! send {
     ($client:expr, $service:ident . $method:ident ($request:expr)) => {{
-        let (peer, request) = (&$client.$service, $request);
+        let peer = &$client.$service;
+        let request = $request;
         $crate::client::repeating(|| {
             let request = Clone::clone(&request);
             async move { peer.$service().$method(request).await }
@@ -51,7 +52,8 @@ pub(crate) use send;
 pub async fn repeating<T, F: Future<Output = Reply<T>>>(
     attempt: impl Fn() -> F,
 ) -> Result<T, Problem> {
-    let (started, mut most_known) = (Instant::now(), None::<Problem>);
+    let started = Instant::now();
+    let mut most_known = None::<Problem>;
     loop {
         let problem = match call(attempt()).await {
             Err(problem) if problem.should_repeat() => problem,
@@ -111,7 +113,8 @@ impl Client {
                     .map_err(Problem::from)?,
             )
         };
-        let (draft, publish) = (&settings.draft_url, &settings.publish_url);
+        let draft = &settings.draft_url;
+        let publish = &settings.publish_url;
         Ok(Self {
             draft: peer(draft, publish)?,
             publish: peer(publish, draft)?,

@@ -65,12 +65,10 @@ pub async fn run(
             request.slug
         );
     }
-    (request.slug, request.expected_draft_revision) = (
-        slug,
-        draft_revision
-            .or(request.expected_draft_revision)
-            .or(Some(0)),
-    );
+    request.slug = slug;
+    request.expected_draft_revision = draft_revision
+        .or(request.expected_draft_revision)
+        .or(Some(0));
     macro_rules! answer {
         ($saved:expr) => {{
             let saved = $saved;

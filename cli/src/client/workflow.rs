@@ -184,8 +184,8 @@ impl Command {
                         idempotency_key,
                     },
             } => {
-                let (expected_draft_revision, expected_state_revision) =
-                    (Some(seen.draft_revision), Some(state_revision));
+                let expected_draft_revision = Some(seen.draft_revision);
+                let expected_state_revision = Some(state_revision);
                 let made = send!(
                     client,
                     publish.schedule(pb::ScheduleRequest {

@@ -66,8 +66,9 @@ impl Article {
             .iter()
             .filter(|(_, page)| !(page.is_exported() && page.matter.is_set("absent")));
         let editions = present.map(|(locale, page)| {
-            let (title, description, markdown) =
-                (page.title.clone(), page.description(), page.body.clone());
+            let title = page.title.clone();
+            let description = page.description();
+            let markdown = page.body.clone();
             (
                 locale.clone(),
                 Edition {

@@ -30,9 +30,11 @@ pub struct FrontMatter(BTreeMap<String, (String, usize)>);
 /// The front matter, the body, and the line on which the body starts. Lines end in `\n`.
 pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
     let mut lines = text.split_inclusive('\n');
-    let (mut start, mut opening) = (0, 0);
+    let mut start = 0;
+    let mut opening = 0;
     let fence = lines.find(|line| {
-        (start, opening) = (start + line.len(), opening + 1);
+        start = start + line.len();
+        opening = opening + 1;
         !line.trim().is_empty()
     });
     let Some(fence @ ("---" | "+++")) = fence.map(str::trim_end) else {
@@ -143,7 +145,9 @@ enum Next {
 }
 
 fn yaml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
-    let (mut matter, mut anchors, mut copied) = (FrontMatter::default(), HashMap::new(), 0);
+    let mut matter = FrontMatter::default();
+    let mut anchors = HashMap::new();
+    let mut copied = 0;
     let mut open: Vec<(String, Next)> = Vec::new();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {

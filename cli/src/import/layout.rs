@@ -75,7 +75,8 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
             .all(|locale| present.contains(&(parent.into(), locale.code.clone())))
     };
 
-    let (mut groups, mut foreign) = (Groups::new(), Vec::new());
+    let mut groups = Groups::new();
+    let mut foreign = Vec::new();
     for path in paths {
         let lower = path.to_lowercase();
         let stem = lower.rsplit_once('.').map_or(&*lower, |(stem, _)| stem);
@@ -90,12 +91,11 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
         {
             (key.to_owned(), Some(locale))
         } else if let Some((parent, name)) = folders(&path).into_iter().find(is_locale_folder) {
-            let (parent, rest) = (
-                parent.to_lowercase(),
-                stem.splitn(parent.matches('/').count() + 2, '/')
-                    .last()
-                    .unwrap_or_default(),
-            );
+            let rest = stem
+                .splitn(parent.matches('/').count() + 2, '/')
+                .last()
+                .unwrap_or_default();
+            let parent = parent.to_lowercase();
             let key = match parent.strip_suffix("i18n/") {
                 Some(site) => DOCUSAURUS
                     .iter()

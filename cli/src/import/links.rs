@@ -113,21 +113,21 @@ impl<'a> Links<'a> {
             .map(|page| parent(&page.path).into())
             .collect();
         for (locale, page) in &mut article.pages {
-            let (mut body, mut copied, mut line) = (String::new(), 0, 1);
+            let mut body = String::new();
+            let mut copied = 0;
+            let mut line = 1;
             for (span, is_image) in destinations(&page.body) {
                 let Some(skipped) = page.body.get(copied..span.start) else {
                     continue;
                 };
                 line += skipped.matches('\n').count();
-                let (typed, place) = (
-                    &page.body[span.clone()],
-                    Place {
-                        key: &article.key,
-                        locale,
-                        page,
-                        beside: &beside,
-                    },
-                );
+                let typed = &page.body[span.clone()];
+                let place = Place {
+                    key: &article.key,
+                    locale,
+                    page,
+                    beside: &beside,
+                };
                 let new = self
                     .resolve(typed, is_image, &place, &mut article.media)
                     .unwrap_or_else(|why| {
@@ -202,10 +202,8 @@ impl<'a> Links<'a> {
                 "shows the image {path:.200}, which is not in the folder"
             )),
             Some(base) => {
-                let (page, is_file) = (
-                    encoded.strip_suffix(".md").unwrap_or(encoded),
-                    encoded.ends_with(".md"),
-                );
+                let page = encoded.strip_suffix(".md").unwrap_or(encoded);
+                let is_file = encoded.ends_with(".md");
                 let slash = if page.ends_with('/') && page.len() > 1 {
                     "/"
                 } else {
@@ -308,12 +306,10 @@ fn destinations(markdown: &str) -> Vec<(Range<usize>, bool)> {
     });
     let spans = |pattern: &Regex, within: &Range<usize>| -> Vec<(Range<usize>, bool)> {
         let span = |found: regex::Captures<'_>| {
-            let (is_img, value) = (
-                found[0]
-                    .get(..4)
-                    .is_some_and(|start| start.eq_ignore_ascii_case("<img")),
-                found.iter().skip(1).flatten().next()?,
-            );
+            let is_img = found[0]
+                .get(..4)
+                .is_some_and(|start| start.eq_ignore_ascii_case("<img"));
+            let value = found.iter().skip(1).flatten().next()?;
             Some((
                 within.start + value.start()..within.start + value.end(),
                 is_img,
@@ -326,7 +322,8 @@ fn destinations(markdown: &str) -> Vec<(Range<usize>, bool)> {
     };
     let mut parser = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
         .into_offset_iter();
-    let (mut found, mut image_labels) = (Vec::new(), std::collections::HashSet::new());
+    let mut found = Vec::new();
+    let mut image_labels = std::collections::HashSet::new();
     for (event, range) in parser.by_ref() {
         let mut inline = |is_image: bool| {
             // An empty destination must not be taken for that of an image inside the link.

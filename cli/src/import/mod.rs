@@ -70,7 +70,8 @@ pub fn progress(articles: usize, hidden: bool) -> ProgressBar {
 }
 
 pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
-    let (folder, locales) = (Folder::open(&options.dir)?, client.locales().await?);
+    let folder = Folder::open(&options.dir)?;
+    let locales = client.locales().await?;
     let mut report = Report {
         dry_run: options.dry_run,
         ..Report::default()
@@ -106,7 +107,8 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
     drafts.sort_by_key(|(_, draft)| draft.topic.names.is_empty());
 
     // Without a server or a token, every further article would fail the same slow way.
-    let (progress, is_hopeless) = (progress(drafts.len(), client.json), Cell::new(false));
+    let progress = progress(drafts.len(), client.json);
+    let is_hopeless = Cell::new(false);
     let mut outcomes = stream::iter(drafts.into_iter().take_while(|_| !is_hopeless.get()))
         .map(|(article, draft)| {
             Sync {
@@ -149,7 +151,8 @@ pub async fn one(
     defaults: &Defaults,
 ) -> anyhow::Result<Option<Draft>> {
     let slug = Slug::parse("slug", slug).map_err(|wrong| Problem::from(Failure::from(wrong)))?;
-    let (locales, mut notes) = (client.locales().await?, Vec::new());
+    let locales = client.locales().await?;
+    let mut notes = Vec::new();
     let files = editions.iter().map(|(_, file)| {
         file.canonicalize()
             .with_context(|| file.display().to_string())
@@ -215,10 +218,8 @@ pub async fn one(
 
 /// The draft of files that are compiled in, by locale.
 pub fn from_text(slug: &str, editions: &[(&str, &str)]) -> anyhow::Result<Draft> {
-    let (slug, mut notes) = (
-        Slug::new(slug).context("a sample's slug is malformed")?,
-        Vec::new(),
-    );
+    let slug = Slug::new(slug).context("a sample's slug is malformed")?;
+    let mut notes = Vec::new();
     let pages = editions
         .iter()
         .map(|(locale, text)| Ok(((*locale).into(), Page::parse(text, locale, &mut notes)?)));

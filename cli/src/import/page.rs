@@ -52,14 +52,10 @@ impl Page {
             return Err(Note::error(path, None, limits::MARKDOWN.describe()));
         }
         if matter.raw("exported").is_some() {
-            let (title, body) = (
-                matter.raw("title").unwrap_or_default().into(),
-                matter.raw("markdown").unwrap_or(body),
-            );
-            let (body, lines) = (
-                body.to_owned(),
-                (first_line..).take(body.lines().count()).collect(),
-            );
+            let title = matter.raw("title").unwrap_or_default().into();
+            let body = matter.raw("markdown").unwrap_or(body);
+            let lines = (first_line..).take(body.lines().count()).collect();
+            let body = body.to_owned();
             return Ok(Self {
                 path: path.into(),
                 matter,

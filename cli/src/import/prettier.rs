@@ -13,7 +13,9 @@ pub fn restore_bold(body: &str) -> (String, Vec<usize>) {
         Regex::new(r"\\\*\\\*([^*\\\s][^*\\\n]*[。：！？；，）”」])(\n[ >]*)?\\\*\\\*(\p{Han})")
             .expect("the pattern is valid")
     });
-    let (code, mut lines, mut counted) = (LazyLock::new(|| Code::of(body)), Vec::new(), 0);
+    let code = LazyLock::new(|| Code::of(body));
+    let mut lines = Vec::new();
+    let mut counted = 0;
     let restored = ESCAPED.replace_all(body, |found: &regex::Captures<'_>| {
         let start = found.get_match().start();
         if code.holds(start) {

@@ -50,7 +50,9 @@ fn article(
     report: &mut Report,
 ) -> Result<Option<Article>, Vec<Note>> {
     files.sort_by_key(|file| file.locale.is_none());
-    let (mut pages, mut claimed, mut faults) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let mut pages = BTreeMap::new();
+    let mut claimed = BTreeMap::new();
+    let mut faults = Vec::new();
     for File { path, locale } in files {
         let page = Page::read(&folder.root.join(&path), &path, &mut report.problems);
         let free: Vec<_> = locales

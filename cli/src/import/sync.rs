@@ -146,10 +146,8 @@ impl Sync<'_> {
             article,
             ..
         } = *self;
-        let (read, exported) = (
-            digest(&draft),
-            article.stated("exported").map(|(_, digest)| digest),
-        );
+        let read = digest(&draft);
+        let exported = article.stated("exported").map(|(_, digest)| digest);
         let found = client.article(&article.slug).await?;
         if exported.is_none() {
             name_topic(
@@ -174,7 +172,8 @@ impl Sync<'_> {
             .as_ref()
             .zip(theirs)
             .map_or(Action::Created, |(found, theirs)| {
-                let (theirs, left) = (digest(&theirs), |name| found.annotations.get(name));
+                let theirs = digest(&theirs);
+                let left = |name| found.annotations.get(name);
                 let files = Since {
                     import: left(READ) == Some(&read),
                     export: exported == Some(&read),
@@ -209,14 +208,15 @@ impl Sync<'_> {
             Action::Kept => return Ok(()),
             Action::Unchanged => {}
             _ if options.dry_run => {
-                (found.draft_revision, found.rolled_back) = (found.draft_revision + 1, false)
+                found.draft_revision = found.draft_revision + 1;
+                found.rolled_back = false;
             }
             _ => {
                 upload(client, article).await?;
                 let mut annotations: BTreeMap<_, _> = found.annotations.clone();
                 annotations.extend([(READ.into(), read), (SAVED.into(), digest(&draft))]);
-                let (slug, expected_draft_revision) =
-                    (outcome.slug.clone(), Some(found.draft_revision));
+                let slug = outcome.slug.clone();
+                let expected_draft_revision = Some(found.draft_revision);
                 let request = pb::SaveDraftRequest {
                     slug,
                     expected_draft_revision,
@@ -225,7 +225,8 @@ impl Sync<'_> {
                     ..Default::default()
                 };
                 found.draft_revision = send!(client, draft.save_draft(request))?.draft_revision;
-                (found.rolled_back, outcome.saved) = (false, true);
+                found.rolled_back = false;
+                outcome.saved = true;
             }
         }
         let is_due = self.is_due(&found);
@@ -233,8 +234,8 @@ impl Sync<'_> {
             self.check(&outcome.slug).await?;
         }
         if is_due && !options.dry_run {
-            let (expected_draft_revision, expected_state_revision) =
-                (Some(found.draft_revision), Some(found.state_revision));
+            let expected_draft_revision = Some(found.draft_revision);
+            let expected_state_revision = Some(found.state_revision);
             send!(
                 client,
                 publish.publish(pb::PublishRequest {
@@ -361,17 +362,15 @@ mod tests {
 
     #[test]
     fn only_an_unedited_draft_is_replaced() {
-        let (changed, imported, exported) = (
-            Since::default(),
-            Since {
-                import: true,
-                export: false,
-            },
-            Since {
-                import: false,
-                export: true,
-            },
-        );
+        let changed = Since::default();
+        let imported = Since {
+            import: true,
+            export: false,
+        };
+        let exported = Since {
+            import: false,
+            export: true,
+        };
         for (files, server, expected) in [
             (changed, imported, Action::Updated),
             (changed, exported, Action::Updated),

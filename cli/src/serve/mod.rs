@@ -78,10 +78,8 @@ pub async fn start(
     details: Details,
 ) -> anyhow::Result<Server> {
     roles.check(&common, &settings)?;
-    let (signal, telemetry) = (
-        on_signal()?,
-        Telemetry::start(&roles.service_name(), &settings)?,
-    );
+    let signal = on_signal()?;
+    let telemetry = Telemetry::start(&roles.service_name(), &settings)?;
     let public = roles
         .has(Role::Gateway)
         .then(|| Listener::bind("--listen", settings.listen))
@@ -98,7 +96,8 @@ pub async fn start(
         .use_grpc()
         .then(|| Listener::bind("--grpc-listen", settings.grpc_listen))
         .transpose()?;
-    let ((own, connections), tls) = (Peer::own(), tls::server(&common, &settings)?);
+    let (own, connections) = Peer::own();
+    let tls = tls::server(&common, &settings)?;
     if let Some(rpc) = rpc.as_mut().filter(|_| tls.is_some()) {
         rpc.url = rpc.url.replace("http:", "https:");
     }
@@ -134,16 +133,16 @@ pub async fn start(
         .map(|admin| admin.url.clone())
         .unwrap_or_default();
 
-    let (mut http, mut grpc, commits) = (Stage::default(), Stage::default(), TaskTracker::new());
+    let mut http = Stage::default();
+    let mut grpc = Stage::default();
+    let commits = TaskTracker::new();
     if let Some(rpc) = rpc {
-        let (services, entrances) = (
-            roles::services(&parts, &mut grpc, &commits)?,
-            Entrances {
-                listener: rpc.socket,
-                tls,
-                own: connections,
-            },
-        );
+        let services = roles::services(&parts, &mut grpc, &commits)?;
+        let entrances = Entrances {
+            listener: rpc.socket,
+            tls,
+            own: connections,
+        };
         grpc.tasks.spawn(services.serve(
             entrances,
             parts.settings.max_in_flight.into(),

@@ -91,14 +91,12 @@ impl Parts {
             .map_or(listening, |url| url.origin().ascii_serialization());
         let site = Arc::new(details.site(base_url, &settings)?);
 
-        let (store, mut token) = (
-            if roles.use_store() {
-                Some(open_store(&common, &settings, Store::sqlite).await?)
-            } else {
-                None
-            },
-            common.token.clone(),
-        );
+        let store = if roles.use_store() {
+            Some(open_store(&common, &settings, Store::sqlite).await?)
+        } else {
+            None
+        };
+        let mut token = common.token.clone();
         if store.is_some() && settings.mongo_url.is_none() {
             token = Some(token.map_or_else(|| token::read_or_make(&common.data_dir), Ok)?);
         }

@@ -30,7 +30,8 @@ pub fn services(
     stage: &mut Stage,
     commits: &TaskTracker,
 ) -> anyhow::Result<Services> {
-    let (mut services, site) = (Services::default(), || parts.site.clone());
+    let mut services = Services::default();
+    let site = || parts.site.clone();
     let mut tokens = Tokens::default();
     if parts.roles.has(Role::Draft) || parts.roles.has(Role::Publish) {
         let sources = TokenSources::new(parts.token.clone(), &parts.common, &parts.settings);
@@ -103,7 +104,8 @@ fn publisher(
         .peer(Role::Renderer, common.renderer_url.as_ref())?
         .context("there is no renderer")?
         .renderer();
-    let (archive, Store { articles, log, .. }) = (store.archive(), store);
+    let archive = store.archive();
+    let Store { articles, log, .. } = store;
     Ok(Publisher {
         site: site.clone(),
         articles,
@@ -127,10 +129,8 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
         .peer(Role::Reader, common.reader_url.as_ref())?
         .context("there is no reader")?
         .reader();
-    let (max_in_flight, is_purged) = (
-        settings.max_in_flight.into(),
-        !details.purge_targets(settings).is_empty(),
-    );
+    let max_in_flight = settings.max_in_flight.into();
+    let is_purged = !details.purge_targets(settings).is_empty();
     let public = PublicSettings {
         cache_bytes: u64::from(settings.cache_mib) << 20,
         cache_max_age: settings.cache_max_age,

@@ -217,10 +217,8 @@ async fn upload(
     State(backends): State<Backends>,
     request: Request,
 ) -> Answer<pb::UploadMediaResponse> {
-    let (mut client, sha256) = (
-        as_caller(&backends.draft, &request)?.draft(),
-        segment(&request, 3),
-    );
+    let mut client = as_caller(&backends.draft, &request)?.draft();
+    let sha256 = segment(&request, 3);
     let content = json::bytes(request.into_body(), "content", limits::MEDIA)
         .await?
         .into();

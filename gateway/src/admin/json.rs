@@ -28,10 +28,8 @@ impl<P: Into<Problem>> From<P> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let (status, media_type) = (
-            self.0.http_status(),
-            [(header::CONTENT_TYPE, "application/problem+json")],
-        );
+        let status = self.0.http_status();
+        let media_type = [(header::CONTENT_TYPE, "application/problem+json")];
         let mut response = (status, media_type, self.0.to_json().to_string()).into_response();
         if self.0.should_repeat() {
             response
@@ -52,7 +50,9 @@ pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failu
         field,
         body.size_hint().lower().try_into().unwrap_or(usize::MAX),
     )?;
-    let (mut read, mut taken, mut frames) = (Vec::new(), Vec::new(), body.into_data_stream());
+    let mut read = Vec::new();
+    let mut taken = Vec::new();
+    let mut frames = body.into_data_stream();
     while let Some(frame) = frames.next().await {
         read.extend_from_slice(
             &frame.map_err(|_| Violation::new(field, "malformed", "ended early"))?,

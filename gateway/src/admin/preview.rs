@@ -42,10 +42,8 @@ async fn render(
     request: pb::PreviewRequest,
     query: String,
 ) -> Result<(String, pb::PreviewResponse), Problem> {
-    let (mut found, theme) = (
-        call(publish.publish().preview(request)).await?,
-        backends.theme.clone(),
-    );
+    let mut found = call(publish.publish().preview(request)).await?;
+    let theme = backends.theme.clone();
     let made = compute(move || {
         theme
             .preview(locale, &mut found, &query)
@@ -64,7 +62,8 @@ fn locale(backends: &Backends, request: &Request) -> Result<usize, Failure> {
 }
 
 async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
-    let (locale, slug) = (locale(&backends, &request)?, segment(&request, 3));
+    let locale = locale(&backends, &request)?;
+    let slug = segment(&request, 3);
     let link = request
         .uri()
         .query()
@@ -134,11 +133,9 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
 }
 
 async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
-    let (caller, locale, slug) = (
-        as_caller(&backends.publish, &request)?,
-        locale(&backends, &request)?,
-        segment(&request, 3),
-    );
+    let caller = as_caller(&backends.publish, &request)?;
+    let locale = locale(&backends, &request)?;
+    let slug = segment(&request, 3);
     let request = pb::PreviewRequest {
         slug,
         ..message(request).await?

@@ -24,7 +24,8 @@ impl Filler {
     pub async fn fill(&self, key: &Key, tag: &Tag) -> Result<(Content, Option<Version>), Absent> {
         // A read loses only to a newer release, so more than this means a storm of them.
         const READS: usize = 4;
-        let (mut behind_at, mut reads) = (None, 0);
+        let mut behind_at = None;
+        let mut reads = 0;
         loop {
             // The version is read before the snapshot, never after.
             let mark = self.cache.mark(tag).await.ok();
@@ -70,7 +71,8 @@ impl Filler {
     }
 
     fn shared_key(&self, key: &Key, mark: Mark) -> Option<String> {
-        let (bundle, name) = (&self.pages.theme.bundle, key.shared_name()?);
+        let bundle = &self.pages.theme.bundle;
+        let name = key.shared_name()?;
         Some(format!(
             "diptych:page:{bundle}:{}.{}:{name}",
             mark.version.epoch, mark.changed_at

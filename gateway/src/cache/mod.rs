@@ -167,7 +167,8 @@ impl PageCache {
             outcome,
         };
         flights.insert(key.clone(), flight.clone());
-        let (this, key) = (self.clone(), key.clone());
+        let this = self.clone();
+        let key = key.clone();
         tokio::spawn(async move {
             let outcome = this.fill(&key).await.map(Arc::new);
             if let Some(entry) = outcome
@@ -192,10 +193,8 @@ impl PageCache {
             });
         };
         let (content, version) = self.filler.fill(key, &tag).await?;
-        let (caching, expires) = (
-            self.settings.until_purged(vec![tag.clone()]),
-            content.expires,
-        );
+        let caching = self.settings.until_purged(vec![tag.clone()]);
+        let expires = content.expires;
         let life = version.map_or(Life::Once, |made_at| Life::Until {
             tag,
             made_at,

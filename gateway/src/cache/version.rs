@@ -28,7 +28,10 @@ impl Ledger {
     fn record(&mut self, Changes { version, tags }: Changes) {
         match tags.filter(|_| self.changed_at.len() < MAX_TAGS) {
             Some(tags) => self.changed_at.extend(tags),
-            None => (self.floor, self.changed_at) = (version.counter, HashMap::new()),
+            None => {
+                self.floor = version.counter;
+                self.changed_at = HashMap::new();
+            }
         }
         self.version = version;
     }
@@ -47,8 +50,8 @@ pub struct Versions {
 
 impl Versions {
     pub fn new(cache: Arc<dyn Cache>) -> Self {
-        let ((waiting, queue), ledger) =
-            (mpsc::channel(MAX_WAITING), Arc::<RwLock<Ledger>>::default());
+        let (waiting, queue) = mpsc::channel(MAX_WAITING);
+        let ledger = Arc::<RwLock<Ledger>>::default();
         tokio::spawn(read_for(queue, cache.clone(), ledger.clone()));
         Self {
             cache,
@@ -110,7 +113,9 @@ mod tests {
     #[test]
     fn a_page_is_current_until_its_tag_changes_or_something_is_missed() {
         let at = |epoch, counter| Version { epoch, counter };
-        let (mut ledger, changed, other) = (Ledger::default(), Tag::lists(), Tag::site());
+        let mut ledger = Ledger::default();
+        let changed = Tag::lists();
+        let other = Tag::site();
         ledger.record(Changes {
             version: at(1, 3),
             tags: None,

@@ -74,10 +74,8 @@ impl Pages {
                 self.list(*locale, request, *form).await?
             }
             Key::Feed { locale } => {
-                let (locale, found) = (
-                    *locale,
-                    self.articles(self.newest(*locale, FEED_SIZE)).await?,
-                );
+                let found = self.articles(self.newest(*locale, FEED_SIZE)).await?;
+                let locale = *locale;
                 self.work(locale, move |theme| {
                     Ok(Content::new(
                         StatusCode::OK,
@@ -88,11 +86,9 @@ impl Pages {
                 .await?
             }
             Key::Outline => {
-                let (lists, theme) = (
-                    (0..self.site.locales.len())
-                        .map(|locale| self.articles(self.newest(locale, OUTLINE_SIZE))),
-                    self.theme.clone(),
-                );
+                let lists = (0..self.site.locales.len())
+                    .map(|locale| self.articles(self.newest(locale, OUTLINE_SIZE)));
+                let theme = self.theme.clone();
                 let lists = try_join_all(lists).await?;
                 work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.outline(&lists)?))).await?
             }
@@ -101,11 +97,9 @@ impl Pages {
                     part: *part,
                     parts: *of,
                 };
-                let (found, site, whole) = (
-                    call(self.reader.clone().get_sitemap(request)).await?,
-                    self.site.clone(),
-                    *of == 0,
-                );
+                let found = call(self.reader.clone().get_sitemap(request)).await?;
+                let site = self.site.clone();
+                let whole = *of == 0;
                 work(move || {
                     Ok(Content::new(
                         StatusCode::OK,
@@ -146,10 +140,8 @@ impl Pages {
             locale: self.site.locales[locale].code.clone(),
         };
         let found = call(self.reader.clone().get_published(request)).await?;
-        let (state_revision, is_live) = (
-            found.state_revision,
-            found.state == State::Published.as_str(),
-        );
+        let state_revision = found.state_revision;
+        let is_live = found.state == State::Published.as_str();
         let content = self.work(locale, move |theme| match form {
             _ if !is_live => error(theme, locale, form, StatusCode::GONE),
             Form::Html => Ok(Content::new(

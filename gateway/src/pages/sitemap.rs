@@ -8,7 +8,8 @@ const NAMESPACE: &str = r#"xmlns="http://www.sitemaps.org/schemas/sitemap/0.9""#
 
 /// Asked for the `whole` of a large sitemap, this is its index.
 pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: bool) -> String {
-    let (base, parts) = (&site.base_url, found.parts);
+    let base = &site.base_url;
+    let parts = found.parts;
     if whole && parts > 1 {
         let part =
             |part| format!("<sitemap><loc>{base}/sitemap-{part}-of-{parts}.xml</loc></sitemap>\n");

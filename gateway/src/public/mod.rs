@@ -118,11 +118,9 @@ impl Public {
     }
 
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        let (shared, bundle, this) = (
-            self.shared.clone(),
-            self.pages.theme.bundle.clone(),
-            Arc::new(self),
-        );
+        let shared = self.shared.clone();
+        let bundle = self.pages.theme.bundle.clone();
+        let this = Arc::new(self);
         let cache_up = this.meters.cache_up.clone();
         // From this the publish role learns when to purge the CDNs of pages with the old look.
         let announce = async {
@@ -132,7 +130,8 @@ impl Public {
             }
         };
         let service = hyper::service::service_fn(move |request: http::Request<_>| {
-            let (this, (request, _)) = (this.clone(), request.into_parts());
+            let this = this.clone();
+            let (request, _) = request.into_parts();
             async move {
                 let arrived = Instant::now();
                 let answer = this.answer(&request, arrived + CALL_DEADLINE).await;

@@ -43,7 +43,8 @@ pub fn respond(page: &Page, request: &HeaderMap) -> Response<Full<Bytes>> {
             .headers_mut()
             .insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
     }
-    (*response.status_mut(), *response.body_mut()) = (page.status, Full::new(body.clone()));
+    *response.status_mut() = page.status;
+    *response.body_mut() = Full::new(body.clone());
     response
 }
 

@@ -72,7 +72,8 @@ fn slug_in(query: Option<&str>, name: &str) -> Option<Option<Slug>> {
 fn api(site: &Site, rest: &str, query: Option<&str>) -> Option<Route> {
     const MAX_SIZE: u32 = 200;
     let (code, rest) = rest.split_once("/articles")?;
-    let (locale, form) = (site.place(code)?, Form::Json);
+    let locale = site.place(code)?;
+    let form = Form::Json;
     if !rest.is_empty() {
         return Some(Route::Page(Key::Article {
             locale,

@@ -30,7 +30,8 @@ pub const BUILT_IN: [(&str, &str); 11] = built_in!(
 /// By path, with `/` between its parts. Hidden files are left out.
 pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
     ensure!(folder.is_dir(), "it is not a folder");
-    let (mut files, mut size) = (BTreeMap::new(), 0);
+    let mut files = BTreeMap::new();
+    let mut size = 0;
     // Kubernetes mounts a ConfigMap's files as links.
     let walk = WalkDir::new(folder)
         .follow_links(true)

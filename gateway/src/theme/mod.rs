@@ -75,8 +75,9 @@ impl Theme {
         );
         let bundle = Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].to_owned();
 
-        let (mut templates, mut assets, mut strings) =
-            (environment(), HashMap::new(), Vec::<Strings>::new());
+        let mut templates = environment();
+        let mut assets = HashMap::new();
+        let mut strings = Vec::<Strings>::new();
         for (name, bytes) in all() {
             if let Some(template) = name.strip_prefix("templates/") {
                 let source = files::text(name, bytes)?;
@@ -119,7 +120,8 @@ impl Theme {
         }
         strings.push(look.strings.clone());
         let shared = |locale: &Locale| {
-            let (code, logo) = (locale.code.as_str(), look.logo.get(&locale.code));
+            let code = locale.code.as_str();
+            let logo = look.logo.get(&locale.code);
             let mut text = BTreeMap::new();
             for language in ["en", locale.language(), code] {
                 text.extend(

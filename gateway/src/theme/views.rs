@@ -25,10 +25,8 @@ impl Theme {
         found: &mut pb::PreviewResponse,
         query: &str,
     ) -> anyhow::Result<String> {
-        let (code, mut draft) = (
-            &self.site.locales[locale].code,
-            found.draft.take().unwrap_or_default(),
-        );
+        let code = &self.site.locales[locale].code;
+        let mut draft = found.draft.take().unwrap_or_default();
         let pb::Edition {
             title,
             description,
@@ -37,7 +35,8 @@ impl Theme {
         } = draft.editions.remove(code).unwrap_or_default();
         // Only a publish refuses the others.
         sources.retain(|source| diptych_article::validate::is_web_url(&source.url));
-        let (slug, body) = (found.slug.clone(), found.bodies.remove(code));
+        let slug = found.slug.clone();
+        let body = found.bodies.remove(code);
         let editions = self.editions(
             locale,
             |_| true,
@@ -65,10 +64,8 @@ impl Theme {
         mut article: pb::GetPublishedResponse,
         more: Value,
     ) -> anyhow::Result<String> {
-        let (body, _) = (
-            article.body.take().unwrap_or_default(),
-            std::mem::take(&mut article.state_revision),
-        );
+        let body = article.body.take().unwrap_or_default();
+        let _ = std::mem::take(&mut article.state_revision);
         let outline: Vec<_> = body
             .headings
             .iter()

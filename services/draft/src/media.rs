@@ -68,7 +68,8 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
 /// As a browser shows it: a phone stores an upright photograph on its side, with a note to turn it.
 fn pixels(content: &[u8]) -> Option<(u32, u32)> {
     let size = imagesize::blob_size(content).ok()?;
-    let (width, height) = (size.width.try_into().ok()?, size.height.try_into().ok()?);
+    let width = size.width.try_into().ok()?;
+    let height = size.height.try_into().ok()?;
     let exif = exif::Reader::new()
         .read_from_container(&mut std::io::Cursor::new(content))
         .ok();

@@ -19,10 +19,8 @@ async fn main() -> anyhow::Result<()> {
         bail!("usage: followers URL FOLLOWERS CURSOR")
     };
     let token = env::var("DIPTYCH_TOKEN").context("DIPTYCH_TOKEN")?;
-    let (peer, followers) = (
-        Peer::new(&url.parse()?, &Default::default())?.with_token(&token)?,
-        fs::read_to_string(followers)?,
-    );
+    let peer = Peer::new(&url.parse()?, &Default::default())?.with_token(&token)?;
+    let followers = fs::read_to_string(followers)?;
     loop {
         match follow(&peer, &followers, cursor)
             .await

@@ -22,7 +22,8 @@ pub type Spans = Vec<(Kind, String)>;
 
 /// The fields that differ, by path.
 pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
-    let (mut sides, deadline) = (BTreeMap::<_, [String; 2]>::new(), Instant::now() + BUDGET);
+    let mut sides = BTreeMap::<_, [String; 2]>::new();
+    let deadline = Instant::now() + BUDGET;
     for (side, draft) in [old, new].into_iter().enumerate() {
         for (field, text) in fields(draft) {
             sides.entry(field).or_default()[side] = text;

@@ -39,10 +39,8 @@ impl Publisher {
         key: &str,
         command: Command,
     ) -> Result<Outcome, Failure> {
-        let (slug, key) = (
-            Slug::parse("slug", slug)?,
-            optional("idempotencyKey", key, IdempotencyKey::parse)?,
-        );
+        let slug = Slug::parse("slug", slug)?;
+        let key = optional("idempotencyKey", key, IdempotencyKey::parse)?;
         self.transition(Attempt {
             slug,
             command,
@@ -163,10 +161,8 @@ impl PublishService for Publisher {
     ) -> Reply<pb::ListSchedulesResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
-            let (size, after) = (
-                PageSize::new(request.page_size),
-                optional("pageToken", &request.page_token, Slug::parse)?,
-            );
+            let size = PageSize::new(request.page_size);
+            let after = optional("pageToken", &request.page_token, Slug::parse)?;
             let filter = ArticleFilter {
                 only: Some(Only::Scheduled),
                 after,
@@ -194,10 +190,8 @@ impl PublishService for Publisher {
     ) -> Reply<pb::RestoreDraftResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
-            let (slug, from) = (
-                Slug::parse("slug", &request.slug)?,
-                required("stateRevision", request.state_revision)?,
-            );
+            let slug = Slug::parse("slug", &request.slug)?;
+            let from = required("stateRevision", request.state_revision)?;
             let article = self
                 .restore(
                     &slug,
@@ -217,8 +211,8 @@ impl PublishService for Publisher {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let article = self.named(&request.slug).await?;
-            let (draft_revision, state_revision) =
-                (article.head.draft_revision, article.head.state_revision);
+            let draft_revision = article.head.draft_revision;
+            let state_revision = article.head.state_revision;
             let old = self
                 .text_at(&article, request.from.unwrap_or(state_revision))
                 .await?
@@ -250,8 +244,8 @@ impl PublishService for Publisher {
                     let review = self
                         .preview_draft(&slug, request.draft.map(FromWire::to_model))
                         .await?;
-                    (response.violations, response.warnings) =
-                        (review.violations.to_wire(), review.warnings.to_wire());
+                    response.violations = review.violations.to_wire();
+                    response.warnings = review.warnings.to_wire();
                     (slug, review.snapshot)
                 }
             };
@@ -272,10 +266,8 @@ impl PublishService for Publisher {
     ) -> Reply<pb::CreatePreviewLinkResponse> {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Write)?;
-            let (slug, revision) = (
-                Slug::parse("slug", &request.slug)?,
-                required("expectedDraftRevision", request.expected_draft_revision)?,
-            );
+            let slug = Slug::parse("slug", &request.slug)?;
+            let revision = required("expectedDraftRevision", request.expected_draft_revision)?;
             let (token, expires) = self
                 .make_link(&caller, &slug, revision, request.lifetime_seconds)
                 .await?;
@@ -368,10 +360,8 @@ impl PublishService for Publisher {
                 text.parse()
                     .map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
             };
-            let (below, size) = (
-                optional("pageToken", &request.page_token, token)?,
-                PageSize::new(request.page_size),
-            );
+            let below = optional("pageToken", &request.page_token, token)?;
+            let size = PageSize::new(request.page_size);
             let found = self
                 .history(
                     &self.named(&request.slug).await?,
@@ -427,7 +417,8 @@ impl PublishService for Publisher {
             };
             let start = optional("cursor", &request.get_ref().cursor, Cursor::parse)?
                 .map_or(without_cursor, Start::After);
-            let (entries, site) = (self.outbox.watch(start).await?, self.site.clone());
+            let entries = self.outbox.watch(start).await?;
+            let site = self.site.clone();
             Ok(entries
                 .map_ok(move |entry| watched(&site, entry))
                 .map_err(|failure| Problem::from(failure).into())

@@ -65,7 +65,8 @@ pub fn release(event: Event) -> pb::Release {
 }
 
 pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsResponse {
-    let (cursor, event) = (Cursor::of(&entry).to_string(), entry.event);
+    let cursor = Cursor::of(&entry).to_string();
+    let event = entry.event;
     pb::WatchEventsResponse {
         cursor,
         r#type: event.kind.name().into(),

@@ -49,10 +49,8 @@ impl Publisher {
         if article.head.draft_revision != revision {
             return Err(Failure::DraftRevisionStale(article.head));
         }
-        let ((_, packed), expires) = (
-            pack(self.review(&article.draft).await?.snapshot).await?,
-            Timestamp::now() + lifetime,
-        );
+        let (_, packed) = pack(self.review(&article.draft).await?.snapshot).await?;
+        let expires = Timestamp::now() + lifetime;
         let scope = format!("{slug}_{}_{}", article.editing.deleted_in, packed.digest);
         self.archive.keep_until(packed, expires).await?;
         Ok((caller.link(&scope, expires), expires))

@@ -40,7 +40,9 @@ impl RendererService for Renderer {
             );
             let jobs = self.site.locales.iter().filter_map(|locale: &Locale| {
                 let source = draft.editions.remove(&locale.code)?.markdown;
-                let (site, locale, media) = (self.site.clone(), locale.clone(), media.clone());
+                let site = self.site.clone();
+                let locale = locale.clone();
+                let media = media.clone();
                 Some(compute(move || {
                     let rendered = markdown::render(
                         &source,

@@ -200,12 +200,10 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
                 .insert((release.state, release.at));
         }
     }
-    let (mut acknowledged, mut served, mut writes, mut reads) = (
-        Floor::default(),
-        Floor::default(),
-        article.writes.clone(),
-        article.reads.clone(),
-    );
+    let mut acknowledged = Floor::default();
+    let mut served = Floor::default();
+    let mut writes = article.writes.clone();
+    let mut reads = article.reads.clone();
     writes.sort_by_key(|write| write.end);
     reads.sort_by_key(|read| read.end);
     for write in writes {

@@ -54,13 +54,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn start() -> Self {
-        let (mongo, mut mongo_links, mut redis, mut redis_links, mut sentinels) = (
-            Mongo::members().await,
-            Vec::new(),
-            Vec::new(),
-            Vec::<Proxy>::new(),
-            Vec::new(),
-        );
+        let mongo = Mongo::members().await;
+        let mut mongo_links = Vec::new();
+        let mut redis = Vec::new();
+        let mut redis_links = Vec::<Proxy>::new();
+        let mut sentinels = Vec::new();
         for member in &mongo {
             mongo_links.push(Proxy::to(member.port).await);
         }
@@ -120,7 +118,8 @@ impl Cluster {
     /// Which server is the one primary that every Sentinel names, and how often that has changed.
     async fn redis_primary(&self) -> (usize, u64) {
         eventually("Redis has one primary", 120, async || {
-            let (mut named, mut roles) = (Vec::new(), Vec::new());
+            let mut named = Vec::new();
+            let mut roles = Vec::new();
             for sentinel in &self.sentinels {
                 let about: std::collections::HashMap<String, String> =
                     sentinel.attempt("SENTINEL MASTER main").await.ok()?;
@@ -181,16 +180,12 @@ impl Cluster {
 
     /// One fault, from its start until the system has recovered.
     pub async fn harm(&mut self, (harm, target): (Harm, Target), random: &mut StdRng) -> Fault {
-        let (lasts, one, is_primary) = (
-            Duration::from_millis(random.random_range(200..3500)),
-            random.random_range(0..2),
-            random.random_ratio(2, 3),
-        );
-        let (mongo_primary, (redis_primary, failovers), start) = (
-            Mongo::primary(&self.mongo).await,
-            self.redis_primary().await,
-            now(),
-        );
+        let lasts = Duration::from_millis(random.random_range(200..3500));
+        let one = random.random_range(0..2);
+        let is_primary = random.random_ratio(2, 3);
+        let mongo_primary = Mongo::primary(&self.mongo).await;
+        let (redis_primary, failovers) = self.redis_primary().await;
+        let start = now();
         match (harm, target) {
             (Harm::StepDown, _) => {
                 let step_down =
@@ -241,10 +236,8 @@ impl Cluster {
                 service.replicas[one].ready().await;
             }
         }
-        let (failed_over, is_of_redis) = (
-            self.recovered().await != failovers,
-            matches!(target, Target::Redis),
-        );
+        let failed_over = self.recovered().await != failovers;
+        let is_of_redis = matches!(target, Target::Redis);
         if failed_over {
             // Each client asks the Sentinels once a second.
             tokio::time::sleep(Duration::from_secs(2)).await;

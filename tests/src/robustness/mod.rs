@@ -29,11 +29,9 @@ const READERS: u64 = 3;
 
 /// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
 pub async fn run(seed: u64, transitions: u64, faults: usize) {
-    let (mut cluster, started, is_over) = (
-        Cluster::start().await,
-        std::time::Instant::now(),
-        AtomicBool::new(false),
-    );
+    let mut cluster = Cluster::start().await;
+    let started = std::time::Instant::now();
+    let is_over = AtomicBool::new(false);
     let gateways = cluster
         .fleet
         .gateways()
@@ -47,8 +45,9 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         transitions: 0.into(),
     };
     let harming = async {
-        let (mut random, mut deck, mut made) =
-            (StdRng::seed_from_u64(seed), Vec::new(), Vec::new());
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut deck = Vec::new();
+        let mut made = Vec::new();
         while made.len() < faults || workload.transitions.load(Relaxed) < transitions {
             assert!(made.len() < 3 * faults, "too few commands go through");
             if deck.is_empty() {
@@ -112,10 +111,8 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
 }
 
 fn summary(History { articles, faults }: &History) -> String {
-    let (writes, reads) = (
-        articles.iter().flat_map(|article| &article.writes),
-        articles.iter().flat_map(|article| &article.reads),
-    );
+    let writes = articles.iter().flat_map(|article| &article.writes);
+    let reads = articles.iter().flat_map(|article| &article.reads);
     format!(
         "{} transitions; {} faults of {} kinds, {} with a Redis failover; {} writes, {} with an unknown outcome; {} reads, {} failed",
         articles

@@ -44,7 +44,8 @@ fn outcome(answer: Option<Answer>) -> Outcome {
     let Some(answer) = answer else {
         return Outcome::Unknown;
     };
-    let (body, is_fresh) = (answer.json(), answer.status == 200);
+    let body = answer.json();
+    let is_fresh = answer.status == 200;
     match (
         body["committedStateRevision"].as_u64(),
         body["stateCommitted"].as_bool(),
@@ -118,17 +119,14 @@ impl Workload {
                 json!({ "toStateRevision": to, "expectedStateRevision": state }),
             ),
         };
-        let (request, start) = (
-            self.request(gateway, method, &format!("articles/a{article}/{path}"))
-                .header("idempotency-key", key)
-                .json(&body),
-            now(),
-        );
+        let request = self
+            .request(gateway, method, &format!("articles/a{article}/{path}"))
+            .header("idempotency-key", key)
+            .json(&body);
+        let start = now();
         let answer = Answer::attempt(request).await.ok();
-        let (should_repeat, outcome) = (
-            answer.as_ref().is_none_or(|answer| answer.status == 503),
-            outcome(answer),
-        );
+        let should_repeat = answer.as_ref().is_none_or(|answer| answer.status == 503);
+        let outcome = outcome(answer);
         if matches!(outcome, Outcome::Committed { state, replayed: false, .. } if command.state() != Some(state))
         {
             self.transitions.fetch_add(1, Relaxed);
@@ -155,7 +153,8 @@ impl Workload {
         .json();
         let [draft, published, state] = ["draftRevision", "publishedRevision", "stateRevision"]
             .map(|name| found[name].as_u64().unwrap_or(0));
-        let (saw, is_live) = (marks(&found), found["state"] == "published");
+        let saw = marks(&found);
+        let is_live = found["state"] == "published";
         let save = |side| Command::Save {
             expected: draft,
             side,
@@ -177,7 +176,8 @@ impl Workload {
 
     /// Ends after the step in which `is_over` comes to hold.
     pub async fn edit(&self, seed: u64, is_over: impl Fn() -> bool) {
-        let (mut random, mut held) = (StdRng::seed_from_u64(seed), Vec::new());
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut held = Vec::new();
         while !is_over() {
             let article = random.random_range(0..self.articles.len());
             let Some(command) = self.choose(article, &mut random).await else {
@@ -218,13 +218,11 @@ impl Workload {
     }
 
     pub async fn look(&self, gateway: usize, article: usize, side: usize, prefix: &str) {
-        let (request, start) = (
-            self.gateways[gateway][1].request(
-                "GET",
-                &format!("{prefix}/{}/articles/a{article}", LOCALES[side]),
-            ),
-            now(),
+        let request = self.gateways[gateway][1].request(
+            "GET",
+            &format!("{prefix}/{}/articles/a{article}", LOCALES[side]),
         );
+        let start = now();
         let seen = match Answer::attempt(request).await {
             Ok(page) if page.status == 200 => Seen::Text {
                 side,
@@ -265,12 +263,10 @@ impl Workload {
 
     /// Fills in how the article ended up.
     pub async fn conclude(&self, article: usize, delivered: &[(String, Value)]) {
-        let (settled, path, mut releases, mut token) = (
-            now(),
-            format!("articles/a{article}"),
-            Vec::new(),
-            String::new(),
-        );
+        let settled = now();
+        let path = format!("articles/a{article}");
+        let mut releases = Vec::new();
+        let mut token = String::new();
         for (gateway, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             self.look(gateway, article, side, "").await;
         }
@@ -302,7 +298,8 @@ impl Workload {
             }
         }
         releases.reverse();
-        let (draft, slug) = (marks(&self.get(&path).await), format!("a{article}"));
+        let draft = marks(&self.get(&path).await);
+        let slug = format!("a{article}");
         let delivered = delivered
             .iter()
             .filter(|(_, event)| event["data"]["slug"] == *slug)

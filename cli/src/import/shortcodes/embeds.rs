@@ -39,10 +39,8 @@ fn destination(url: &str) -> String {
 
 pub fn shape(tag: &Tag<'_>, _: &Params<'_>) -> Option<Shape> {
     if tag.name == "figure" {
-        let (source, caption) = (
-            tag.argument(&["src"], 0)?,
-            tag.named(&["caption", "title"]).unwrap_or_default(),
-        );
+        let source = tag.argument(&["src"], 0)?;
+        let caption = tag.named(&["caption", "title"]).unwrap_or_default();
         let alt = escape(tag.named(&["alt"]).unwrap_or(caption));
         return Some(Shape::Text(
             format!("![{alt}]({}) {caption}", destination(source))

@@ -51,13 +51,11 @@ impl Lines {
         match self.resume {
             Some(_) if is_blank(text) => {}
             Some(indent) => {
-                (*last, self.resume) = (
-                    (
-                        " ".repeat(indent) + text.trim_start(),
-                        origin.unwrap_or(last.1),
-                    ),
-                    None,
-                )
+                *last = (
+                    " ".repeat(indent) + text.trim_start(),
+                    origin.unwrap_or(last.1),
+                );
+                self.resume = None;
             }
             None => last.0.push_str(text),
         }

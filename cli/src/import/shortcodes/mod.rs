@@ -49,7 +49,8 @@ pub struct Converted {
 
 pub fn convert(body: &str, first_line: usize, params: &Params<'_>) -> Converted {
     let line_ends = body.match_indices('\n').map(|(at, _)| at).collect();
-    let (tags, warnings) = (tags::find(body), Vec::new());
+    let tags = tags::find(body);
+    let warnings = Vec::new();
     let mut converter = Converter {
         body,
         tags: &tags,
@@ -84,11 +85,13 @@ impl Converter<'_, '_> {
 
     /// Converts a part of the body, in which these of the tags lie.
     fn convert(&mut self, part: Range<usize>, tags: Range<usize>, depth: usize) -> Lines {
-        let (mut out, mut copied, mut next) =
-            (Lines::new(self.line(part.start)), part.start, tags.start);
+        let mut out = Lines::new(self.line(part.start));
+        let mut copied = part.start;
+        let mut next = tags.start;
         while let Some(tag) = self.tags[..tags.end].get(next) {
             out.text(&self.body[copied..tag.span.start], self.line(copied));
-            (copied, next) = (tag.span.end, next + 1);
+            copied = tag.span.end;
+            next = next + 1;
             let line = self.line(tag.span.start);
             let shape = match FAMILIES.iter().find_map(|family| family(tag, self.params)) {
                 _ if tag.is_closing => continue,
@@ -129,7 +132,8 @@ impl Converter<'_, '_> {
                     out.block(inner, tag.indent, &before, prefix, &after);
                 }
             }
-            (copied, next) = (inside.end, held.end);
+            copied = inside.end;
+            next = held.end;
         }
         out.text(&self.body[copied..part.end], self.line(copied));
         out

@@ -85,9 +85,12 @@ fn arguments(text: &str) -> Vec<(&str, String)> {
 }
 
 pub fn find(body: &str) -> Vec<Tag<'_>> {
-    let (code, mut tags) = (Code::of(body), Vec::<Tag<'_>>::new());
-    let (mut open, mut open_by_name) = (Vec::<usize>::new(), HashMap::<String, usize>::new());
-    let (mut seen, mut line_start) = (0, 0);
+    let code = Code::of(body);
+    let mut tags = Vec::<Tag<'_>>::new();
+    let mut open = Vec::<usize>::new();
+    let mut open_by_name = HashMap::<String, usize>::new();
+    let mut seen = 0;
+    let mut line_start = 0;
     for found in TAG.captures_iter(body) {
         let part = |name: &str| found.name(name).map(|part| part.as_str());
         let span = found
@@ -97,12 +100,10 @@ pub fn find(body: &str) -> Vec<Tag<'_>> {
         if code.holds(span.start) {
             continue;
         }
-        (line_start, seen) = (
-            body[seen..span.start]
-                .rfind('\n')
-                .map_or(line_start, |at| seen + at + 1),
-            span.start,
-        );
+        line_start = body[seen..span.start]
+            .rfind('\n')
+            .map_or(line_start, |at| seen + at + 1);
+        seen = span.start;
         let indent = body[line_start..]
             .bytes()
             .take(200)

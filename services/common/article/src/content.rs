@@ -132,7 +132,8 @@ impl Snapshot {
             let reviewed = draft.editions.get(&locale)?.clone();
             Some((locale, ReleasedEdition { reviewed, body }))
         });
-        let (topic, date) = (draft.topic.clone(), draft.date.clone());
+        let topic = draft.topic.clone();
+        let date = draft.date.clone();
         Self {
             topic,
             editions: editions.collect(),

@@ -46,7 +46,8 @@ impl Change {
 
 /// The article after the save. `None` if an earlier attempt at it went through.
 pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Article>, Failure> {
-    let (revision, deleted_in) = (current.head.draft_revision, current.editing.deleted_in);
+    let revision = current.head.draft_revision;
+    let deleted_in = current.editing.deleted_in;
     let conflict = || {
         Failure::DraftRevisionStale(if current.exists() {
             current.head
@@ -81,10 +82,8 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
     let mut next = current.clone();
     match &save.change {
         Change::Draft(draft, annotations) => {
-            (next.draft, next.annotations) = (
-                draft.clone(),
-                annotations.clone().unwrap_or(next.annotations),
-            );
+            next.draft = draft.clone();
+            next.annotations = annotations.clone().unwrap_or(next.annotations);
         }
         Change::Released(draft) => next.draft = draft.clone(),
         Change::Edition(locale, edition) => {

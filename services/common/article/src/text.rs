@@ -27,9 +27,11 @@ pub fn fold(text: &str) -> String {
 
 /// All of the text, as words and single other characters, each with its offset.
 pub fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let (in_word, mut at) = (|c: char| c.is_alphanumeric() && !is_ideographic(c), 0);
+    let in_word = |c: char| c.is_alphanumeric() && !is_ideographic(c);
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let (start, rest) = (at, &text[at..]);
+        let start = at;
+        let rest = &text[at..];
         let first = rest.chars().next()?;
         at += if in_word(first) {
             rest.find(|c| !in_word(c)).unwrap_or(rest.len())

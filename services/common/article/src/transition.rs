@@ -276,7 +276,8 @@ pub fn already_live<'a>(article: &'a Article, next: &Candidate) -> Option<&'a Ev
 
 /// The commit that makes `next` live, or withdraws the article if there is none.
 pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp: Stamp) -> Commit {
-    let (head, first_published_at) = (article.head, article.first_published_at.unwrap_or(stamp.at));
+    let head = article.head;
+    let first_published_at = article.first_published_at.unwrap_or(stamp.at);
     let published_revision = next
         .as_ref()
         .map_or(head.published_revision, |next| next.revision);
@@ -412,7 +413,8 @@ mod tests {
     #[test]
     fn decisions() {
         let article = article();
-        let (head, last) = (article.head, article.last.as_ref().unwrap());
+        let head = article.head;
+        let last = article.last.as_ref().unwrap();
         let receipt = Receipt {
             command: publish(7, 7),
             event: last.clone(),

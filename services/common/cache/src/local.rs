@@ -113,7 +113,8 @@ impl Cache for LocalCache {
     }
 
     async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {
-        let (mut state, tag) = (self.state(), Tag::article(slug));
+        let mut state = self.state();
+        let tag = Tag::article(slug);
         match state.revisions.get(slug) {
             Some(known) if *known > state_revision => return Ok(Fence::Behind),
             Some(known) if *known < state_revision => state.outdate(vec![tag.clone()]),

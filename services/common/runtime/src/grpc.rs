@@ -122,7 +122,8 @@ impl Services {
                 .iter()
                 .fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        let (v1, v1alpha) = (reflection().build_v1()?, reflection().build_v1alpha()?);
+        let v1 = reflection().build_v1()?;
+        let v1alpha = reflection().build_v1alpha()?;
         // Health and reflection are added outside the stack, so they answer under overload.
         let services = self
             .routes

@@ -68,10 +68,8 @@ where
         .header_read_timeout(PATIENCE)
         .max_buf_size(MAX_HEAD_BYTES)
         .writev(true);
-    let (slots, open) = (
-        Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-        GracefulShutdown::new(),
-    );
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let open = GracefulShutdown::new();
     let service = service_fn(move |request: Request<Incoming>| {
         service
             .call(request.map(RequestBody::from))

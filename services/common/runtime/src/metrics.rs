@@ -31,10 +31,8 @@ pub fn times() -> Family<Histogram> {
 
 /// In the OpenMetrics text format.
 pub fn encode() -> String {
-    let (mut text, registry) = (
-        String::new(),
-        REGISTRY.lock().unwrap_or_else(PoisonError::into_inner),
-    );
+    let mut text = String::new();
+    let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
     // Writing to a string cannot fail.
     prometheus_client::encoding::text::encode(&mut text, &registry).unwrap_or_default();
     text

@@ -49,7 +49,8 @@ pub fn guard(router: Router, protocol: Protocol, max_in_flight: usize) -> Router
 }
 
 async fn observe(protocol: Protocol, request: Request, next: Next) -> Response {
-    let (method, started) = ((protocol.method)(&request), Instant::now());
+    let method = (protocol.method)(&request);
+    let started = Instant::now();
     let span = tracing::info_span!(
         "request",
         otel.name = method,

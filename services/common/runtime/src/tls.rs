@@ -19,10 +19,8 @@ fn read(flag: &str, path: &Option<PathBuf>) -> anyhow::Result<Option<Vec<u8>>> {
 }
 
 fn identity(settings: &CommonSettings) -> anyhow::Result<Option<Identity>> {
-    let (certificate, key) = (
-        read("--grpc-tls-cert", &settings.grpc_tls_cert)?,
-        read("--grpc-tls-key", &settings.grpc_tls_key)?,
-    );
+    let certificate = read("--grpc-tls-cert", &settings.grpc_tls_cert)?;
+    let key = read("--grpc-tls-key", &settings.grpc_tls_key)?;
     ensure!(
         certificate.is_some() == key.is_some(),
         "--grpc-tls-cert and --grpc-tls-key need each other"
@@ -47,10 +45,8 @@ pub fn server(
     common: &CommonSettings,
     settings: &ServerSettings,
 ) -> anyhow::Result<Option<ServerTlsConfig>> {
-    let (identity, clients) = (
-        identity(common)?,
-        read("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?,
-    );
+    let identity = identity(common)?;
+    let clients = read("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?;
     ensure!(
         identity.is_some() || clients.is_none(),
         "--grpc-tls-client-ca needs --grpc-tls-cert"

@@ -74,7 +74,8 @@ impl From<Error> for StoreError {
 #[async_trait]
 impl Blobs for Objects {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
-        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let store = self.store.clone();
+        let path = Path::from(key.to_string());
         let put = async move {
             match store
                 .put_opts(&path, bytes.into(), PutMode::Create.into())
@@ -89,7 +90,8 @@ impl Blobs for Objects {
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {
-        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let store = self.store.clone();
+        let path = Path::from(key.to_string());
         let get = async move {
             match store.get(&path).await {
                 Err(Error::NotFound { .. }) => Ok(None),
@@ -103,7 +105,8 @@ impl Blobs for Objects {
     }
 
     async fn delete(&self, key: BlobKey<'_>) -> Result<()> {
-        let (store, path) = (self.store.clone(), Path::from(key.to_string()));
+        let store = self.store.clone();
+        let path = Path::from(key.to_string());
         let delete = async move {
             match store.delete(&path).await {
                 Err(Error::NotFound { .. }) => Ok(()),

@@ -115,11 +115,9 @@ impl FromWire<Draft> for pb::Draft {
 
 impl ToWire<pb::Media> for Media {
     fn to_wire(self) -> pb::Media {
-        let (sha256, path, media_type) = (
-            self.digest.to_string(),
-            self.path(),
-            self.media_type().into(),
-        );
+        let sha256 = self.digest.to_string();
+        let path = self.path();
+        let media_type = self.media_type().into();
         pb::Media {
             sha256,
             path,
@@ -133,10 +131,8 @@ impl ToWire<pb::Media> for Media {
 
 impl FromWire<Option<Media>> for pb::Media {
     fn to_model(self) -> Option<Media> {
-        let (digest, extension) = (
-            Digest::new(&self.sha256)?,
-            self.path.rsplit_once('.')?.1.into(),
-        );
+        let digest = Digest::new(&self.sha256)?;
+        let extension = self.path.rsplit_once('.')?.1.into();
         Some(Media {
             digest,
             extension,

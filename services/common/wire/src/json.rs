@@ -21,14 +21,12 @@ pub fn from_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Violation> {
 
 fn violation(path: &str, error: &serde_json::Error) -> Violation {
     // The parser's message quotes the input, which can be as long as the request.
-    let (why, field) = (
-        format!("{:.300}", error.to_string()),
-        if matches!(path, "." | "?") {
-            "request"
-        } else {
-            path
-        },
-    );
+    let why = format!("{:.300}", error.to_string());
+    let field = if matches!(path, "." | "?") {
+        "request"
+    } else {
+        path
+    };
     let code = if why.starts_with("unknown field") {
         "unknown_field"
     } else {

@@ -66,7 +66,8 @@ impl From<Failure> for Problem {
     fn from(failure: Failure) -> Self {
         // Details travel in gRPC trailers, which clients limit to 8 KiB.
         const DETAIL_BYTES: usize = 5000;
-        let ((reason, code), message) = (classify(&failure), failure.to_string());
+        let (reason, code) = classify(&failure);
+        let message = failure.to_string();
         let mut detail = pb::ErrorDetail {
             state_committed: failure.state_committed(),
             ..Default::default()
@@ -123,7 +124,8 @@ impl From<Problem> for Status {
             type_url: url.into(),
             value,
         };
-        let (message, reason) = (problem.to_string(), problem.reason.clone());
+        let message = problem.to_string();
+        let reason = problem.reason.clone();
         let info = rpc::ErrorInfo {
             reason,
             domain: DOMAIN.into(),

@@ -49,10 +49,8 @@ impl Allowance {
 
     /// How long it would be until `cost` may be spent. With `spend`, it is taken.
     fn wait(&self, cost: Duration, spend: bool) -> Duration {
-        let (mut full_at, now) = (
-            self.full_at.lock().unwrap_or_else(PoisonError::into_inner),
-            Instant::now(),
-        );
+        let mut full_at = self.full_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Instant::now();
         let after = now.max(*full_at) + cost;
         if spend {
             *full_at = after;
@@ -167,7 +165,8 @@ impl Cdn {
                 false,
             ) > LONGEST_PURGE
         {
-            (hard, soft) = (vec![Tag::site()], Vec::new());
+            hard = vec![Tag::site()];
+            soft = Vec::new();
         }
         for (tags, is_soft) in [(hard, false), (soft, true)] {
             for tags in tags.chunks(self.tags_per_request) {

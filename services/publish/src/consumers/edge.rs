@@ -78,7 +78,8 @@ impl Consumer for Edge {
                 .filter(|event| (event.kind != Kind::Revised) == is_hard);
             events.flat_map(|event| event.tags.clone()).collect()
         };
-        let (hard, bumped) = (tags(true), self.bump(entries).await);
+        let hard = tags(true);
+        let bumped = self.bump(entries).await;
         let soft = tags(false).difference(&hard).cloned().collect();
         let purged = self.purge(hard.into_iter().collect(), soft).await;
         Delivery::all_or_none(

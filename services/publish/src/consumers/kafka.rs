@@ -58,13 +58,11 @@ impl Kafka {
     }
 
     async fn send(&self, producer: &FutureProducer, event: &Event) -> Result<(), Refusal> {
-        let (body, headers) = (
-            body(&self.site, event),
-            OwnedHeaders::new().insert(Header {
-                key: "event-id",
-                value: Some(&event.id),
-            }),
-        );
+        let body = body(&self.site, event);
+        let headers = OwnedHeaders::new().insert(Header {
+            key: "event-id",
+            value: Some(&event.id),
+        });
         let record = FutureRecord::to(&self.topic)
             .key(event.slug.as_str())
             .payload(&body)

@@ -92,8 +92,8 @@ impl Targets {
         details: &Details,
         settings: &ServerSettings,
     ) -> anyhow::Result<Self> {
-        let (kafka_brokers, kafka_topic) =
-            (settings.kafka_brokers.clone(), settings.kafka_topic.clone());
+        let kafka_brokers = settings.kafka_brokers.clone();
+        let kafka_topic = settings.kafka_topic.clone();
         Ok(Self {
             site,
             cache,

@@ -55,7 +55,8 @@ impl Webhook {
     }
 
     async fn send(&self, event: &Event) -> Result<(), Refusal> {
-        let (body, now) = (body(&self.site, event), jiff::Timestamp::now().as_second());
+        let body = body(&self.site, event);
+        let now = jiff::Timestamp::now().as_second();
         let signature = self
             .signer
             .clone()
@@ -83,13 +84,11 @@ impl Consumer for Webhook {
     }
 
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
-        let (started, mut delivery) = (
-            Instant::now(),
-            Delivery {
-                done: 0,
-                refusal: None,
-            },
-        );
+        let started = Instant::now();
+        let mut delivery = Delivery {
+            done: 0,
+            refusal: None,
+        };
         for entry in entries {
             delivery.refusal = self.send(&entry.event).await.err();
             delivery.done += usize::from(delivery.refusal.is_none());

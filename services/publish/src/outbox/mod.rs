@@ -58,12 +58,11 @@ impl Outbox {
         stop: CancellationToken,
     ) -> anyhow::Result<Arc<Self>> {
         let cache = targets.cache.clone();
-        let (consumers, watchers) = (targets.consumers()?, Arc::new(Semaphore::new(MAX_WATCHERS)));
-        let (started, committed, head) = (
-            Timestamp::now(),
-            Notify::new(),
-            tokio::sync::watch::Sender::new(0),
-        );
+        let consumers = targets.consumers()?;
+        let watchers = Arc::new(Semaphore::new(MAX_WATCHERS));
+        let started = Timestamp::now();
+        let committed = Notify::new();
+        let head = tokio::sync::watch::Sender::new(0);
         Ok(Arc::new(Self {
             log,
             cache,
@@ -112,7 +111,8 @@ impl Outbox {
 
     async fn tidy(&self, archive: Archive) {
         const RECEIPTS_KEPT: Duration = Duration::from_secs(24 * 3600);
-        let (grace, mut trouble) = (self.settings.archive_grace, Trouble::default());
+        let grace = self.settings.archive_grace;
+        let mut trouble = Trouble::default();
         loop {
             tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
             if trouble.check("the collector", backup::is_unfinished(&*self.log).await)

@@ -59,10 +59,8 @@ impl Outbox {
 
     async fn status(&self, name: &str) -> Result<Status, Failure> {
         let progress = self.progress(name).await?;
-        let (next, head) = (
-            self.log.entries(progress.position, 1).await?.pop(),
-            self.log.head().await?,
-        );
+        let next = self.log.entries(progress.position, 1).await?.pop();
+        let head = self.log.head().await?;
         Ok(Status {
             name: name.into(),
             backlog: head.saturating_sub(progress.position),
@@ -130,7 +128,8 @@ impl Outbox {
             } else {
                 progress.skipped_to.min(position)
             };
-            (progress.position, progress.disabled) = (position, false);
+            progress.position = position;
+            progress.disabled = false;
         };
         self.change(name, change).await?;
         self.status(name).await.map_err(|_| Failure::OutcomeUnknown)

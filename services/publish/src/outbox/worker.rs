@@ -62,14 +62,12 @@ pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
     for gauge in [&METERS.backlog, &METERS.age, &METERS.missed] {
         gauge.get_or_create(&labels).set(0);
     }
-    let (worker, mut trouble) = (
-        Worker {
-            outbox,
-            consumer,
-            labels,
-        },
-        Trouble::default(),
-    );
+    let worker = Worker {
+        outbox,
+        consumer,
+        labels,
+    };
+    let mut trouble = Trouble::default();
     let mut head = outbox.head.subscribe();
     while !outbox.stop.is_cancelled() {
         head.mark_unchanged();
@@ -96,7 +94,9 @@ impl Worker<'_> {
 
     /// Whether there may be more to do at once.
     async fn turn(&self) -> Result<bool> {
-        let (outbox, consumer, now) = (self.outbox, self.consumer, Timestamp::now());
+        let outbox = self.outbox;
+        let consumer = self.consumer;
+        let now = Timestamp::now();
         let mut progress = outbox.progress(consumer.name()).await?;
         // A CDN is purged when gateways with new templates appear, and again when the old ones have gone.
         let bundle = match consumer.holds() {
@@ -105,14 +105,13 @@ impl Worker<'_> {
         };
         let is_rethemed = !bundle.is_empty() && bundle != progress.bundle;
         if progress.version == 0 || is_rethemed {
-            (progress.wipe, progress.bundle) = (progress.wipe || is_rethemed, bundle);
+            progress.wipe = progress.wipe || is_rethemed;
+            progress.bundle = bundle;
             return self.write(&mut progress).await.map(|_| true);
         }
 
-        let (backlog, is_free) = (
-            outbox.head.borrow().saturating_sub(progress.position),
-            now >= progress.busy_until,
-        );
+        let backlog = outbox.head.borrow().saturating_sub(progress.position);
+        let is_free = now >= progress.busy_until;
         let wanted = if is_free && !progress.disabled {
             BATCH
         } else {
@@ -148,10 +147,10 @@ impl Worker<'_> {
                 events = expired,
                 "events passed the retention undelivered"
             );
-            (progress.position, progress.missed) =
-                (progress.position + expired, progress.missed + expired);
-            (progress.skipped_to, progress.wipe) =
-                (progress.position, consumer.holds() != Holds::Nothing);
+            progress.position = progress.position + expired;
+            progress.missed = progress.missed + expired;
+            progress.skipped_to = progress.position;
+            progress.wipe = consumer.holds() != Holds::Nothing;
             return self.write(&mut progress).await;
         }
         if !is_free || progress.disabled || entries.is_empty() && !progress.wipe {
@@ -201,7 +200,10 @@ impl Worker<'_> {
                     .observe(age(entry).as_secs_f64());
             }
             match refusal {
-                None => (progress.failures, progress.wipe) = (0, false),
+                None => {
+                    progress.failures = 0;
+                    progress.wipe = false;
+                }
                 Some(refusal) => span.in_scope(|| self.back_off(&mut progress, refusal)),
             }
         }
@@ -225,7 +227,8 @@ impl Worker<'_> {
             .min(LONGEST_RETRY);
         let now = Timestamp::now();
         progress.busy_until = now + doubled.max(retry_after.min(LONGEST_REQUESTED));
-        (progress.failures, progress.disabled) = (progress.failures.saturating_add(1), is_final);
+        progress.failures = progress.failures.saturating_add(1);
+        progress.disabled = is_final;
         progress.last_error = Some((now, format!("{cause:.500}")));
     }
 }

@@ -19,7 +19,8 @@ const INLINE: [&str; 14] = [
 
 /// The description and the body, without markup, attributes or a formula's source.
 pub fn visible_text(edition: &LiveEdition) -> String {
-    let (mut text, mut is_hidden) = (format!("{} ", edition.description), false);
+    let mut text = format!("{} ", edition.description);
+    let mut is_hidden = false;
     for token in Tokenizer::new(&edition.body.html).flatten() {
         let (name, opens) = match &token {
             Token::String(part) if !is_hidden => {
@@ -49,8 +50,9 @@ pub fn excerpt(
     edition: &LiveEdition,
     wanted: &Wanted,
 ) -> Option<Vec<(String, bool)>> {
-    let (text, mut missing, mut matches) =
-        (visible_text(edition), wanted.required.clone(), Vec::new());
+    let text = visible_text(edition);
+    let mut missing = wanted.required.clone();
+    let mut matches = Vec::new();
     each_term(analyzer, &edition.title, |term, _| _ = missing.remove(term));
     each_term(analyzer, &text, |term, at| {
         if let Some(term) = wanted
@@ -94,10 +96,8 @@ fn cut(
     } else {
         text.len()
     };
-    let (mut parts, mut done) = (
-        vec![(if start > 0 { "…" } else { "" }.to_owned(), false)],
-        start,
-    );
+    let mut parts = vec![(if start > 0 { "…" } else { "" }.to_owned(), false)];
+    let mut done = start;
     let mut add = |part: &str, marked: bool| match parts.last_mut() {
         _ if part.is_empty() => {}
         Some((last, was_marked)) if *was_marked == marked => *last += part,
@@ -105,7 +105,8 @@ fn cut(
     };
     for at in matches.filter(|at| at.start >= start && at.end <= end) {
         // Pairs of characters overlap.
-        let (from, to) = (at.start.max(done), at.end.max(done));
+        let from = at.start.max(done);
+        let to = at.end.max(done);
         add(&text[done..from], false);
         add(&text[from..to], true);
         done = to;

@@ -75,8 +75,9 @@ impl Follower {
         let published = self.search.published.clone();
         if self.writer.is_none() {
             // The log's end is read before the articles, so that what changes meanwhile is read again.
-            (self.last, self.unread, self.started) =
-                (published.changes(None, 1).await?.pop(), 0, Instant::now());
+            self.last = published.changes(None, 1).await?.pop();
+            self.unread = 0;
+            self.started = Instant::now();
             let writer = self.writer.insert(self.search.index.writer()?);
             writer.delete_all_documents()?;
         }
@@ -128,10 +129,8 @@ impl Follower {
                     .await
                     .map(|found| (code.clone(), found))
             };
-            let (editions, slugs) = (
-                try_join_all(self.search.index.languages.keys().map(read)).await?,
-                slugs.to_vec(),
-            );
+            let editions = try_join_all(self.search.index.languages.keys().map(read)).await?;
+            let slugs = slugs.to_vec();
             self.write(move |search, writer| search.index.replace(writer, &slugs, &editions))
                 .await?;
         }
@@ -149,10 +148,8 @@ impl Follower {
         &mut self,
         work: impl FnOnce(&Search, &mut IndexWriter) -> tantivy::Result<T> + Send + 'static,
     ) -> anyhow::Result<T> {
-        let (search, mut writer) = (
-            self.search.clone(),
-            self.writer.take().context("there is no writer")?,
-        );
+        let search = self.search.clone();
+        let mut writer = self.writer.take().context("there is no writer")?;
         let (done, writer) = spawn_blocking(move || (work(&search, &mut writer), writer)).await?;
         self.writer = Some(writer);
         Ok(done?)

@@ -49,7 +49,8 @@ pub struct Index {
 
 impl Index {
     pub fn new(site: &Site) -> tantivy::Result<Self> {
-        let (mut schema, mut languages) = (Schema::builder(), BTreeMap::new());
+        let mut schema = Schema::builder();
+        let mut languages = BTreeMap::new();
         let slug = schema.add_text_field("slug", STRING | STORED);
         let tie = schema.add_u64_field(TIE, FAST);
         for locale in &site.locales {
@@ -156,10 +157,8 @@ impl Index {
                     as Box<dyn Query>,
             )
         });
-        let (query, searcher) = (
-            BooleanQuery::new(required.chain(preferred).chain(in_title).collect()),
-            self.reader.searcher(),
-        );
+        let query = BooleanQuery::new(required.chain(preferred).chain(in_title).collect());
+        let searcher = self.reader.searcher();
         let mut slugs = Vec::new();
         let order = (
             SortBySimilarityScore,

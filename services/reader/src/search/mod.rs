@@ -67,7 +67,9 @@ impl Search {
             .await
             .map(drop)
             .map_err(|_| Failure::StoreUnavailable)?;
-        let (this, code, asked) = (self.clone(), locale.to_owned(), wanted.clone());
+        let this = self.clone();
+        let code = locale.to_owned();
+        let asked = wanted.clone();
         let ranked = compute(move || {
             this.index.rank(
                 &this.index.languages[&code],
@@ -87,8 +89,10 @@ impl Search {
         let hits = editions.into_iter().filter_map(move |edition| {
             let live = edition.live?;
             let excerpt = excerpt::excerpt(&mut analyzer, &live, &wanted)?;
-            let (topic, title, description, dates) =
-                (live.topic, live.title, live.description, live.dates);
+            let topic = live.topic;
+            let title = live.title;
+            let description = live.description;
+            let dates = live.dates;
             Some(Hit {
                 article: PublishedSummary {
                     slug: edition.slug,

@@ -41,7 +41,9 @@ pub fn apply(element: &mut Element) {
 }
 
 fn urls(text: &str) -> Vec<Range<usize>> {
-    let (mut urls, mut from, mut finder) = (Vec::new(), 0, LinkFinder::new());
+    let mut urls = Vec::new();
+    let mut from = 0;
+    let mut finder = LinkFinder::new();
     finder.kinds(&[LinkKind::Url]);
     while let Some(start) = text[from..].find("http").map(|at| from + at) {
         let rest = &text[start..];
@@ -61,13 +63,15 @@ fn urls(text: &str) -> Vec<Range<usize>> {
 
 /// Chinese letters belong to a URL that leads into them, as `/wiki/茶` does, and not to one that they follow.
 fn extent(text: &str) -> usize {
-    let (mut previous, mut has_cjk) = (' ', false);
+    let mut previous = ' ';
+    let mut has_cjk = false;
     let ends = |c: char| {
         let is_cjk_letter = is_cjk(c) && !is_punctuation(c);
         let ends = c.is_whitespace()
             || !c.is_ascii() && is_punctuation(c)
             || is_cjk_letter && !has_cjk && !"/=#_-".contains(previous);
-        (previous, has_cjk) = (c, has_cjk || is_cjk_letter);
+        previous = c;
+        has_cjk = has_cjk || is_cjk_letter;
         ends
     };
     text.find(ends).unwrap_or(text.len())

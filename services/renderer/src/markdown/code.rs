@@ -69,7 +69,8 @@ static REMEMBERED: LazyLock<moka::sync::Cache<Digest, Arc<str>>> = LazyLock::new
 });
 
 pub fn highlight(root: &mut Element) {
-    let (mut budget, deadline) = (MAX_BYTES, Instant::now() + MAX_TIME);
+    let mut budget = MAX_BYTES;
+    let deadline = Instant::now() + MAX_TIME;
     root.walk(&mut |element| {
         let Some(language) = element
             .get("class")
@@ -100,7 +101,9 @@ fn colour(language: &str, code: &str, deadline: Instant) -> Option<String> {
         .find(|(alias, _)| *alias == language)
         .map_or(&*language, |(_, name)| name);
     let mut parser = ParseState::new(SYNTAXES.find_syntax_by_token(name)?);
-    let (mut html, mut scopes, mut open) = (String::new(), ScopeStack::new(), None);
+    let mut html = String::new();
+    let mut scopes = ScopeStack::new();
+    let mut open = None;
     for line in code.split_inclusive('\n') {
         (Instant::now() < deadline).then_some(())?;
         for (text, change) in

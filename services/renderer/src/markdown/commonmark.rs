@@ -60,10 +60,8 @@ fn the_examples_pass() {
         )
         .unwrap();
     };
-    let (examples, site) = (
-        serde_json::from_slice::<Vec<serde_json::Value>>(&json).unwrap(),
-        Site::default(),
-    );
+    let examples = serde_json::from_slice::<Vec<serde_json::Value>>(&json).unwrap();
+    let site = Site::default();
     let context = Context {
         site: &site,
         locale: site.default_locale(),
@@ -81,11 +79,9 @@ fn the_examples_pass() {
         )
         .unwrap()
         .html;
-        let (ours, theirs, number) = (
-            normalise(&html),
-            normalise(example["html"].as_str().unwrap()),
-            example["example"].as_u64().unwrap(),
-        );
+        let ours = normalise(&html);
+        let theirs = normalise(example["html"].as_str().unwrap());
+        let number = example["example"].as_u64().unwrap();
         if (ours != theirs)
             != DIFFERENT
                 .iter()

@@ -13,7 +13,8 @@ pub fn unmask(text: &str) -> String {
 }
 
 pub fn mask_prices(source: &str) -> String {
-    let (mut masked, mut copied) = (String::with_capacity(source.len()), 0);
+    let mut masked = String::with_capacity(source.len());
+    let mut copied = 0;
     let is_single =
         |at: &usize| !source[..*at].ends_with(['\\', '$']) && !source[at + 1..].starts_with('$');
     let mut dollars = source

@@ -11,7 +11,9 @@ use super::cjk::{is_cjk, is_punctuation};
 pub const MARK: char = '\u{fdd0}';
 
 pub fn loosen(source: &str) -> String {
-    let (mut loosened, mut copied, mut from) = (String::with_capacity(source.len()), 0, 0);
+    let mut loosened = String::with_capacity(source.len());
+    let mut copied = 0;
+    let mut from = 0;
     let bytes = source.as_bytes();
     while let Some(start) = bytes[from..]
         .iter()

@@ -28,10 +28,8 @@ pub fn apply(root: &mut Element, ids: &mut Ids, report: &mut Report) {
         let Numbered {
             number, note_id, ..
         } = numbered.entry(label.to_lowercase()).or_insert_with(|| {
-            let (note_id, reference_id) = (
-                ids.claim(&format!("fn-{number}")),
-                ids.claim(&format!("fnref-{number}")),
-            );
+            let note_id = ids.claim(&format!("fn-{number}"));
+            let reference_id = ids.claim(&format!("fnref-{number}"));
             element.set("id", &reference_id);
             Numbered {
                 number,

@@ -71,7 +71,8 @@ pub fn id_for(text: &str) -> String {
 }
 
 pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
-    let (mut ids, mut outline) = (Ids([(RESERVED.into(), 0)].into()), Vec::new());
+    let mut ids = Ids([(RESERVED.into(), 0)].into());
+    let mut outline = Vec::new();
     // An id that the author chose comes before any that is made up.
     root.walk(&mut |element| {
         let stated = is_heading(element.name)

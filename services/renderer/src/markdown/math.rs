@@ -35,7 +35,8 @@ pub fn apply(root: &mut Element, report: &mut Report) {
         if element.name != TEX {
             return;
         }
-        let (tex, is_block) = (element.text(), element.take("display").is_some());
+        let tex = element.text();
+        let is_block = element.take("display").is_some();
         (element.name, element.children) = match convert(&tex, is_block) {
             Ok(mathml) => ("span", vec![Node::Html(mathml)]),
             Err(why) => {
@@ -76,13 +77,11 @@ fn convert(tex: &str, is_block: bool) -> Result<String, String> {
     } else {
         DisplayMode::Inline
     };
-    let (mut mathml, config) = (
-        String::new(),
-        RenderConfig {
-            display_mode,
-            ..RenderConfig::default()
-        },
-    );
+    let mut mathml = String::new();
+    let config = RenderConfig {
+        display_mode,
+        ..RenderConfig::default()
+    };
     let events = events.into_iter().map(Ok::<_, std::convert::Infallible>);
     push_mathml(&mut mathml, events, config).map_err(|error| error.to_string())?;
     is_sound(&mathml)

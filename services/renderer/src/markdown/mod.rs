@@ -141,17 +141,22 @@ fn build(
 fn reading_minutes(text: &str) -> u32 {
     const CHARACTERS_A_MINUTE: usize = 400;
     const WORDS_A_MINUTE: usize = 200;
-    let (mut characters, mut words, mut in_word) = (0, 0, false);
+    let mut characters = 0;
+    let mut words = 0;
+    let mut in_word = false;
     for c in text.chars() {
         // The common ideographs need no look-up in Unicode's tables.
         if matches!(c, '\u{4e00}'..='\u{9fff}') {
-            (characters, in_word) = (characters + 1, false);
+            characters = characters + 1;
+            in_word = false;
         } else if !c.is_ascii() && cjk::is_unspaced(c) {
-            (characters, in_word) = (characters + usize::from(c.is_alphanumeric()), false);
+            characters = characters + usize::from(c.is_alphanumeric());
+            in_word = false;
         } else if c.is_whitespace() {
             in_word = false;
         } else if !in_word && c.is_alphanumeric() {
-            (words, in_word) = (words + 1, true);
+            words = words + 1;
+            in_word = true;
         }
     }
     let minutes = (characters * WORDS_A_MINUTE + words * CHARACTERS_A_MINUTE)

@@ -80,7 +80,8 @@ impl Nesting {
         let is_level = tag.is_some()
             || !is_block(element.name)
             || matches!(element.name, "blockquote" | "li" | "table" | "div");
-        let (at, depth) = (element.at, self.depth() + usize::from(is_level));
+        let at = element.at;
+        let depth = self.depth() + usize::from(is_level);
         self.open.push(Frame {
             element,
             tag,
@@ -126,7 +127,8 @@ impl Nesting {
 
     fn fit(&mut self, element: &mut Element) {
         self.make_room_for(element.name);
-        let (allowed, parent) = (parents(element.name), self.top().name);
+        let allowed = parents(element.name);
+        let parent = self.top().name;
         let in_link =
             element.name == "a" && self.open.iter().any(|frame| frame.element.name == "a");
         if in_link || !allowed.is_empty() && !allowed.contains(&parent) {
@@ -151,7 +153,8 @@ impl Nesting {
         for implied in ["tr", "td"] {
             let parent = self.top().name;
             if parents(implied).contains(&parent) && !parents(name).contains(&parent) {
-                let (element, depth) = (Element::new(implied, self.top().at), self.depth());
+                let element = Element::new(implied, self.top().at);
+                let depth = self.depth();
                 self.open.push(Frame {
                     element,
                     tag: Some(String::new()),

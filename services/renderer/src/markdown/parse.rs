@@ -83,7 +83,8 @@ pub fn parse(
 ) -> Result<Element, TooDeep> {
     let mut reader = Reader::default();
     for (event, range) in Parser::new_ext(source, OPTIONS).into_offset_iter() {
-        let (at, tree) = (range.start, &mut reader.tree);
+        let at = range.start;
+        let tree = &mut reader.tree;
         match event {
             Event::Start(Tag::HtmlBlock) => {
                 reader.block = Chunk {
@@ -194,17 +195,16 @@ impl Reader {
                 new("table")
             }
             Tag::TableHead | Tag::TableRow => {
-                (self.column, self.in_head) = (0, tag == Tag::TableHead);
+                self.column = 0;
+                self.in_head = tag == Tag::TableHead;
                 if self.in_head {
                     self.open(new("thead"), end)?;
                 }
                 new("tr")
             }
             Tag::TableCell => {
-                let (cell, alignment) = (
-                    new(if self.in_head { "th" } else { "td" }),
-                    self.alignments.get(self.column),
-                );
+                let cell = new(if self.in_head { "th" } else { "td" });
+                let alignment = self.alignments.get(self.column);
                 self.column += 1;
                 match alignment {
                     Some(Alignment::Left) => cell.with("class", "align-left"),

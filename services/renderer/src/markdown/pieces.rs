@@ -101,7 +101,8 @@ mod tests {
 
         #[test]
         fn a_cut_at_every_place_changes_nothing(parts in prop::collection::vec(prop::sample::select(PARTS.split('¦').collect::<Vec<_>>()), 0..40)) {
-            let (source, site) = (prepare(&parts.concat()), Site::default());
+            let source = prepare(&parts.concat());
+            let site = Site::default();
             let context = Context { site: &site, locale: site.default_locale(), media: &BTreeMap::new() };
             let html = |write| {
                 let mut report = Report::new(String::new(), &source);

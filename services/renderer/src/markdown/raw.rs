@@ -56,10 +56,8 @@ impl RawHtml for Filter<'_> {
                 }
                 Token::EndTag(tag) => {
                     last_markup = tag.span.end;
-                    let (name, typed) = (
-                        String::from_utf8_lossy(&tag.name),
-                        typed(tag.span.start, tag.span.end),
-                    );
+                    let name = String::from_utf8_lossy(&tag.name);
+                    let typed = typed(tag.span.start, tag.span.end);
                     let is_html = sanitize::element(&name).is_some()
                         || [ACTIVE, WRAPPERS, EMPTY]
                             .iter()
@@ -144,10 +142,8 @@ impl<'a> Filter<'a> {
         tree: &mut Nesting,
         report: &mut Report,
     ) -> Result<(), TooDeep> {
-        let (name, at) = (
-            String::from_utf8_lossy(&tag.name).into_owned(),
-            chunk.at(tag.span.start),
-        );
+        let name = String::from_utf8_lossy(&tag.name).into_owned();
+        let at = chunk.at(tag.span.start);
         let closed = self.is_closed(&name, at, chunk.end);
         // In a sentence, a bare tag that nothing closes is being talked about: "the <title> of a page".
         let is_bare = tag.attributes.is_empty() && !closed && !is_void(&name);
@@ -215,10 +211,8 @@ fn attributes(mut element: Element, tag: &StartTag<usize>, report: &mut Report) 
         element.set("class", "align-center");
     }
     for (name, value) in &tag.attributes {
-        let (name, value) = (
-            String::from_utf8_lossy(name),
-            String::from_utf8_lossy(value),
-        );
+        let name = String::from_utf8_lossy(name);
+        let value = String::from_utf8_lossy(value);
         match (&*name, sanitize::attribute(element.name, &name)) {
             (_, Some(kept)) => element.set(kept, value),
             ("name", _) if element.name == "a" && element.get("id").is_none() => {

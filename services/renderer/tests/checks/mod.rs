@@ -22,7 +22,8 @@ pub fn render(source: &str) -> Rendered {
 /// Nothing is active, every element ends inside the body, and no id is used twice or is the page's own.
 pub fn assert_safe(html: &str) {
     const FORBIDDEN: &str = "script style iframe object embed form svg base link meta title textarea plaintext article main h1";
-    let (mut ids, mut open) = (HashSet::from(["diptych-main".to_owned()]), Vec::new());
+    let mut ids = HashSet::from(["diptych-main".to_owned()]);
+    let mut open = Vec::new();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     assert!(
         !html.contains("¤\u{fdd1}") && !html.contains('\u{fdd0}'),

@@ -112,7 +112,8 @@ fn needs_new_connection(error: &RedisError) -> bool {
 }
 
 async fn keep(address: Address, greeting: Greeting, slot: watch::Sender<Slot>) {
-    let (mut reported, mut greeted) = (None, String::new());
+    let mut reported = None;
+    let mut greeted = String::new();
     for number in 0.. {
         let connect = async {
             let server = address.locate().await?;

@@ -201,12 +201,11 @@ mod tests {
     #[test]
     fn a_grant_has_no_more_rights_or_life_than_it_was_given() {
         let tokens = |token| Tokens::new([("editor", token, &[Permission::Write][..])]).unwrap();
-        let (known, soon) = (
-            tokens("the-editors-own-token"),
-            Timestamp::now() + Duration::from_secs(60),
-        );
+        let known = tokens("the-editors-own-token");
+        let soon = Timestamp::now() + Duration::from_secs(60);
         let editor = known.caller("the-editors-own-token").unwrap();
-        let ((session, _), link) = (editor.session(), editor.link("a", soon));
+        let (session, _) = editor.session();
+        let link = editor.link("a", soon);
         let may_write = |token: &str| {
             known
                 .caller(token)

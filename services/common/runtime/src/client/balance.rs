@@ -116,10 +116,8 @@ impl Balancer {
 
     async fn pick(&mut self) -> Result<Arc<Replica>, BoxError> {
         let known = self.replicas.wait_for(Option::is_some).await?;
-        let (all, turn) = (
-            known.as_deref().unwrap_or_default(),
-            self.turn.fetch_add(1, Ordering::Relaxed),
-        );
+        let all = known.as_deref().unwrap_or_default();
+        let turn = self.turn.fetch_add(1, Ordering::Relaxed);
         let healthy: Vec<_> = all
             .iter()
             .filter(|replica| !replica.is_shunned())
@@ -142,7 +140,8 @@ impl Balancer {
         let only_reads = ["/diptych.v1.ReaderService/", "/diptych.v1.RendererService/"]
             .iter()
             .any(|service| head.uri.path().starts_with(service));
-        let (body, mut attempts) = (body.collect().await?.to_bytes(), 1);
+        let body = body.collect().await?.to_bytes();
+        let mut attempts = 1;
         loop {
             let waiting = Waiting(self.pick().await?, Instant::now());
             let request =

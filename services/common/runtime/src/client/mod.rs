@@ -61,7 +61,8 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(url: &Url, tls: &ClientTlsConfig) -> anyhow::Result<Self> {
-        let (host, port) = (host(url), url.port_or_known_default().unwrap_or_default());
+        let host = host(url);
+        let port = url.port_or_known_default().unwrap_or_default();
         Self::at(url, tls, move || {
             let found = tokio::net::lookup_host((host.clone(), port));
             async { found.await.map(Iterator::collect).unwrap_or_default() }
@@ -77,11 +78,9 @@ impl Peer {
     where
         F: Future<Output = Vec<SocketAddr>> + Send,
     {
-        let (scheme, origin, tls) = (
-            url.scheme().to_owned(),
-            url.as_str().parse::<http::Uri>()?,
-            tls.clone().domain_name(host(url)),
-        );
+        let scheme = url.scheme().to_owned();
+        let origin = url.as_str().parse::<http::Uri>()?;
+        let tls = tls.clone().domain_name(host(url));
         let endpoint = move |address: SocketAddr| {
             let endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))?
                 .origin(origin.clone())
@@ -109,7 +108,8 @@ impl Peer {
         const BUFFER: usize = 256 << 10;
         let (offer, connections) = mpsc::channel(1);
         let connect = tower::service_fn(move |_| {
-            let (offer, (near, far)) = (offer.clone(), tokio::io::duplex(BUFFER));
+            let offer = offer.clone();
+            let (near, far) = tokio::io::duplex(BUFFER);
             async move { offer.send(far).await.map(|()| TokioIo::new(near)) }
         });
         let channel = Endpoint::from_static("http://diptych").connect_with_connector_lazy(connect);
@@ -124,12 +124,10 @@ impl Peer {
 
     /// Whether the listener has this service, and it is serving.
     pub async fn check(&self, service: &str) -> Result<bool, Status> {
-        let (mut health, request) = (
-            HealthClient::new(self.transport()),
-            HealthCheckRequest {
-                service: service.into(),
-            },
-        );
+        let mut health = HealthClient::new(self.transport());
+        let request = HealthCheckRequest {
+            service: service.into(),
+        };
         let answer = tokio::time::timeout(CALL_DEADLINE, health.check(request))
             .await
             .map_err(|_| Status::unavailable("it gave no answer"))??;

@@ -45,7 +45,8 @@ pub fn read(path: &Path, settings: &[String]) -> anyhow::Result<(Values, Details
             error.message()
         )
     })?;
-    let (mut values, mut rest) = (Values::new(), Table::new());
+    let mut values = Values::new();
+    let mut rest = Table::new();
     for (key, value) in table {
         let name = key.to_lowercase().replace('-', "_");
         let repeated = if settings.contains(&name) {

@@ -53,8 +53,10 @@ impl Roles {
     }
 
     pub fn check(&self, common: &CommonSettings, server: &ServerSettings) -> anyhow::Result<()> {
-        let (mongo, redis) = (server.mongo_url.is_some(), server.redis_url.is_some());
-        let (publish, gateway) = (self.has(Role::Publish), self.has(Role::Gateway));
+        let mongo = server.mongo_url.is_some();
+        let redis = server.redis_url.is_some();
+        let publish = self.has(Role::Publish);
+        let gateway = self.has(Role::Gateway);
         ensure!(
             mongo || !self.use_store() || Self::STORED.iter().all(|role| self.has(*role)),
             "split roles cannot share the embedded store: set --mongo-url, or run draft, publish and reader together"

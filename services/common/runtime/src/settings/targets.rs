@@ -54,10 +54,8 @@ impl Details {
     }
 
     pub fn webhooks(&self, settings: &ServerSettings) -> anyhow::Result<Vec<WebhookTarget>> {
-        let (url, secret) = (
-            settings.webhook_url.clone(),
-            settings.webhook_secret.clone(),
-        );
+        let url = settings.webhook_url.clone();
+        let secret = settings.webhook_secret.clone();
         ensure!(
             url.is_some() == secret.is_some(),
             "--webhook-url and --webhook-secret need each other"

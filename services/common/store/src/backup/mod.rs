@@ -127,7 +127,9 @@ pub struct Backup<'a> {
 impl<'a> Backup<'a> {
     pub fn verify(path: &'a Path) -> anyhow::Result<Self> {
         const DAMAGED: &str = "it is cut short or damaged, or is not a backup";
-        let (mut records, mut counts, mut stated) = (records(path)?, Counts::default(), None);
+        let mut records = records(path)?;
+        let mut counts = Counts::default();
+        let mut stated = None;
         let Some(Record::Start { format, id }) = records.next().transpose().context(DAMAGED)?
         else {
             bail!(DAMAGED)

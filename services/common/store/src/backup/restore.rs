@@ -42,7 +42,9 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
     )
     .await?;
 
-    let (logged, mut entries, mut damage) = (store.log.head().await?, Vec::new(), Vec::new());
+    let logged = store.log.head().await?;
+    let mut entries = Vec::new();
+    let mut damage = Vec::new();
     for record in records(backup.path)? {
         let record = record?;
         if entries.len() == PAGE || !entries.is_empty() && matches!(record, Record::End(_)) {

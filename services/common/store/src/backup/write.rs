@@ -112,8 +112,9 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
     }
 
     async fn articles(&mut self) -> anyhow::Result<(BTreeMap<Slug, u32>, Unlogged)> {
-        let (mut revisions, mut unlogged, mut after) =
-            (BTreeMap::new(), Unlogged::new(), String::new());
+        let mut revisions = BTreeMap::new();
+        let mut unlogged = Unlogged::new();
+        let mut after = String::new();
         loop {
             let page = self.store.transfer.slugs(&after, PAGE).await?;
             let Some((last, _)) = page.last() else {
@@ -153,7 +154,8 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
         revisions: &BTreeMap<Slug, u32>,
         mut unlogged: Unlogged,
     ) -> anyhow::Result<()> {
-        let (mut after, head) = (0, self.store.log.head().await?);
+        let mut after = 0;
+        let head = self.store.log.head().await?;
         while after < head {
             let page = self.store.log.entries(after, PAGE).await?;
             after = page.last().map_or(head, |last| last.position);

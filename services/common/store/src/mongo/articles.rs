@@ -213,10 +213,8 @@ impl Articles for Mongo {
         // Media is public while a live snapshot has it, and by this mark from then on. The mark is
         // true whether or not the commit goes through.
         if !retired_media.is_empty() {
-            let (retired, mark) = (
-                doc! { "_id": { "$in": encode(retired_media)? } },
-                doc! { "$set": { "released": true } },
-            );
+            let retired = doc! { "_id": { "$in": encode(retired_media)? } };
+            let mark = doc! { "$set": { "released": true } };
             let marked = self.write("retire media", |db| async move {
                 Ok(db.media().update_many(retired, mark).await?)
             });
@@ -257,10 +255,8 @@ impl Articles for Mongo {
         expected: Head,
         schedules: &Schedules,
     ) -> Result<bool> {
-        let (mut filter, update) = (
-            at_head(slug, &expected),
-            doc! { "$set": schedule_fields(schedules)? },
-        );
+        let mut filter = at_head(slug, &expected);
+        let update = doc! { "$set": schedule_fields(schedules)? };
         filter.insert("schedules.version", schedules.version.saturating_sub(1));
         self.write("set schedules", |db| async move {
             Ok(db

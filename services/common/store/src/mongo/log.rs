@@ -67,10 +67,8 @@ async fn append(db: &Db, events: &[Event]) -> Result<bool> {
     )
     .await?;
     let logged: HashSet<_> = logged.into_iter().map(|entry| entry.event.id).collect();
-    let (head, now) = (
-        last(db, doc! {}, doc! { "_id": -1 }).await?,
-        Timestamp::now(),
-    );
+    let head = last(db, doc! {}, doc! { "_id": -1 }).await?;
+    let now = Timestamp::now();
     let new = events
         .iter()
         .filter(|event| !logged.contains(&event.id))
@@ -176,10 +174,8 @@ impl Log for Mongo {
     }
 
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
-        let (logged, added) = (
-            doc! { "event.slug": slug.as_str(), "event.key": key.as_str() },
-            doc! { "_id": receipt_id(slug, key) },
-        );
+        let logged = doc! { "event.slug": slug.as_str(), "event.key": key.as_str() };
+        let added = doc! { "_id": receipt_id(slug, key) };
         self.read("receipt", |db| async move {
             match db.events().find_one(logged).await? {
                 Some(entry) => Ok(Some(decode::<Stored>(entry)?.event.into())),
@@ -219,7 +215,8 @@ impl Log for Mongo {
     }
 
     async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
-        let (mut document, earlier) = (fields(progress)?, signed(progress.version) - 1);
+        let mut document = fields(progress)?;
+        let earlier = signed(progress.version) - 1;
         document.insert("_id", consumer);
         let filter = doc! { "_id": consumer, "version": earlier };
         self.write("set progress", |db| async move {

@@ -81,7 +81,8 @@ impl Mongo {
         options.selection_criteria = Some(ReadPreference::Primary.into());
         options.read_concern = Some(ReadConcern::majority());
         let journaled = |mut concern: WriteConcern| {
-            (concern.journal, concern.w_timeout) = (Some(true), Some(Duration::from_secs(5)));
+            concern.journal = Some(true);
+            concern.w_timeout = Some(Duration::from_secs(5));
             concern
         };
         options.write_concern = Some(journaled(WriteConcern::majority()));
@@ -111,11 +112,9 @@ impl Mongo {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let (db, checked, work) = (
-            self.db.clone(),
-            self.format_checked.clone(),
-            work(self.db.clone()),
-        );
+        let db = self.db.clone();
+        let checked = self.format_checked.clone();
+        let work = work(self.db.clone());
         let work = async move {
             checked
                 .get_or_try_init(|| schema::check_format(&db))

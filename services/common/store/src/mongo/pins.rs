@@ -24,10 +24,8 @@ fn unchanged(pin: &Pin) -> Document {
 #[async_trait]
 impl Pins for Mongo {
     async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
-        let (filter, update) = (
-            doc! { "_id": snapshot.as_str(), "condemned": false },
-            doc! { "$max": { "at": at.as_microsecond() } },
-        );
+        let filter = doc! { "_id": snapshot.as_str(), "condemned": false };
+        let update = doc! { "$max": { "at": at.as_microsecond() } };
         self.write("pin", |db| async move {
             // The insert also fails when a twin's got there first, and then the update finds that one.
             let pins = db.pins();
@@ -77,7 +75,8 @@ impl Pins for Mongo {
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
-        let (mut waiting, logged) = (unrelayed(), doc! { "event.snapshot": snapshot.as_str() });
+        let mut waiting = unrelayed();
+        let logged = doc! { "event.snapshot": snapshot.as_str() };
         waiting.insert("outbox.snapshot", snapshot.as_str());
         self.read("is released", |db| async move {
             // The outbox first: the other order would miss an event that is being moved.
@@ -93,10 +92,8 @@ impl Pins for Mongo {
     }
 
     async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
-        let (filter, update) = (
-            unchanged(pin),
-            doc! { "$set": { "at": at.as_microsecond(), "condemned": true } },
-        );
+        let filter = unchanged(pin);
+        let update = doc! { "$set": { "at": at.as_microsecond(), "condemned": true } };
         self.write("condemn", |db| async move {
             Ok(db.pins().update_one(filter, update).await?.matched_count == 1)
         })

@@ -146,7 +146,8 @@ impl Published for Mongo {
 
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
         self.read("list", |db| async move {
-            let (articles, locale) = (db.articles(), query.locale.as_str());
+            let articles = db.articles();
+            let locale = query.locale.as_str();
             let mut filter = doc! { "state": "published", "live.locales": locale };
             if let Some(topic) = &query.topic {
                 filter.insert("live.topic", topic.as_str());
@@ -199,9 +200,11 @@ impl Published for Mongo {
 
     /// One index seek per topic, where grouping would visit every article.
     async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
-        let (locale, mut bound) = (locale.to_owned(), doc! { "$gte": from });
+        let locale = locale.to_owned();
+        let mut bound = doc! { "$gte": from };
         self.read("topics", |db| async move {
-            let (articles, mut topics) = (db.articles(), Vec::new());
+            let articles = db.articles();
+            let mut topics = Vec::new();
             while topics.len() < limit {
                 let next = articles
                     .find_one(

@@ -82,10 +82,8 @@ impl Transfer for Mongo {
     }
 
     async fn release_media(&self, digest: &Digest) -> Result<()> {
-        let (filter, mark) = (
-            doc! { "_id": digest.as_str() },
-            doc! { "$set": { "released": true } },
-        );
+        let filter = doc! { "_id": digest.as_str() };
+        let mark = doc! { "$set": { "released": true } };
         self.write("release media", |db| async move {
             Ok(db.media().update_one(filter, mark).await.map(drop)?)
         })

@@ -43,7 +43,9 @@ fn save(
     expected_draft_revision: u32,
     next: &Article,
 ) -> rusqlite::Result<Option<Head>> {
-    let (slug, draft, terms) = (next.slug.as_str(), &next.draft, Json(next.title_terms()));
+    let slug = next.slug.as_str();
+    let draft = &next.draft;
+    let terms = Json(next.title_terms());
     let sql = format!(
         "UPDATE articles SET present = ?1, draft_revision = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?,
              titles = ?, annotations = ?, draft = ?
@@ -104,7 +106,8 @@ pub(super) fn set_editions(
     };
     let topic = &release.snapshot.topic;
     for (locale, edition) in &release.snapshot.editions {
-        let (reviewed, body) = (&edition.reviewed, &edition.body);
+        let reviewed = &edition.reviewed;
+        let body = &edition.body;
         db.execute(
             "INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -189,7 +192,8 @@ impl Articles for Sqlite {
             ..
         } = commit.clone();
         self.write("commit", move |db| {
-            let (slug, release) = (event.slug.as_str(), release.as_ref());
+            let slug = event.slug.as_str();
+let release = release.as_ref();
             let matched = db.execute(
                 &format!("UPDATE articles SET {UNSCHEDULE}, state = ?, published_revision = ?, state_revision = ?, last = ?, live = ?,
                      position = coalesce(?, position), first_published_at = coalesce(?, first_published_at)
@@ -225,7 +229,8 @@ impl Articles for Sqlite {
         expected: Head,
         schedules: &Schedules,
     ) -> Result<bool> {
-        let (slug, schedules) = (slug.to_string(), schedules.clone());
+        let slug = slug.to_string();
+        let schedules = schedules.clone();
         self.write("set schedules", move |db| {
             let sql = "UPDATE articles SET due = ?, schedules = ?
                        WHERE slug = ? AND draft_revision = ? AND state_revision = ? AND schedules ->> 'version' = ? - 1";
@@ -293,10 +298,8 @@ impl Articles for Sqlite {
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {
-        let (media, sql) = (
-            media.clone(),
-            "INSERT OR IGNORE INTO media VALUES (?, 0, ?)",
-        );
+        let sql = "INSERT OR IGNORE INTO media VALUES (?, 0, ?)";
+        let media = media.clone();
         self.write("add media", move |db| {
             db.execute(sql, params![media.digest.as_str(), Json(&media)])
                 .map(drop)

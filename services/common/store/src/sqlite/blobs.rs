@@ -9,7 +9,8 @@ use crate::{BlobKey, Blobs, Result};
 #[async_trait]
 impl Blobs for Sqlite {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
-        let (key, sql) = (key.to_string(), "INSERT OR IGNORE INTO blobs VALUES (?, ?)");
+        let key = key.to_string();
+        let sql = "INSERT OR IGNORE INTO blobs VALUES (?, ?)";
         self.write("put blob", move |db| {
             db.execute(sql, params![key, bytes]).map(drop)
         })
@@ -17,7 +18,8 @@ impl Blobs for Sqlite {
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {
-        let (key, sql) = (key.to_string(), "SELECT bytes FROM blobs WHERE key = ?");
+        let sql = "SELECT bytes FROM blobs WHERE key = ?";
+        let key = key.to_string();
         self.read("get blob", move |db| row(db, sql, [key], |row| row.get(0)))
             .await
     }

@@ -12,10 +12,8 @@ use super::{Json, Sqlite, json, row, rows};
 use crate::{Entry, Log, Progress, Result, signed, time};
 
 pub(super) fn append(db: &Connection, logged_at: Timestamp, event: &Event) -> rusqlite::Result<()> {
-    let (key, snapshot) = (
-        event.key.as_ref().map(IdempotencyKey::as_str),
-        event.snapshot.as_ref().map(Digest::as_str),
-    );
+    let key = event.key.as_ref().map(IdempotencyKey::as_str);
+    let snapshot = event.snapshot.as_ref().map(Digest::as_str);
     let values = params![
         logged_at.as_microsecond(),
         event.slug.as_str(),
@@ -83,10 +81,8 @@ impl Log for Sqlite {
     }
 
     async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>> {
-        let (slug, sql) = (
-            slug.to_string(),
-            "SELECT position FROM events WHERE slug = ? AND state_revision = ?",
-        );
+        let sql = "SELECT position FROM events WHERE slug = ? AND state_revision = ?";
+        let slug = slug.to_string();
         self.read("position of", move |db| {
             row(db, sql, params![slug, state_revision], position)
         })
@@ -94,7 +90,8 @@ impl Log for Sqlite {
     }
 
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>> {
-        let (slug, key) = (slug.to_string(), key.to_string());
+        let slug = slug.to_string();
+        let key = key.to_string();
         self.read("receipt", move |db| {
             match row(
                 db,
@@ -115,7 +112,8 @@ impl Log for Sqlite {
     }
 
     async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()> {
-        let (key, receipt) = (key.to_string(), receipt.clone());
+        let key = key.to_string();
+        let receipt = receipt.clone();
         self.write("add receipt", move |db| {
             let values = params![
                 receipt.event.slug.as_str(),
@@ -138,10 +136,8 @@ impl Log for Sqlite {
     }
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>> {
-        let (name, sql) = (
-            consumer.to_owned(),
-            "SELECT progress FROM consumers WHERE name = ?",
-        );
+        let sql = "SELECT progress FROM consumers WHERE name = ?";
+        let name = consumer.to_owned();
         self.read("progress", move |db| {
             row(db, sql, [name], |row| json(row, "progress"))
         })
@@ -149,7 +145,8 @@ impl Log for Sqlite {
     }
 
     async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
-        let (name, progress) = (consumer.to_owned(), progress.clone());
+        let name = consumer.to_owned();
+        let progress = progress.clone();
         let sql = match progress.version {
             1 => "INSERT OR IGNORE INTO consumers VALUES (?1, ?2, ?3)",
             _ => {

@@ -11,10 +11,8 @@ use crate::{Pin, Pins, Result, signed, time};
 #[async_trait]
 impl Pins for Sqlite {
     async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
-        let (snapshot, sql) = (
-            snapshot.to_string(),
-            "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = max(at, ?2) WHERE NOT condemned",
-        );
+        let snapshot = snapshot.to_string();
+        let sql = "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = max(at, ?2) WHERE NOT condemned";
         self.write("pin", move |db| {
             Ok(db.execute(sql, params![snapshot, at.as_microsecond()])? == 1)
         })
@@ -37,10 +35,8 @@ impl Pins for Sqlite {
     }
 
     async fn is_scheduled(&self, snapshot: &Digest) -> Result<bool> {
-        let (snapshot, sql) = (
-            snapshot.to_string(),
-            "SELECT 1 FROM articles WHERE due IS NOT NULL AND schedules ->> '$.pending.snapshot' = ?",
-        );
+        let snapshot = snapshot.to_string();
+        let sql = "SELECT 1 FROM articles WHERE due IS NOT NULL AND schedules ->> '$.pending.snapshot' = ?";
         Ok(self
             .read("is scheduled", move |db| {
                 row(db, sql, [snapshot], |_| Ok(()))
@@ -50,10 +46,8 @@ impl Pins for Sqlite {
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
-        let (snapshot, sql) = (
-            snapshot.to_string(),
-            "SELECT 1 FROM events WHERE snapshot = ? LIMIT 1",
-        );
+        let sql = "SELECT 1 FROM events WHERE snapshot = ? LIMIT 1";
+        let snapshot = snapshot.to_string();
         Ok(self
             .read("is released", move |db| {
                 row(db, sql, [snapshot], |_| Ok(()))
@@ -63,10 +57,8 @@ impl Pins for Sqlite {
     }
 
     async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
-        let (pin, sql) = (
-            pin.clone(),
-            "UPDATE pins SET at = ?, condemned = 1 WHERE snapshot = ? AND at = ?",
-        );
+        let pin = pin.clone();
+        let sql = "UPDATE pins SET at = ?, condemned = 1 WHERE snapshot = ? AND at = ?";
         self.write("condemn", move |db| {
             Ok(db.execute(
                 sql,
@@ -81,10 +73,8 @@ impl Pins for Sqlite {
     }
 
     async fn unpin(&self, pin: &Pin) -> Result<()> {
-        let (pin, sql) = (
-            pin.clone(),
-            "DELETE FROM pins WHERE snapshot = ? AND at = ?",
-        );
+        let pin = pin.clone();
+        let sql = "DELETE FROM pins WHERE snapshot = ? AND at = ?";
         self.write("unpin", move |db| {
             db.execute(sql, params![pin.snapshot.as_str(), pin.at.as_microsecond()])
                 .map(drop)

@@ -127,7 +127,8 @@ impl Published for Sqlite {
     }
 
     async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
-        let (locale, mut from) = (locale.to_owned(), from.to_owned());
+        let locale = locale.to_owned();
+        let mut from = from.to_owned();
         self.read("topics", move |db| {
             let sql = "SELECT topic FROM editions WHERE locale = ? AND topic_slug >= ?
                        ORDER BY topic_slug, at DESC LIMIT 1";
@@ -182,10 +183,8 @@ impl Published for Sqlite {
     }
 
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
-        let (digest, sql) = (
-            digest.to_string(),
-            "SELECT media FROM media WHERE digest = ? AND released",
-        );
+        let sql = "SELECT media FROM media WHERE digest = ? AND released";
+        let digest = digest.to_string();
         self.read("released media", move |db| {
             row(db, sql, [digest], |row| json(row, "media"))
         })

@@ -10,10 +10,8 @@ use crate::{Entry, Result, Transfer, signed};
 #[async_trait]
 impl Transfer for Sqlite {
     async fn slugs(&self, after: &str, limit: usize) -> Result<Vec<(Slug, Option<String>)>> {
-        let (after, sql) = (
-            after.to_owned(),
-            "SELECT slug, position FROM articles WHERE slug > ? ORDER BY slug LIMIT ?",
-        );
+        let after = after.to_owned();
+        let sql = "SELECT slug, position FROM articles WHERE slug > ? ORDER BY slug LIMIT ?";
         self.read("slugs", move |db| {
             rows(db, sql, params![after, signed(limit)], |row| {
                 Ok((word(row, "slug")?, row.get("position")?))
@@ -23,10 +21,8 @@ impl Transfer for Sqlite {
     }
 
     async fn all_media(&self, after: &str, limit: usize) -> Result<Vec<Media>> {
-        let (after, sql) = (
-            after.to_owned(),
-            "SELECT media FROM media WHERE digest > ? ORDER BY digest LIMIT ?",
-        );
+        let after = after.to_owned();
+        let sql = "SELECT media FROM media WHERE digest > ? ORDER BY digest LIMIT ?";
         self.read("all media", move |db| {
             rows(db, sql, params![after, signed(limit)], |row| {
                 json(row, "media")
