@@ -105,7 +105,7 @@ fn check_settings(
     tls::server(common, settings)?;
     let site = Arc::new(details.site(format!("http://{}", settings.listen), settings)?);
     if roles.has(Role::Gateway) {
-        Theme::new(site.clone(), &details.look, settings.theme_dir.as_deref())?;
+        Theme::new(site.clone(), &details.theme, settings.theme_dir.as_deref())?;
     }
     if roles.has(Role::Draft) || roles.has(Role::Publish) {
         let kept = || crate::token::read(&common.data_dir).filter(|_| settings.mongo_url.is_none());

@@ -101,7 +101,7 @@ export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-")
  * changed nothing does not undo an earlier one that may have.
  * @type {(call: Call, known: ProblemDocument, report: () => void) => Promise<any>}
  */
-export async function insist(call, known, report) {
+export async function sendWithRetry(call, known, report) {
   for (let attempt = 1; ; attempt++) {
     try {
       return await once(call);

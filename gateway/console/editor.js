@@ -14,7 +14,7 @@ export class Editor {
   isComposing = false;
   /** Whether the text on screen would outlive the page. */
   isKept = true;
-  #standing = h("span", { class: "badges" });
+  #status = h("span", { class: "badges" });
   #unsaved = h("span", { class: "unsaved" });
   #notices = h("div");
   /** @type {Promise<boolean> | undefined} */
@@ -48,7 +48,7 @@ export class Editor {
       h(
         "div",
         { class: "toolbar" },
-        h("div", { class: "heading" }, h("h1", {}, slug), this.#standing, this.#unsaved),
+        h("div", { class: "heading" }, h("h1", {}, slug), this.#status, this.#unsaved),
         h("div", { class: "buttons" }, ...this.actions.map(({ element }) => element)),
         this.outcome.element,
       ),
@@ -100,7 +100,7 @@ export class Editor {
   }
 
   async open() {
-    this.work.meet(await this.#fetch());
+    this.work.merge(await this.#fetch());
     this.work.resume();
     if (this.work.changed.length > 0) this.outcome.say("done", t("resumed"));
     this.show();
@@ -108,7 +108,7 @@ export class Editor {
 
   async refresh() {
     const article = await this.#fetch();
-    this.work.meet(article);
+    this.work.merge(article);
     this.show();
   }
 
@@ -144,7 +144,7 @@ export class Editor {
       outcome.say("conflict", t(Object.keys(work.theirs).length > 0 ? "conflict" : "merged"));
     });
     if (!saved) return false;
-    work.meet(saved, sent);
+    work.merge(saved, sent);
     this.show();
     outcome.say("done", t("saved", saved.draftRevision));
     return true;
@@ -153,7 +153,7 @@ export class Editor {
   show() {
     const { work, session } = this;
     this.#keep();
-    fill(this.#standing, ...badges(work.article, session.locales));
+    fill(this.#status, ...badges(work.article, session.locales));
     for (const { element, applies } of this.actions) element.hidden = !applies(work.article);
     for (const field of this.shared) field.show(String(work.mine[field.path]));
     fill(

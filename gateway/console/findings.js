@@ -1,4 +1,4 @@
-// Showing what the server found: an article's standing, violations and warnings, and differences.
+// Showing what the server found: an article's status, violations and warnings, and differences.
 
 import { h, inLanguage } from "./dom.js";
 import { has, language, t, when } from "./strings.js";
@@ -6,7 +6,7 @@ import { has, language, t, when } from "./strings.js";
 /** Lines of unchanged text that are shown beside a change. */
 const CONTEXT = 2;
 
-/** @type {(article: Standing, locales: Locale[]) => HTMLElement[]} */
+/** @type {(article: ArticleStatus, locales: Locale[]) => HTMLElement[]} */
 export function badges({ state, draftRevision, publishedRevision, staleLocales, schedule }, locales) {
   const stale = locales.filter(({ code }) => staleLocales.includes(code));
   return [

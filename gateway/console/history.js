@@ -13,11 +13,11 @@ export async function history(editor, rollBack) {
   const { slug, stateRevision, draftRevision } = work.article;
   const rows = h("ol", { class: "releases" });
   const shown = h("div");
-  const trouble = new Outcome();
+  const failure = new Outcome();
   const from = h("select", { name: "from" });
   const to = h("select", { name: "to" }, h("option", { value: "" }, t("theDraft")));
   /** @type {(action: () => Promise<unknown>) => () => Promise<unknown>} */
-  const guarded = (action) => () => action().catch((error) => trouble.fail(error));
+  const guarded = (action) => () => action().catch((error) => failure.fail(error));
   /** @type {(from: string | number, to: string | number) => Promise<HTMLElement>} */
   const compare = async (from, to) =>
     differences((await get(articlePath(slug, `/diff?from=${from}${to && `&to=${to}`}`))).differences, work.locales);
@@ -32,7 +32,7 @@ export async function history(editor, rollBack) {
 
   /** @type {(source: number) => Promise<void>} */
   async function copy(source) {
-    if (work.changed.length > 0) return trouble.say("conflict", t("saveFirst"));
+    if (work.changed.length > 0) return failure.say("conflict", t("saveFirst"));
     if (!(await agreed("restore", h("p", {}, t("restoreHelp", source))))) return;
     dialog.close();
     const done = await editor.outcome.send({
@@ -104,7 +104,7 @@ export async function history(editor, rollBack) {
   await showChosen();
   const dialog = modal(
     t("history"),
-    trouble.element,
+    failure.element,
     rows,
     more,
     h("div", { class: "filters" }, labelled(t("compareFrom"), from), labelled(t("compareTo"), to)),

@@ -1,6 +1,6 @@
 // Sends a write and says honestly what came of it: done, committed, unknown, or nothing changed.
 
-import { Problem, articlePath, get, insist } from "./api.js";
+import { Problem, articlePath, get, sendWithRetry } from "./api.js";
 import { button, fill, h, pause } from "./dom.js";
 import { finding } from "./findings.js";
 import { has, t } from "./strings.js";
@@ -37,7 +37,7 @@ export class Outcome {
     for (;;) {
       this.say("working", t("working"));
       try {
-        return await insist(call, known, () => this.say(kind(), `${t(kind())} ${t("tryingAgain")}`));
+        return await sendWithRetry(call, known, () => this.say(kind(), `${t(kind())} ${t("tryingAgain")}`));
       } catch (error) {
         const problem = Problem.of(error);
         if (problem.status < 500) {

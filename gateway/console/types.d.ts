@@ -52,7 +52,7 @@ interface Comparison {
   stateRevision: number;
 }
 
-interface Standing {
+interface ArticleStatus {
   slug: string;
   state: "draft" | "published" | "unpublished";
   draftRevision: number;
@@ -61,10 +61,10 @@ interface Standing {
   staleLocales: string[];
   schedule?: Schedule;
 }
-interface Article extends Standing {
+interface Article extends ArticleStatus {
   draft: Draft;
 }
-interface Summary extends Standing {
+interface Summary extends ArticleStatus {
   topic: Topic;
   titles: Record<string, string>;
 }

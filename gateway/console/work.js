@@ -63,7 +63,7 @@ export class Work {
    * @param {Article} article
    * @param {Parts} since What my text and theirs both started from.
    */
-  meet(article, since = this.base) {
+  merge(article, since = this.base) {
     if (article.draftRevision > 0 && article.draftRevision < this.article.draftRevision) return;
     this.article = article;
     this.base = this.#split(article.draft);
@@ -113,7 +113,7 @@ export class Work {
     const kept = JSON.parse((key && localStorage.getItem(key)) ?? "null");
     if (!key || !kept) return;
     [this.mine, this.theirs] = [kept.mine, kept.theirs];
-    this.meet(this.article, kept.base);
+    this.merge(this.article, kept.base);
     if (this.keep()) localStorage.removeItem(key);
   }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use bytes::Bytes;
-use diptych_article::{Digest, Locale, Tag};
+use diptych_article::{CacheTag, Digest, Locale};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
 pub const HTML: &str = "text/html; charset=utf-8";
@@ -24,7 +24,7 @@ pub enum Caching {
     #[default]
     Never,
     /// Browsers always ask again. A CDN keeps it for `edge_ttl` seconds, or until one of the tags is purged.
-    UntilPurged { tags: Vec<Tag>, edge_ttl: u64 },
+    UntilPurged { tags: Vec<CacheTag>, edge_ttl: u64 },
     /// The URL holds a hash of the bytes.
     Forever,
 }
@@ -165,8 +165,8 @@ impl Page {
                 self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable")
             }
             Caching::UntilPurged { mut tags, edge_ttl } => {
-                tags.push(Tag::site());
-                let tags: Vec<_> = tags.iter().map(Tag::as_str).collect();
+                tags.push(CacheTag::site());
+                let tags: Vec<_> = tags.iter().map(CacheTag::as_str).collect();
                 self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));
                 self.set(HeaderName::from_static("cache-tag"), &tags.join(","));
                 if edge_ttl == 0 {

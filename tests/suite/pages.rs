@@ -249,7 +249,7 @@ async fn lists_are_paged_newest_first(site: Site) {
             let page = site.public.get(&path).await.text();
             slugs.extend(captures(r#"<h2><a href="/en/articles/(.*?)""#, &page));
             next = captures(r#"rel="next" href="(.*?)""#, &page).pop();
-            pages = pages + 1;
+            pages += 1;
         }
         assert_eq!((slugs, pages), (expected.clone(), 2));
     }

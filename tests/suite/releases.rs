@@ -157,6 +157,7 @@ pub fn sqlite_folder(release: &Path) -> tempfile::TempDir {
 pub async fn mongo_with_dump(release: &Path) -> Mongo {
     let mongo = Mongo::start(&[]).await;
     let database = mongo.client().await.database("diptych");
+    let wrapped_number = Regex::new(r#"\{"\$numberInt":"(-?\d+)"\}"#).unwrap();
     for entry in fs::read_dir(release.join("mongodb")).unwrap() {
         let path = entry.unwrap().path();
         if path.extension().unwrap() != "bson" {
@@ -174,9 +175,7 @@ pub async fn mongo_with_dump(release: &Path) -> Mongo {
                 .unwrap();
         }
         let metadata = fs::read_to_string(path.with_extension("metadata.json")).unwrap();
-        let plain = Regex::new(r#"\{"\$numberInt":"(-?\d+)"\}"#)
-            .unwrap()
-            .replace_all(&metadata, "$1");
+        let plain = wrapped_number.replace_all(&metadata, "$1");
         let metadata: Document = serde_json::from_str(&plain).unwrap();
         let indexes = metadata.get("indexes").unwrap();
         database

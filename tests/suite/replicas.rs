@@ -12,7 +12,7 @@ async fn a_short_fault_run_breaks_no_guarantee() {
 }
 
 /// As a caller should: the same request again, on either gateway, until it is answered with anything but a 503.
-async fn insist(gateways: &[Http], method: &str, path: &str, body: Value) {
+async fn send_with_retry(gateways: &[Http], method: &str, path: &str, body: Value) {
     let mut turns = gateways.iter().cycle();
     let answered = async || {
         let request = turns
@@ -74,14 +74,14 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
     let publishing = async {
         while !is_over.get() {
             let last = revision.replace(revision.get() + 1);
-            insist(
+            send_with_retry(
                 &admins,
                 "PUT",
                 "draft",
                 json!({ "expectedDraftRevision": last, "draft": draft(&format!("text {last}")) }),
             )
             .await;
-            insist(
+            send_with_retry(
                 &admins,
                 "POST",
                 "publish",

@@ -383,7 +383,7 @@ async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
     let now = jiff::Timestamp::now();
     create(&store, "a", 1, "tea").await;
     let article = articles.load(&a).await.unwrap().unwrap();
-    let order = diptych_article::schedule::Order {
+    let order = diptych_article::schedule::ScheduleRequest {
         draft_revision: 1,
         state_revision: 0,
         at: now,

@@ -27,7 +27,7 @@ use crate::token;
 
 const DEFAULT_URL: &str = "http://127.0.0.1:50051";
 /// How long a request is repeated for.
-const PATIENCE: Duration = Duration::from_secs(15);
+const RETRY_FOR: Duration = Duration::from_secs(15);
 
 pub struct Client {
     pub draft: Peer,
@@ -40,7 +40,7 @@ macro_rules! send {
     ($client:expr, $service:ident . $method:ident ($request:expr)) => {{
         let peer = &$client.$service;
         let request = $request;
-        $crate::client::repeating(|| {
+        $crate::client::with_retry(|| {
             let request = Clone::clone(&request);
             async move { peer.$service().$method(request).await }
         })
@@ -49,7 +49,7 @@ macro_rules! send {
 }
 pub(crate) use send;
 
-pub async fn repeating<T, F: Future<Output = Reply<T>>>(
+pub async fn with_retry<T, F: Future<Output = Reply<T>>>(
     attempt: impl Fn() -> F,
 ) -> Result<T, Problem> {
     let started = Instant::now();
@@ -62,7 +62,7 @@ pub async fn repeating<T, F: Future<Output = Reply<T>>>(
         if most_known.is_none() && std::io::stderr().is_terminal() {
             eprintln!(
                 "{problem}\nThe request is repeated for {} s.",
-                PATIENCE.as_secs()
+                RETRY_FOR.as_secs()
             );
         }
         // A later attempt that changed nothing does not undo an earlier one that may have.
@@ -76,7 +76,7 @@ pub async fn repeating<T, F: Future<Output = Reply<T>>>(
             .take()
             .filter(|earlier| rank(earlier) > rank(&problem))
             .unwrap_or(problem);
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > RETRY_FOR {
             return Err(problem);
         }
         most_known = Some(problem);

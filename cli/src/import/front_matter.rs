@@ -33,8 +33,8 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
     let mut start = 0;
     let mut opening = 0;
     let fence = lines.find(|line| {
-        start = start + line.len();
-        opening = opening + 1;
+        start += line.len();
+        opening += 1;
         !line.trim().is_empty()
     });
     let Some(fence @ ("---" | "+++")) = fence.map(str::trim_end) else {

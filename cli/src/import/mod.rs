@@ -108,8 +108,8 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
 
     // Without a server or a token, every further article would fail the same slow way.
     let progress = progress(drafts.len(), client.json);
-    let is_hopeless = Cell::new(false);
-    let mut outcomes = stream::iter(drafts.into_iter().take_while(|_| !is_hopeless.get()))
+    let is_aborted = Cell::new(false);
+    let mut results = stream::iter(drafts.into_iter().take_while(|_| !is_aborted.get()))
         .map(|(article, draft)| {
             Sync {
                 client,
@@ -121,11 +121,11 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
             .run(draft)
         })
         .buffer_unordered(AT_ONCE);
-    while let Some((outcome, notes)) = outcomes.next().await {
-        is_hopeless.set(is_hopeless.get() || notes.iter().any(|note| note.exit >= Exit::Denied));
-        progress.set_message(outcome.slug.clone());
+    while let Some((result, notes)) = results.next().await {
+        is_aborted.set(is_aborted.get() || notes.iter().any(|note| note.exit >= Exit::Denied));
+        progress.set_message(result.slug.clone());
         progress.inc(1);
-        report.articles.push(outcome);
+        report.articles.push(result);
         report.problems.extend(notes);
     }
     progress.finish_and_clear();

@@ -67,7 +67,7 @@ pub enum Action {
 }
 
 #[derive(Serialize)]
-pub struct Outcome {
+pub struct ArticleReport {
     pub slug: String,
     pub action: Action,
     /// By this run, which may then have failed to publish it.
@@ -80,7 +80,7 @@ pub struct Outcome {
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub dry_run: bool,
-    pub articles: Vec<Outcome>,
+    pub articles: Vec<ArticleReport>,
     /// Files with no body, or in a language that the site does not have.
     pub skipped: Vec<String>,
     /// Articles that never got as far as a draft.
@@ -132,7 +132,7 @@ impl Report {
         let summary = counts
             .map(|(name, count)| format!("{count} {name}"))
             .join(", ");
-        let is_stranded = |article: &&Outcome| {
+        let is_stranded = |article: &&ArticleReport| {
             article.saved && matches!(article.action, Action::Failed | Action::Conflict)
         };
         let summary = match self.articles.iter().filter(is_stranded).count() {

@@ -10,7 +10,7 @@ use super::{
     Options,
     article::Article,
     folder,
-    report::{Action, Note, Outcome},
+    report::{Action, ArticleReport, Note},
 };
 use crate::client::{Client, Exit, new_key, send};
 
@@ -112,16 +112,16 @@ pub struct Sync<'a> {
 }
 
 impl Sync<'_> {
-    pub async fn run(mut self, draft: Draft) -> (Outcome, Vec<Note>) {
-        let mut outcome = Outcome {
+    pub async fn run(mut self, draft: Draft) -> (ArticleReport, Vec<Note>) {
+        let mut result = ArticleReport {
             slug: self.article.slug.to_string(),
             action: Action::Failed,
             saved: false,
             published: false,
         };
-        if let Err(problem) = self.bring(draft, &mut outcome).await {
+        if let Err(problem) = self.bring(draft, &mut result).await {
             let exit = Exit::of(&problem);
-            outcome.action = if exit == Exit::Conflict {
+            result.action = if exit == Exit::Conflict {
                 Action::Conflict
             } else {
                 Action::Failed
@@ -136,10 +136,10 @@ impl Sync<'_> {
                 violations => self.note(exit, violations),
             }
         }
-        (outcome, self.notes)
+        (result, self.notes)
     }
 
-    async fn bring(&mut self, mut draft: Draft, outcome: &mut Outcome) -> Result<(), Problem> {
+    async fn bring(&mut self, mut draft: Draft, result: &mut ArticleReport) -> Result<(), Problem> {
         let Self {
             client,
             options,
@@ -187,15 +187,15 @@ impl Sync<'_> {
                     },
                 )
             });
-        let is_overwritten = options.overwrite.contains(&outcome.slug)
+        let is_overwritten = options.overwrite.contains(&result.slug)
             && matches!(action, Action::Conflict | Action::Kept);
-        outcome.action = if is_overwritten {
+        result.action = if is_overwritten {
             Action::Updated
         } else {
             action
         };
         let mut found = found.unwrap_or_default();
-        match outcome.action {
+        match result.action {
             Action::Conflict => {
                 let why = format!(
                     "has changed, and so has the draft on the server; --overwrite {} replaces that draft",
@@ -208,14 +208,14 @@ impl Sync<'_> {
             Action::Kept => return Ok(()),
             Action::Unchanged => {}
             _ if options.dry_run => {
-                found.draft_revision = found.draft_revision + 1;
+                found.draft_revision += 1;
                 found.rolled_back = false;
             }
             _ => {
                 upload(client, article).await?;
                 let mut annotations: BTreeMap<_, _> = found.annotations.clone();
                 annotations.extend([(READ.into(), read), (SAVED.into(), digest(&draft))]);
-                let slug = outcome.slug.clone();
+                let slug = result.slug.clone();
                 let expected_draft_revision = Some(found.draft_revision);
                 let request = pb::SaveDraftRequest {
                     slug,
@@ -226,12 +226,12 @@ impl Sync<'_> {
                 };
                 found.draft_revision = send!(client, draft.save_draft(request))?.draft_revision;
                 found.rolled_back = false;
-                outcome.saved = true;
+                result.saved = true;
             }
         }
         let is_due = self.is_due(&found);
-        if !options.dry_run || outcome.action == Action::Unchanged {
-            self.check(&outcome.slug).await?;
+        if !options.dry_run || result.action == Action::Unchanged {
+            self.check(&result.slug).await?;
         }
         if is_due && !options.dry_run {
             let expected_draft_revision = Some(found.draft_revision);
@@ -239,14 +239,14 @@ impl Sync<'_> {
             send!(
                 client,
                 publish.publish(pb::PublishRequest {
-                    slug: outcome.slug.clone(),
+                    slug: result.slug.clone(),
                     expected_draft_revision,
                     expected_state_revision,
                     idempotency_key: new_key()
                 })
             )?;
         }
-        outcome.published = is_due;
+        result.published = is_due;
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Context;
 use diptych_runtime::{
     client::Peer,
-    grpc::Entrances,
+    grpc::Listeners,
     listener::{self, TowerToHyperService},
     ops,
     settings::{CommonSettings, Details, Role, Roles, ServerSettings},
@@ -138,7 +138,7 @@ pub async fn start(
     let commits = TaskTracker::new();
     if let Some(rpc) = rpc {
         let services = roles::services(&parts, &mut grpc, &commits)?;
-        let entrances = Entrances {
+        let entrances = Listeners {
             listener: rpc.socket,
             tls,
             own: connections,

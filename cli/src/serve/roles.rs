@@ -148,7 +148,7 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
     }
     let theme = Arc::new(Theme::new(
         parts.site.clone(),
-        &details.look,
+        &details.theme,
         settings.theme_dir.as_deref(),
     )?);
     let backends = backends.map(|(draft, publish)| admin::Backends {

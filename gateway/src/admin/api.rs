@@ -15,11 +15,11 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Backends,
-    json::{self, Refusal},
+    json::{self, ApiError},
     session::as_caller,
 };
 
-type Answer<T> = Result<Json<T>, Refusal>;
+type Answer<T> = Result<Json<T>, ApiError>;
 
 /// A handler for an RPC whose request is the JSON body, or else the query string. The fields that follow
 /// come from the path or a header.
@@ -227,11 +227,14 @@ async fn upload(
     ))
 }
 
-async fn download(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn download(
+    State(backends): State<Backends>,
+    request: Request,
+) -> Result<Response, ApiError> {
     file(as_caller(&backends.draft, &request)?, segment(&request, 3)).await
 }
 
-pub async fn file(draft: Peer, sha256: String) -> Result<Response, Refusal> {
+pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {
     let found = call(
         draft
             .draft()

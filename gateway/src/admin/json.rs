@@ -18,15 +18,15 @@ const PIECE: usize = 64 << 10;
 /// each is free: a flood of large ones stops no publish.
 static ROOM: Semaphore = Semaphore::const_new((128 << 20) / PIECE);
 
-pub struct Refusal(Problem);
+pub struct ApiError(Problem);
 
-impl<P: Into<Problem>> From<P> for Refusal {
+impl<P: Into<Problem>> From<P> for ApiError {
     fn from(problem: P) -> Self {
         Self(problem.into())
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = self.0.http_status();
         let media_type = [(header::CONTENT_TYPE, "application/problem+json")];

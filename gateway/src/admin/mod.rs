@@ -20,7 +20,7 @@ use diptych_runtime::{
 };
 use http::HeaderValue;
 
-use self::json::Refusal;
+use self::json::ApiError;
 use crate::Theme;
 
 const HTTP: Protocol = Protocol {
@@ -34,7 +34,7 @@ const HTTP: Protocol = Protocol {
             .into()
     },
     code: |response| response.status().as_str().into(),
-    refuse: |failure| Refusal::from(failure).into_response(),
+    refuse: |failure| ApiError::from(failure).into_response(),
 };
 
 /// Authors may embed images from anywhere, and a preview shows them.
@@ -56,7 +56,7 @@ pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
     let routes = backends
         .map(|backends| routes.with_state(backends))
         .unwrap_or_default();
-    let routes = routes.fallback(async || Refusal::from(Failure::NotFound("route")));
+    let routes = routes.fallback(async || ApiError::from(Failure::NotFound("route")));
     stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private))
 }
 

@@ -19,7 +19,7 @@ use serde_json::json;
 use super::{
     Backends,
     api::{file, message, segment},
-    json::Refusal,
+    json::ApiError,
     session::{as_caller, cookie},
 };
 use crate::page::PAGE_POLICY;
@@ -61,7 +61,7 @@ fn locale(backends: &Backends, request: &Request) -> Result<usize, Failure> {
         .ok_or(Failure::NotFound("locale"))
 }
 
-async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
     let locale = locale(&backends, &request)?;
     let slug = segment(&request, 3);
     let link = request
@@ -132,7 +132,7 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
     })
 }
 
-async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
     let caller = as_caller(&backends.publish, &request)?;
     let locale = locale(&backends, &request)?;
     let slug = segment(&request, 3);
@@ -147,7 +147,7 @@ async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<R
     )
 }
 
-async fn image(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn image(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
     let sha256 = media::digest_in(request.uri().path())
         .ok_or(Failure::NotFound("file"))?
         .to_string();
@@ -162,7 +162,7 @@ async fn image(State(backends): State<Backends>, request: Request) -> Result<Res
     }
 }
 
-async fn style(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn style(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
     let page = backends
         .theme
         .asset(request.uri())

@@ -22,7 +22,7 @@ use serde_json::json;
 
 use super::{
     Backends,
-    json::{self, Refusal},
+    json::{self, ApiError},
 };
 
 const COOKIE: &str = "diptych_session";
@@ -72,7 +72,7 @@ fn set_cookie(value: &str, attributes: &str) -> Response {
         .into_response()
 }
 
-async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<Response, Refusal> {
+async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
     #[derive(Deserialize)]
     struct SignIn {
         token: String,
@@ -99,7 +99,7 @@ async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<R
     ))
 }
 
-async fn sign_out(headers: HeaderMap) -> Result<Response, Refusal> {
+async fn sign_out(headers: HeaderMap) -> Result<Response, ApiError> {
     from_console(&headers)?;
     Ok(set_cookie("", "; Max-Age=0"))
 }

@@ -2,15 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
-use diptych_article::Tag;
-use diptych_cache::{Cache, Fence, Mark, Version};
+use diptych_article::CacheTag;
+use diptych_cache::{Cache, Fence, TagVersion, Version};
 use jiff::Timestamp;
 use prost::Message;
 
 use super::{Tier, count};
 use crate::{
     page::Content,
-    pages::{Absent, Key, Made, Pages},
+    pages::{BuiltPage, Key, PageError, Pages},
 };
 
 pub struct Filler {
@@ -21,7 +21,11 @@ pub struct Filler {
 
 impl Filler {
     /// Without a version, the page is right for those who were waiting for it but must not be kept.
-    pub async fn fill(&self, key: &Key, tag: &Tag) -> Result<(Content, Option<Version>), Absent> {
+    pub async fn fill(
+        &self,
+        key: &Key,
+        tag: &CacheTag,
+    ) -> Result<(Content, Option<Version>), PageError> {
         // A read loses only to a newer release, so more than this means a storm of them.
         const READS: usize = 4;
         let mut behind_at = None;
@@ -36,7 +40,7 @@ impl Filler {
                 return Ok((content, Some(mark.version)));
             }
             count(Tier::Reader);
-            let Made {
+            let BuiltPage {
                 content,
                 state_revision,
             } = self.pages.make(key).await?;
@@ -70,7 +74,7 @@ impl Filler {
         }
     }
 
-    fn shared_key(&self, key: &Key, mark: Mark) -> Option<String> {
+    fn shared_key(&self, key: &Key, mark: TagVersion) -> Option<String> {
         let bundle = &self.pages.theme.bundle;
         let name = key.shared_name()?;
         Some(format!(
@@ -79,7 +83,7 @@ impl Filler {
         ))
     }
 
-    async fn shared(&self, key: &Key, mark: Mark) -> Option<Content> {
+    async fn shared(&self, key: &Key, mark: TagVersion) -> Option<Content> {
         let stored = self
             .cache
             .get_page(&self.shared_key(key, mark)?)
@@ -90,7 +94,7 @@ impl Filler {
             .filter(|content| content.expires > Timestamp::now().as_millisecond())
     }
 
-    async fn share(&self, key: &Key, mark: Mark, mut content: Content) -> Content {
+    async fn share(&self, key: &Key, mark: TagVersion, mut content: Content) -> Content {
         content.expires = Timestamp::now().as_millisecond() + self.max_age.as_millis() as i64;
         if let Some(name) = self.shared_key(key, mark)
             && let Err(error) = self

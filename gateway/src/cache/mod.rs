@@ -9,7 +9,7 @@ use std::{
     time::Instant,
 };
 
-use diptych_article::Tag;
+use diptych_article::CacheTag;
 use diptych_cache::{Cache, Version};
 use diptych_runtime::metrics::{self, Counter, Family};
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ use self::{fill::Filler, version::Versions};
 use crate::{
     PublicSettings,
     page::{Caching, Page},
-    pages::{Absent, Key, Pages},
+    pages::{Key, PageError, Pages},
 };
 
 #[derive(Clone, Copy)]
@@ -42,10 +42,10 @@ fn count(tier: Tier) {
     COUNTERS[tier as usize].inc();
 }
 
-enum Life {
+enum Lifetime {
     Forever,
     Until {
-        tag: Tag,
+        tag: CacheTag,
         made_at: Version,
         expires: i64,
     },
@@ -55,16 +55,16 @@ enum Life {
 
 pub struct Entry {
     pub page: Page,
-    life: Life,
+    lifetime: Lifetime,
 }
 
-type Outcome = Result<Arc<Entry>, Absent>;
+type FillResult = Result<Arc<Entry>, PageError>;
 
 /// One fill in progress, which every request for its page waits on.
 #[derive(Clone)]
 struct Flight {
     started: Instant,
-    outcome: watch::Receiver<Option<Outcome>>,
+    result: watch::Receiver<Option<FillResult>>,
 }
 
 pub struct PageCache {
@@ -96,7 +96,7 @@ impl PageCache {
         })
     }
 
-    pub async fn get(self: &Arc<Self>, key: &Key) -> Outcome {
+    pub async fn get(self: &Arc<Self>, key: &Key) -> FillResult {
         let arrived = Instant::now();
         let has_version = matches!(key, Key::Media { .. }) || self.versions.refresh().await;
         let is_fresh = |entry: &Arc<Entry>| has_version && self.is_current(entry);
@@ -109,31 +109,31 @@ impl PageCache {
             loop {
                 let mut flight = self.join(key)?;
                 let ended = flight
-                    .outcome
+                    .result
                     .wait_for(Option::is_some)
                     .await
                     .ok()
-                    .and_then(|outcome| outcome.clone());
-                let outcome = ended.unwrap_or(Err(Absent::Unavailable));
+                    .and_then(|result| result.clone());
+                let result = ended.unwrap_or(Err(PageError::Unavailable));
                 if flight.started >= arrived
-                    || outcome
+                    || result
                         .as_ref()
-                        .map_or_else(|absent| *absent == Absent::Unavailable, is_fresh)
+                        .map_or_else(|error| *error == PageError::Unavailable, is_fresh)
                 {
-                    return outcome;
+                    return result;
                 }
             }
         };
         let deadline = arrived + diptych_runtime::client::CALL_DEADLINE;
         tokio::time::timeout_at(deadline.into(), waiting)
             .await
-            .unwrap_or(Err(Absent::Unavailable))
+            .unwrap_or(Err(PageError::Unavailable))
     }
 
     fn is_current(&self, entry: &Entry) -> bool {
-        match &entry.life {
-            Life::Forever => true,
-            Life::Until {
+        match &entry.lifetime {
+            Lifetime::Forever => true,
+            Lifetime::Until {
                 tag,
                 made_at,
                 expires,
@@ -141,7 +141,7 @@ impl PageCache {
                 self.versions.is_current(tag, *made_at)
                     && Timestamp::now().as_millisecond() < *expires
             }
-            Life::Once => false,
+            Lifetime::Once => false,
         }
     }
 
@@ -150,59 +150,59 @@ impl PageCache {
     }
 
     /// The fill has a task of its own, so that it does not end with the request that began it.
-    fn join(self: &Arc<Self>, key: &Key) -> Result<Flight, Absent> {
+    fn join(self: &Arc<Self>, key: &Key) -> Result<Flight, PageError> {
         let mut flights = self.flights();
         if let Some(flight) = flights
             .get(key)
-            .filter(|flight| flight.outcome.has_changed().is_ok())
+            .filter(|flight| flight.result.has_changed().is_ok())
         {
             return Ok(flight.clone());
         }
         if flights.len() >= self.settings.max_in_flight {
-            return Err(Absent::Unavailable);
+            return Err(PageError::Unavailable);
         }
-        let (tell, outcome) = watch::channel(None);
+        let (tell, result) = watch::channel(None);
         let flight = Flight {
             started: Instant::now(),
-            outcome,
+            result,
         };
         flights.insert(key.clone(), flight.clone());
         let this = self.clone();
         let key = key.clone();
         tokio::spawn(async move {
-            let outcome = this.fill(&key).await.map(Arc::new);
-            if let Some(entry) = outcome
+            let result = this.fill(&key).await.map(Arc::new);
+            if let Some(entry) = result
                 .as_ref()
                 .ok()
-                .filter(|entry| !matches!(entry.life, Life::Once))
+                .filter(|entry| !matches!(entry.lifetime, Lifetime::Once))
             {
                 this.memory.insert(key.clone(), entry.clone());
             }
             this.flights().remove(&key);
-            tell.send_replace(Some(outcome));
+            tell.send_replace(Some(result));
         });
         Ok(flight)
     }
 
-    async fn fill(&self, key: &Key) -> Result<Entry, Absent> {
+    async fn fill(&self, key: &Key) -> Result<Entry, PageError> {
         let Some(tag) = key.tag() else {
             let content = self.filler.pages.make(key).await?.content;
             return Ok(Entry {
                 page: Page::new(content, Caching::Forever),
-                life: Life::Forever,
+                lifetime: Lifetime::Forever,
             });
         };
         let (content, version) = self.filler.fill(key, &tag).await?;
         let caching = self.settings.until_purged(vec![tag.clone()]);
         let expires = content.expires;
-        let life = version.map_or(Life::Once, |made_at| Life::Until {
+        let lifetime = version.map_or(Lifetime::Once, |made_at| Lifetime::Until {
             tag,
             made_at,
             expires,
         });
         Ok(Entry {
             page: Page::new(content, caching),
-            life,
+            lifetime,
         })
     }
 }

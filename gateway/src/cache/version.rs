@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, PoisonError, RwLock, RwLockReadGuard},
 };
 
-use diptych_article::Tag;
+use diptych_article::CacheTag;
 use diptych_cache::{Cache, Changes, Version};
 use tokio::sync::{mpsc, oneshot};
 
@@ -21,7 +21,7 @@ struct Ledger {
     version: Version,
     /// Changes up to this counter are not known.
     floor: u64,
-    changed_at: HashMap<Tag, u64>,
+    changed_at: HashMap<CacheTag, u64>,
 }
 
 impl Ledger {
@@ -36,7 +36,7 @@ impl Ledger {
         self.version = version;
     }
 
-    fn is_current(&self, tag: &Tag, made_at: Version) -> bool {
+    fn is_current(&self, tag: &CacheTag, made_at: Version) -> bool {
         made_at.epoch == self.version.epoch
             && made_at.counter >= *self.changed_at.get(tag).unwrap_or(&self.floor)
     }
@@ -73,7 +73,7 @@ impl Versions {
         self.waiting.try_send(tell).is_ok() && told.await.unwrap_or(false)
     }
 
-    pub fn is_current(&self, tag: &Tag, made_at: Version) -> bool {
+    pub fn is_current(&self, tag: &CacheTag, made_at: Version) -> bool {
         read(&self.ledger).is_current(tag, made_at)
     }
 }
@@ -114,8 +114,8 @@ mod tests {
     fn a_page_is_current_until_its_tag_changes_or_something_is_missed() {
         let at = |epoch, counter| Version { epoch, counter };
         let mut ledger = Ledger::default();
-        let changed = Tag::lists();
-        let other = Tag::site();
+        let changed = CacheTag::lists();
+        let other = CacheTag::site();
         ledger.record(Changes {
             version: at(1, 3),
             tags: None,

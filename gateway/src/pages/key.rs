@@ -1,6 +1,6 @@
 //! The name of each page that comes from the reader, and what outdates it.
 
-use diptych_article::{Digest, Slug, Tag};
+use diptych_article::{CacheTag, Digest, Slug};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
@@ -26,8 +26,8 @@ pub enum Key {
     Feed {
         locale: usize,
     },
-    /// `llms.txt`.
-    Outline,
+
+    LlmsTxt,
     /// The whole sitemap or its index is part 0 of 0.
     Sitemap {
         part: u32,
@@ -43,14 +43,14 @@ impl Key {
     pub const LIST_SIZE: u8 = 20;
 
     /// `None` for what never changes.
-    pub fn tag(&self) -> Option<Tag> {
+    pub fn tag(&self) -> Option<CacheTag> {
         match self {
-            Self::Article { slug, .. } => Some(Tag::article(slug)),
+            Self::Article { slug, .. } => Some(CacheTag::article(slug)),
             Self::List {
                 topic: Some(topic), ..
-            } => Some(Tag::topic(topic)),
-            Self::List { .. } | Self::Feed { .. } | Self::Outline | Self::Sitemap { .. } => {
-                Some(Tag::lists())
+            } => Some(CacheTag::topic(topic)),
+            Self::List { .. } | Self::Feed { .. } | Self::LlmsTxt | Self::Sitemap { .. } => {
+                Some(CacheTag::lists())
             }
             Self::Media { .. } => None,
         }
@@ -67,7 +67,7 @@ impl Key {
                 ..
             }
             | Self::Feed { .. }
-            | Self::Outline => "list",
+            | Self::LlmsTxt => "list",
             Self::Sitemap { .. } => "sitemap",
             Self::List { .. } | Self::Media { .. } => return None,
         };

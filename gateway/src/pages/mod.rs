@@ -20,18 +20,18 @@ use crate::{
 };
 
 const FEED_SIZE: u32 = 50;
-const OUTLINE_SIZE: u32 = 200;
+const LLMS_TXT_SIZE: u32 = 200;
 const RESULTS_SHOWN: u32 = 10;
 const TOPICS_SHOWN: u32 = 30;
 
 /// Why there is no page.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Absent {
+pub enum PageError {
     NotFound,
     Unavailable,
 }
 
-impl From<Problem> for Absent {
+impl From<Problem> for PageError {
     fn from(problem: Problem) -> Self {
         if problem.code == tonic::Code::NotFound {
             return Self::NotFound;
@@ -41,7 +41,7 @@ impl From<Problem> for Absent {
     }
 }
 
-pub struct Made {
+pub struct BuiltPage {
     pub content: Content,
     /// Of an article. 0 for any other page.
     pub state_revision: u32,
@@ -54,7 +54,7 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub async fn make(&self, key: &Key) -> Result<Made, Absent> {
+    pub async fn make(&self, key: &Key) -> Result<BuiltPage, PageError> {
         let content = match key {
             Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
             Key::List {
@@ -85,12 +85,13 @@ impl Pages {
                 })
                 .await?
             }
-            Key::Outline => {
+            Key::LlmsTxt => {
                 let lists = (0..self.site.locales.len())
-                    .map(|locale| self.articles(self.newest(locale, OUTLINE_SIZE)));
+                    .map(|locale| self.articles(self.newest(locale, LLMS_TXT_SIZE)));
                 let theme = self.theme.clone();
                 let lists = try_join_all(lists).await?;
-                work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.outline(&lists)?))).await?
+                work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.llms_txt(&lists)?)))
+                    .await?
             }
             Key::Sitemap { part, of } => {
                 let request = pb::GetSitemapRequest {
@@ -117,7 +118,7 @@ impl Pages {
                 let media = found
                     .media
                     .filter(|media| media.path.ends_with(extension))
-                    .ok_or(Absent::NotFound)?;
+                    .ok_or(PageError::NotFound)?;
                 work(move || {
                     Ok(Content::new(
                         StatusCode::OK,
@@ -128,13 +129,18 @@ impl Pages {
                 .await?
             }
         };
-        Ok(Made {
+        Ok(BuiltPage {
             content,
             state_revision: 0,
         })
     }
 
-    async fn article(&self, locale: usize, slug: &Slug, form: Form) -> Result<Made, Absent> {
+    async fn article(
+        &self,
+        locale: usize,
+        slug: &Slug,
+        form: Form,
+    ) -> Result<BuiltPage, PageError> {
         let request = pb::GetPublishedRequest {
             slug: slug.to_string(),
             locale: self.site.locales[locale].code.clone(),
@@ -151,7 +157,7 @@ impl Pages {
             )),
             Form::Json => Ok(json::article(&theme.site, locale, found)),
         });
-        Ok(Made {
+        Ok(BuiltPage {
             content: content.await?,
             state_revision,
         })
@@ -177,7 +183,7 @@ impl Pages {
         locale: usize,
         request: pb::ListPublishedRequest,
         form: Form,
-    ) -> Result<Content, Absent> {
+    ) -> Result<Content, PageError> {
         // A topic's page names no other topic, so that only its own tag can outdate it.
         let topics = async {
             let asked = pb::ListTopicsRequest {
@@ -203,7 +209,12 @@ impl Pages {
     }
 
     /// `page` counts from 1.
-    pub async fn search(&self, locale: usize, query: String, page: u8) -> Result<Content, Absent> {
+    pub async fn search(
+        &self,
+        locale: usize,
+        query: String,
+        page: u8,
+    ) -> Result<Content, PageError> {
         let request = pb::SearchRequest {
             locale: self.site.locales[locale].code.clone(),
             query: query.clone(),
@@ -232,14 +243,14 @@ impl Pages {
         &self,
         locale: usize,
         make: impl FnOnce(&Theme) -> anyhow::Result<Content> + Send + 'static,
-    ) -> Result<Content, Absent> {
+    ) -> Result<Content, PageError> {
         let theme = self.theme.clone();
         Ok(work(move || make(&theme))
             .await?
             .in_language(&self.site.locales[locale]))
     }
 
-    pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, Absent> {
+    pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, PageError> {
         Ok(call(
             self.reader
                 .clone()
@@ -252,13 +263,13 @@ impl Pages {
 /// Compressing a large page would hold up the cached ones on the same thread.
 async fn work(
     make: impl FnOnce() -> anyhow::Result<Content> + Send + 'static,
-) -> Result<Content, Absent> {
+) -> Result<Content, PageError> {
     diptych_runtime::compute(make)
         .await
         .and_then(|made| made)
         .map_err(|error| {
             tracing::error!(%error, "could not make a page");
-            Absent::Unavailable
+            PageError::Unavailable
         })
 }
 

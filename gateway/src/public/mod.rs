@@ -1,13 +1,13 @@
 //! The public listener. It only reads, and only what is published.
 
-mod meters;
+mod metrics;
 mod negotiate;
 mod route;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use diptych_article::{Locale, Site, Tag, limits};
+use diptych_article::{CacheTag, Locale, Site, limits};
 use diptych_cache::{ANNOUNCEMENT, Cache};
 use diptych_proto::resolve_request::By;
 use diptych_runtime::{
@@ -21,12 +21,12 @@ use http_body_util::Full;
 use tokio::{net::TcpListener, sync::Semaphore, time::Instant};
 
 pub use self::negotiate::respond;
-use self::{meters::Meters, route::Route};
+use self::{metrics::Metrics, route::Route};
 use crate::{
     Theme,
     cache::PageCache,
     page::{Caching, Content, JSON, Page, TEXT},
-    pages::{self, Absent, Form, Key, Pages},
+    pages::{self, Form, Key, PageError, Pages},
 };
 
 type Answer = Response<Full<Bytes>>;
@@ -42,7 +42,7 @@ pub struct PublicSettings {
 }
 
 impl PublicSettings {
-    pub(crate) fn until_purged(&self, tags: Vec<Tag>) -> Caching {
+    pub(crate) fn until_purged(&self, tags: Vec<CacheTag>) -> Caching {
         Caching::UntilPurged {
             tags,
             edge_ttl: self.edge_ttl.as_secs(),
@@ -57,7 +57,7 @@ pub struct Public {
     cache: Arc<PageCache>,
     shared: Arc<dyn Cache>,
     lookups: Semaphore,
-    meters: Meters,
+    metrics: Metrics,
     // Made at start-up, so that they need nothing when everything is down. Errors are by locale,
     // and then one in JSON.
     robots: Page,
@@ -109,7 +109,7 @@ impl Public {
             unavailable: unavailable.collect(),
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
             shared: cache,
-            meters: Meters::register(),
+            metrics: Metrics::register(),
             lookups: Semaphore::new(settings.max_in_flight),
             pages,
             site,
@@ -121,7 +121,7 @@ impl Public {
         let shared = self.shared.clone();
         let bundle = self.pages.theme.bundle.clone();
         let this = Arc::new(self);
-        let cache_up = this.meters.cache_up.clone();
+        let cache_up = this.metrics.cache_up.clone();
         // From this the publish role learns when to purge the CDNs of pages with the old look.
         let announce = async {
             loop {
@@ -135,7 +135,7 @@ impl Public {
             async move {
                 let arrived = Instant::now();
                 let answer = this.answer(&request, arrived + CALL_DEADLINE).await;
-                this.meters.record(answer.status(), arrived.elapsed());
+                this.metrics.record(answer.status(), arrived.elapsed());
                 Ok::<_, Infallible>(answer)
             }
         });
@@ -161,11 +161,11 @@ impl Public {
         let made = match route::route(&self.site, path, uri.query()) {
             Route::Page(key) => match self.cache.get(&key).await {
                 Ok(entry) => return respond(&entry.page, headers),
-                Err(Absent::NotFound) if matches!(key, Key::Article { .. }) => {
+                Err(PageError::NotFound) if matches!(key, Key::Article { .. }) => {
                     tags.extend(key.tag());
                     self.alias(path, deadline).await
                 }
-                Err(absent) => Err(absent),
+                Err(error) => Err(error),
             },
             Route::Robots => return respond(&self.robots, headers),
             Route::Asset => match self.pages.theme.asset(uri) {
@@ -181,7 +181,7 @@ impl Public {
                     .uncached(Box::pin(self.pages.search(locale, query, page)), deadline)
                     .await;
                 found.map(|content| {
-                    Page::new(content, self.settings.until_purged(vec![Tag::lists()]))
+                    Page::new(content, self.settings.until_purged(vec![CacheTag::lists()]))
                 })
             }
             Route::Malformed(why) => Ok(Page::new(
@@ -209,10 +209,10 @@ impl Public {
         };
         match made {
             Ok(page) => respond(&page, headers),
-            Err(Absent::Unavailable) => respond(&self.unavailable[locale], headers),
-            Err(Absent::NotFound) => {
+            Err(PageError::Unavailable) => respond(&self.unavailable[locale], headers),
+            Err(PageError::NotFound) => {
                 // Any publish can make something of this address, if only an alias.
-                tags.push(Tag::lists());
+                tags.push(CacheTag::lists());
                 respond(
                     &Page::new(
                         self.not_found[locale].clone(),
@@ -225,24 +225,27 @@ impl Public {
     }
 
     /// When several editions claim one old path, the one in the path's own language has it.
-    async fn alias(&self, path: &str, deadline: Instant) -> Result<Page, Absent> {
+    async fn alias(&self, path: &str, deadline: Instant) -> Result<Page, PageError> {
         let decoded = percent_encoding::percent_decode_str(path)
             .decode_utf8()
-            .map_err(|_| Absent::NotFound)?;
+            .map_err(|_| PageError::NotFound)?;
         limits::URL
             .check("path", decoded.len())
-            .map_err(|_| Absent::NotFound)?;
+            .map_err(|_| PageError::NotFound)?;
         let (slug, locales) = self.resolve(By::Alias(decoded.into()), deadline).await?;
         let own = &self.site.locales[route::locale(&self.site, path)];
         let locale = locales
             .iter()
             .find(|locale| **locale == own)
             .or(locales.first())
-            .ok_or(Absent::NotFound)?;
-        Ok(self.moved(Site::article_path(&locale.code, slug), vec![Tag::lists()]))
+            .ok_or(PageError::NotFound)?;
+        Ok(self.moved(
+            Site::article_path(&locale.code, slug),
+            vec![CacheTag::lists()],
+        ))
     }
 
-    fn moved(&self, to: String, tags: Vec<Tag>) -> Page {
+    fn moved(&self, to: String, tags: Vec<CacheTag>) -> Page {
         Page::new(
             Content::redirect(StatusCode::MOVED_PERMANENTLY, to),
             self.settings.until_purged(tags),
@@ -252,19 +255,23 @@ impl Public {
     /// For addresses that anyone can make up without end.
     async fn uncached<T>(
         &self,
-        work: BoxFuture<'_, Result<T, Absent>>,
+        work: BoxFuture<'_, Result<T, PageError>>,
         deadline: Instant,
-    ) -> Result<T, Absent> {
+    ) -> Result<T, PageError> {
         let _slot = self
             .lookups
             .try_acquire()
-            .map_err(|_| Absent::Unavailable)?;
+            .map_err(|_| PageError::Unavailable)?;
         tokio::time::timeout_at(deadline, work)
             .await
-            .unwrap_or(Err(Absent::Unavailable))
+            .unwrap_or(Err(PageError::Unavailable))
     }
 
-    async fn resolve(&self, by: By, deadline: Instant) -> Result<(String, Vec<&Locale>), Absent> {
+    async fn resolve(
+        &self,
+        by: By,
+        deadline: Instant,
+    ) -> Result<(String, Vec<&Locale>), PageError> {
         let found = self
             .uncached(Box::pin(self.pages.resolve(by)), deadline)
             .await?;
@@ -283,8 +290,8 @@ fn by_language(
     offered: &[&Locale],
     request: &HeaderMap,
     path: impl Fn(&str) -> String,
-) -> Result<Page, Absent> {
-    let locale = negotiate::preferred(offered, request).ok_or(Absent::NotFound)?;
+) -> Result<Page, PageError> {
+    let locale = negotiate::preferred(offered, request).ok_or(PageError::NotFound)?;
     let mut page = Page::new(
         Content::redirect(StatusCode::FOUND, path(&locale.code)),
         Caching::Never,

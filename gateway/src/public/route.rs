@@ -121,7 +121,7 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
         (locale, Some(""), None) => list(locale, None)?,
         ("", None, _) => return Some(Route::Root),
         ("robots.txt", None, _) => return Some(Route::Robots),
-        ("llms.txt", None, _) => Key::Outline,
+        ("llms.txt", None, _) => Key::LlmsTxt,
         ("static", Some(_), _) => return Some(Route::Asset),
         ("api", Some("v1"), Some(rest)) => return api(site, rest, query),
         (locale, Some("feed.xml"), None) => Key::Feed {

@@ -15,7 +15,7 @@ use std::{
 use anyhow::{Context, anyhow, ensure};
 use bytes::Bytes;
 use diptych_article::{Digest, Locale, Site};
-use diptych_runtime::settings::Look;
+use diptych_runtime::settings::ThemeSettings;
 pub use files::media_type;
 use http::{StatusCode, Uri};
 use minijinja::{Environment, Value, context, value::Serde};
@@ -38,11 +38,15 @@ pub struct Theme {
 
 impl Theme {
     /// Every kind of page is made once, so that a broken theme stops start-up and not a reader.
-    pub fn new(site: Arc<Site>, look: &Look, folder: Option<&Path>) -> anyhow::Result<Self> {
+    pub fn new(
+        site: Arc<Site>,
+        settings: &ThemeSettings,
+        folder: Option<&Path>,
+    ) -> anyhow::Result<Self> {
         let build = || {
             let theme = Self::build(
                 site,
-                look,
+                settings,
                 folder.map(files::read).transpose()?.unwrap_or_default(),
             )?;
             trial::every_page(&theme).map(|()| theme)
@@ -53,7 +57,11 @@ impl Theme {
         build().map_err(|error| anyhow!("{name}: {}", explain(&error)))
     }
 
-    fn build(site: Arc<Site>, look: &Look, own: BTreeMap<String, Bytes>) -> anyhow::Result<Self> {
+    fn build(
+        site: Arc<Site>,
+        settings: &ThemeSettings,
+        own: BTreeMap<String, Bytes>,
+    ) -> anyhow::Result<Self> {
         let built_in = files::BUILT_IN
             .map(|(name, text)| (name.to_owned(), Bytes::from_static(text.as_bytes())));
         let all = || {
@@ -65,15 +73,15 @@ impl Theme {
         let digests: Vec<_> = all()
             .map(|(name, bytes)| (name, Digest::of(bytes)))
             .collect();
-        let looks = (
+        let inputs = (
             env!("CARGO_PKG_VERSION"),
             digests,
-            look,
+            settings,
             &site.base_url,
             &site.locales,
             site.dates,
         );
-        let bundle = Digest::of(format!("{looks:?}").as_bytes()).as_str()[..16].to_owned();
+        let bundle = Digest::of(format!("{inputs:?}").as_bytes()).as_str()[..16].to_owned();
 
         let mut templates = environment();
         let mut assets = HashMap::new();
@@ -110,7 +118,7 @@ impl Theme {
                 .flat_map(Strings::values)
                 .any(|text| text.contains_key(*key))
         };
-        for key in look
+        for key in settings
             .strings
             .values()
             .flat_map(BTreeMap::keys)
@@ -118,10 +126,10 @@ impl Theme {
         {
             tracing::warn!("site.strings has \"{key}\", which no strings.toml has");
         }
-        strings.push(look.strings.clone());
+        strings.push(settings.strings.clone());
         let shared = |locale: &Locale| {
             let code = locale.code.as_str();
-            let logo = look.logo.get(&locale.code);
+            let logo = settings.logo.get(&locale.code);
             let mut text = BTreeMap::new();
             for language in ["en", locale.language(), code] {
                 text.extend(
@@ -142,10 +150,10 @@ impl Theme {
                 tag => locale.tag.as_str(),
                 direction => locale.direction.as_str(),
                 base_url => site.base_url.as_str(),
-                site_name => look.name.get(code).map_or("Diptych", String::as_str),
-                site_description => look.description.get(code).map_or("", String::as_str),
+                site_name => settings.name.get(code).map_or("Diptych", String::as_str),
+                site_description => settings.description.get(code).map_or("", String::as_str),
                 logo => logo.map_or("", String::as_str),
-                navigation => Value::from(Serde(&look.navigation.get(code).cloned().unwrap_or_default())),
+                navigation => Value::from(Serde(&settings.navigation.get(code).cloned().unwrap_or_default())),
                 files => Value::from(Serde(&assets.keys().collect::<Vec<_>>())),
                 bundle => bundle.as_str(),
             })

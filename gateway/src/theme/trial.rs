@@ -50,5 +50,5 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
         }
         theme.error_page(locale, StatusCode::GONE)?;
     }
-    theme.outline(&lists).map(drop)
+    theme.llms_txt(&lists).map(drop)
 }

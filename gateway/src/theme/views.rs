@@ -143,7 +143,7 @@ impl Theme {
     }
 
     /// `lists` has one for each locale.
-    pub(crate) fn outline(&self, lists: &[pb::ListPublishedResponse]) -> anyhow::Result<String> {
+    pub(crate) fn llms_txt(&self, lists: &[pb::ListPublishedResponse]) -> anyhow::Result<String> {
         let section = |(locale, list): (&Locale, &pb::ListPublishedResponse)| {
             context! { locale => locale.code.as_str(), name => locale.name.as_str(), list => Value::from(Serde(list)) }
         };

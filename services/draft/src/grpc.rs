@@ -8,7 +8,7 @@ use diptych_article::{
 };
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
-use diptych_store::{ArticleFilter, ArticleSummary, Only};
+use diptych_store::{ArticleFilter, ArticleSummary, ListFilter};
 use diptych_wire::{FromWire, Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
@@ -189,7 +189,7 @@ impl DraftService for Drafts {
             let size = PageSize::new(request.page_size);
             limits::QUERY.check("query", request.query.chars().count())?;
             let filter = ArticleFilter {
-                only: optional("only", &request.only, Only::parse)?,
+                only: optional("only", &request.only, ListFilter::parse)?,
                 terms: text::query_terms(&request.query),
                 state: optional("state", &request.state, State::parse)?,
                 topic: optional("topic", &request.topic, Slug::parse)?,

@@ -12,13 +12,13 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 const BUDGET: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum SpanKind {
     Same,
     Removed,
     Added,
 }
 
-pub type Spans = Vec<(Kind, String)>;
+pub type Spans = Vec<(SpanKind, String)>;
 
 /// The fields that differ, by path.
 pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
@@ -80,7 +80,7 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
 
 fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
     let mut spans = Spans::new();
-    let mut add = |kind: Kind, parts: &[&str]| match spans.last_mut() {
+    let mut add = |kind: SpanKind, parts: &[&str]| match spans.last_mut() {
         _ if parts.is_empty() => {}
         Some((last, text)) if *last == kind => text.extend(parts.iter().copied()),
         _ => spans.push((kind, parts.concat())),
@@ -88,7 +88,7 @@ fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     for lines in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
         if lines.tag() == DiffTag::Equal {
-            add(Kind::Same, &old[lines.old_range()]);
+            add(SpanKind::Same, &old[lines.old_range()]);
             continue;
         }
         let [old, new] = [&old[lines.old_range()], &new[lines.new_range()]].map(|lines| {
@@ -100,10 +100,10 @@ fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
         });
         for words in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
             if words.tag() == DiffTag::Equal {
-                add(Kind::Same, &old[words.old_range()]);
+                add(SpanKind::Same, &old[words.old_range()]);
             } else {
-                add(Kind::Removed, &old[words.old_range()]);
-                add(Kind::Added, &new[words.new_range()]);
+                add(SpanKind::Removed, &old[words.old_range()]);
+                add(SpanKind::Added, &new[words.new_range()]);
             }
         }
     }
@@ -112,7 +112,7 @@ fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
 
 #[cfg(test)]
 mod tests {
-    use super::{Kind::*, *};
+    use super::{SpanKind::*, *};
 
     #[test]
     fn chinese_differs_by_character_and_english_by_word() {

@@ -4,15 +4,15 @@ use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation, date,
     paging::PageSize,
     save::drift_warning,
-    schedule::{self, Order},
-    transition::{Command, Outcome},
+    schedule::{self, ScheduleRequest},
+    transition::{Command, TransitionResult},
 };
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
     auth::{Caller, Permission},
     compute,
 };
-use diptych_store::{ArticleFilter, Only};
+use diptych_store::{ArticleFilter, ListFilter};
 use diptych_wire::{FromWire, Problem, Reply, ToWire, optional, reply, required};
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use tonic::Request;
@@ -22,7 +22,7 @@ use crate::{
     compare::compare,
     messages::{consumer, difference, release, transition_response, watched},
     outbox::{Cursor, Start},
-    review::Review,
+    render::RenderedDraft,
     schedule::Scheduled,
     transition::Attempt,
 };
@@ -38,7 +38,7 @@ impl Publisher {
         slug: &str,
         key: &str,
         command: Command,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<TransitionResult, Failure> {
         let slug = Slug::parse("slug", slug)?;
         let key = optional("idempotencyKey", key, IdempotencyKey::parse)?;
         self.transition(Attempt {
@@ -112,7 +112,7 @@ impl PublishService for Publisher {
     async fn schedule(&self, request: Request<pb::ScheduleRequest>) -> Reply<pb::ScheduleResponse> {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Publish)?;
-            let order = Order {
+            let asked = ScheduleRequest {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
                 at: required("at", optional("at", &request.at, schedule::parse_time)?)?,
@@ -127,7 +127,7 @@ impl PublishService for Publisher {
                 replayed,
                 pending,
             } = self
-                .set_schedule(&Slug::parse("slug", &request.slug)?, order, caller.name)
+                .set_schedule(&Slug::parse("slug", &request.slug)?, asked, caller.name)
                 .await?;
             Ok(pb::ScheduleResponse {
                 schedule: Some(schedule.to_wire()),
@@ -164,7 +164,7 @@ impl PublishService for Publisher {
             let size = PageSize::new(request.page_size);
             let after = optional("pageToken", &request.page_token, Slug::parse)?;
             let filter = ArticleFilter {
-                only: Some(Only::Scheduled),
+                only: Some(ListFilter::Scheduled),
                 after,
                 limit: size.to_fetch(),
                 ..Default::default()
@@ -241,12 +241,12 @@ impl PublishService for Publisher {
                 None => {
                     let (_, request) = Caller::open(request, Permission::Read)?;
                     let slug = Slug::parse("slug", &request.slug)?;
-                    let review = self
+                    let rendered = self
                         .preview_draft(&slug, request.draft.map(FromWire::to_model))
                         .await?;
-                    response.violations = review.violations.to_wire();
-                    response.warnings = review.warnings.to_wire();
-                    (slug, review.snapshot)
+                    response.violations = rendered.violations.to_wire();
+                    response.warnings = rendered.warnings.to_wire();
+                    (slug, rendered.snapshot)
                 }
             };
             let (draft, bodies) = snapshot.into_parts();
@@ -328,7 +328,7 @@ impl PublishService for Publisher {
                 state_revision,
             }
             .check(article.head)?;
-            let Review {
+            let RenderedDraft {
                 violations,
                 mut warnings,
                 ..

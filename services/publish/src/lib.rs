@@ -7,7 +7,7 @@ mod history;
 mod messages;
 mod outbox;
 mod preview;
-mod review;
+mod render;
 mod schedule;
 mod transition;
 

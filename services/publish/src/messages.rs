@@ -7,21 +7,21 @@ use diptych_article::{
 use diptych_proto as pb;
 
 use crate::{
-    compare::{Kind, Spans},
-    outbox::{Cursor, Status},
+    compare::{SpanKind, Spans},
+    outbox::{ConsumerStatus, Cursor},
 };
 
 /// Each RPC has its own response type, and these have the same fields.
 macro_rules! transition_response {
-    ($response:ident, $outcome:expr) => {{
-        let diptych_article::transition::Outcome {
+    ($response:ident, $result:expr) => {{
+        let diptych_article::transition::TransitionResult {
             state,
             published_revision,
             state_revision,
             replayed,
             urls,
             stale,
-        } = $outcome;
+        } = $result;
         pb::$response {
             state_committed: true,
             article_state: state.as_str().into(),
@@ -81,12 +81,12 @@ pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsRespo
 }
 
 pub fn consumer(
-    Status {
+    ConsumerStatus {
         name,
         progress,
         backlog,
         next,
-    }: Status,
+    }: ConsumerStatus,
 ) -> pb::Consumer {
     let small = |count: u64| count.try_into().unwrap_or(u32::MAX);
     let (last_error_time, last_error) = progress
@@ -115,9 +115,9 @@ pub fn consumer(
 pub fn difference((field, spans): (String, Spans)) -> pb::Difference {
     let span = |(kind, text)| {
         let kind = match kind {
-            Kind::Same => "same",
-            Kind::Removed => "removed",
-            Kind::Added => "added",
+            SpanKind::Same => "same",
+            SpanKind::Removed => "removed",
+            SpanKind::Added => "added",
         };
         pb::Span {
             kind: kind.into(),

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::{
     Publisher,
-    review::{Review, pack},
+    render::{RenderedDraft, pack},
 };
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -19,7 +19,7 @@ impl Publisher {
         &self,
         slug: &Slug,
         draft: Option<Draft>,
-    ) -> Result<Review, Failure> {
+    ) -> Result<RenderedDraft, Failure> {
         let draft = match draft {
             Some(draft) => validate::savable(&draft, &self.site).map(|()| draft)?,
             None => self.articles.find(slug).await?.draft,
@@ -49,7 +49,7 @@ impl Publisher {
         if article.head.draft_revision != revision {
             return Err(Failure::DraftRevisionStale(article.head));
         }
-        let (_, packed) = pack(self.review(&article.draft).await?.snapshot).await?;
+        let (_, packed) = pack(self.render(&article.draft).await?.snapshot).await?;
         let expires = Timestamp::now() + lifetime;
         let scope = format!("{slug}_{}_{}", article.editing.deleted_in, packed.digest);
         self.archive.keep_until(packed, expires).await?;

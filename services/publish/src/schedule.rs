@@ -5,7 +5,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use diptych_article::{
     Failure, Slug,
-    schedule::{Order, Schedule, decide},
+    schedule::{Schedule, ScheduleRequest, decide},
 };
 use diptych_runtime::{
     metrics::{self, Gauge},
@@ -17,7 +17,7 @@ use tracing::Instrument;
 
 use crate::{
     Publisher,
-    transition::{Attempt, TURNS},
+    transition::{Attempt, MAX_ATTEMPTS},
 };
 
 const POLL: Duration = Duration::from_millis(500);
@@ -49,13 +49,13 @@ impl Publisher {
     pub(crate) async fn set_schedule(
         &self,
         slug: &Slug,
-        order: Order,
+        request: ScheduleRequest,
         actor: String,
     ) -> Result<Scheduled, Failure> {
         let arrived = Timestamp::now();
-        for _ in 0..TURNS {
+        for _ in 0..MAX_ATTEMPTS {
             let article = self.articles.find(slug).await?;
-            if let Some(made) = decide(&article, &order, arrived)? {
+            if let Some(made) = decide(&article, &request, arrived)? {
                 let pending = article.schedules.pending.as_ref() == Some(made);
                 return Ok(Scheduled {
                     schedule: made.clone(),
@@ -65,9 +65,10 @@ impl Publisher {
             }
             let (candidate, packed) = self.candidate(&article).await?;
             self.archive.keep(packed).await?;
-            let schedules = article
-                .schedules
-                .with(order.clone(), candidate.digest, actor.clone());
+            let schedules =
+                article
+                    .schedules
+                    .with(request.clone(), candidate.digest, actor.clone());
             if let (true, Some(schedule)) = (
                 self.articles
                     .set_schedules(slug, article.head, &schedules)
@@ -90,7 +91,7 @@ impl Publisher {
         slug: &Slug,
         id: Option<u32>,
     ) -> Result<(bool, u32), Failure> {
-        for _ in 0..TURNS {
+        for _ in 0..MAX_ATTEMPTS {
             let article = self.articles.find(slug).await?;
             let Some(schedules) = article.schedules.without(id) else {
                 return Ok((false, article.head.state_revision));
@@ -133,7 +134,7 @@ impl Publisher {
             .await
             .ok()
             .and_then(|article| article.schedules.pending);
-        let Some(schedule) = pending.filter(|schedule| schedule.order.at <= Timestamp::now())
+        let Some(schedule) = pending.filter(|schedule| schedule.request.at <= Timestamp::now())
         else {
             return false;
         };
@@ -155,7 +156,7 @@ impl Publisher {
             ) => false,
             Err(failure) => {
                 tracing::warn!(%slug, ?failure, "a schedule could not be fired");
-                Timestamp::now() - OVERDUE_AFTER > schedule.order.at
+                Timestamp::now() - OVERDUE_AFTER > schedule.request.at
             }
         }
     }

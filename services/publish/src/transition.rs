@@ -3,8 +3,8 @@
 use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation,
     transition::{
-        Candidate, Command, Commit, Decision, Event, Outcome, Receipt, Stamp, already_live, decide,
-        plan,
+        Candidate, Command, Commit, Decision, Event, Receipt, Stamp, TransitionResult,
+        already_live, decide, plan,
     },
 };
 use diptych_runtime::telemetry;
@@ -14,7 +14,7 @@ use tracing::Instrument;
 use crate::Publisher;
 
 /// A conditional write is tried this often. Only saves can make it miss more than once.
-pub const TURNS: usize = 8;
+pub const MAX_ATTEMPTS: usize = 8;
 
 pub struct Attempt {
     pub slug: Slug,
@@ -25,14 +25,14 @@ pub struct Attempt {
 }
 
 impl Publisher {
-    pub(crate) async fn transition(&self, attempt: Attempt) -> Result<Outcome, Failure> {
+    pub(crate) async fn transition(&self, attempt: Attempt) -> Result<TransitionResult, Failure> {
         let Attempt {
             slug,
             command,
             key,
             actor,
         } = attempt;
-        for _ in 0..TURNS {
+        for _ in 0..MAX_ATTEMPTS {
             let (article, ()) =
                 tokio::try_join!(self.articles.find(&slug), self.refuse_during_restore())?;
             let receipt = self.receipt(&article, key.as_ref()).await?;
@@ -63,8 +63,8 @@ impl Publisher {
                 key: key.clone(),
                 trace: telemetry::traceparent(),
             };
-            if let Some(outcome) = self.commit(plan(&article, command, next, stamp)).await? {
-                return Ok(outcome);
+            if let Some(result) = self.commit(plan(&article, command, next, stamp)).await? {
+                return Ok(result);
             }
             // The article moved. A twin of this request may have won, so decide again.
         }
@@ -118,7 +118,7 @@ impl Publisher {
                     .clone()
                     .filter(|pending| pending.id == schedule);
                 pending
-                    .map(|pending| (pending.snapshot, pending.order.draft_revision))
+                    .map(|pending| (pending.snapshot, pending.request.draft_revision))
                     .ok_or(Failure::NotFound("schedule"))?
             }
         };
@@ -159,7 +159,7 @@ impl Publisher {
         command: Command,
         new_key: Option<&IdempotencyKey>,
         replayed: bool,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<TransitionResult, Failure> {
         if let Some(key) = new_key {
             self.log
                 .add_receipt(
@@ -170,13 +170,13 @@ impl Publisher {
                     },
                 )
                 .await
-                .map_err(StoreError::harmless)?;
+                .map_err(StoreError::into_unavailable)?;
         }
         self.bump(event, replayed).await
     }
 
     /// Runs in a task of its own, so that a caller who hangs up cannot part the commit from its bump.
-    async fn commit(&self, commit: Commit) -> Result<Option<Outcome>, Failure> {
+    async fn commit(&self, commit: Commit) -> Result<Option<TransitionResult>, Failure> {
         let this = self.clone();
         let work = async move {
             if !this.articles.commit(&commit).await? {
@@ -190,9 +190,9 @@ impl Publisher {
                 ..
             } = &commit.event;
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
-            let outcome = this.bump(&commit.event, false).await;
+            let result = this.bump(&commit.event, false).await;
             this.outbox.wake();
-            outcome.map(Some)
+            result.map(Some)
         };
         self.commits
             .spawn(work.in_current_span())
@@ -201,13 +201,13 @@ impl Publisher {
     }
 
     /// Fresh on return: success is answered only once the bump has been acknowledged.
-    async fn bump(&self, event: &Event, replayed: bool) -> Result<Outcome, Failure> {
-        let outcome = event.outcome(&self.site, replayed);
+    async fn bump(&self, event: &Event, replayed: bool) -> Result<TransitionResult, Failure> {
+        let result = event.result(&self.site, replayed);
         match self.cache.bump(event).await {
-            Ok(()) => Ok(outcome),
+            Ok(()) => Ok(result),
             Err(error) => {
                 tracing::warn!(%error, slug = %event.slug, "the cache bump failed");
-                Err(Failure::CacheInvalidationPending(Box::new(outcome)))
+                Err(Failure::CacheInvalidationPending(Box::new(result)))
             }
         }
     }

@@ -58,13 +58,15 @@ impl Reader {
         }
         .as_str()
         .into();
-        let standing = pb::GetPublishedResponse {
+        let without_content = pb::GetPublishedResponse {
             slug: slug.to_string(),
             state,
             state_revision,
             ..Default::default()
         };
-        let Some(live) = live else { return standing };
+        let Some(live) = live else {
+            return without_content;
+        };
         pb::GetPublishedResponse {
             topic: Some(live.topic.to_wire()),
             title: live.title,
@@ -73,7 +75,7 @@ impl Reader {
             sources: live.sources.to_wire(),
             locales: live.locales,
             dates: self.dates(&live.dates),
-            ..standing
+            ..without_content
         }
     }
 

@@ -91,7 +91,7 @@ impl Converter<'_, '_> {
         while let Some(tag) = self.tags[..tags.end].get(next) {
             out.text(&self.body[copied..tag.span.start], self.line(copied));
             copied = tag.span.end;
-            next = next + 1;
+            next += 1;
             let line = self.line(tag.span.start);
             let shape = match FAMILIES.iter().find_map(|family| family(tag, self.params)) {
                 _ if tag.is_closing => continue,

@@ -67,7 +67,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReleasedEdition {
     #[serde(flatten)]
-    pub reviewed: Edition,
+    pub source: Edition,
     pub body: Body,
 }
 
@@ -129,8 +129,8 @@ impl Snapshot {
     /// Pairs each rendered body with the text that it came from.
     pub fn new(draft: &Draft, bodies: BTreeMap<String, Body>, media: Vec<Digest>) -> Self {
         let editions = bodies.into_iter().filter_map(|(locale, body)| {
-            let reviewed = draft.editions.get(&locale)?.clone();
-            Some((locale, ReleasedEdition { reviewed, body }))
+            let source = draft.editions.get(&locale)?.clone();
+            Some((locale, ReleasedEdition { source, body }))
         });
         let topic = draft.topic.clone();
         let date = draft.date.clone();
@@ -147,7 +147,7 @@ impl Snapshot {
         let parts = self
             .editions
             .into_iter()
-            .map(|(locale, edition)| ((locale.clone(), edition.reviewed), (locale, edition.body)));
+            .map(|(locale, edition)| ((locale.clone(), edition.source), (locale, edition.body)));
         let (editions, bodies) = parts.unzip();
         (
             Draft {
@@ -161,13 +161,13 @@ impl Snapshot {
 
     /// Measured like [`Draft::size`].
     pub fn size(&self) -> usize {
-        let edition = |ReleasedEdition { reviewed, body }: &ReleasedEdition| {
+        let edition = |ReleasedEdition { source, body }: &ReleasedEdition| {
             let outline: usize = body
                 .headings
                 .iter()
                 .map(|h| size_of(&[&h.id, &h.text]))
                 .sum();
-            reviewed.size() + size_of(&[&body.html]) + outline
+            source.size() + size_of(&[&body.html]) + outline
         };
         let media = self.media.len() * 4 * ITEM;
         self.topic.size() + self.editions.values().map(edition).sum::<usize>() + media
@@ -181,7 +181,7 @@ impl Snapshot {
     /// Each old path as it is looked up, with the locale that claims it.
     pub fn aliases(&self) -> impl Iterator<Item = (String, &str)> {
         self.editions.iter().flat_map(|(locale, edition)| {
-            edition.reviewed.aliases.iter().map(move |alias| {
+            edition.source.aliases.iter().map(move |alias| {
                 let decoded = percent_encoding::percent_decode_str(alias).decode_utf8_lossy();
                 (alias_key(&decoded).to_owned(), locale.as_str())
             })

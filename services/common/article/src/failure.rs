@@ -1,6 +1,6 @@
 //! Every way in which a request can fail. Each variant says whether the attempt changed state.
 
-use crate::{Head, limits::Limit, transition::Outcome};
+use crate::{Head, limits::Limit, transition::TransitionResult};
 
 /// Something wrong with one field. A warning has the same shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +75,7 @@ pub enum Failure {
     #[error("something went wrong; treat the outcome as unknown")]
     Internal(String),
     #[error("committed, but cached pages may be out of date; send the same request again")]
-    CacheInvalidationPending(Box<Outcome>),
+    CacheInvalidationPending(Box<TransitionResult>),
 }
 
 impl Failure {

@@ -71,7 +71,7 @@ identifier!(
 
 identifier!(
     /// Names the pages that one kind of change outdates.
-    Tag,
+    CacheTag,
     "must be site, lists, article:<slug> or topic:<slug>",
     |text: &str| match text.split_once(':') {
         Some(("article" | "topic", slug)) => is_slug(slug),
@@ -121,7 +121,7 @@ impl Digest {
     }
 }
 
-impl Tag {
+impl CacheTag {
     pub fn article(slug: &Slug) -> Self {
         Self(format!("article:{slug}"))
     }

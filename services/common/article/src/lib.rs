@@ -19,7 +19,7 @@ pub use content::{
     Body, Draft, Edition, Heading, ReleasedEdition, Snapshot, Source, Topic, alias_key,
 };
 pub use failure::{Failure, Violation};
-pub use id::{Digest, IdempotencyKey, PublicId, Slug, Tag};
+pub use id::{CacheTag, Digest, IdempotencyKey, PublicId, Slug};
 pub use media::Media;
 pub use site::{Locale, Site};
 pub use state::{Annotations, Article, Editing, Head, Live, State};

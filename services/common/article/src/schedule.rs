@@ -10,7 +10,7 @@ const REMEMBERED: usize = 16;
 /// What the caller asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Order {
+pub struct ScheduleRequest {
     pub draft_revision: u32,
     pub state_revision: u32,
     pub at: Timestamp,
@@ -20,7 +20,8 @@ pub struct Order {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     pub id: u32,
-    pub order: Order,
+    #[serde(rename = "order")]
+    pub request: ScheduleRequest,
     pub snapshot: Digest,
     /// The name of the caller's token.
     pub actor: String,
@@ -44,16 +45,16 @@ pub fn parse_time(field: &str, text: &str) -> Result<Timestamp, Violation> {
         .map_err(|_| Violation::new(field, "malformed", why))
 }
 
-/// The schedule that an earlier attempt at this order made, or `None` if the order may go ahead.
+/// The schedule that an earlier attempt at this request made, or `None` if the request may go ahead.
 pub fn decide<'a>(
     article: &'a Article,
-    order: &Order,
+    request: &ScheduleRequest,
     now: Timestamp,
 ) -> Result<Option<&'a Schedule>, Failure> {
     let Schedules {
         pending, recent, ..
     } = &article.schedules;
-    // Without a key, the same order after a cancellation is a new one.
+    // Without a key, the same request after a cancellation is a new one.
     let has_fired = |made: &&Schedule| {
         article
             .last
@@ -62,22 +63,22 @@ pub fn decide<'a>(
     };
     let keyed = recent
         .iter()
-        .find(|made| order.key.is_some() && made.order.key == order.key);
-    let standing = pending
+        .find(|made| request.key.is_some() && made.request.key == request.key);
+    let unkeyed = pending
         .iter()
         .chain(recent.iter().filter(has_fired))
-        .find(|made| made.order == *order);
-    match keyed.or(standing) {
-        Some(made) if made.order == *order => return Ok(Some(made)),
+        .find(|made| made.request == *request);
+    match keyed.or(unkeyed) {
+        Some(made) if made.request == *request => return Ok(Some(made)),
         Some(_) => return Err(Failure::IdempotencyKeyReused),
         None => {}
     }
-    if order.at <= now {
+    if request.at <= now {
         return Err(Violation::new("at", "past", "is in the past").into());
     }
     Command::Publish {
-        draft_revision: order.draft_revision,
-        state_revision: order.state_revision,
+        draft_revision: request.draft_revision,
+        state_revision: request.state_revision,
     }
     .check(article.head)
     .map(|()| None)
@@ -88,17 +89,17 @@ impl Schedule {
     pub fn command(&self) -> Command {
         Command::Scheduled {
             schedule: self.id,
-            state_revision: self.order.state_revision,
+            state_revision: self.request.state_revision,
         }
     }
 }
 
 impl Schedules {
-    pub fn with(&self, order: Order, snapshot: Digest, actor: String) -> Self {
+    pub fn with(&self, request: ScheduleRequest, snapshot: Digest, actor: String) -> Self {
         let version = self.version.saturating_add(1);
         let made = Schedule {
             id: version,
-            order,
+            request,
             snapshot,
             actor,
         };

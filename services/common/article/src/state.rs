@@ -1,4 +1,4 @@
-//! Where an article stands.
+//! An article, its state and its revisions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -115,13 +115,13 @@ impl Article {
         self.head.draft_revision > self.editing.deleted_in
     }
 
-    /// Whether someone has turned this very draft down by going back to an earlier release.
+    /// Whether someone has rejected this very draft by going back to an earlier release.
     pub fn is_rolled_back(&self) -> bool {
-        let turned_down = self
+        let rejected_draft = self
             .last
             .as_ref()
-            .and_then(|last| last.turned_down.as_ref());
-        turned_down.is_some_and(|digest| *digest == self.draft.digest())
+            .and_then(|last| last.rejected_draft.as_ref());
+        rejected_draft.is_some_and(|digest| *digest == self.draft.digest())
     }
 
     /// What a search of the list finds it by.

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Article, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot, State,
-    Tag, date,
+    Article, CacheTag, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot,
+    State, date,
 };
 
 /// A command is identified by the revisions that it expects. Since the state revision never
@@ -133,14 +133,15 @@ pub struct Event {
     pub state_revision: u32,
     pub published_revision: u32,
     /// For a rollback, the digest of the draft as it stood.
-    pub turned_down: Option<Digest>,
+    #[serde(rename = "turnedDown")]
+    pub rejected_draft: Option<Digest>,
     /// None for a withdrawal.
     pub snapshot: Option<Digest>,
     pub locales: Vec<String>,
     /// The editions that were published with translation drift.
     pub stale: BTreeSet<String>,
     /// The pages that this transition outdates.
-    pub tags: Vec<Tag>,
+    pub tags: Vec<CacheTag>,
     pub at: Timestamp,
     /// The name of the caller's token.
     pub actor: String,
@@ -177,8 +178,8 @@ impl Event {
         }
     }
 
-    pub fn outcome(&self, site: &Site, replayed: bool) -> Outcome {
-        Outcome {
+    pub fn result(&self, site: &Site, replayed: bool) -> TransitionResult {
+        TransitionResult {
             state: self.state(),
             published_revision: self.published_revision,
             state_revision: self.state_revision,
@@ -191,7 +192,7 @@ impl Event {
 
 /// What the caller is told of a transition.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
+pub struct TransitionResult {
     pub state: State,
     pub published_revision: u32,
     pub state_revision: u32,
@@ -225,21 +226,21 @@ pub struct Commit {
     pub expected: Head,
     pub event: Event,
     /// None for a withdrawal.
-    pub release: Option<Release>,
+    pub release: Option<LiveSnapshot>,
     /// Media of the replaced snapshot that the new one lacks. It stays public.
     pub retired_media: Vec<Digest>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Release {
+pub struct LiveSnapshot {
     pub snapshot: Snapshot,
     pub live: Live,
     pub first_published_at: Timestamp,
     /// Unique, and sorts the lists from oldest to newest.
-    pub position: String,
+    pub sort_key: String,
 }
 
-impl Release {
+impl LiveSnapshot {
     pub fn new(
         slug: &Slug,
         snapshot: Snapshot,
@@ -250,7 +251,7 @@ impl Release {
             .date
             .as_deref()
             .and_then(|text| date::parse(text).ok());
-        let position = format!(
+        let sort_key = format!(
             "{} {slug}",
             date::sortable(dated.unwrap_or(first_published_at))
         );
@@ -261,7 +262,7 @@ impl Release {
             },
             snapshot,
             first_published_at,
-            position,
+            sort_key,
         }
     }
 }
@@ -282,7 +283,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         .as_ref()
         .map_or(head.published_revision, |next| next.revision);
     let release = next.map(|next| {
-        Release::new(
+        LiveSnapshot::new(
             &article.slug,
             next.snapshot,
             next.digest,
@@ -303,7 +304,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         command,
         state_revision: head.state_revision.saturating_add(1),
         published_revision,
-        turned_down: matches!(command, Command::Rollback { .. }).then(|| article.draft.digest()),
+        rejected_draft: matches!(command, Command::Rollback { .. }).then(|| article.draft.digest()),
         stale: if let Command::Publish { .. } = command {
             article.editing.stale.clone()
         } else {
@@ -345,15 +346,15 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
 
 /// Earlier topics are carried along, newest first. If the bump of a move between topics failed,
 /// a later transition's success must still mean that the old topic's page is fresh.
-fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<Tag> {
+fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<CacheTag> {
     const REMEMBERED_TOPICS: usize = 8;
     let new = next
         .and_then(|next| Slug::new(&next.topic.slug))
-        .map(|slug| Tag::topic(&slug));
+        .map(|slug| CacheTag::topic(&slug));
     let earlier = (article.last.iter().flat_map(|last| &last.tags))
         .filter(|tag| tag.is_topic() && Some(*tag) != new.as_ref());
     let topics = new.iter().chain(earlier).take(REMEMBERED_TOPICS).cloned();
-    [Tag::article(&article.slug), Tag::lists()]
+    [CacheTag::article(&article.slug), CacheTag::lists()]
         .into_iter()
         .chain(topics)
         .collect()

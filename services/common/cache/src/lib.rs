@@ -10,7 +10,7 @@ mod redis;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use diptych_article::{Slug, Tag, transition::Event};
+use diptych_article::{CacheTag, Slug, transition::Event};
 pub use local::LocalCache;
 
 pub use self::redis::RedisCache;
@@ -36,12 +36,12 @@ pub struct Version {
 pub struct Changes {
     pub version: Version,
     /// Each changed tag with the counter of its bump, oldest first. `None` if that is not known.
-    pub tags: Option<Vec<(Tag, u64)>>,
+    pub tags: Option<Vec<(CacheTag, u64)>>,
 }
 
 /// Where one tag stood at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Mark {
+pub struct TagVersion {
     pub version: Version,
     /// The counter of the tag's last bump, or 0.
     pub changed_at: u64,
@@ -50,7 +50,7 @@ pub struct Mark {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fence {
     /// The revision is the newest known, so its page is good under this mark.
-    Passed(Mark),
+    Passed(TagVersion),
     /// A later revision is known.
     Behind,
     /// The epoch changed while the page was being read. A bump may have been lost with the old one, so
@@ -74,7 +74,7 @@ pub trait Cache: Send + Sync {
     /// What has happened since `seen`.
     async fn changes(&self, seen: Version) -> Result<Changes>;
 
-    async fn mark(&self, tag: &Tag) -> Result<Mark>;
+    async fn mark(&self, tag: &CacheTag) -> Result<TagVersion>;
 
     /// Reports the state revision that a gateway is about to serve, having read it during `epoch`.
     /// If it is news, the article's pages are outdated at once: the other language must not be

@@ -6,9 +6,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use diptych_article::{Slug, Tag, transition::Event};
+use diptych_article::{CacheTag, Slug, transition::Event};
 
-use crate::{Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
+use crate::{Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
 
 #[derive(Default)]
 pub struct LocalCache(Mutex<State>, OnceLock<String>);
@@ -17,14 +17,14 @@ pub struct LocalCache(Mutex<State>, OnceLock<String>);
 #[derive(Default)]
 struct State {
     version: Version,
-    changed_at: HashMap<Tag, u64>,
+    changed_at: HashMap<CacheTag, u64>,
     revisions: HashMap<Slug, u32>,
     bumped: HashMap<Slug, String>,
-    log: VecDeque<(u64, Vec<Tag>)>,
+    log: VecDeque<(u64, Vec<CacheTag>)>,
 }
 
 impl State {
-    fn outdate(&mut self, tags: Vec<Tag>) {
+    fn outdate(&mut self, tags: Vec<CacheTag>) {
         self.version.counter += 1;
         let counter = self.version.counter;
         self.changed_at
@@ -35,8 +35,8 @@ impl State {
         }
     }
 
-    fn mark(&self, tag: &Tag) -> Mark {
-        Mark {
+    fn mark(&self, tag: &CacheTag) -> TagVersion {
+        TagVersion {
             version: self.version,
             changed_at: self.changed_at.get(tag).copied().unwrap_or(0),
         }
@@ -99,7 +99,7 @@ impl Cache for LocalCache {
         })
     }
 
-    async fn mark(&self, tag: &Tag) -> Result<Mark> {
+    async fn mark(&self, tag: &CacheTag) -> Result<TagVersion> {
         Ok(self.state().mark(tag))
     }
 
@@ -114,7 +114,7 @@ impl Cache for LocalCache {
 
     async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {
         let mut state = self.state();
-        let tag = Tag::article(slug);
+        let tag = CacheTag::article(slug);
         match state.revisions.get(slug) {
             Some(known) if *known > state_revision => return Ok(Fence::Behind),
             Some(known) if *known < state_revision => state.outdate(vec![tag.clone()]),

@@ -69,7 +69,7 @@ async fn explain(response: Response) -> Response {
     }
 }
 
-pub struct Entrances {
+pub struct Listeners {
     pub listener: TcpListener,
     pub tls: Option<ServerTlsConfig>,
     /// From [`crate::client::Peer::own`].
@@ -97,11 +97,11 @@ impl Services {
     /// Reports "not serving" from `leaving`. Serves until `stop`, and then until the calls in progress have been answered.
     pub async fn serve(
         self,
-        Entrances {
+        Listeners {
             listener,
             tls,
             mut own,
-        }: Entrances,
+        }: Listeners,
         max_in_flight: usize,
         leaving: CancellationToken,
         stop: CancellationToken,

@@ -34,7 +34,7 @@ const MAX_CONNECTIONS: usize = 8192;
 /// The request line and the headers together.
 const MAX_HEAD_BYTES: usize = 16 << 10;
 /// For a request's head to arrive, and for a client to take some more of an answer.
-const PATIENCE: Duration = Duration::from_secs(20);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(20);
 
 static IS_LEAVING: AtomicBool = AtomicBool::new(false);
 
@@ -65,7 +65,7 @@ where
 {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(CLIENT_TIMEOUT)
         .max_buf_size(MAX_HEAD_BYTES)
         .writev(true);
     let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
@@ -92,7 +92,7 @@ where
                 }
             };
         let mut stream = TimeoutWriter::new(stream);
-        stream.set_timeout(Some(PATIENCE));
+        stream.set_timeout(Some(CLIENT_TIMEOUT));
         let connection =
             open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone()));
         tokio::spawn(async move {

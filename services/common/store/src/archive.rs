@@ -50,7 +50,7 @@ impl Archive {
             .pins
             .pin(&digest, time)
             .await
-            .map_err(StoreError::harmless)?
+            .map_err(StoreError::into_unavailable)?
         {
             return Err(StoreError::unavailable(
                 "an earlier copy of this snapshot is being collected",
@@ -59,7 +59,7 @@ impl Archive {
         self.blobs
             .put(BlobKey::Snapshot(&digest), compressed)
             .await
-            .map_err(StoreError::harmless)
+            .map_err(StoreError::into_unavailable)
     }
 
     pub async fn load(&self, digest: &Digest) -> Result<Snapshot> {

@@ -71,9 +71,9 @@ impl dyn Articles {
         site: &Site,
     ) -> std::result::Result<Article, Failure> {
         // A turn is lost only to another save that went through, such as one of another edition.
-        const TURNS: usize = 16;
+        const MAX_ATTEMPTS: usize = 16;
         save.change.validate(site)?;
-        for _ in 0..TURNS {
+        for _ in 0..MAX_ATTEMPTS {
             let blank = || Article::blank(slug.clone(), PublicId::from_number(rand::random()));
             let current = self.load(slug).await?.unwrap_or_else(blank);
             let Some(next) = save::apply(&current, save, site)? else {
@@ -92,14 +92,14 @@ impl dyn Articles {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Only {
+pub enum ListFilter {
     /// The draft is not the published revision.
     Changed,
     Drifted,
     Scheduled,
 }
 
-impl Only {
+impl ListFilter {
     pub fn parse(field: &str, text: &str) -> std::result::Result<Self, Violation> {
         match text {
             "changed" => Ok(Self::Changed),
@@ -116,7 +116,7 @@ impl Only {
 
 #[derive(Clone, Debug, Default)]
 pub struct ArticleFilter {
-    pub only: Option<Only>,
+    pub only: Option<ListFilter>,
     /// Title terms that must all be there. The first is looked up in an index.
     pub terms: Vec<String>,
     pub state: Option<State>,

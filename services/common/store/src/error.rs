@@ -26,8 +26,8 @@ impl StoreError {
         Self::Corrupt(cause.to_string())
     }
 
-    /// For work whose writes no caller can observe.
-    pub fn harmless(self) -> Self {
+    /// Turns an unanswered operation into one that changed nothing: for reads, and writes that no caller can observe.
+    pub fn into_unavailable(self) -> Self {
         match self {
             Self::Unanswered(cause) => Self::Unavailable(cause),
             other => other,

@@ -18,7 +18,7 @@ mod transfer;
 use std::{path::Path, sync::Arc};
 
 pub use archive::{Archive, Packed};
-pub use articles::{ArticleFilter, ArticleSummary, Articles, Only};
+pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs};
 pub use error::{Result, StoreError};
 pub use log::{Entry, Log, Progress};

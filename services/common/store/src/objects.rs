@@ -101,7 +101,7 @@ impl Blobs for Objects {
         self.operations
             .run("get blob", get)
             .await
-            .map_err(StoreError::harmless)
+            .map_err(StoreError::into_unavailable)
     }
 
     async fn delete(&self, key: BlobKey<'_>) -> Result<()> {

@@ -11,7 +11,7 @@ use tracing::Instrument;
 use crate::{Result, StoreError};
 
 const DEADLINE: Duration = Duration::from_secs(2);
-const PATIENT_DEADLINE: Duration = Duration::from_secs(60);
+const LONG_DEADLINE: Duration = Duration::from_secs(60);
 const MAX_RUNNING: usize = 2048;
 
 tokio::task_local! {
@@ -19,8 +19,8 @@ tokio::task_local! {
 }
 
 /// For a long job that no request waits on, and that one slow sync would otherwise end.
-pub async fn patiently<T>(job: impl Future<Output = T>) -> T {
-    OWN_DEADLINE.scope(PATIENT_DEADLINE, job).await
+pub async fn with_long_deadline<T>(job: impl Future<Output = T>) -> T {
+    OWN_DEADLINE.scope(LONG_DEADLINE, job).await
 }
 
 #[derive(Clone)]

@@ -52,9 +52,9 @@ pub struct Dates {
 }
 
 impl Dates {
-    pub(crate) fn new(position: &str, updated: String) -> Self {
+    pub(crate) fn new(sort_key: &str, updated: String) -> Self {
         Self {
-            published: position.split(' ').next().unwrap_or_default().into(),
+            published: sort_key.split(' ').next().unwrap_or_default().into(),
             updated,
         }
     }

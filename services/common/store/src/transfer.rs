@@ -1,7 +1,7 @@
 //! What a backup and a restore need beyond the everyday queries.
 
 use async_trait::async_trait;
-use diptych_article::{Article, Digest, Media, Slug, transition::Release};
+use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 
 use crate::{Entry, Result};
 
@@ -16,11 +16,11 @@ pub trait Transfer: Send + Sync {
     async fn consumer_names(&self) -> Result<Vec<String>>;
 
     /// Gives an article that has just been created what its transitions left.
-    async fn put_standing(
+    async fn put_published(
         &self,
         article: &Article,
-        position: Option<String>,
-        release: Option<Release>,
+        sort_key: Option<String>,
+        release: Option<LiveSnapshot>,
     ) -> Result<()>;
 
     async fn release_media(&self, digest: &Digest) -> Result<()>;

@@ -147,14 +147,14 @@ impl ToWire<pb::Schedule> for Schedule {
     fn to_wire(self) -> pb::Schedule {
         let Self {
             id,
-            order,
+            request,
             snapshot,
             actor,
         } = self;
         pb::Schedule {
             id,
-            at: order.at.to_string(),
-            draft_revision: order.draft_revision,
+            at: request.at.to_string(),
+            draft_revision: request.draft_revision,
             snapshot_hash: snapshot.to_string(),
             token_name: actor,
         }

@@ -99,13 +99,13 @@ impl From<Failure> for Problem {
                 let context = tracing::Span::current().context();
                 detail.trace_id = Some(context.span().span_context().trace_id().to_string());
             }
-            Failure::CacheInvalidationPending(outcome) => {
-                detail.article_state = Some(outcome.state.as_str().into());
-                detail.committed_revision = Some(outcome.published_revision);
-                detail.committed_state_revision = Some(outcome.state_revision);
+            Failure::CacheInvalidationPending(result) => {
+                detail.article_state = Some(result.state.as_str().into());
+                detail.committed_revision = Some(result.published_revision);
+                detail.committed_state_revision = Some(result.state_revision);
                 detail.cache_invalidated = Some(false);
-                detail.replayed = Some(outcome.replayed);
-                detail.urls = outcome.urls;
+                detail.replayed = Some(result.replayed);
+                detail.urls = result.urls;
             }
             _ => {}
         }

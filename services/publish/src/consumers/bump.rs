@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use diptych_cache::Cache;
 use diptych_store::Entry;
 
-use super::{Consumer, Delivery, Holds, Refusal};
+use super::{CachedPages, Consumer, Delivery, DeliveryError};
 
 pub struct Bump(pub Arc<dyn Cache>);
 
@@ -16,8 +16,8 @@ impl Consumer for Bump {
         "cache"
     }
 
-    fn holds(&self) -> Holds {
-        Holds::OriginPages
+    fn cached_pages(&self) -> CachedPages {
+        CachedPages::Origin
     }
 
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
@@ -25,17 +25,17 @@ impl Consumer for Bump {
             if let Err(error) = self.0.bump(&entry.event).await {
                 return Delivery {
                     done,
-                    refusal: Some(error.into()),
+                    error: Some(error.into()),
                 };
             }
         }
         Delivery {
             done: entries.len(),
-            refusal: None,
+            error: None,
         }
     }
 
-    async fn wipe(&self) -> Result<(), Refusal> {
+    async fn wipe(&self) -> Result<(), DeliveryError> {
         Ok(self.0.renew().await?)
     }
 }

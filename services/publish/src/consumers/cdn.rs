@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::{anyhow, ensure};
-use diptych_article::Tag;
+use diptych_article::CacheTag;
 use diptych_runtime::settings::{PurgeTarget, Secret};
 use reqwest::{Client, Method, RequestBuilder, Url, header::HeaderValue};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Refusal, http, is_plain};
+use super::{DeliveryError, http, is_plain};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// A purge that the rate limit would spread over more than this becomes one of the whole site.
@@ -25,7 +25,7 @@ enum Api {
 }
 
 /// A token bucket, kept as the time at which it is full again.
-struct Allowance {
+struct RateLimit {
     /// What one request, and one tag, use up.
     request: Duration,
     tag: Duration,
@@ -33,7 +33,7 @@ struct Allowance {
     full_at: Mutex<Instant>,
 }
 
-impl Allowance {
+impl RateLimit {
     fn new(request: Duration, tag: Duration, burst: Duration) -> Self {
         Self {
             request,
@@ -64,14 +64,14 @@ pub struct Cdn {
     api: Api,
     url: Url,
     tags_per_request: usize,
-    allowance: Allowance,
+    rate_limit: RateLimit,
     client: Client,
 }
 
 impl Cdn {
     pub fn new(target: PurgeTarget) -> anyhow::Result<Self> {
         const MINUTE: Duration = Duration::from_secs(60);
-        let (name, api, url, tags_per_request, allowance) = match target {
+        let (name, api, url, tags_per_request, rate_limit) = match target {
             // Fifty of the longest tags fit Varnish's default limit of 8 KiB for a header.
             PurgeTarget::Varnish { url } => {
                 let url = http::url(&url)?;
@@ -85,7 +85,7 @@ impl Cdn {
                     Api::Varnish,
                     url,
                     50,
-                    Allowance::new(Duration::ZERO, Duration::ZERO, Duration::ZERO),
+                    RateLimit::new(Duration::ZERO, Duration::ZERO, Duration::ZERO),
                 )
             }
             // Fastly allows an average of 100,000 purged keys an hour.
@@ -103,7 +103,7 @@ impl Cdn {
                     "https://api.fastly.com",
                     &format!("service/{service_id}/purge"),
                 )?;
-                let allowance = Allowance::new(Duration::ZERO, 60 * MINUTE / 100_000, 5 * MINUTE);
+                let rate_limit = RateLimit::new(Duration::ZERO, 60 * MINUTE / 100_000, 5 * MINUTE);
                 (
                     format!("fastly:{service_id}"),
                     Api::Fastly {
@@ -111,7 +111,7 @@ impl Cdn {
                     },
                     url,
                     256,
-                    allowance,
+                    rate_limit,
                 )
             }
             // Every plan has a bucket of at least 25 requests. The free one refills it with 5 a minute.
@@ -130,7 +130,7 @@ impl Cdn {
                 let request = MINUTE
                     .checked_div(requests_per_minute.unwrap_or(5))
                     .ok_or_else(|| anyhow!("`requests_per_minute` cannot be 0"))?;
-                let allowance = Allowance::new(request, Duration::ZERO, 20 * request);
+                let rate_limit = RateLimit::new(request, Duration::ZERO, 20 * request);
                 (
                     format!("cloudflare:{zone_id}"),
                     Api::Cloudflare {
@@ -138,7 +138,7 @@ impl Cdn {
                     },
                     url,
                     100,
-                    allowance,
+                    rate_limit,
                 )
             }
         };
@@ -148,11 +148,15 @@ impl Cdn {
             api,
             url,
             tags_per_request,
-            allowance,
+            rate_limit,
         })
     }
 
-    pub async fn purge(&self, mut hard: Vec<Tag>, mut soft: Vec<Tag>) -> Result<(), Refusal> {
+    pub async fn purge(
+        &self,
+        mut hard: Vec<CacheTag>,
+        mut soft: Vec<CacheTag>,
+    ) -> Result<(), DeliveryError> {
         if let Api::Cloudflare { .. } = self.api {
             // It has only one kind of purge.
             hard.append(&mut soft);
@@ -160,26 +164,26 @@ impl Cdn {
         let requests =
             hard.len().div_ceil(self.tags_per_request) + soft.len().div_ceil(self.tags_per_request);
         if requests > 1
-            && self.allowance.wait(
-                self.allowance.cost(requests, hard.len() + soft.len()),
+            && self.rate_limit.wait(
+                self.rate_limit.cost(requests, hard.len() + soft.len()),
                 false,
             ) > LONGEST_PURGE
         {
-            hard = vec![Tag::site()];
+            hard = vec![CacheTag::site()];
             soft = Vec::new();
         }
         for (tags, is_soft) in [(hard, false), (soft, true)] {
             for tags in tags.chunks(self.tags_per_request) {
                 tokio::time::sleep(
-                    self.allowance
-                        .wait(self.allowance.cost(1, tags.len()), true),
+                    self.rate_limit
+                        .wait(self.rate_limit.cost(1, tags.len()), true),
                 )
                 .await;
                 let answer = http::send(self.request(tags, is_soft))
                     .await
-                    .map_err(|refusal| Refusal {
+                    .map_err(|error| DeliveryError {
                         is_final: false,
-                        ..refusal
+                        ..error
                     })?;
                 if let Api::Cloudflare { .. } = self.api
                     && !serde_json::from_str::<Value>(&answer)
@@ -192,11 +196,15 @@ impl Cdn {
         Ok(())
     }
 
-    fn request(&self, tags: &[Tag], is_soft: bool) -> RequestBuilder {
+    fn request(&self, tags: &[CacheTag], is_soft: bool) -> RequestBuilder {
         let url = self.url.clone();
         match &self.api {
             Api::Varnish => {
-                let tags = tags.iter().map(Tag::as_str).collect::<Vec<_>>().join(" ");
+                let tags = tags
+                    .iter()
+                    .map(CacheTag::as_str)
+                    .collect::<Vec<_>>()
+                    .join(" ");
                 let purge = self
                     .client
                     .request(Method::from_bytes(b"PURGE").unwrap_or_default(), url);
@@ -255,9 +263,9 @@ mod tests {
     #[test]
     fn the_allowance_lets_a_burst_through_and_then_spaces_requests() {
         let second = Duration::from_secs(1);
-        let allowance = Allowance::new(100 * second, Duration::ZERO, 200 * second);
+        let rate_limit = RateLimit::new(100 * second, Duration::ZERO, 200 * second);
         let waits =
-            [(); 4].map(|()| (allowance.wait(allowance.cost(1, 9), true).as_secs() + 50) / 100);
+            [(); 4].map(|()| (rate_limit.wait(rate_limit.cost(1, 9), true).as_secs() + 50) / 100);
         assert_eq!(waits, [0, 0, 1, 2]);
     }
 }

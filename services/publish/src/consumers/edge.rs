@@ -10,12 +10,12 @@ use std::{
 };
 
 use async_trait::async_trait;
-use diptych_article::{Tag, transition::Kind};
+use diptych_article::{CacheTag, transition::Kind};
 use diptych_cache::{Cache, CacheError};
 use diptych_runtime::client::CALL_DEADLINE;
 use diptych_store::Entry;
 
-use super::{Consumer, Delivery, Holds, Refusal, cdn::Cdn};
+use super::{CachedPages, Consumer, Delivery, DeliveryError, cdn::Cdn};
 
 pub fn consumers(cdn: Cdn, cache: &Arc<dyn Cache>) -> [Box<dyn Consumer>; 2] {
     let cdn = Arc::new(cdn);
@@ -50,7 +50,7 @@ impl Edge {
         Ok(())
     }
 
-    async fn purge(&self, hard: Vec<Tag>, soft: Vec<Tag>) -> Result<(), Refusal> {
+    async fn purge(&self, hard: Vec<CacheTag>, soft: Vec<CacheTag>) -> Result<(), DeliveryError> {
         if self.is_second {
             tokio::time::sleep(CALL_DEADLINE).await;
         }
@@ -64,14 +64,14 @@ impl Consumer for Edge {
         &self.name
     }
 
-    fn holds(&self) -> Holds {
-        Holds::EdgePages
+    fn cached_pages(&self) -> CachedPages {
+        CachedPages::Edge
     }
 
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
         // A revised page may be served stale while it is fetched again. A withdrawn one may not, and
         // nor should the 404 that a first publish replaces.
-        let tags = |is_hard: bool| -> BTreeSet<Tag> {
+        let tags = |is_hard: bool| -> BTreeSet<CacheTag> {
             let events = entries
                 .iter()
                 .map(|entry| &entry.event)
@@ -92,7 +92,7 @@ impl Consumer for Edge {
         )
     }
 
-    async fn wipe(&self) -> Result<(), Refusal> {
-        self.purge(vec![Tag::site()], Vec::new()).await
+    async fn wipe(&self) -> Result<(), DeliveryError> {
+        self.purge(vec![CacheTag::site()], Vec::new()).await
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use reqwest::{Client, RequestBuilder, StatusCode, Url, header::RETRY_AFTER, redirect::Policy};
 
-use super::Refusal;
+use super::DeliveryError;
 
 pub fn url(text: &str) -> anyhow::Result<Url> {
     Url::parse(text)
@@ -29,7 +29,7 @@ pub fn client(url: &Url, timeout: Duration) -> anyhow::Result<Client> {
 }
 
 /// The beginning of a successful answer.
-pub async fn send(request: RequestBuilder) -> Result<String, Refusal> {
+pub async fn send(request: RequestBuilder) -> Result<String, DeliveryError> {
     const KEPT_BYTES: usize = 16 << 10;
     let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
     let status = response.status();
@@ -39,7 +39,7 @@ pub async fn send(request: RequestBuilder) -> Result<String, Refusal> {
             .get(RETRY_AFTER)
             .and_then(|header| header.to_str().ok()?.parse().ok());
         let retry_after = Duration::from_secs(seconds.unwrap_or(0));
-        return Err(Refusal {
+        return Err(DeliveryError {
             retry_after,
             is_final: status == StatusCode::GONE,
             ..anyhow!("it answered {status}").into()

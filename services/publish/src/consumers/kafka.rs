@@ -14,7 +14,7 @@ use rdkafka::{
 };
 use tokio::sync::Mutex;
 
-use super::{Consumer, Delivery, Refusal, body, is_plain};
+use super::{Consumer, Delivery, DeliveryError, body, is_plain};
 
 pub struct Kafka {
     config: ClientConfig,
@@ -57,7 +57,7 @@ impl Kafka {
         })
     }
 
-    async fn send(&self, producer: &FutureProducer, event: &Event) -> Result<(), Refusal> {
+    async fn send(&self, producer: &FutureProducer, event: &Event) -> Result<(), DeliveryError> {
         let body = body(&self.site, event);
         let headers = OwnedHeaders::new().insert(Header {
             key: "event-id",
@@ -88,7 +88,7 @@ impl Consumer for Kafka {
             Err(error) => {
                 return Delivery {
                     done: 0,
-                    refusal: Some(error.into()),
+                    error: Some(error.into()),
                 };
             }
         };
@@ -100,22 +100,19 @@ impl Consumer for Kafka {
                 .iter()
                 .take_while(|entry| slugs.insert(&entry.event.slug))
                 .collect();
-            if let Err(refusal) =
+            if let Err(error) =
                 try_join_all(wave.iter().map(|entry| self.send(&producer, &entry.event))).await
             {
                 // Dropping it waits for its threads.
                 tokio::task::spawn_blocking(move || drop(producer));
                 return Delivery {
                     done,
-                    refusal: Some(refusal),
+                    error: Some(error),
                 };
             }
             done += wave.len();
         }
         *kept = Some(producer);
-        Delivery {
-            done,
-            refusal: None,
-        }
+        Delivery { done, error: None }
     }
 }

@@ -22,50 +22,50 @@ pub trait Consumer: Send + Sync {
     /// Its progress is stored under this, and operators see it. It holds no secret.
     fn name(&self) -> &str;
 
-    fn holds(&self) -> Holds {
-        Holds::Nothing
+    fn cached_pages(&self) -> CachedPages {
+        CachedPages::None
     }
 
     /// Hands over the first of these entries, or more, in order and within a bounded time.
     async fn deliver(&self, entries: &[Entry]) -> Delivery;
 
     /// Drops every page that it holds.
-    async fn wipe(&self) -> Result<(), Refusal> {
+    async fn wipe(&self) -> Result<(), DeliveryError> {
         Ok(())
     }
 }
 
 /// What a consumer keeps that a missed event would leave out of date.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
-    Nothing,
-    OriginPages,
-    EdgePages,
+pub enum CachedPages {
+    None,
+    Origin,
+    Edge,
 }
 
 pub struct Delivery {
     /// How many of the entries, from the first, have been acknowledged.
     pub done: usize,
-    pub refusal: Option<Refusal>,
+    pub error: Option<DeliveryError>,
 }
 
 impl Delivery {
-    fn all_or_none(entries: &[Entry], result: Result<(), Refusal>) -> Self {
+    fn all_or_none(entries: &[Entry], result: Result<(), DeliveryError>) -> Self {
         Self {
             done: if result.is_ok() { entries.len() } else { 0 },
-            refusal: result.err(),
+            error: result.err(),
         }
     }
 }
 
-pub struct Refusal {
+pub struct DeliveryError {
     pub cause: String,
     pub retry_after: Duration,
     /// The consumer wants nothing more.
     pub is_final: bool,
 }
 
-impl<E: Into<anyhow::Error>> From<E> for Refusal {
+impl<E: Into<anyhow::Error>> From<E> for DeliveryError {
     fn from(error: E) -> Self {
         Self {
             cause: format!("{:#}", error.into()),

@@ -15,7 +15,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use reqwest::{Client, Url};
 use sha2::Sha256;
 
-use super::{Consumer, Delivery, Refusal, body, http, is_plain};
+use super::{Consumer, Delivery, DeliveryError, body, http, is_plain};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 /// Progress is recorded this often, so that a crash repeats little.
@@ -54,7 +54,7 @@ impl Webhook {
         })
     }
 
-    async fn send(&self, event: &Event) -> Result<(), Refusal> {
+    async fn send(&self, event: &Event) -> Result<(), DeliveryError> {
         let body = body(&self.site, event);
         let now = jiff::Timestamp::now().as_second();
         let signature = self
@@ -87,12 +87,12 @@ impl Consumer for Webhook {
         let started = Instant::now();
         let mut delivery = Delivery {
             done: 0,
-            refusal: None,
+            error: None,
         };
         for entry in entries {
-            delivery.refusal = self.send(&entry.event).await.err();
-            delivery.done += usize::from(delivery.refusal.is_none());
-            if delivery.refusal.is_some() || started.elapsed() > STRETCH {
+            delivery.error = self.send(&entry.event).await.err();
+            delivery.done += usize::from(delivery.error.is_none());
+            if delivery.error.is_some() || started.elapsed() > STRETCH {
                 break;
             }
         }

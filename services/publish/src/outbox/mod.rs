@@ -11,7 +11,7 @@ use diptych_cache::Cache;
 use diptych_store::{Archive, Entry, Log, StoreError, backup};
 use futures_util::future::join_all;
 use jiff::Timestamp;
-pub use operate::Status;
+pub use operate::ConsumerStatus;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 pub use watch::{Cursor, Start};
@@ -95,7 +95,7 @@ impl Outbox {
     }
 
     async fn relay(&self) {
-        let mut trouble = Trouble::default();
+        let mut outage = OutageLog::default();
         loop {
             let moved = self.log.relay().await;
             let head = self.log.head().await;
@@ -103,7 +103,7 @@ impl Outbox {
                 self.head
                     .send_if_modified(|known| std::mem::replace(known, head) != head);
             }
-            if trouble.check("the relay", head.and(moved)).unwrap_or(0) == 0 {
+            if outage.check("the relay", head.and(moved)).unwrap_or(0) == 0 {
                 drop(tokio::time::timeout(POLL, self.committed.notified()).await);
             }
         }
@@ -112,21 +112,20 @@ impl Outbox {
     async fn tidy(&self, archive: Archive) {
         const RECEIPTS_KEPT: Duration = Duration::from_secs(24 * 3600);
         let grace = self.settings.archive_grace;
-        let mut trouble = Trouble::default();
+        let mut outage = OutageLog::default();
         loop {
             tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
-            if trouble.check("the collector", backup::is_unfinished(&*self.log).await)
-                != Some(false)
+            if outage.check("the collector", backup::is_unfinished(&*self.log).await) != Some(false)
             {
                 continue;
             }
-            while trouble
+            while outage
                 .check("the collector", archive.collect(grace).await)
                 .unwrap_or(0)
                 > 0
             {}
             let expired = Timestamp::now() - self.settings.retention.max(RECEIPTS_KEPT);
-            trouble.check("the collector", self.log.drop_receipts(expired).await);
+            outage.check("the collector", self.log.drop_receipts(expired).await);
         }
     }
 
@@ -138,9 +137,9 @@ impl Outbox {
 
 /// Logs the start of an outage, and not each turn of a loop during it.
 #[derive(Default)]
-struct Trouble(bool);
+struct OutageLog(bool);
 
-impl Trouble {
+impl OutageLog {
     fn check<T>(&mut self, who: &str, result: Result<T, StoreError>) -> Option<T> {
         if let (false, Err(error)) = (std::mem::replace(&mut self.0, result.is_err()), &result) {
             tracing::warn!(%error, "{who} cannot use the store");

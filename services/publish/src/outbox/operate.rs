@@ -5,9 +5,9 @@ use diptych_store::{Entry, Progress, StoreError};
 use futures_util::future::try_join_all;
 
 use super::{Outbox, Start};
-use crate::consumers::Holds;
+use crate::consumers::CachedPages;
 
-pub struct Status {
+pub struct ConsumerStatus {
     pub name: String,
     pub progress: Progress,
     pub backlog: u64,
@@ -42,8 +42,8 @@ impl Outbox {
 
     /// A delivery that is in progress then finds its claim gone, and is made again.
     async fn change(&self, name: &str, change: impl Fn(&mut Progress)) -> Result<(), Failure> {
-        const TURNS: usize = 10;
-        for _ in 0..TURNS {
+        const MAX_ATTEMPTS: usize = 10;
+        for _ in 0..MAX_ATTEMPTS {
             let mut progress = Progress {
                 busy_until: Default::default(),
                 ..self.progress(name).await?
@@ -57,11 +57,11 @@ impl Outbox {
         Err(Failure::OutcomeUnknown)
     }
 
-    async fn status(&self, name: &str) -> Result<Status, Failure> {
+    async fn status(&self, name: &str) -> Result<ConsumerStatus, Failure> {
         let progress = self.progress(name).await?;
         let next = self.log.entries(progress.position, 1).await?.pop();
         let head = self.log.head().await?;
-        Ok(Status {
+        Ok(ConsumerStatus {
             name: name.into(),
             backlog: head.saturating_sub(progress.position),
             progress,
@@ -69,7 +69,7 @@ impl Outbox {
         })
     }
 
-    pub(crate) async fn statuses(&self) -> Result<Vec<Status>, Failure> {
+    pub(crate) async fn statuses(&self) -> Result<Vec<ConsumerStatus>, Failure> {
         try_join_all(
             self.consumers
                 .iter()
@@ -109,7 +109,7 @@ impl Outbox {
         &self,
         name: &str,
         start: Option<Start>,
-    ) -> Result<Status, Failure> {
+    ) -> Result<ConsumerStatus, Failure> {
         if !self
             .consumers
             .iter()
@@ -139,8 +139,8 @@ impl Outbox {
     pub(crate) async fn wipe(&self, with_cache: bool) -> Result<Vec<String>, Failure> {
         let mut names = Vec::new();
         for consumer in &self.consumers {
-            if consumer.holds() == Holds::EdgePages
-                || with_cache && consumer.holds() == Holds::OriginPages
+            if consumer.cached_pages() == CachedPages::Edge
+                || with_cache && consumer.cached_pages() == CachedPages::Origin
             {
                 self.change(consumer.name(), |progress| progress.wipe = true)
                     .await?;

@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use tokio::time::{sleep, timeout};
 use tracing::{Instrument, field::Empty};
 
-use super::{Outbox, Trouble, age};
-use crate::consumers::{Consumer, Delivery, Holds, Refusal};
+use super::{OutageLog, Outbox, age};
+use crate::consumers::{CachedPages, Consumer, Delivery, DeliveryError};
 
 const BATCH: usize = 1000;
 const CLAIM: Duration = Duration::from_secs(6);
@@ -27,14 +27,14 @@ const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// The most that a consumer may ask to be left alone for.
 const LONGEST_REQUESTED: Duration = Duration::from_secs(600);
 
-struct Meters {
+struct Metrics {
     backlog: Family<Gauge>,
     age: Family<Gauge>,
     missed: Family<Gauge>,
     delay: Family<Histogram>,
 }
 
-static METERS: LazyLock<Meters> = LazyLock::new(|| Meters {
+static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
     backlog: metrics::register(
         "outbox_backlog",
         "Logged events that a consumer has not had",
@@ -59,7 +59,7 @@ static METERS: LazyLock<Meters> = LazyLock::new(|| Meters {
 
 pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
     let labels = vec![("consumer", consumer.name().to_owned())];
-    for gauge in [&METERS.backlog, &METERS.age, &METERS.missed] {
+    for gauge in [&METRICS.backlog, &METRICS.age, &METRICS.missed] {
         gauge.get_or_create(&labels).set(0);
     }
     let worker = Worker {
@@ -67,11 +67,11 @@ pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
         consumer,
         labels,
     };
-    let mut trouble = Trouble::default();
+    let mut outage = OutageLog::default();
     let mut head = outbox.head.subscribe();
     while !outbox.stop.is_cancelled() {
         head.mark_unchanged();
-        if trouble.check(consumer.name(), worker.turn().await) != Some(true) {
+        if outage.check(consumer.name(), worker.turn().await) != Some(true) {
             outbox
                 .stop
                 .run_until_cancelled(timeout(IDLE, head.changed()))
@@ -99,8 +99,8 @@ impl Worker<'_> {
         let now = Timestamp::now();
         let mut progress = outbox.progress(consumer.name()).await?;
         // A CDN is purged when gateways with new templates appear, and again when the old ones have gone.
-        let bundle = match consumer.holds() {
-            Holds::EdgePages => outbox.cache.bundles().await.unwrap_or_default().join(" "),
+        let bundle = match consumer.cached_pages() {
+            CachedPages::Edge => outbox.cache.bundles().await.unwrap_or_default().join(" "),
             _ => String::new(),
         };
         let is_rethemed = !bundle.is_empty() && bundle != progress.bundle;
@@ -124,9 +124,9 @@ impl Worker<'_> {
         };
         let seconds = entries.first().map_or(0, |oldest| age(oldest).as_secs());
         for (gauge, value) in [
-            (&METERS.backlog, backlog),
-            (&METERS.age, seconds),
-            (&METERS.missed, progress.missed),
+            (&METRICS.backlog, backlog),
+            (&METRICS.age, seconds),
+            (&METRICS.missed, progress.missed),
         ] {
             gauge
                 .get_or_create(&self.labels)
@@ -147,10 +147,10 @@ impl Worker<'_> {
                 events = expired,
                 "events passed the retention undelivered"
             );
-            progress.position = progress.position + expired;
-            progress.missed = progress.missed + expired;
+            progress.position += expired;
+            progress.missed += expired;
             progress.skipped_to = progress.position;
-            progress.wipe = consumer.holds() != Holds::Nothing;
+            progress.wipe = consumer.cached_pages() != CachedPages::None;
             return self.write(&mut progress).await;
         }
         if !is_free || progress.disabled || entries.is_empty() && !progress.wipe {
@@ -173,7 +173,7 @@ impl Worker<'_> {
             match is_wipe {
                 true => Delivery {
                     done: 0,
-                    refusal: self.consumer.wipe().await.err(),
+                    error: self.consumer.wipe().await.err(),
                 },
                 false => self.consumer.deliver(entries).await,
             }
@@ -191,20 +191,20 @@ impl Worker<'_> {
             }
         };
         progress.busy_until = Timestamp::default();
-        if let Some(Delivery { done, refusal }) = ended {
+        if let Some(Delivery { done, error }) = ended {
             for entry in entries.iter().take(done) {
                 progress.position = entry.position;
-                METERS
+                METRICS
                     .delay
                     .get_or_create(&self.labels)
                     .observe(age(entry).as_secs_f64());
             }
-            match refusal {
+            match error {
                 None => {
                     progress.failures = 0;
                     progress.wipe = false;
                 }
-                Some(refusal) => span.in_scope(|| self.back_off(&mut progress, refusal)),
+                Some(error) => span.in_scope(|| self.back_off(&mut progress, error)),
             }
         }
         self.write(&mut progress).await
@@ -213,11 +213,11 @@ impl Worker<'_> {
     fn back_off(
         &self,
         progress: &mut Progress,
-        Refusal {
+        DeliveryError {
             cause,
             retry_after,
             is_final,
-        }: Refusal,
+        }: DeliveryError,
     ) {
         if progress.failures == 0 || is_final {
             tracing::warn!(cause, "a delivery failed");

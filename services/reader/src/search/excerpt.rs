@@ -6,7 +6,7 @@ use diptych_store::LiveEdition;
 use html5gum::{Token, Tokenizer};
 use tantivy::tokenizer::TextAnalyzer;
 
-use super::terms::{Wanted, each_term};
+use super::terms::{QueryTerms, each_term};
 
 const EXCERPT_BYTES: usize = 260;
 const LEAD_BYTES: usize = 45;
@@ -48,17 +48,17 @@ pub fn visible_text(edition: &LiveEdition) -> String {
 pub fn excerpt(
     analyzer: &mut TextAnalyzer,
     edition: &LiveEdition,
-    wanted: &Wanted,
+    terms: &QueryTerms,
 ) -> Option<Vec<(String, bool)>> {
     let text = visible_text(edition);
-    let mut missing = wanted.required.clone();
+    let mut missing = terms.required.clone();
     let mut matches = Vec::new();
     each_term(analyzer, &edition.title, |term, _| _ = missing.remove(term));
     each_term(analyzer, &text, |term, at| {
-        if let Some(term) = wanted
+        if let Some(term) = terms
             .required
             .get(term)
-            .or_else(|| wanted.preferred.get(term))
+            .or_else(|| terms.preferred.get(term))
             && (missing.remove(term) || matches.len() < MAX_MATCHES)
         {
             matches.push((term, at));

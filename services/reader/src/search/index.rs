@@ -24,7 +24,7 @@ use tantivy::{
 
 use super::{
     excerpt::visible_text,
-    terms::{Wanted, analyzer},
+    terms::{QueryTerms, analyzer},
 };
 
 const WRITER_BYTES: usize = 32 << 20;
@@ -133,7 +133,7 @@ impl Index {
     pub fn rank(
         &self,
         language: &Language,
-        wanted: &Wanted,
+        terms: &QueryTerms,
         ranks: Range<usize>,
     ) -> tantivy::Result<Vec<Slug>> {
         let term = |field: Field, text: &String| -> Box<dyn Query> {
@@ -142,15 +142,15 @@ impl Index {
                 IndexRecordOption::WithFreqs,
             ))
         };
-        let required = wanted
+        let required = terms
             .required
             .iter()
             .map(|text| (Occur::Must, term(language.text, text)));
-        let preferred = wanted
+        let preferred = terms
             .preferred
             .iter()
             .map(|text| (Occur::Should, term(language.text, text)));
-        let in_title = wanted.required.iter().map(|text| {
+        let in_title = terms.required.iter().map(|text| {
             (
                 Occur::Should,
                 Box::new(BoostQuery::new(term(language.title, text), TITLE_WEIGHT))

@@ -13,13 +13,13 @@ use diptych_runtime::compute;
 use diptych_store::{Published, PublishedSummary};
 use tokio::sync::{Semaphore, watch};
 
-use self::{index::Index, terms::Wanted};
+use self::{index::Index, terms::QueryTerms};
 
 const MAX_RANK: usize = 1000;
 /// So that a flood of searches leaves the reader room for pages.
 const MAX_SEARCHES: usize = 64;
 /// How long a search waits for an index that is being built.
-const PATIENCE: Duration = Duration::from_secs(2);
+const BUILD_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Search {
     index: Index,
@@ -59,17 +59,20 @@ impl Search {
             .ok_or(Failure::NotFound("locale"))?
             .analyzer
             .clone();
-        let wanted = Arc::new(Wanted::of(&mut analyzer, &query));
-        if wanted.required.is_empty() || ranks.start >= MAX_RANK {
+        let terms = Arc::new(QueryTerms::of(&mut analyzer, &query));
+        if terms.required.is_empty() || ranks.start >= MAX_RANK {
             return Ok((Vec::new(), false));
         }
-        tokio::time::timeout(PATIENCE, self.is_built.subscribe().wait_for(|built| *built))
-            .await
-            .map(drop)
-            .map_err(|_| Failure::StoreUnavailable)?;
+        tokio::time::timeout(
+            BUILD_WAIT,
+            self.is_built.subscribe().wait_for(|built| *built),
+        )
+        .await
+        .map(drop)
+        .map_err(|_| Failure::StoreUnavailable)?;
         let this = self.clone();
         let code = locale.to_owned();
-        let asked = wanted.clone();
+        let asked = terms.clone();
         let ranked = compute(move || {
             this.index.rank(
                 &this.index.languages[&code],
@@ -88,7 +91,7 @@ impl Search {
         editions.sort_by_key(|edition| slugs.iter().position(|slug| *slug == edition.slug));
         let hits = editions.into_iter().filter_map(move |edition| {
             let live = edition.live?;
-            let excerpt = excerpt::excerpt(&mut analyzer, &live, &wanted)?;
+            let excerpt = excerpt::excerpt(&mut analyzer, &live, &terms)?;
             let topic = live.topic;
             let title = live.title;
             let description = live.description;

@@ -89,31 +89,31 @@ pub fn each_term(
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Wanted {
+pub struct QueryTerms {
     pub required: BTreeSet<String>,
     /// Pairs across two words. They rank a text that has the words together above one that has them apart.
     pub preferred: BTreeSet<String>,
 }
 
-impl Wanted {
+impl QueryTerms {
     pub fn of(analyzer: &mut TextAnalyzer, query: &str) -> Self {
         let breaks: BTreeSet<_> =
             WordSegmenter::new_dictionary(WordBreakInvariantOptions::default())
                 .segment_str(query)
                 .collect();
-        let mut wanted = Self::default();
+        let mut terms = Self::default();
         each_term(analyzer, query, |term, at| {
             let is_whole_word = breaks.contains(&at.start) && breaks.contains(&at.end);
             let set = match (term.starts_with(is_ideographic), term.chars().count()) {
                 (true, 1) if !is_whole_word => return,
                 (true, 2) if breaks.range(at.start + 1..at.end).next().is_some() => {
-                    &mut wanted.preferred
+                    &mut terms.preferred
                 }
-                _ => &mut wanted.required,
+                _ => &mut terms.required,
             };
             set.insert(term.into());
         });
-        wanted
+        terms
     }
 }
 
@@ -123,11 +123,11 @@ mod tests {
 
     #[test]
     fn a_query_is_words_in_either_script_and_never_syntax() {
-        let wanted = Wanted::of(&mut analyzer("zh"), "\"ＢＲＥＷＩＮＧ\" -(茶) 绿茶温度*");
+        let terms = QueryTerms::of(&mut analyzer("zh"), "\"ＢＲＥＷＩＮＧ\" -(茶) 绿茶温度*");
         assert_eq!(
-            wanted.required,
+            terms.required,
             ["brew", "茶", "绿茶", "温度"].map(String::from).into()
         );
-        assert_eq!(wanted.preferred, ["茶温".to_owned()].into());
+        assert_eq!(terms.preferred, ["茶温".to_owned()].into());
     }
 }

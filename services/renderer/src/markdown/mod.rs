@@ -147,15 +147,15 @@ fn reading_minutes(text: &str) -> u32 {
     for c in text.chars() {
         // The common ideographs need no look-up in Unicode's tables.
         if matches!(c, '\u{4e00}'..='\u{9fff}') {
-            characters = characters + 1;
+            characters += 1;
             in_word = false;
         } else if !c.is_ascii() && cjk::is_unspaced(c) {
-            characters = characters + usize::from(c.is_alphanumeric());
+            characters += usize::from(c.is_alphanumeric());
             in_word = false;
         } else if c.is_whitespace() {
             in_word = false;
         } else if !in_word && c.is_alphanumeric() {
-            words = words + 1;
+            words += 1;
             in_word = true;
         }
     }

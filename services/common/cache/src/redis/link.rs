@@ -27,7 +27,7 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// Numbered, so that a late failure on an old connection does not discard a new one.
 type Slot = Option<(u64, MultiplexedConnection)>;
 
-/// Is given what it answered on the last connection.
+/// Builds the script that runs first on each connection, from the ID of the server that the last one reached.
 type Greeting = fn(&str) -> ScriptInvocation<'static>;
 
 pub struct Link {
@@ -48,7 +48,10 @@ impl Link {
         }
     }
 
-    pub async fn at_once<T, F>(&self, command: impl FnOnce(MultiplexedConnection) -> F) -> Result<T>
+    pub async fn without_retry<T, F>(
+        &self,
+        command: impl FnOnce(MultiplexedConnection) -> F,
+    ) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
     {
@@ -56,7 +59,7 @@ impl Link {
     }
 
     /// Waits for a connection, and tries a second one: the first may have died while it was idle.
-    pub async fn patiently<T, F>(&self, command: impl Fn(MultiplexedConnection) -> F) -> Result<T>
+    pub async fn with_retry<T, F>(&self, command: impl Fn(MultiplexedConnection) -> F) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
     {

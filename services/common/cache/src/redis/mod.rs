@@ -6,11 +6,11 @@ mod link;
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
-use diptych_article::{Slug, Tag, transition::Event};
+use diptych_article::{CacheTag, Slug, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
 use self::{address::Address, link::Link};
-use crate::{ANNOUNCEMENT, Cache, Changes, Fence, Mark, REMEMBERED_BUMPS, Result, Version};
+use crate::{ANNOUNCEMENT, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
 
 const VERSION_KEY: &str = "diptych:version";
 
@@ -36,13 +36,13 @@ impl RedisCache {
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
         self.0
-            .at_once(|mut redis| async move { script.invoke_async(&mut redis).await })
+            .without_retry(|mut redis| async move { script.invoke_async(&mut redis).await })
             .await
     }
 
     async fn tell(&self, script: &ScriptInvocation<'_>) -> Result<()> {
         self.0
-            .patiently(|mut redis| async move { script.invoke_async(&mut redis).await })
+            .with_retry(|mut redis| async move { script.invoke_async(&mut redis).await })
             .await
     }
 }
@@ -54,7 +54,7 @@ impl Cache for RedisCache {
         let tags = event
             .tags
             .iter()
-            .map(Tag::as_str)
+            .map(CacheTag::as_str)
             .collect::<Vec<_>>()
             .join(" ");
         self.tell(
@@ -73,7 +73,7 @@ impl Cache for RedisCache {
 
     async fn changes(&self, seen: Version) -> Result<Changes> {
         // Nearly always nothing has changed, and a plain read is much cheaper than a script.
-        let read = self.0.at_once(|mut redis| async move {
+        let read = self.0.without_retry(|mut redis| async move {
             redis.hmget(VERSION_KEY, &["epoch", "counter"]).await
         });
         let now: (Option<u64>, Option<u64>) = read.await?;
@@ -91,7 +91,7 @@ impl Cache for RedisCache {
             bumps
                 .flat_map(|(tags, n)| {
                     tags.split(' ')
-                        .filter_map(Tag::new)
+                        .filter_map(CacheTag::new)
                         .map(move |tag| (tag, n))
                 })
                 .collect()
@@ -102,9 +102,9 @@ impl Cache for RedisCache {
         })
     }
 
-    async fn mark(&self, tag: &Tag) -> Result<Mark> {
+    async fn mark(&self, tag: &CacheTag) -> Result<TagVersion> {
         let (epoch, counter, changed_at) = self.ask(script("mark").arg(tag.as_str())).await?;
-        Ok(Mark {
+        Ok(TagVersion {
             version: Version { epoch, counter },
             changed_at,
         })
@@ -114,13 +114,13 @@ impl Cache for RedisCache {
         let mut fence = script("fence");
         fence
             .arg(slug.as_str())
-            .arg(Tag::article(slug).as_str())
+            .arg(CacheTag::article(slug).as_str())
             .arg(state_revision);
         let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
         Ok(match changed_at {
             None => Fence::Behind,
             Some(_) if epoch != read_in => Fence::OtherEpoch,
-            Some(changed_at) => Fence::Passed(Mark {
+            Some(changed_at) => Fence::Passed(TagVersion {
                 version: Version { epoch, counter },
                 changed_at,
             }),
@@ -138,15 +138,15 @@ impl Cache for RedisCache {
 
     async fn get_page(&self, key: &str) -> Result<Option<Vec<u8>>> {
         self.0
-            .at_once(|mut redis| async move { redis.get(key).await })
+            .without_retry(|mut redis| async move { redis.get(key).await })
             .await
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {
         self.0
-            .at_once(
-                |mut redis| async move { redis.set_ex(key, page, lifetime.as_secs().max(1)).await },
-            )
+            .without_retry(|mut redis| async move {
+                redis.set_ex(key, page, lifetime.as_secs().max(1)).await
+            })
             .await
     }
 }

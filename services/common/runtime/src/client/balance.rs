@@ -23,12 +23,12 @@ const LOOKUP_EVERY: Duration = Duration::from_secs(2);
 const ATTEMPTS: usize = 3;
 /// A call that is given up after this long counts against its replica, which may be frozen.
 const SUSPECT_AFTER: Duration = Duration::from_millis(2500);
-const SHUNNED_FOR: Duration = Duration::from_secs(5);
+const AVOIDED_FOR: Duration = Duration::from_secs(5);
 
 struct Replica {
     address: Option<SocketAddr>,
     channel: Channel,
-    shunned_until: Mutex<Instant>,
+    avoided_until: Mutex<Instant>,
 }
 
 impl Replica {
@@ -36,20 +36,20 @@ impl Replica {
         Arc::new(Self {
             address,
             channel,
-            shunned_until: Mutex::new(Instant::now()),
+            avoided_until: Mutex::new(Instant::now()),
         })
     }
 
-    fn shun(&self) {
+    fn avoid(&self) {
         *self
-            .shunned_until
+            .avoided_until
             .lock()
-            .unwrap_or_else(PoisonError::into_inner) = Instant::now() + SHUNNED_FOR;
+            .unwrap_or_else(PoisonError::into_inner) = Instant::now() + AVOIDED_FOR;
     }
 
-    fn is_shunned(&self) -> bool {
+    fn is_avoided(&self) -> bool {
         *self
-            .shunned_until
+            .avoided_until
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             > Instant::now()
@@ -61,7 +61,7 @@ struct Waiting(Arc<Replica>, Instant);
 impl Drop for Waiting {
     fn drop(&mut self) {
         if self.1.elapsed() > SUSPECT_AFTER {
-            self.0.shun();
+            self.0.avoid();
         }
     }
 }
@@ -120,7 +120,7 @@ impl Balancer {
         let turn = self.turn.fetch_add(1, Ordering::Relaxed);
         let healthy: Vec<_> = all
             .iter()
-            .filter(|replica| !replica.is_shunned())
+            .filter(|replica| !replica.is_avoided())
             .cloned()
             .collect();
         let choice = if healthy.is_empty() { all } else { &healthy };
@@ -150,7 +150,7 @@ impl Balancer {
                 Ok(response) => return Ok(response),
                 Err(error) => error,
             };
-            waiting.0.shun();
+            waiting.0.avoid();
             let was_never_sent = std::iter::successors(error.source(), |cause| (*cause).source())
                 .any(|cause| cause.is::<ConnectError>());
             if attempts == ATTEMPTS || !(only_reads || was_never_sent) {

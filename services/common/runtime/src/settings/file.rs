@@ -7,7 +7,7 @@ use diptych_article::{Locale, Site, Slug};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{Look, PurgeTarget, ServerSettings, WebhookTarget, tokens::TokenDetails};
+use super::{PurgeTarget, ServerSettings, ThemeSettings, WebhookTarget, tokens::TokenDetails};
 
 pub type Values = BTreeMap<String, String>;
 
@@ -15,7 +15,7 @@ pub type Values = BTreeMap<String, String>;
 #[serde(default, deny_unknown_fields)]
 pub struct Details {
     #[serde(rename = "site")]
-    pub look: Look,
+    pub theme: ThemeSettings,
     locales: Vec<LocaleDetails>,
     pub(super) tokens: Vec<TokenDetails>,
     pub(super) purge: Vec<PurgeTarget>,
@@ -153,7 +153,7 @@ impl Details {
             );
             site.locales.push(locale);
         }
-        self.look.check(&site)?;
+        self.theme.check(&site)?;
         Ok(site)
     }
 }

@@ -2,9 +2,9 @@
 
 mod file;
 mod flags;
-mod look;
 mod roles;
 mod targets;
+mod theme;
 mod tokens;
 
 use std::path::{Path, PathBuf};
@@ -13,17 +13,17 @@ use anyhow::Context;
 use clap::{Arg, Command, Parser};
 pub use file::Details;
 pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings};
-pub use look::Look;
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
+pub use theme::ThemeSettings;
 pub use tokens::TokenSources;
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.
 pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {
-    let first_look = with_settings(C::command(), &file::Values::new())
+    let first_pass = with_settings(C::command(), &file::Values::new())
         .ignore_errors(true)
         .try_get_matches();
-    let path = first_look
+    let path = first_pass
         .ok()
         .and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
     let (values, details) = match path {

@@ -59,7 +59,8 @@ enum Record {
     },
     Article {
         article: Box<Article>,
-        position: Option<String>,
+        #[serde(rename = "position")]
+        sort_key: Option<String>,
     },
     Entry(Entry),
     /// `content` is base64.

@@ -3,14 +3,14 @@
 
 use anyhow::{bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Article, transition::Release};
+use diptych_article::{Article, transition::LiveSnapshot};
 
 use super::{Backup, MARKER, PAGE, Record, consumers, records};
-use crate::{BlobKey, Packed, Progress, Store, StoreError, operation::patiently};
+use crate::{BlobKey, Packed, Progress, Store, StoreError, operation::with_long_deadline};
 
 /// Answers what the backup lacked. Afterwards every cache and CDN that is a consumer has yet to drop its pages.
 pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
-    patiently(put_all(store, backup)).await
+    with_long_deadline(put_all(store, backup)).await
 }
 
 async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
@@ -63,9 +63,9 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                 );
                 store.archive().keep(packed).await?;
             }
-            Record::Article { article, position } => {
+            Record::Article { article, sort_key } => {
                 create(store, &article).await?;
-                match put_standing(store, &article, position).await {
+                match put_published(store, &article, sort_key).await {
                     Err(error @ StoreError::Corrupt(_)) => {
                         damage.push(format!("{}: {error}", article.slug))
                     }
@@ -123,17 +123,17 @@ async fn create(store: &Store, article: &Article) -> anyhow::Result<()> {
 }
 
 /// Without its live snapshot, the article has its draft and history but no pages.
-async fn put_standing(
+async fn put_published(
     store: &Store,
     article: &Article,
-    position: Option<String>,
+    sort_key: Option<String>,
 ) -> crate::Result<()> {
     let Some((live, first_published_at)) = article.live.as_ref().zip(article.first_published_at)
     else {
-        return store.transfer.put_standing(article, position, None).await;
+        return store.transfer.put_published(article, sort_key, None).await;
     };
     let release = store.archive().load(&live.snapshot).await.map(|snapshot| {
-        Release::new(
+        LiveSnapshot::new(
             &article.slug,
             snapshot,
             live.snapshot.clone(),
@@ -142,15 +142,15 @@ async fn put_standing(
     });
     store
         .transfer
-        .put_standing(article, position, release.as_ref().ok().cloned())
+        .put_published(article, sort_key, release.as_ref().ok().cloned())
         .await?;
     release.map(drop)
 }
 
 async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::Result<()> {
     // A publish process may be running, and writing too.
-    const TURNS: usize = 10;
-    for _ in 0..TURNS {
+    const MAX_ATTEMPTS: usize = 10;
+    for _ in 0..MAX_ATTEMPTS {
         let version = store
             .log
             .progress(name)

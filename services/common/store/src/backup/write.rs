@@ -14,14 +14,14 @@ use diptych_article::{Digest, Slug, transition::Event};
 use jiff::Timestamp;
 
 use super::{Counts, PAGE, Record, consumers, is_unfinished};
-use crate::{BlobKey, Entry, FORMAT, Store, StoreError, operation::patiently};
+use crate::{BlobKey, Entry, FORMAT, Store, StoreError, operation::with_long_deadline};
 
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
     let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
     out.include_checksum(true)?;
     let line =
         |record: &Record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?);
-    let found = patiently(walk(store, line)).await?;
+    let found = with_long_deadline(walk(store, line)).await?;
     out.finish()?.flush()?;
     Ok(found)
 }
@@ -121,7 +121,7 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
                 return Ok((revisions, unlogged));
             };
             after = last.to_string();
-            for (slug, position) in page {
+            for (slug, sort_key) in page {
                 let Some(mut article) = self.store.articles.load(&slug).await? else {
                     continue;
                 };
@@ -143,7 +143,7 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
                 revisions.insert(slug, article.head.state_revision);
                 self.put(Record::Article {
                     article: Box::new(article),
-                    position,
+                    sort_key,
                 })?;
             }
         }

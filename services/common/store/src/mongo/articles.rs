@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use diptych_article::{
     Annotations, Article, Digest, Draft, Editing, Head, Live, Media, PublicId, Slug, Topic, date,
     schedule::{Schedule, Schedules},
-    transition::{Commit, Event, Release},
+    transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
 use mongodb::{
@@ -16,7 +16,7 @@ use mongodb::{
 use serde::Deserialize;
 
 use super::{Mongo, decode, encode, fetch, fields, inserted};
-use crate::{ArticleFilter, ArticleSummary, Articles, Only, Result, StoreError};
+use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, StoreError};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,7 +75,7 @@ fn schedule_fields(schedules: &Schedules) -> Result<Document> {
     let due = schedules
         .pending
         .as_ref()
-        .map(|pending| pending.order.at.as_microsecond());
+        .map(|pending| pending.request.at.as_microsecond());
     Ok(doc! { "schedules": encode(schedules)?, "due": due })
 }
 
@@ -98,14 +98,14 @@ fn head_fields() -> Document {
 }
 
 /// `live` holds what the reader's indexes need, and what the next transition does.
-pub(super) fn release_fields(release: &Release, event: &Event) -> Result<Document> {
+pub(super) fn release_fields(release: &LiveSnapshot, event: &Event) -> Result<Document> {
     let aliases = release
         .snapshot
         .aliases()
         .map(|(key, locale)| doc! { "key": key, "locale": locale });
     Ok(doc! {
         "published": encode(&release.snapshot)?,
-        "position": &release.position,
+        "position": &release.sort_key,
         "firstPublishedAt": encode(&release.first_published_at)?,
         "live": {
             "snapshot": release.live.snapshot.as_str(),
@@ -218,7 +218,7 @@ impl Articles for Mongo {
             let marked = self.write("retire media", |db| async move {
                 Ok(db.media().update_many(retired, mark).await?)
             });
-            marked.await.map_err(StoreError::harmless)?;
+            marked.await.map_err(StoreError::into_unavailable)?;
         }
         let mut filter = at_head(&event.slug, expected);
         if let Some(schedule) = event.command.schedule() {
@@ -291,9 +291,9 @@ impl Articles for Mongo {
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
         let mut query = doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) }, "list.exists": true };
         query.extend(match filter.only {
-            Some(Only::Changed) => doc! { "changed": true },
-            Some(Only::Drifted) => doc! { "list.drifted": true },
-            Some(Only::Scheduled) => scheduled(),
+            Some(ListFilter::Changed) => doc! { "changed": true },
+            Some(ListFilter::Drifted) => doc! { "list.drifted": true },
+            Some(ListFilter::Scheduled) => scheduled(),
             None => doc! {},
         });
         if !filter.terms.is_empty() {

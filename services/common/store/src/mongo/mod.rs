@@ -124,7 +124,7 @@ impl Mongo {
         self.operations
             .run(name, work)
             .await
-            .map_err(StoreError::harmless)
+            .map_err(StoreError::into_unavailable)
     }
 
     async fn write<T, F>(&self, name: &'static str, work: impl FnOnce(Db) -> F) -> Result<T>

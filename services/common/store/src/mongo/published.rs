@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Standing {
+struct StoredEdition {
     #[serde(rename = "_id")]
     slug: Slug,
     state_revision: u32,
@@ -30,7 +30,8 @@ struct Edition {
     body: Body,
     sources: Vec<Source>,
     locales: Vec<String>,
-    position: String,
+    #[serde(rename = "position")]
+    sort_key: String,
     at: String,
 }
 
@@ -42,7 +43,8 @@ struct Summary {
     title: String,
     description: String,
     minutes: u32,
-    position: String,
+    #[serde(rename = "position")]
+    sort_key: String,
     at: String,
 }
 
@@ -112,7 +114,7 @@ impl Published for Mongo {
                         body,
                         sources,
                         locales,
-                        position,
+                        sort_key,
                         at,
                     }| LiveEdition {
             topic,
@@ -121,13 +123,13 @@ impl Published for Mongo {
             body,
             sources,
             locales,
-            dates: Dates::new(&position, at),
+            dates: Dates::new(&sort_key, at),
         };
         Ok(found
             .await?
             .into_iter()
             .map(
-                |Standing {
+                |StoredEdition {
                      slug,
                      state_revision,
                      edition,
@@ -156,11 +158,11 @@ impl Published for Mongo {
                 let found = articles
                     .find_one(doc! { "_id": after.as_str() })
                     .projection(doc! { "position": 1 });
-                let Some(position) = found.await?.and_then(|mut found| found.remove("position"))
+                let Some(sort_key) = found.await?.and_then(|mut found| found.remove("position"))
                 else {
                     return Ok(None);
                 };
-                filter.insert("position", doc! { "$lt": position });
+                filter.insert("position", doc! { "$lt": sort_key });
             }
             let fields = doc! {
                 "topic": "$published.topic",
@@ -183,7 +185,7 @@ impl Published for Mongo {
                                title,
                                description,
                                minutes,
-                               position,
+                               sort_key,
                                at,
                            }| PublishedSummary {
                 slug,
@@ -191,7 +193,7 @@ impl Published for Mongo {
                 title,
                 description,
                 reading_minutes: minutes,
-                dates: Dates::new(&position, at),
+                dates: Dates::new(&sort_key, at),
             };
             Ok(Some(found.await?.into_iter().map(summary).collect()))
         })

@@ -1,7 +1,7 @@
 //! Backup and restore in MongoDB.
 
 use async_trait::async_trait;
-use diptych_article::{Article, Digest, Media, Slug, transition::Release};
+use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use mongodb::bson::doc;
 use serde::Deserialize;
 
@@ -12,7 +12,8 @@ use crate::{Entry, Result, Transfer};
 struct Placed<T> {
     #[serde(rename = "_id")]
     id: T,
-    position: Option<String>,
+    #[serde(rename = "position")]
+    sort_key: Option<String>,
 }
 
 #[async_trait]
@@ -32,7 +33,7 @@ impl Transfer for Mongo {
         Ok(found
             .await?
             .into_iter()
-            .map(|Placed { id, position }| (id, position))
+            .map(|Placed { id, sort_key }| (id, sort_key))
             .collect())
     }
 
@@ -59,19 +60,19 @@ impl Transfer for Mongo {
             .collect())
     }
 
-    async fn put_standing(
+    async fn put_published(
         &self,
         article: &Article,
-        position: Option<String>,
-        release: Option<Release>,
+        sort_key: Option<String>,
+        release: Option<LiveSnapshot>,
     ) -> Result<()> {
         let mut set = doc! { "last": encode(&article.last)?, "firstPublishedAt": encode(&article.first_published_at)? };
-        set.extend(position.map(|position| ("position".into(), position.into())));
+        set.extend(sort_key.map(|sort_key| ("position".into(), sort_key.into())));
         if let Some((release, last)) = release.zip(article.last.as_ref()) {
             set.extend(release_fields(&release, last)?);
         }
         let filter = doc! { "_id": article.slug.as_str() };
-        self.write("put standing", |db| async move {
+        self.write("put published", |db| async move {
             Ok(db
                 .articles()
                 .update_one(filter, doc! { "$set": set })

@@ -6,13 +6,13 @@ use async_trait::async_trait;
 use diptych_article::{
     Article, Digest, Draft, Editing, Head, Media, Slug, State, date,
     schedule::Schedules,
-    transition::{Commit, Event, Release},
+    transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::{Json, Sqlite, json, row, rows, word};
-use crate::{ArticleFilter, ArticleSummary, Articles, Only, Result, signed};
+use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, signed};
 
 /// The items of a parameter that holds a JSON array.
 const LIST: &str = "(SELECT value FROM json_each(?))";
@@ -89,13 +89,13 @@ fn due(schedules: &Schedules) -> Option<i64> {
     schedules
         .pending
         .as_ref()
-        .map(|pending| pending.order.at.as_microsecond())
+        .map(|pending| pending.request.at.as_microsecond())
 }
 
 /// Replaces what the reader sees of the event's article.
 pub(super) fn set_editions(
     db: &Connection,
-    release: Option<&Release>,
+    release: Option<&LiveSnapshot>,
     event: &Event,
 ) -> rusqlite::Result<()> {
     let slug = event.slug.as_str();
@@ -106,21 +106,21 @@ pub(super) fn set_editions(
     };
     let topic = &release.snapshot.topic;
     for (locale, edition) in &release.snapshot.editions {
-        let reviewed = &edition.reviewed;
+        let source = &edition.source;
         let body = &edition.body;
         db.execute(
             "INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 slug,
                 locale,
-                release.position,
+                release.sort_key,
                 date::sortable(event.at),
                 topic.slug,
                 Json(topic),
-                reviewed.title,
-                reviewed.description,
+                source.title,
+                source.description,
                 body.reading_minutes,
-                Json(&reviewed.sources),
+                Json(&source.sources),
                 Json(body),
             ],
         )?;
@@ -205,7 +205,7 @@ let release = release.as_ref();
                     event.state_revision,
                     Json(&event),
                     Json(release.map(|release| &release.live)),
-                    release.map(|release| &release.position),
+                    release.map(|release| &release.sort_key),
                     release.map(|release| Json(release.first_published_at)),
                     slug,
                     expected.draft_revision,
@@ -256,9 +256,9 @@ let release = release.as_ref();
         let conditions = [
             (filter.state.is_some(), "state = ?2"),
             (filter.topic.is_some(), "topic_slug = ?3"),
-            (filter.only == Some(Only::Changed), "draft_revision != published_revision"),
-            (filter.only == Some(Only::Drifted), "drifted"),
-            (filter.only == Some(Only::Scheduled), "due IS NOT NULL"),
+            (filter.only == Some(ListFilter::Changed), "draft_revision != published_revision"),
+            (filter.only == Some(ListFilter::Drifted), "drifted"),
+            (filter.only == Some(ListFilter::Scheduled), "due IS NOT NULL"),
             (is_search, "term = ?4 ->> 0 AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT EXISTS
                 (SELECT 1 FROM title_terms AS other WHERE other.term = value AND other.slug = articles.slug))"),
         ];

@@ -74,7 +74,7 @@ impl Sqlite {
         self.operations
             .run(name, transact(self.reader.clone(), work))
             .await
-            .map_err(StoreError::harmless)
+            .map_err(StoreError::into_unavailable)
     }
 
     async fn write<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {

@@ -30,10 +30,10 @@ fn dates(row: &Row<'_>) -> rusqlite::Result<Dates> {
 
 fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option<PublicEdition>> {
     let sql = "SELECT state, state_revision FROM articles WHERE slug = ?";
-    let standing = row(db, sql, [slug.as_str()], |row| {
+    let status = row(db, sql, [slug.as_str()], |row| {
         Ok((word(row, "state")?, row.get(1)?))
     })?;
-    let Some((state, state_revision)): Option<(State, u32)> = standing else {
+    let Some((state, state_revision)): Option<(State, u32)> = status else {
         return Ok(None);
     };
     let live = row(
@@ -96,10 +96,10 @@ impl Published for Sqlite {
             if query.topic.is_some() { "AND topic_slug = ?3" } else { "" },
         );
         self.read("list", move |db| {
-            let position = "SELECT position FROM articles WHERE slug = ? AND position IS NOT NULL";
+            let sort_key = "SELECT position FROM articles WHERE slug = ? AND position IS NOT NULL";
             let before = match &query.after {
-                Some(after) => row(db, position, [after.as_str()], |row| row.get(0))?,
-                // Sorts after every position.
+                Some(after) => row(db, sort_key, [after.as_str()], |row| row.get(0))?,
+                // Sorts after every sort key.
                 None => Some("~".to_owned()),
             };
             let Some(before) = before else {

@@ -1,7 +1,7 @@
 //! Backup and restore in SQLite.
 
 use async_trait::async_trait;
-use diptych_article::{Article, Digest, Media, Slug, transition::Release};
+use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use rusqlite::params;
 
 use super::{Json, Sqlite, articles::set_editions, json, log::append, rows, word};
@@ -38,11 +38,11 @@ impl Transfer for Sqlite {
         .await
     }
 
-    async fn put_standing(
+    async fn put_published(
         &self,
         article: &Article,
-        position: Option<String>,
-        release: Option<Release>,
+        sort_key: Option<String>,
+        release: Option<LiveSnapshot>,
     ) -> Result<()> {
         let Article {
             slug,
@@ -51,12 +51,12 @@ impl Transfer for Sqlite {
             last,
             ..
         } = article.clone();
-        self.write("put standing", move |db| {
+        self.write("put published", move |db| {
             let sql =
                 "UPDATE articles SET position = ?, first_published_at = ?, live = ?, last = ? WHERE slug = ?";
             db.execute(
                 sql,
-                params![position, Json(first_published_at), Json(live), Json(&last), slug.as_str()],
+                params![sort_key, Json(first_published_at), Json(live), Json(&last), slug.as_str()],
             )?;
             last.map_or(Ok(()), |last| set_editions(db, release.as_ref(), &last))
         })

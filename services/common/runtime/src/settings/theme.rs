@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Look {
+pub struct ThemeSettings {
     pub name: Localised<String>,
     pub description: Localised<String>,
     /// A path or a URL.
@@ -58,7 +58,7 @@ impl<T> Localised<T> {
     }
 }
 
-impl Look {
+impl ThemeSettings {
     pub(super) fn check(&self, site: &Site) -> anyhow::Result<()> {
         for (key, locales) in [
             ("name", self.name.locales()),

@@ -16,7 +16,7 @@ use crate::Publisher;
 /// Leaves time for the commit within the request's own deadline.
 const RENDER_DEADLINE: Duration = Duration::from_secs(3);
 
-pub struct Review {
+pub struct RenderedDraft {
     /// Sanitized, but fit only for a preview if there are violations.
     pub snapshot: Snapshot,
     pub violations: Vec<Violation>,
@@ -38,11 +38,11 @@ impl Publisher {
         &self,
         article: &Article,
     ) -> Result<(Candidate, Packed), Failure> {
-        let Review {
+        let RenderedDraft {
             snapshot,
             violations,
             ..
-        } = self.review(&article.draft).await?;
+        } = self.render(&article.draft).await?;
         if !violations.is_empty() {
             return Err(Failure::DraftInvalid(violations));
         }
@@ -69,16 +69,20 @@ impl Publisher {
         ))
     }
 
-    pub(crate) async fn dry_run(&self, slug: &Slug, draft: &Draft) -> Result<Review, Failure> {
-        let mut review = self.review(draft).await?;
-        review.warnings.extend(
-            self.dead_links(slug, std::mem::take(&mut review.links))
+    pub(crate) async fn dry_run(
+        &self,
+        slug: &Slug,
+        draft: &Draft,
+    ) -> Result<RenderedDraft, Failure> {
+        let mut rendered = self.render(draft).await?;
+        rendered.warnings.extend(
+            self.dead_links(slug, std::mem::take(&mut rendered.links))
                 .await?,
         );
-        Ok(review)
+        Ok(rendered)
     }
 
-    pub(crate) async fn review(&self, draft: &Draft) -> Result<Review, Failure> {
+    pub(crate) async fn render(&self, draft: &Draft) -> Result<RenderedDraft, Failure> {
         let mentioned: Vec<_> = draft
             .editions
             .values()
@@ -90,7 +94,7 @@ impl Publisher {
             self.articles.media(mentioned).await?.to_wire()
         };
         let rendered = self
-            .render(pb::RenderRequest {
+            .call_renderer(pb::RenderRequest {
                 draft: Some(draft.clone().to_wire()),
                 media,
             })
@@ -102,7 +106,7 @@ impl Publisher {
             .collect();
         let snapshot = Snapshot::new(draft, rendered.bodies.to_model(), used);
         limits::SNAPSHOT.check("draft", snapshot.size())?;
-        Ok(Review {
+        Ok(RenderedDraft {
             snapshot,
             violations: rendered.violations.to_model(),
             warnings: rendered.warnings.to_model(),
@@ -149,7 +153,10 @@ impl Publisher {
             .collect())
     }
 
-    async fn render(&self, request: pb::RenderRequest) -> Result<pb::RenderResponse, Failure> {
+    async fn call_renderer(
+        &self,
+        request: pb::RenderRequest,
+    ) -> Result<pb::RenderResponse, Failure> {
         let cause = match tokio::time::timeout(
             RENDER_DEADLINE,
             call(self.renderer.clone().render(request)),

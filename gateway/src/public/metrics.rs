@@ -5,13 +5,13 @@ use std::time::Duration;
 use diptych_runtime::metrics::{self, Counter, Family, Gauge, Histogram};
 use http::StatusCode;
 
-pub struct Meters {
+pub struct Metrics {
     answers: [Counter; 4],
     time: Histogram,
     pub cache_up: Gauge,
 }
 
-impl Meters {
+impl Metrics {
     pub fn register() -> Self {
         let answers = metrics::register(
             "public_requests",
