@@ -39,7 +39,7 @@ async fn keep(store: &Store, name: &str) -> diptych_store::Result<Digest> {
 async fn release(store: &Store, name: &str, digest: &Digest) {
     let mut commit = next(store, name, Some(vec![])).await;
     commit.event.snapshot = Some(digest.clone());
-    assert!(store.articles.commit(&commit).await.unwrap());
+    assert!(store.articles.commit(&commit).await.unwrap().is_applied());
 }
 
 async fn the_archive_conforms(store: Store) {
@@ -184,7 +184,12 @@ async fn a_pin_goes_to_the_publish_or_the_collector(store: Store) {
     let seen = due().await;
     keep(&store, "a").await.unwrap();
     assert!(
-        !store.pins.condemn(&seen, Timestamp::now()).await.unwrap(),
+        !store
+            .pins
+            .condemn(&seen, Timestamp::now())
+            .await
+            .unwrap()
+            .is_applied(),
         "a publish has taken it since"
     );
     store.pins.unpin(&seen).await.unwrap();
@@ -195,6 +200,7 @@ async fn a_pin_goes_to_the_publish_or_the_collector(store: Store) {
             .condemn(&due().await, Timestamp::now())
             .await
             .unwrap()
+            .is_applied()
     );
     assert!(
         keep(&store, "a").await.is_err(),
@@ -233,6 +239,7 @@ async fn a_collector_racing_publishes_takes_only_orphans(store: Store) {
                 .pin(digests.last().unwrap(), long_ago)
                 .await
                 .unwrap()
+                .is_applied()
         );
     }
     // Every other old orphan is taken up again, from the end at which the collector finishes.

@@ -126,7 +126,10 @@ async fn the_log_has_no_gaps_and_progress_is_conditional(store: Store) {
         (2, false),
     ] {
         assert_eq!(
-            log.set_progress("c", &at(version)).await.unwrap(),
+            log.set_progress("c", &at(version))
+                .await
+                .unwrap()
+                .is_applied(),
             is_written,
             "{version}"
         );

@@ -4,7 +4,7 @@ use diptych_article::{
     Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Topic,
     transition::{Candidate, Command, Commit, Stamp, plan},
 };
-use diptych_store::{ArticleFilter, ListQuery, Store};
+use diptych_store::{ArticleFilter, ListQuery, Store, Written};
 use diptych_tests::*;
 
 macro_rules! conformance {
@@ -87,6 +87,7 @@ pub async fn create(store: &Store, name: &str, id: u64, topic: &str) {
             .create(&saved_once(name, id, topic))
             .await
             .unwrap()
+            .is_applied()
     );
 }
 
@@ -128,6 +129,7 @@ pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
             .commit(&next(store, name, media).await)
             .await
             .unwrap()
+            .is_applied()
     );
 }
 
@@ -138,7 +140,7 @@ async fn writes_are_conditional(store: Store) {
         annotations: [("$k.1".into(), "v".into())].into(),
         ..saved_once("a", 1, "tea")
     };
-    assert!(articles.create(&article).await.unwrap());
+    assert!(articles.create(&article).await.unwrap().is_applied());
     assert!(
         !articles
             .create(&Article {
@@ -147,6 +149,7 @@ async fn writes_are_conditional(store: Store) {
             })
             .await
             .unwrap()
+            .is_applied()
     );
     assert!(
         !articles
@@ -156,6 +159,7 @@ async fn writes_are_conditional(store: Store) {
             })
             .await
             .unwrap()
+            .is_applied()
     );
     assert_eq!(articles.load(&a).await.unwrap().as_ref(), Some(&article));
 
@@ -165,27 +169,36 @@ async fn writes_are_conditional(store: Store) {
         ..article.clone()
     };
     save.head.draft_revision = 2;
-    assert_eq!(
-        articles
-            .save(1, &save)
+    for expected in [Written::Applied, Written::Conflict] {
+        assert_eq!(
+            articles.save(&article.precondition(), &save).await.unwrap(),
+            expected
+        );
+    }
+    assert!(
+        !articles
+            .commit(&before_the_save)
             .await
             .unwrap()
-            .unwrap()
-            .draft_revision,
-        2
+            .is_applied()
     );
-    assert_eq!(articles.save(1, &save).await.unwrap(), None);
-    assert!(!articles.commit(&before_the_save).await.unwrap());
 
     let release = next(&store, "a", Some(vec![])).await;
-    assert!(articles.commit(&release).await.unwrap());
+    assert!(articles.commit(&release).await.unwrap().is_applied());
     let withdrawal = next(&store, "a", None).await;
-    assert!(articles.commit(&withdrawal).await.unwrap());
+    assert!(articles.commit(&withdrawal).await.unwrap().is_applied());
     assert!(
-        !articles.commit(&withdrawal).await.unwrap(),
+        !articles.commit(&withdrawal).await.unwrap().is_applied(),
         "only the state revision tells this from its repeat"
     );
     let loaded = articles.load(&a).await.unwrap().unwrap();
+    assert_eq!(
+        Article {
+            outbox: withdrawal.next.outbox.clone(),
+            ..loaded.clone()
+        },
+        withdrawal.next
+    );
     assert_eq!(
         (
             loaded.head.state,
@@ -379,60 +392,69 @@ async fn data_of_a_later_format_is_refused() {
 
 async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
     let articles = &store.articles;
-    let a = slug("a");
     let now = jiff::Timestamp::now();
     create(&store, "a", 1, "tea").await;
-    let article = articles.load(&a).await.unwrap().unwrap();
-    let order = diptych_article::schedule::ScheduleRequest {
+    let article = articles.load(&slug("a")).await.unwrap().unwrap();
+    let request = diptych_article::schedule::ScheduleRequest {
         draft_revision: 1,
         state_revision: 0,
         at: now,
         key: None,
     };
-    let first = article
-        .schedules
-        .with(order.clone(), Digest::of(b"a"), "test".into());
-    let cancelled = first.without(None).unwrap();
-    let second = cancelled.with(order, Digest::of(b"a"), "test".into());
-    let set = async |schedules| {
+    let with = |schedules| Article {
+        schedules,
+        ..article.clone()
+    };
+    let first = with(
+        article
+            .schedules
+            .with(request.clone(), Digest::of(b"a"), "test".into()),
+    );
+    let cancelled = with(first.schedules.without(None).unwrap());
+    let second = with(
+        cancelled
+            .schedules
+            .with(request, Digest::of(b"a"), "test".into()),
+    );
+    let set = async |from: &Article, to| {
         articles
-            .set_schedules(&a, article.head, schedules)
+            .set_schedules(&from.precondition(), to)
             .await
             .unwrap()
     };
-    let mut firing = next(&store, "a", Some(vec![])).await;
-    firing.event.command = first.pending.as_ref().unwrap().command();
 
+    assert_eq!(set(&article, &first).await, Written::Applied);
+    assert_eq!(set(&article, &first).await, Written::Conflict);
+    let firing = next(&store, "a", Some(vec![])).await;
+    assert_eq!(set(&first, &cancelled).await, Written::Applied);
     assert_eq!(
-        [set(&first).await, set(&first).await, set(&cancelled).await],
-        [true, false, true]
+        articles.commit(&firing).await.unwrap(),
+        Written::Conflict,
+        "it was cancelled"
     );
-    assert!(!articles.commit(&firing).await.unwrap(), "it was cancelled");
-    assert!(
-        set(&second).await && !articles.commit(&firing).await.unwrap(),
+    assert_eq!(set(&cancelled, &second).await, Written::Applied);
+    assert_eq!(
+        articles.commit(&firing).await.unwrap(),
+        Written::Conflict,
         "another is pending"
     );
-    assert_eq!(
-        (
-            articles.due(now, 9).await.unwrap(),
-            articles
-                .due(now - jiff::SignedDuration::from_secs(1), 9)
-                .await
-                .unwrap()
-        ),
-        (vec![a.clone()], vec![])
-    );
-    firing.event.command = second.pending.as_ref().unwrap().command();
-    assert!(
-        articles.commit(&firing).await.unwrap() && articles.due(now, 9).await.unwrap().is_empty()
-    );
 
-    let mut deleted = article.clone();
+    let earlier = now - jiff::SignedDuration::from_secs(1);
+    assert_eq!(articles.due(now, 9).await.unwrap(), [slug("a")]);
+    assert_eq!(articles.due(earlier, 9).await.unwrap(), []);
+    commit(&store, "a", Some(vec![])).await;
+    assert_eq!(articles.due(now, 9).await.unwrap(), []);
+
+    let mut deleted = second.clone();
     deleted.head.draft_revision = 2;
     deleted.editing.deleted_in = 2;
+    let written = articles
+        .save(&second.precondition(), &deleted)
+        .await
+        .unwrap();
     assert_eq!(
-        articles.save(1, &deleted).await.unwrap(),
-        None,
+        written,
+        Written::Conflict,
         "it has been published meanwhile"
     );
 }

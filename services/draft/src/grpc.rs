@@ -82,7 +82,7 @@ impl Drafts {
             expected_draft_revision: required("expectedDraftRevision", expected)?,
             change,
         };
-        self.articles.change(&slug, &save, &self.site).await
+        crate::save(&*self.articles, &self.site, &slug, &save).await
     }
 }
 

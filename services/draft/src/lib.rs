@@ -2,6 +2,7 @@
 
 mod grpc;
 mod media;
+mod save;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use diptych_proto::draft_service_server::DraftServiceServer;
 use diptych_runtime::{auth::Tokens, grpc::Services};
 use diptych_store::{Articles, Blobs};
 pub use media::identify;
+pub use save::save;
 use tonic::service::interceptor::InterceptedService;
 
 pub struct Drafts {

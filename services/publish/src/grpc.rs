@@ -144,12 +144,12 @@ impl PublishService for Publisher {
     ) -> Reply<pb::CancelScheduleResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Publish)?;
-            let (cancelled, state_revision) = self
+            let done = self
                 .cancel(&Slug::parse("slug", &request.slug)?, request.id)
                 .await?;
             Ok(pb::CancelScheduleResponse {
-                cancelled,
-                state_revision,
+                cancelled: done.was_pending,
+                state_revision: done.state_revision,
             })
         })
         .await

@@ -80,15 +80,10 @@ impl Publisher {
         let mut draft =
             text.ok_or_else(|| Violation::new("stateRevision", "withdrawal", "has no text"))?;
         draft.keep_locales_of(&self.site);
-        self.articles
-            .change(
-                slug,
-                &Save {
-                    expected_draft_revision,
-                    change: Change::Released(draft),
-                },
-                &self.site,
-            )
-            .await
+        let save = Save {
+            expected_draft_revision,
+            change: Change::Released(draft),
+        };
+        diptych_draft::save(&*self.articles, &self.site, slug, &save).await
     }
 }

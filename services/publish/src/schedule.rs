@@ -5,7 +5,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use diptych_article::{
     Failure, Slug,
-    schedule::{Schedule, ScheduleRequest, decide},
+    schedule::{Decision, Schedule, ScheduleRequest, decide},
 };
 use diptych_runtime::{
     metrics::{self, Gauge},
@@ -39,6 +39,11 @@ pub struct Scheduled {
     pub pending: bool,
 }
 
+pub struct Cancellation {
+    pub was_pending: bool,
+    pub state_revision: u32,
+}
+
 fn span() -> tracing::Span {
     let span = tracing::info_span!("schedule", trace_id = tracing::field::Empty);
     telemetry::follow(&span, std::iter::empty());
@@ -54,8 +59,8 @@ impl Publisher {
     ) -> Result<Scheduled, Failure> {
         let arrived = Timestamp::now();
         for _ in 0..MAX_ATTEMPTS {
-            let article = self.articles.find(slug).await?;
-            if let Some(made) = decide(&article, &request, arrived)? {
+            let mut article = self.articles.find(slug).await?;
+            if let Decision::Replay(made) = decide(&article, &request, arrived)? {
                 let pending = article.schedules.pending.as_ref() == Some(made);
                 return Ok(Scheduled {
                     schedule: made.clone(),
@@ -65,16 +70,13 @@ impl Publisher {
             }
             let (candidate, packed) = self.candidate(&article).await?;
             self.archive.keep(packed).await?;
-            let schedules =
+            let expected = article.precondition();
+            article.schedules =
                 article
                     .schedules
                     .with(request.clone(), candidate.digest, actor.clone());
-            if let (true, Some(schedule)) = (
-                self.articles
-                    .set_schedules(slug, article.head, &schedules)
-                    .await?,
-                schedules.pending,
-            ) {
+            let written = self.articles.set_schedules(&expected, &article).await?;
+            if let Some(schedule) = article.schedules.pending.filter(|_| written.is_applied()) {
                 return Ok(Scheduled {
                     schedule,
                     replayed: false,
@@ -85,23 +87,32 @@ impl Publisher {
         Err(Failure::Overloaded)
     }
 
-    /// Whether it was pending, and the article's state revision.
     pub(crate) async fn cancel(
         &self,
         slug: &Slug,
         id: Option<u32>,
-    ) -> Result<(bool, u32), Failure> {
+    ) -> Result<Cancellation, Failure> {
         for _ in 0..MAX_ATTEMPTS {
-            let article = self.articles.find(slug).await?;
+            let mut article = self.articles.find(slug).await?;
+            let state_revision = article.head.state_revision;
             let Some(schedules) = article.schedules.without(id) else {
-                return Ok((false, article.head.state_revision));
+                return Ok(Cancellation {
+                    was_pending: false,
+                    state_revision,
+                });
             };
+            let expected = article.precondition();
+            article.schedules = schedules;
             if self
                 .articles
-                .set_schedules(slug, article.head, &schedules)
+                .set_schedules(&expected, &article)
                 .await?
+                .is_applied()
             {
-                return Ok((true, article.head.state_revision));
+                return Ok(Cancellation {
+                    was_pending: true,
+                    state_revision,
+                });
             }
         }
         Err(Failure::Overloaded)

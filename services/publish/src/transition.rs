@@ -13,7 +13,7 @@ use tracing::Instrument;
 
 use crate::Publisher;
 
-/// A conditional write is tried this often. Only saves can make it miss more than once.
+/// A conditional write is tried this often. Only edits can make it miss more than once.
 pub const MAX_ATTEMPTS: usize = 8;
 
 pub struct Attempt {
@@ -22,6 +22,12 @@ pub struct Attempt {
     pub key: Option<IdempotencyKey>,
     /// The name of the caller's token.
     pub actor: String,
+}
+
+enum Committed {
+    Yes(TransitionResult),
+    /// The article had changed since it was read.
+    Conflict,
 }
 
 impl Publisher {
@@ -44,10 +50,9 @@ impl Publisher {
             }
             let (next, unarchived) = self.next(&article, command).await?;
             // A rollback and a schedule always commit, since that is what takes a schedule away.
-            if let (Some(event), Command::Publish { .. }) = (
-                next.as_ref().and_then(|next| already_live(&article, next)),
-                command,
-            ) {
+            if matches!(command, Command::Publish { .. })
+                && let Some(event) = next.as_ref().and_then(|next| already_live(&article, next))
+            {
                 return self
                     .answer_without_commit(event, command, unrecorded, false)
                     .await;
@@ -63,7 +68,9 @@ impl Publisher {
                 key: key.clone(),
                 trace: telemetry::traceparent(),
             };
-            if let Some(result) = self.commit(plan(&article, command, next, stamp)).await? {
+            if let Committed::Yes(result) =
+                self.commit(plan(&article, command, next, stamp)).await?
+            {
                 return Ok(result);
             }
             // The article moved. A twin of this request may have won, so decide again.
@@ -176,11 +183,11 @@ impl Publisher {
     }
 
     /// Runs in a task of its own, so that a caller who hangs up cannot part the commit from its bump.
-    async fn commit(&self, commit: Commit) -> Result<Option<TransitionResult>, Failure> {
+    async fn commit(&self, commit: Commit) -> Result<Committed, Failure> {
         let this = self.clone();
         let work = async move {
-            if !this.articles.commit(&commit).await? {
-                return Ok(None);
+            if !this.articles.commit(&commit).await?.is_applied() {
+                return Ok(Committed::Conflict);
             }
             let Event {
                 slug,
@@ -192,7 +199,7 @@ impl Publisher {
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
             let result = this.bump(&commit.event, false).await;
             this.outbox.wake();
-            result.map(Some)
+            result.map(Committed::Yes)
         };
         self.commits
             .spawn(work.in_current_span())

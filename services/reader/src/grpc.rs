@@ -9,7 +9,7 @@ use diptych_store::{BlobKey, Dates, ListQuery, PublicEdition, PublishedSummary};
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
-use crate::Reader;
+use crate::{Reader, search::Results};
 
 impl Reader {
     fn locale(&self, code: &str) -> Result<&str, Violation> {
@@ -171,7 +171,7 @@ impl ReaderService for Reader {
                 } else {
                     request.page_size.min(50) as usize
                 };
-            let (hits, has_more) = self
+            let Results { hits, has_more } = self
                 .search
                 .find(self.locale(&request.locale)?, request.query, start..end)
                 .await?;
@@ -180,7 +180,10 @@ impl ReaderService for Reader {
                 excerpt: hit
                     .excerpt
                     .into_iter()
-                    .map(|(text, marked)| pb::Excerpt { text, marked })
+                    .map(|part| pb::Excerpt {
+                        text: part.text,
+                        marked: part.marked,
+                    })
                     .collect(),
             });
             Ok(pb::SearchResponse {

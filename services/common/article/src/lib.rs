@@ -22,4 +22,4 @@ pub use failure::{Failure, Violation};
 pub use id::{CacheTag, Digest, IdempotencyKey, PublicId, Slug};
 pub use media::Media;
 pub use site::{Locale, Site};
-pub use state::{Annotations, Article, Editing, Head, Live, State};
+pub use state::{Annotations, Article, Editing, Head, Live, Precondition, State};

@@ -44,43 +44,93 @@ impl Change {
     }
 }
 
-/// The article after the save. `None` if an earlier attempt at it went through.
-pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Article>, Failure> {
-    let revision = current.head.draft_revision;
-    let deleted_in = current.editing.deleted_in;
-    let conflict = || {
-        Failure::DraftRevisionStale(if current.exists() {
-            current.head
-        } else {
-            Head::default()
-        })
-    };
-    let seen = match (save.expected_draft_revision, &save.change) {
-        (expected, Change::Delete { .. })
-            if !current.exists() && revision.checked_sub(1) == Some(expected) =>
-        {
-            return Ok(None);
+#[derive(Debug, PartialEq)]
+pub enum Decision {
+    /// An earlier attempt at this save went through, so there is nothing to write.
+    Replay,
+    /// The article after the save.
+    Write(Box<Article>),
+}
+
+pub fn decide(current: &Article, save: &Save, site: &Site) -> Result<Decision, Failure> {
+    if is_repeated_deletion(current, save) {
+        return Ok(Decision::Replay);
+    }
+    check_allowed(current, &save.change)?;
+    let seen = revision_seen(current, save)?;
+    let mut next = with_change(current, &save.change)?;
+    if seen != current.head.draft_revision {
+        // Someone has saved since. That may have been this very save, or one of another edition.
+        let is_unchanged = next == *current;
+        match &save.change {
+            Change::Edition(..) if is_unchanged => return Ok(Decision::Replay),
+            Change::Edition(locale, _) if !current.editing.was_edited_after(locale, seen) => {}
+            Change::Draft(..) | Change::Released(_)
+                if is_unchanged && seen + 1 == current.head.draft_revision =>
+            {
+                return Ok(Decision::Replay);
+            }
+            _ => return Err(conflict(current)),
         }
-        (_, Change::Delete { .. } | Change::MarkCurrent(_)) if !current.exists() => {
-            return Err(Failure::NotFound("article"));
-        }
-        (_, Change::Delete { .. }) if current.head.state != State::Draft => {
-            return Err(Failure::AlreadyPublished);
-        }
-        (
-            _,
-            Change::Delete {
-                may_unschedule: false,
-            },
-        ) if current.schedules.pending.is_some() => {
-            return Err(Failure::Forbidden("publish"));
-        }
-        (0, _) => deleted_in,
-        (expected, _) if expected > deleted_in && expected <= revision => expected,
-        _ => return Err(conflict()),
-    };
-    let mut next = current.clone();
+    }
     match &save.change {
+        Change::MarkCurrent(locale) => {
+            if !next.editing.stale.remove(locale) {
+                return Ok(Decision::Replay);
+            }
+        }
+        Change::Delete { .. } => next = deleted(current),
+        change => record_revision(current, &mut next, change, site),
+    }
+    Ok(Decision::Write(Box::new(next)))
+}
+
+fn conflict(current: &Article) -> Failure {
+    Failure::DraftRevisionStale(if current.exists() {
+        current.head
+    } else {
+        Head::default()
+    })
+}
+
+fn is_repeated_deletion(current: &Article, save: &Save) -> bool {
+    matches!(save.change, Change::Delete { .. })
+        && !current.exists()
+        && current.head.draft_revision.checked_sub(1) == Some(save.expected_draft_revision)
+}
+
+/// Refuses a change that the article's state rules out, whatever its author saw.
+fn check_allowed(current: &Article, change: &Change) -> Result<(), Failure> {
+    match change {
+        Change::Delete { .. } | Change::MarkCurrent(_) if !current.exists() => {
+            Err(Failure::NotFound("article"))
+        }
+        Change::Delete { .. } if current.head.state != State::Draft => {
+            Err(Failure::AlreadyPublished)
+        }
+        Change::Delete {
+            may_unschedule: false,
+        } if current.schedules.pending.is_some() => Err(Failure::Forbidden("publish")),
+        _ => Ok(()),
+    }
+}
+
+/// The revision of this article that the author saw. Expecting 0 means its start, or its last deletion.
+fn revision_seen(current: &Article, save: &Save) -> Result<u32, Failure> {
+    let deleted_in = current.editing.deleted_in;
+    match save.expected_draft_revision {
+        0 => Ok(deleted_in),
+        expected if expected > deleted_in && expected <= current.head.draft_revision => {
+            Ok(expected)
+        }
+        _ => Err(conflict(current)),
+    }
+}
+
+/// The article with the change's text, and its revisions as they were.
+fn with_change(current: &Article, change: &Change) -> Result<Article, Failure> {
+    let mut next = current.clone();
+    match change {
         Change::Draft(draft, annotations) => {
             next.draft = draft.clone();
             next.annotations = annotations.clone().unwrap_or(next.annotations);
@@ -92,41 +142,33 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
         }
         Change::MarkCurrent(_) | Change::Delete { .. } => {}
     }
-    let is_unchanged = next == *current;
-    match &save.change {
-        _ if seen == revision => {}
-        Change::Edition(..) if is_unchanged => return Ok(None),
-        Change::Edition(locale, _)
-            if current
-                .editing
-                .edited
-                .get(locale)
-                .is_none_or(|edited| *edited <= seen) => {}
-        Change::Draft(..) | Change::Released(_) if is_unchanged && seen + 1 == revision => {
-            return Ok(None);
-        }
-        _ => return Err(conflict()),
-    }
-    if let Change::MarkCurrent(locale) = &save.change {
-        return Ok(next.editing.stale.remove(locale).then_some(next));
-    }
-    next.head.draft_revision = revision.saturating_add(1);
-    if let Change::Delete { .. } = save.change {
-        let editing = Editing {
-            deleted_in: next.head.draft_revision,
+    Ok(next)
+}
+
+/// What a deletion leaves: the counters, so that no late command fits a new article of this slug.
+fn deleted(current: &Article) -> Article {
+    let draft_revision = current.head.draft_revision.saturating_add(1);
+    Article {
+        head: Head {
+            draft_revision,
+            ..current.head
+        },
+        editing: Editing {
+            deleted_in: draft_revision,
             ..Editing::default()
-        };
-        let schedules = Schedules {
+        },
+        schedules: Schedules {
             pending: None,
-            ..next.schedules
-        };
-        return Ok(Some(Article {
-            head: next.head,
-            editing,
-            schedules,
-            ..Article::blank(next.slug, next.public_id)
-        }));
+            ..current.schedules.clone()
+        },
+        ..Article::blank(current.slug.clone(), current.public_id.clone())
     }
+}
+
+/// Gives `next` a new draft revision, and notes which editions changed in it and which fell behind.
+fn record_revision(current: &Article, next: &mut Article, change: &Change, site: &Site) {
+    let revision = current.head.draft_revision.saturating_add(1);
+    next.head.draft_revision = revision;
     for locale in current
         .draft
         .editions
@@ -134,13 +176,10 @@ pub fn apply(current: &Article, save: &Save, site: &Site) -> Result<Option<Artic
         .chain(next.draft.editions.keys())
     {
         if current.draft.editions.get(locale) != next.draft.editions.get(locale) {
-            next.editing
-                .edited
-                .insert(locale.clone(), next.head.draft_revision);
+            next.editing.edited.insert(locale.clone(), revision);
         }
     }
-    next.editing.stale = drift(current, &next.draft, &save.change, site);
-    Ok(Some(next))
+    next.editing.stale = drift(current, &next.draft, change, site);
 }
 
 /// An edition that is catching up with another puts none behind. Sources and aliases are not translated.
@@ -220,7 +259,7 @@ mod tests {
         .into_iter()
         .enumerate()
         {
-            let applied = apply(
+            let decided = decide(
                 &article,
                 &Save {
                     expected_draft_revision,
@@ -228,8 +267,10 @@ mod tests {
                 },
                 &Site::default(),
             );
-            let found = applied.ok().map(|next| {
-                article = next.unwrap_or(article.clone());
+            let found = decided.ok().map(|decision| {
+                if let Decision::Write(next) = decision {
+                    article = *next;
+                }
                 (
                     article.head.draft_revision,
                     article.editing.stale.first().map_or("", String::as_str),

@@ -45,12 +45,18 @@ pub fn parse_time(field: &str, text: &str) -> Result<Timestamp, Violation> {
         .map_err(|_| Violation::new(field, "malformed", why))
 }
 
-/// The schedule that an earlier attempt at this request made, or `None` if the request may go ahead.
+#[derive(Debug, PartialEq)]
+pub enum Decision<'a> {
+    /// An earlier attempt at the request made this schedule.
+    Replay(&'a Schedule),
+    Proceed,
+}
+
 pub fn decide<'a>(
     article: &'a Article,
     request: &ScheduleRequest,
     now: Timestamp,
-) -> Result<Option<&'a Schedule>, Failure> {
+) -> Result<Decision<'a>, Failure> {
     let Schedules {
         pending, recent, ..
     } = &article.schedules;
@@ -69,7 +75,7 @@ pub fn decide<'a>(
         .chain(recent.iter().filter(has_fired))
         .find(|made| made.request == *request);
     match keyed.or(unkeyed) {
-        Some(made) if made.request == *request => return Ok(Some(made)),
+        Some(made) if made.request == *request => return Ok(Decision::Replay(made)),
         Some(_) => return Err(Failure::IdempotencyKeyReused),
         None => {}
     }
@@ -81,7 +87,7 @@ pub fn decide<'a>(
         state_revision: request.state_revision,
     }
     .check(article.head)
-    .map(|()| None)
+    .map(|()| Decision::Proceed)
 }
 
 impl Schedule {

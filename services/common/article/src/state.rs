@@ -51,6 +51,20 @@ pub struct Head {
     pub state_revision: u32,
 }
 
+impl Head {
+    /// Whether the draft is another revision than the one that was last published.
+    pub fn has_unpublished_changes(self) -> bool {
+        self.draft_revision != self.published_revision
+    }
+}
+
+/// What must still hold of a stored article for a write to apply. Every write changes some part of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Precondition {
+    pub head: Head,
+    pub schedule_version: u32,
+}
+
 pub type Annotations = BTreeMap<String, String>;
 
 /// Everything about an article except its snapshot.
@@ -85,6 +99,14 @@ pub struct Editing {
     pub deleted_in: u32,
 }
 
+impl Editing {
+    pub fn was_edited_after(&self, locale: &str, draft_revision: u32) -> bool {
+        self.edited
+            .get(locale)
+            .is_some_and(|edited| *edited > draft_revision)
+    }
+}
+
 /// What the next transition needs to know of the snapshot that it replaces.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Live {
@@ -107,6 +129,14 @@ impl Article {
             live: None,
             last: None,
             outbox: Vec::new(),
+        }
+    }
+
+    /// The condition for a write that was decided on this copy of the article.
+    pub fn precondition(&self) -> Precondition {
+        Precondition {
+            head: self.head,
+            schedule_version: self.schedules.version,
         }
     }
 

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Article, CacheTag, Digest, Failure, Head, IdempotencyKey, Live, PublicId, Site, Slug, Snapshot,
-    State, date,
+    Article, CacheTag, Digest, Failure, Head, IdempotencyKey, Live, Precondition, PublicId, Site,
+    Slug, Snapshot, State, date,
 };
 
 /// A command is identified by the revisions that it expects. Since the state revision never
@@ -110,7 +110,7 @@ impl Command {
         }
     }
 
-    /// The schedule that must still be pending at the commit.
+    /// The ID of the schedule that it fires.
     pub fn schedule(self) -> Option<u32> {
         if let Self::Scheduled { schedule, .. } = self {
             Some(schedule)
@@ -220,17 +220,19 @@ pub struct Candidate {
     pub revision: u32,
 }
 
-/// One conditional write: it applies only while the article is still at `expected`.
+/// One conditional write: it replaces the article with `next` and records the event, if `expected` holds.
 #[derive(Clone, Debug)]
 pub struct Commit {
-    pub expected: Head,
+    pub expected: Precondition,
+    pub next: Article,
     pub event: Event,
     /// None for a withdrawal.
-    pub release: Option<LiveSnapshot>,
+    pub live_snapshot: Option<LiveSnapshot>,
     /// Media of the replaced snapshot that the new one lacks. It stays public.
     pub retired_media: Vec<Digest>,
 }
 
+/// A snapshot, with what the public lists need to place it.
 #[derive(Clone, Debug)]
 pub struct LiveSnapshot {
     pub snapshot: Snapshot,
@@ -282,7 +284,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
     let published_revision = next
         .as_ref()
         .map_or(head.published_revision, |next| next.revision);
-    let release = next.map(|next| {
+    let live_snapshot = next.map(|next| {
         LiveSnapshot::new(
             &article.slug,
             next.snapshot,
@@ -290,7 +292,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
             first_published_at,
         )
     });
-    let snapshot = release.as_ref().map(|release| &release.snapshot);
+    let snapshot = live_snapshot.as_ref().map(|next| &next.snapshot);
     let kind = match (snapshot, article.first_published_at) {
         (None, _) => Kind::Unpublished,
         (Some(_), None) => Kind::FirstPublished,
@@ -310,9 +312,9 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         } else {
             BTreeSet::new()
         },
-        snapshot: release
+        snapshot: live_snapshot
             .as_ref()
-            .map(|release| release.live.snapshot.clone()),
+            .map(|next| next.live.snapshot.clone()),
         locales: match snapshot {
             Some(snapshot) => snapshot.editions.keys().cloned().collect(),
             None => article
@@ -337,11 +339,27 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         .flat_map(|live| &live.media)
         .filter(|digest| !kept.contains(digest));
     Commit {
-        expected: head,
-        event,
+        expected: article.precondition(),
+        next: apply(article, &event, live_snapshot.as_ref()),
         retired_media: retired.cloned().collect(),
-        release,
+        event,
+        live_snapshot,
     }
+}
+
+/// The article after a transition. No store has a rule of its own about this.
+fn apply(article: &Article, event: &Event, live_snapshot: Option<&LiveSnapshot>) -> Article {
+    let mut next = article.clone();
+    next.head.state = event.state();
+    next.head.published_revision = event.published_revision;
+    next.head.state_revision = event.state_revision;
+    next.live = live_snapshot.map(|snapshot| snapshot.live.clone());
+    if let Some(snapshot) = live_snapshot {
+        next.first_published_at = Some(snapshot.first_published_at);
+    }
+    next.schedules.pending = None;
+    next.last = Some(event.clone());
+    next
 }
 
 /// Earlier topics are carried along, newest first. If the bump of a move between topics failed,
@@ -375,25 +393,13 @@ mod tests {
             trace: None,
         };
         let snapshot = Snapshot::new(&article.draft, BTreeMap::new(), Vec::new());
-        article.last = Some(
-            plan(
-                &article,
-                publish(1, 0),
-                Some(Candidate {
-                    snapshot,
-                    digest: Digest::of(b""),
-                    revision: 1,
-                }),
-                stamp,
-            )
-            .event,
-        );
-        article.head = Head {
-            state: State::Published,
-            draft_revision: 2,
-            published_revision: 1,
-            state_revision: 1,
+        let candidate = Candidate {
+            snapshot,
+            digest: Digest::of(b""),
+            revision: 1,
         };
+        article = plan(&article, publish(1, 0), Some(candidate), stamp).next;
+        article.head.draft_revision = 2;
         article
     }
 

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use diptych_article::{Digest, Snapshot, limits};
 use jiff::Timestamp;
 
-use crate::{BlobKey, Blobs, Pin, Pins, Result, StoreError};
+use crate::{BlobKey, Blobs, Pin, Pins, Result, StoreError, Written};
 
 /// A snapshot in the form in which it is archived.
 pub struct Packed {
@@ -46,12 +46,8 @@ impl Archive {
         Packed { digest, compressed }: Packed,
         time: Timestamp,
     ) -> Result<()> {
-        if !self
-            .pins
-            .pin(&digest, time)
-            .await
-            .map_err(StoreError::into_unavailable)?
-        {
+        let pinned = self.pins.pin(&digest, time).await;
+        if pinned.map_err(StoreError::into_unavailable)? == Written::Conflict {
             return Err(StoreError::unavailable(
                 "an earlier copy of this snapshot is being collected",
             ));
@@ -83,10 +79,11 @@ impl Archive {
             let at = Timestamp::now();
             // The schedule first: the other order would miss one that is firing.
             if !pin.condemned && self.pins.is_scheduled(&pin.snapshot).await? {
-                self.pins.pin(&pin.snapshot, at).await?;
+                // It conflicts only with a collector that has just found the schedule gone.
+                let _ = self.pins.pin(&pin.snapshot, at).await?;
             } else if self.pins.is_released(&pin.snapshot).await? {
                 self.pins.unpin(pin).await?;
-            } else if self.pins.condemn(pin, at).await? {
+            } else if self.pins.condemn(pin, at).await?.is_applied() {
                 // No publish has pinned it since it was found unreleased, and now none can.
                 self.blobs.delete(BlobKey::Snapshot(&pin.snapshot)).await?;
                 self.pins

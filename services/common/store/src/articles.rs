@@ -4,40 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Digest, Failure, Head, Media, PublicId, Site, Slug, State, Topic, Violation,
-    save::{self, Save},
-    schedule::{Schedule, Schedules},
-    transition::Commit,
+    Article, Digest, Failure, Head, Media, Precondition, Slug, State, Topic, Violation,
+    schedule::Schedule, transition::Commit,
 };
 use jiff::Timestamp;
 
-use crate::Result;
+use crate::{Result, Written};
 
-/// Every write is conditional and atomic. One that reports no match changed nothing.
+/// Every write is an atomic compare-and-swap. What to write has been decided by the caller.
 #[async_trait]
 pub trait Articles: Send + Sync {
     /// Also what is left of a deleted article.
     async fn load(&self, slug: &Slug) -> Result<Option<Article>>;
 
-    /// False if the slug or the public ID is taken.
-    async fn create(&self, article: &Article) -> Result<bool>;
+    /// A conflict if the slug or the public ID is taken.
+    async fn create(&self, article: &Article) -> Result<Written>;
 
-    /// Writes the draft, its revision, the annotations and `editing`, and answers the new head. `None` unless
-    /// the draft is at the expected revision. A deletion also needs there to have been no transition
-    /// and no new schedule, and drops the pending one.
-    async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>>;
+    /// Writes the draft, its revision, the annotations, `editing` and the schedules of `next`.
+    async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written>;
 
-    /// False unless all three revisions are as expected, and any schedule that it fires is pending.
-    /// It drops the pending schedule.
-    async fn commit(&self, commit: &Commit) -> Result<bool>;
+    /// Writes all of the next article but its draft, with the live snapshot and the event.
+    async fn commit(&self, commit: &Commit) -> Result<Written>;
 
-    /// False unless the head is as expected, and the stored version is the one below.
-    async fn set_schedules(
-        &self,
-        slug: &Slug,
-        expected: Head,
-        schedules: &Schedules,
-    ) -> Result<bool>;
+    /// Writes only the schedules of `next`.
+    async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written>;
 
     /// The articles whose schedule is set for `time` or earlier, earliest first.
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>>;
@@ -61,33 +51,6 @@ impl dyn Articles {
             .await?
             .filter(Article::exists)
             .ok_or(Failure::NotFound("article"))
-    }
-
-    /// The write is conditional, so whoever loses a race decides again on what won.
-    pub async fn change(
-        &self,
-        slug: &Slug,
-        save: &Save,
-        site: &Site,
-    ) -> std::result::Result<Article, Failure> {
-        // A turn is lost only to another save that went through, such as one of another edition.
-        const MAX_ATTEMPTS: usize = 16;
-        save.change.validate(site)?;
-        for _ in 0..MAX_ATTEMPTS {
-            let blank = || Article::blank(slug.clone(), PublicId::from_number(rand::random()));
-            let current = self.load(slug).await?.unwrap_or_else(blank);
-            let Some(next) = save::apply(&current, save, site)? else {
-                return Ok(current);
-            };
-            let written = match current.head.draft_revision {
-                0 => self.create(&next).await?.then_some(next.head),
-                revision => self.save(revision, &next).await?,
-            };
-            if let Some(head) = written {
-                return Ok(Article { head, ..next });
-            }
-        }
-        Err(Failure::Overloaded)
     }
 }
 

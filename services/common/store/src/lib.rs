@@ -14,6 +14,7 @@ mod pins;
 mod published;
 mod sqlite;
 mod transfer;
+mod written;
 
 use std::{path::Path, sync::Arc};
 
@@ -27,6 +28,7 @@ pub use published::{
     Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
 };
 pub use transfer::Transfer;
+pub use written::Written;
 
 /// The version of everything stored. A store of a later version is refused, never guessed at.
 pub const FORMAT: u32 = 1;

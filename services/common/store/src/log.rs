@@ -8,7 +8,7 @@ use diptych_article::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Result, Written};
 
 /// Positions count from 1 without gaps, and none can be read before the one below it. An article's
 /// events are in order. Nothing is ever removed: the log is also the history.
@@ -42,8 +42,8 @@ pub trait Log: Send + Sync {
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>>;
 
-    /// False unless the stored version is the one below. A consumer's first version is 1.
-    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool>;
+    /// A conflict unless the stored version is the one below. A consumer's first version is 1.
+    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<Written>;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

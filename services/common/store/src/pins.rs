@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use diptych_article::Digest;
 use jiff::Timestamp;
 
-use crate::Result;
+use crate::{Result, Written};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
@@ -18,8 +18,8 @@ pub struct Pin {
 /// A publish and a collector meet on one record, so exactly one of them has the snapshot.
 #[async_trait]
 pub trait Pins: Send + Sync {
-    /// Never moves a pin back in time. False if the snapshot is condemned.
-    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool>;
+    /// Never moves a pin back in time. A conflict if the snapshot is condemned.
+    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<Written>;
 
     /// Oldest first.
     async fn pins(&self, before: Timestamp, limit: usize) -> Result<Vec<Pin>>;
@@ -30,8 +30,8 @@ pub trait Pins: Send + Sync {
     /// Whether any transition, relayed or not, points to it.
     async fn is_released(&self, snapshot: &Digest) -> Result<bool>;
 
-    /// False if the pin has changed since it was read.
-    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool>;
+    /// A conflict if the pin has changed since it was read.
+    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<Written>;
 
     /// Does nothing if the pin has changed since it was read.
     async fn unpin(&self, pin: &Pin) -> Result<()>;

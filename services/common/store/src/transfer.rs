@@ -20,7 +20,7 @@ pub trait Transfer: Send + Sync {
         &self,
         article: &Article,
         sort_key: Option<String>,
-        release: Option<LiveSnapshot>,
+        live_snapshot: Option<LiveSnapshot>,
     ) -> Result<()>;
 
     async fn release_media(&self, digest: &Digest) -> Result<()>;

@@ -2,6 +2,7 @@
 //! taken through the log at its own pace. Any number of processes may do all of this at once.
 
 mod operate;
+mod step;
 mod watch;
 mod worker;
 

@@ -1,7 +1,7 @@
 //! What an operator can see of the consumers, and do to them.
 
 use diptych_article::{Failure, transition::Event};
-use diptych_store::{Entry, Progress, StoreError};
+use diptych_store::{Entry, Progress, StoreError, Written};
 use futures_util::future::try_join_all;
 
 use super::{Outbox, Start};
@@ -35,7 +35,7 @@ impl Outbox {
         &self,
         name: &str,
         progress: &mut Progress,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<Written, StoreError> {
         progress.version += 1;
         self.log.set_progress(name, progress).await
     }
@@ -49,7 +49,7 @@ impl Outbox {
                 ..self.progress(name).await?
             };
             change(&mut progress);
-            if self.write(name, &mut progress).await? {
+            if self.write(name, &mut progress).await?.is_applied() {
                 self.head.send_modify(|_| ());
                 return Ok(());
             }

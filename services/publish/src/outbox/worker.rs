@@ -10,22 +10,21 @@ use diptych_runtime::{
     metrics::{self, Family, Gauge, Histogram},
     telemetry,
 };
-use diptych_store::{Entry, Progress, Result};
+use diptych_store::{Entry, Progress, Result, Written};
 use jiff::Timestamp;
 use tokio::time::{sleep, timeout};
 use tracing::{Instrument, field::Empty};
 
-use super::{OutageLog, Outbox, age};
-use crate::consumers::{CachedPages, Consumer, Delivery, DeliveryError};
+use super::{
+    OutageLog, Outbox, age,
+    step::{self, Step, back_off, note_bundle},
+};
+use crate::consumers::{CachedPages, Consumer, Delivery};
 
 const BATCH: usize = 1000;
 const CLAIM: Duration = Duration::from_secs(6);
 const RENEWAL: Duration = Duration::from_secs(2);
 const IDLE: Duration = Duration::from_secs(1);
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LONGEST_RETRY: Duration = Duration::from_secs(10);
-/// The most that a consumer may ask to be left alone for.
-const LONGEST_REQUESTED: Duration = Duration::from_secs(600);
 
 struct Metrics {
     backlog: Family<Gauge>,
@@ -71,11 +70,28 @@ pub async fn run(outbox: &Outbox, consumer: &dyn Consumer) {
     let mut head = outbox.head.subscribe();
     while !outbox.stop.is_cancelled() {
         head.mark_unchanged();
-        if outage.check(consumer.name(), worker.turn().await) != Some(true) {
+        if outage.check(consumer.name(), worker.turn().await) != Some(Next::Continue) {
             outbox
                 .stop
                 .run_until_cancelled(timeout(IDLE, head.changed()))
                 .await;
+        }
+    }
+}
+
+/// What a worker does after a turn.
+#[derive(PartialEq)]
+enum Next {
+    Continue,
+    /// Nothing is due, or another process has the consumer.
+    Wait,
+}
+
+impl From<Written> for Next {
+    fn from(written: Written) -> Self {
+        match written {
+            Written::Applied => Self::Continue,
+            Written::Conflict => Self::Wait,
         }
     }
 }
@@ -87,40 +103,51 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    /// False if someone else has written since.
-    async fn write(&self, progress: &mut Progress) -> Result<bool> {
+    /// A conflict if another process has written since.
+    async fn write(&self, progress: &mut Progress) -> Result<Written> {
         self.outbox.write(self.consumer.name(), progress).await
     }
 
-    /// Whether there may be more to do at once.
-    async fn turn(&self) -> Result<bool> {
-        let outbox = self.outbox;
-        let consumer = self.consumer;
+    async fn turn(&self) -> Result<Next> {
         let now = Timestamp::now();
-        let mut progress = outbox.progress(consumer.name()).await?;
-        // A CDN is purged when gateways with new templates appear, and again when the old ones have gone.
-        let bundle = match consumer.cached_pages() {
-            CachedPages::Edge => outbox.cache.bundles().await.unwrap_or_default().join(" "),
-            _ => String::new(),
-        };
-        let is_rethemed = !bundle.is_empty() && bundle != progress.bundle;
-        if progress.version == 0 || is_rethemed {
-            progress.wipe = progress.wipe || is_rethemed;
-            progress.bundle = bundle;
-            return self.write(&mut progress).await.map(|_| true);
+        let mut progress = self.outbox.progress(self.consumer.name()).await?;
+        if note_bundle(&mut progress, self.bundle_in_use().await) {
+            // After a conflict too: the next turn reads what the other process wrote.
+            return self.write(&mut progress).await.map(|_| Next::Continue);
         }
+        let entries = self.read_backlog(&progress, now).await?;
+        match step::decide(&progress, entries.first(), now, self.outbox.horizon()) {
+            Step::Wait => Ok(Next::Wait),
+            Step::SkipExpired { from } => self.skip_expired(progress, from).await,
+            Step::Deliver => self.deliver(progress, &entries).await,
+        }
+    }
 
-        let backlog = outbox.head.borrow().saturating_sub(progress.position);
-        let is_free = now >= progress.busy_until;
-        let wanted = if is_free && !progress.disabled {
+    /// The gateways' templates, if this consumer keeps pages that were made with them. Else empty.
+    async fn bundle_in_use(&self) -> String {
+        match self.consumer.cached_pages() {
+            CachedPages::Edge => self
+                .outbox
+                .cache
+                .bundles()
+                .await
+                .unwrap_or_default()
+                .join(" "),
+            _ => String::new(),
+        }
+    }
+
+    /// Reports the backlog's size and age. Reads a batch of it, or only its oldest entry if none can be delivered now.
+    async fn read_backlog(&self, progress: &Progress, now: Timestamp) -> Result<Vec<Entry>> {
+        let backlog = self.outbox.head.borrow().saturating_sub(progress.position);
+        let limit = if step::can_deliver(progress, now) {
             BATCH
         } else {
             1
         };
-        let entries = if backlog == 0 {
-            Vec::new()
-        } else {
-            outbox.log.entries(progress.position, wanted).await?
+        let entries = match backlog {
+            0 => Vec::new(),
+            _ => self.outbox.log.entries(progress.position, limit).await?,
         };
         let seconds = entries.first().map_or(0, |oldest| age(oldest).as_secs());
         for (gauge, value) in [
@@ -132,34 +159,30 @@ impl Worker<'_> {
                 .get_or_create(&self.labels)
                 .set(value.try_into().unwrap_or(i64::MAX));
         }
-        if let Some(oldest) = entries
-            .first()
-            .filter(|oldest| is_free && oldest.logged_at < outbox.horizon())
-        {
-            let expired = outbox
-                .log
-                .position_at(outbox.horizon())
-                .await?
-                .max(oldest.position)
-                - progress.position;
-            tracing::error!(
-                consumer = consumer.name(),
-                events = expired,
-                "events passed the retention undelivered"
-            );
-            progress.position += expired;
-            progress.missed += expired;
-            progress.skipped_to = progress.position;
-            progress.wipe = consumer.cached_pages() != CachedPages::None;
-            return self.write(&mut progress).await;
-        }
-        if !is_free || progress.disabled || entries.is_empty() && !progress.wipe {
-            return Ok(false);
-        }
-        self.deliver(progress, &entries).await
+        Ok(entries)
     }
 
-    async fn deliver(&self, mut progress: Progress, entries: &[Entry]) -> Result<bool> {
+    async fn skip_expired(&self, mut progress: Progress, from: u64) -> Result<Next> {
+        let last_expired = self
+            .outbox
+            .log
+            .position_at(self.outbox.horizon())
+            .await?
+            .max(from);
+        let events = last_expired - progress.position;
+        tracing::error!(
+            consumer = self.consumer.name(),
+            events,
+            "events passed the retention undelivered"
+        );
+        progress.position = last_expired;
+        progress.skipped_to = last_expired;
+        progress.missed += events;
+        progress.wipe = self.consumer.cached_pages() != CachedPages::None;
+        self.write(&mut progress).await.map(Next::from)
+    }
+
+    async fn deliver(&self, mut progress: Progress, entries: &[Entry]) -> Result<Next> {
         let is_wipe = progress.wipe;
         let span =
             tracing::info_span!("deliver", consumer = self.consumer.name(), trace_id = Empty);
@@ -181,8 +204,8 @@ impl Worker<'_> {
         let mut work = pin!(work.instrument(span.clone()));
         let ended = loop {
             progress.busy_until = Timestamp::now() + CLAIM;
-            if !self.write(&mut progress).await? {
-                return Ok(false);
+            if self.write(&mut progress).await? == Written::Conflict {
+                return Ok(Next::Wait);
             }
             tokio::select! {
                 delivery = &mut work => break Some(delivery),
@@ -204,31 +227,9 @@ impl Worker<'_> {
                     progress.failures = 0;
                     progress.wipe = false;
                 }
-                Some(error) => span.in_scope(|| self.back_off(&mut progress, error)),
+                Some(error) => span.in_scope(|| back_off(&mut progress, error)),
             }
         }
-        self.write(&mut progress).await
-    }
-
-    fn back_off(
-        &self,
-        progress: &mut Progress,
-        DeliveryError {
-            cause,
-            retry_after,
-            is_final,
-        }: DeliveryError,
-    ) {
-        if progress.failures == 0 || is_final {
-            tracing::warn!(cause, "a delivery failed");
-        }
-        let doubled = FIRST_RETRY
-            .saturating_mul(2u32.saturating_pow(progress.failures))
-            .min(LONGEST_RETRY);
-        let now = Timestamp::now();
-        progress.busy_until = now + doubled.max(retry_after.min(LONGEST_REQUESTED));
-        progress.failures = progress.failures.saturating_add(1);
-        progress.disabled = is_final;
-        progress.last_error = Some((now, format!("{cause:.500}")));
+        self.write(&mut progress).await.map(Next::from)
     }
 }

@@ -44,12 +44,18 @@ pub fn visible_text(edition: &LiveEdition) -> String {
     text
 }
 
-/// Stretches of text, each marked or not. `None` unless the edition has every required term.
+pub struct Fragment {
+    pub text: String,
+    /// Whether the query asked for it.
+    pub marked: bool,
+}
+
+/// `None` unless the edition has every required term.
 pub fn excerpt(
     analyzer: &mut TextAnalyzer,
     edition: &LiveEdition,
     terms: &QueryTerms,
-) -> Option<Vec<(String, bool)>> {
+) -> Option<Vec<Fragment>> {
     let text = visible_text(edition);
     let mut missing = terms.required.clone();
     let mut matches = Vec::new();
@@ -79,11 +85,7 @@ pub fn excerpt(
         .then(|| cut(&text, first, matches.into_iter().map(|(_, at)| at)))
 }
 
-fn cut(
-    text: &str,
-    first: usize,
-    matches: impl Iterator<Item = Range<usize>>,
-) -> Vec<(String, bool)> {
+fn cut(text: &str, first: usize, matches: impl Iterator<Item = Range<usize>>) -> Vec<Fragment> {
     let outside_a_word = |at: usize| {
         text[..text.floor_char_boundary(at)]
             .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
@@ -96,12 +98,19 @@ fn cut(
     } else {
         text.len()
     };
-    let mut parts = vec![(if start > 0 { "…" } else { "" }.to_owned(), false)];
+    let opening = if start > 0 { "…" } else { "" };
+    let mut parts = vec![Fragment {
+        text: opening.into(),
+        marked: false,
+    }];
     let mut done = start;
     let mut add = |part: &str, marked: bool| match parts.last_mut() {
         _ if part.is_empty() => {}
-        Some((last, was_marked)) if *was_marked == marked => *last += part,
-        _ => parts.push((part.into(), marked)),
+        Some(last) if last.marked == marked => last.text += part,
+        _ => parts.push(Fragment {
+            text: part.into(),
+            marked,
+        }),
     };
     for at in matches.filter(|at| at.start >= start && at.end <= end) {
         // Pairs of characters overlap.

@@ -13,7 +13,7 @@ use diptych_runtime::compute;
 use diptych_store::{Published, PublishedSummary};
 use tokio::sync::{Semaphore, watch};
 
-use self::{index::Index, terms::QueryTerms};
+use self::{excerpt::Fragment, index::Index, terms::QueryTerms};
 
 const MAX_RANK: usize = 1000;
 /// So that a flood of searches leaves the reader room for pages.
@@ -30,7 +30,13 @@ pub struct Search {
 
 pub struct Hit {
     pub article: PublishedSummary,
-    pub excerpt: Vec<(String, bool)>,
+    pub excerpt: Vec<Fragment>,
+}
+
+#[derive(Default)]
+pub struct Results {
+    pub hits: Vec<Hit>,
+    pub has_more: bool,
 }
 
 impl Search {
@@ -44,13 +50,13 @@ impl Search {
         }))
     }
 
-    /// The results at these ranks, and whether there are more.
+    /// The results at these ranks.
     pub(crate) async fn find(
         self: &Arc<Self>,
         locale: &str,
         query: String,
         ranks: Range<usize>,
-    ) -> Result<(Vec<Hit>, bool), Failure> {
+    ) -> Result<Results, Failure> {
         let _slot = self.slots.try_acquire().map_err(|_| Failure::Overloaded)?;
         let mut analyzer = self
             .index
@@ -61,7 +67,7 @@ impl Search {
             .clone();
         let terms = Arc::new(QueryTerms::of(&mut analyzer, &query));
         if terms.required.is_empty() || ranks.start >= MAX_RANK {
-            return Ok((Vec::new(), false));
+            return Ok(Results::default());
         }
         tokio::time::timeout(
             BUILD_WAIT,
@@ -108,11 +114,9 @@ impl Search {
                 excerpt,
             })
         });
-        Ok((
-            compute(|| hits.collect())
-                .await
-                .map_err(Failure::internal)?,
-            has_more,
-        ))
+        let hits = compute(|| hits.collect())
+            .await
+            .map_err(Failure::internal)?;
+        Ok(Results { hits, has_more })
     }
 }

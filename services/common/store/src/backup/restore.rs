@@ -111,7 +111,7 @@ async fn create(store: &Store, article: &Article) -> anyhow::Result<()> {
         slug, public_id, ..
     } = article;
     ensure!(
-        store.articles.create(article).await?
+        store.articles.create(article).await?.is_applied()
             || store
                 .articles
                 .load(slug)
@@ -132,7 +132,7 @@ async fn put_published(
     else {
         return store.transfer.put_published(article, sort_key, None).await;
     };
-    let release = store.archive().load(&live.snapshot).await.map(|snapshot| {
+    let live_snapshot = store.archive().load(&live.snapshot).await.map(|snapshot| {
         LiveSnapshot::new(
             &article.slug,
             snapshot,
@@ -142,9 +142,9 @@ async fn put_published(
     });
     store
         .transfer
-        .put_published(article, sort_key, release.as_ref().ok().cloned())
+        .put_published(article, sort_key, live_snapshot.as_ref().ok().cloned())
         .await?;
-    release.map(drop)
+    live_snapshot.map(drop)
 }
 
 async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::Result<()> {
@@ -161,7 +161,7 @@ async fn set_progress(store: &Store, name: &str, progress: Progress) -> anyhow::
             busy_until: Default::default(),
             ..progress.clone()
         };
-        if store.log.set_progress(name, &next).await? {
+        if store.log.set_progress(name, &next).await?.is_applied() {
             return Ok(());
         }
     }

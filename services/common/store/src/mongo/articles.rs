@@ -4,19 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use diptych_article::{
-    Annotations, Article, Digest, Draft, Editing, Head, Live, Media, PublicId, Slug, Topic, date,
+    Annotations, Article, Digest, Draft, Editing, Head, Live, Media, Precondition, PublicId, Slug,
+    Topic, date,
     schedule::{Schedule, Schedules},
     transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
-use mongodb::{
-    bson::{Bson, Document, doc},
-    options::ReturnDocument,
-};
+use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{Mongo, decode, encode, fetch, fields, inserted};
-use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, StoreError};
+use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, StoreError, Written};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -63,7 +61,7 @@ fn pairs(annotations: &Annotations) -> Result<Bson> {
 /// What a save writes. `list` holds what the indexes of the editors' list need.
 fn draft_fields(article: &Article) -> Result<Document> {
     Ok(doc! {
-        "draftRevision": article.head.draft_revision,
+
         "draft": encode(&article.draft)?,
         "annotations": pairs(&article.annotations)?,
         "editing": encode(&article.editing)?,
@@ -71,25 +69,50 @@ fn draft_fields(article: &Article) -> Result<Document> {
     })
 }
 
-fn schedule_fields(schedules: &Schedules) -> Result<Document> {
-    let due = schedules
-        .pending
-        .as_ref()
-        .map(|pending| pending.request.at.as_microsecond());
-    Ok(doc! { "schedules": encode(schedules)?, "due": due })
-}
-
 /// Matches the articles that have a pending schedule.
 pub(super) fn scheduled() -> Document {
     doc! { "due": { "$gt": 0 } }
 }
 
-fn at_head(slug: &Slug, head: &Head) -> Document {
+/// Matches the article while the precondition holds.
+fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
     doc! {
         "_id": slug.as_str(),
-        "draftRevision": head.draft_revision,
-        "publishedRevision": head.published_revision,
-        "stateRevision": head.state_revision,
+        "draftRevision": expected.head.draft_revision,
+        "publishedRevision": expected.head.published_revision,
+        "stateRevision": expected.head.state_revision,
+        "schedules.version": expected.schedule_version,
+    }
+}
+
+/// What every write of an article sets.
+fn status_fields(article: &Article) -> Result<Document> {
+    let pending = article.schedules.pending.as_ref();
+    let mut status = fields(&article.head)?;
+    status.extend(doc! {
+        "changed": article.head.has_unpublished_changes(),
+        "schedules": encode(&article.schedules)?,
+        "due": pending.map(|pending| pending.request.at.as_microsecond()),
+    });
+    Ok(status)
+}
+
+impl Mongo {
+    async fn swap(
+        &self,
+        name: &'static str,
+        filter: Document,
+        update: Document,
+    ) -> Result<Written> {
+        self.write(name, |db| async move {
+            let articles = db.articles();
+            let found = articles
+                .find_one_and_update(filter, update)
+                .projection(doc! { "_id": 1 })
+                .await?;
+            Ok(Written::applied_if(found.is_some()))
+        })
+        .await
     }
 }
 
@@ -98,19 +121,19 @@ fn head_fields() -> Document {
 }
 
 /// `live` holds what the reader's indexes need, and what the next transition does.
-pub(super) fn release_fields(release: &LiveSnapshot, event: &Event) -> Result<Document> {
-    let aliases = release
+pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result<Document> {
+    let aliases = live_snapshot
         .snapshot
         .aliases()
         .map(|(key, locale)| doc! { "key": key, "locale": locale });
     Ok(doc! {
-        "published": encode(&release.snapshot)?,
-        "position": &release.sort_key,
-        "firstPublishedAt": encode(&release.first_published_at)?,
+        "published": encode(&live_snapshot.snapshot)?,
+        "position": &live_snapshot.sort_key,
+        "firstPublishedAt": encode(&live_snapshot.first_published_at)?,
         "live": {
-            "snapshot": release.live.snapshot.as_str(),
-            "media": encode(&release.live.media)?,
-            "topic": &release.snapshot.topic.slug,
+            "snapshot": live_snapshot.live.snapshot.as_str(),
+            "media": encode(&live_snapshot.live.media)?,
+            "topic": &live_snapshot.snapshot.topic.slug,
             "at": date::sortable(event.at),
             "locales": &event.locales,
             "localeList": event.locales.join(" "),
@@ -146,7 +169,7 @@ impl Articles for Mongo {
         }))
     }
 
-    async fn create(&self, article: &Article) -> Result<bool> {
+    async fn create(&self, article: &Article) -> Result<Written> {
         // A unique index would rule out sharding on the slug. Two creations would have to draw the
         // same 48 bits at the same moment to get past this look.
         let same_id = doc! { "publicId": article.public_id.as_str() };
@@ -158,58 +181,37 @@ impl Articles for Mongo {
                 .await?)
         });
         if taken.await?.is_some() {
-            return Ok(false);
+            return Ok(Written::Conflict);
         }
-        let changed = article.head.draft_revision != article.head.published_revision;
-        let mut document = doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str(), "changed": changed };
-        document.extend(
-            [
-                fields(&article.head)?,
-                draft_fields(article)?,
-                schedule_fields(&article.schedules)?,
-            ]
-            .into_iter()
-            .flatten(),
-        );
+        let mut document =
+            doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str() };
+        document.extend(status_fields(article)?);
+        document.extend(draft_fields(article)?);
         self.write("create", |db| async move {
             inserted(db.articles().insert_one(document).await)
         })
         .await
     }
 
-    async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
-        let mut filter =
-            doc! { "_id": next.slug.as_str(), "draftRevision": expected_draft_revision };
-        let mut set = draft_fields(next)?;
-        if next.head.draft_revision != expected_draft_revision {
-            set.insert("changed", true);
-        }
-        if !next.exists() {
-            filter.extend(doc! { "stateRevision": 0, "schedules.version": next.schedules.version });
-            set.extend(doc! { "schedules.pending": null, "due": null });
-        }
-        self.write("save", |db| async move {
-            let articles = db.articles();
-            let update = articles.find_one_and_update(filter, doc! { "$set": set });
-            update
-                .return_document(ReturnDocument::After)
-                .projection(head_fields())
-                .await?
-                .map(decode)
-                .transpose()
-        })
+    async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written> {
+        let mut set = status_fields(next)?;
+        set.extend(draft_fields(next)?);
+        self.swap(
+            "save",
+            unchanged(&next.slug, expected),
+            doc! { "$set": set },
+        )
         .await
     }
 
-    async fn commit(
-        &self,
-        Commit {
+    async fn commit(&self, commit: &Commit) -> Result<Written> {
+        let Commit {
             expected,
+            next,
             event,
-            release,
+            live_snapshot,
             retired_media,
-        }: &Commit,
-    ) -> Result<bool> {
+        } = commit;
         // Media is public while a live snapshot has it, and by this mark from then on. The mark is
         // true whether or not the commit goes through.
         if !retired_media.is_empty() {
@@ -220,53 +222,21 @@ impl Articles for Mongo {
             });
             marked.await.map_err(StoreError::into_unavailable)?;
         }
-        let mut filter = at_head(&event.slug, expected);
-        if let Some(schedule) = event.command.schedule() {
-            filter.insert("schedules.pending.id", schedule);
-        }
-        let mut set = doc! {
-            "state": event.state().as_str(),
-            "publishedRevision": event.published_revision,
-            "stateRevision": event.state_revision,
-            "last": encode(event)?,
-            "changed": event.published_revision != expected.draft_revision,
-            "schedules.pending": null,
-            "due": null,
-        };
-        set.extend(match release {
-            Some(release) => release_fields(release, event)?,
+        let mut set = status_fields(next)?;
+        set.insert("last", encode(&next.last)?);
+        set.extend(match live_snapshot {
+            Some(live_snapshot) => live_fields(live_snapshot, event)?,
             None => doc! { "published": null, "live": null },
         });
         let update = doc! { "$set": set, "$push": { "outbox": encode(event)? } };
-        self.write("commit", |db| async move {
-            Ok(db
-                .articles()
-                .find_one_and_update(filter, update)
-                .projection(doc! { "_id": 1 })
-                .await?
-                .is_some())
-        })
-        .await
+        self.swap("commit", unchanged(&next.slug, expected), update)
+            .await
     }
 
-    async fn set_schedules(
-        &self,
-        slug: &Slug,
-        expected: Head,
-        schedules: &Schedules,
-    ) -> Result<bool> {
-        let mut filter = at_head(slug, &expected);
-        let update = doc! { "$set": schedule_fields(schedules)? };
-        filter.insert("schedules.version", schedules.version.saturating_sub(1));
-        self.write("set schedules", |db| async move {
-            Ok(db
-                .articles()
-                .update_one(filter, update)
-                .await?
-                .matched_count
-                == 1)
-        })
-        .await
+    async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {
+        let update = doc! { "$set": status_fields(next)? };
+        self.swap("set schedules", unchanged(&next.slug, expected), update)
+            .await
     }
 
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {

@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, encode, fetch, fields, inserted};
-use crate::{Entry, Log, Progress, Result, signed, time};
+use super::{Db, Mongo, decode, encode, fetch, fields, inserted, updated};
+use crate::{Entry, Log, Progress, Result, Written, signed, time};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,8 +58,8 @@ pub(super) fn entry_document(
     )
 }
 
-/// False if another relay got in between. Those that went in before that stay, in order.
-async fn append(db: &Db, events: &[Event]) -> Result<bool> {
+/// A conflict if another relay got in between. Those that went in before that stay, in order.
+async fn append(db: &Db, events: &[Event]) -> Result<Written> {
     let ids: Vec<_> = events.iter().map(|event| &event.id).collect();
     let logged: Vec<Stored> = fetch(
         db.events().find(doc! { "event.id": { "$in": ids } }),
@@ -76,7 +76,7 @@ async fn append(db: &Db, events: &[Event]) -> Result<bool> {
     let new = new.map(|(event, position)| entry_document(position, now, event));
     let new = new.collect::<Result<Vec<_>>>()?;
     if new.is_empty() {
-        Ok(true)
+        Ok(Written::Applied)
     } else {
         inserted(db.events().insert_many(new).ordered(true).await)
     }
@@ -102,7 +102,7 @@ impl Log for Mongo {
                 .flat_map(|article| article.outbox)
                 .collect();
             // Only what is in the log leaves an outbox.
-            if !events.is_empty() && append(&db, &events).await? {
+            if !events.is_empty() && append(&db, &events).await?.is_applied() {
                 let (slugs, ids): (Vec<_>, Vec<_>) = events
                     .iter()
                     .map(|event| (event.slug.as_str(), &event.id))
@@ -214,7 +214,7 @@ impl Log for Mongo {
         .await
     }
 
-    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
+    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<Written> {
         let mut document = fields(progress)?;
         let earlier = signed(progress.version) - 1;
         document.insert("_id", consumer);
@@ -222,12 +222,7 @@ impl Log for Mongo {
         self.write("set progress", |db| async move {
             match earlier {
                 0 => inserted(db.consumers().insert_one(document).await),
-                _ => Ok(db
-                    .consumers()
-                    .replace_one(filter, document)
-                    .await?
-                    .matched_count
-                    == 1),
+                _ => Ok(updated(db.consumers().replace_one(filter, document).await?)),
             }
         })
         .await

@@ -31,7 +31,7 @@ use mongodb::{
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::OnceCell;
 
-use crate::{Result, StoreError, operation::Operations};
+use crate::{Result, StoreError, Written, operation::Operations};
 
 pub struct Mongo {
     db: Db,
@@ -180,23 +180,31 @@ impl From<Error> for StoreError {
     }
 }
 
-/// Whether an insert went in, as opposed to meeting a duplicate key.
-fn inserted<T>(result: mongodb::error::Result<T>) -> Result<bool> {
+/// A duplicate key is a conflict.
+fn inserted<T>(result: mongodb::error::Result<T>) -> Result<Written> {
     const DUPLICATE_KEY: i32 = 11000;
-    let Err(error) = result else { return Ok(true) };
-    match &*error.kind {
-        ErrorKind::Write(WriteFailure::WriteError(e)) if e.code == DUPLICATE_KEY => Ok(false),
-        ErrorKind::InsertMany(many)
-            if many
-                .write_errors
-                .iter()
-                .flatten()
-                .any(|e| e.code == DUPLICATE_KEY) =>
-        {
-            Ok(false)
-        }
-        _ => Err(error.into()),
+    let Err(error) = result else {
+        return Ok(Written::Applied);
+    };
+    let is_duplicate = match &*error.kind {
+        ErrorKind::Write(WriteFailure::WriteError(one)) => one.code == DUPLICATE_KEY,
+        ErrorKind::InsertMany(many) => many
+            .write_errors
+            .iter()
+            .flatten()
+            .any(|one| one.code == DUPLICATE_KEY),
+        _ => false,
+    };
+    if is_duplicate {
+        Ok(Written::Conflict)
+    } else {
+        Err(error.into())
     }
+}
+
+/// An update whose filter matched nothing is a conflict.
+fn updated(result: mongodb::results::UpdateResult) -> Written {
+    Written::applied_if(result.matched_count == 1)
 }
 
 fn encode(value: &impl Serialize) -> Result<Bson> {

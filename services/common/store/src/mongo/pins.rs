@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, fetch, inserted, log::unrelayed};
-use crate::{Pin, Pins, Result, time};
+use super::{Mongo, fetch, inserted, log::unrelayed, updated};
+use crate::{Pin, Pins, Result, Written, time};
 
 #[derive(Deserialize)]
 struct Stored {
@@ -23,17 +23,17 @@ fn unchanged(pin: &Pin) -> Document {
 
 #[async_trait]
 impl Pins for Mongo {
-    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
+    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<Written> {
         let filter = doc! { "_id": snapshot.as_str(), "condemned": false };
         let update = doc! { "$max": { "at": at.as_microsecond() } };
         self.write("pin", |db| async move {
             // The insert also fails when a twin's got there first, and then the update finds that one.
             let pins = db.pins();
-            Ok(inserted(
-                pins.update_one(filter.clone(), update.clone())
-                    .upsert(true)
-                    .await,
-            )? || pins.update_one(filter, update).await?.matched_count == 1)
+            let upsert = pins.update_one(filter.clone(), update.clone()).upsert(true);
+            match inserted(upsert.await)? {
+                Written::Applied => Ok(Written::Applied),
+                Written::Conflict => Ok(updated(pins.update_one(filter, update).await?)),
+            }
         })
         .await
     }
@@ -91,11 +91,11 @@ impl Pins for Mongo {
         .await
     }
 
-    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
+    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<Written> {
         let filter = unchanged(pin);
         let update = doc! { "$set": { "at": at.as_microsecond(), "condemned": true } };
         self.write("condemn", |db| async move {
-            Ok(db.pins().update_one(filter, update).await?.matched_count == 1)
+            Ok(updated(db.pins().update_one(filter, update).await?))
         })
         .await
     }

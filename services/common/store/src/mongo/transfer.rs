@@ -5,7 +5,7 @@ use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use mongodb::bson::doc;
 use serde::Deserialize;
 
-use super::{Mongo, articles::release_fields, encode, fetch, log::entry_document};
+use super::{Mongo, articles::live_fields, encode, fetch, log::entry_document};
 use crate::{Entry, Result, Transfer};
 
 #[derive(Deserialize)]
@@ -64,12 +64,12 @@ impl Transfer for Mongo {
         &self,
         article: &Article,
         sort_key: Option<String>,
-        release: Option<LiveSnapshot>,
+        live_snapshot: Option<LiveSnapshot>,
     ) -> Result<()> {
         let mut set = doc! { "last": encode(&article.last)?, "firstPublishedAt": encode(&article.first_published_at)? };
         set.extend(sort_key.map(|sort_key| ("position".into(), sort_key.into())));
-        if let Some((release, last)) = release.zip(article.last.as_ref()) {
-            set.extend(release_fields(&release, last)?);
+        if let Some((live_snapshot, last)) = live_snapshot.zip(article.last.as_ref()) {
+            set.extend(live_fields(&live_snapshot, last)?);
         }
         let filter = doc! { "_id": article.slug.as_str() };
         self.write("put published", |db| async move {

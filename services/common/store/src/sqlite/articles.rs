@@ -4,20 +4,19 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Digest, Draft, Editing, Head, Media, Slug, State, date,
+    Article, Digest, Draft, Editing, Head, Media, Precondition, Slug, State, date,
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, Sqlite, json, row, rows, word};
-use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, signed};
+use super::{Json, Sqlite, json, row, rows, word, written};
+use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, Written, signed};
 
 /// The items of a parameter that holds a JSON array.
 const LIST: &str = "(SELECT value FROM json_each(?))";
 const HEAD: &str = "state, draft_revision, published_revision, state_revision";
-const UNSCHEDULE: &str = "due = NULL, schedules = json_remove(schedules, '$.pending')";
 
 fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
     Ok(Head {
@@ -38,51 +37,79 @@ fn titles(draft: &Draft) -> Json<BTreeMap<&String, &String>> {
     )
 }
 
-fn save(
+/// The compare-and-swap of every write. The rest of the write follows in the same transaction.
+fn swap_status(
     db: &Connection,
-    expected_draft_revision: u32,
+    expected: &Precondition,
     next: &Article,
-) -> rusqlite::Result<Option<Head>> {
-    let slug = next.slug.as_str();
-    let draft = &next.draft;
-    let terms = Json(next.title_terms());
-    let sql = format!(
-        "UPDATE articles SET present = ?1, draft_revision = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?,
-             titles = ?, annotations = ?, draft = ?
-         WHERE slug = ? AND draft_revision = ? AND (?1 OR state_revision = 0 AND schedules ->> 'version' = ?) RETURNING {HEAD}"
-    );
+) -> rusqlite::Result<Written> {
+    let sql = "UPDATE articles
+        SET state = ?, draft_revision = ?, published_revision = ?, state_revision = ?, due = ?, schedules = ?
+        WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
+            AND schedules ->> 'version' = ?";
     let values = params![
-        next.exists(),
+        next.head.state.as_str(),
         next.head.draft_revision,
-        !next.editing.stale.is_empty(),
-        Json(&next.editing),
+        next.head.published_revision,
+        next.head.state_revision,
+        due(&next.schedules),
+        Json(&next.schedules),
+        next.slug.as_str(),
+        expected.head.draft_revision,
+        expected.head.published_revision,
+        expected.head.state_revision,
+        expected.schedule_version,
+    ];
+    db.execute(sql, values).map(written)
+}
+
+fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<()> {
+    let slug = article.slug.as_str();
+    let draft = &article.draft;
+    let sql = "UPDATE articles
+        SET present = ?, drifted = ?, editing = ?, topic_slug = ?, topic = ?, titles = ?, annotations = ?, draft = ?
+        WHERE slug = ?";
+    let values = params![
+        article.exists(),
+        !article.editing.stale.is_empty(),
+        Json(&article.editing),
         draft.topic.slug,
         Json(&draft.topic),
         titles(draft),
-        Json(&next.annotations),
+        Json(&article.annotations),
         Json(draft),
         slug,
-        expected_draft_revision,
-        next.schedules.version,
     ];
-    let Some(head) = row(db, &sql, values, head)? else {
-        return Ok(None);
-    };
-    db.execute(
-        &format!("DELETE FROM title_terms WHERE slug = ? AND term NOT IN {LIST}"),
-        params![slug, terms],
-    )?;
-    db.execute(
-        "INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)",
-        params![slug, terms],
-    )?;
-    if !next.exists() {
-        db.execute(
-            &format!("UPDATE articles SET {UNSCHEDULE} WHERE slug = ?"),
-            [slug],
-        )?;
+    db.execute(sql, values)?;
+
+    let terms = Json(article.title_terms());
+    let remove = format!("DELETE FROM title_terms WHERE slug = ? AND term NOT IN {LIST}");
+    let add = "INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)";
+    db.execute(&remove, params![slug, terms])?;
+    db.execute(add, params![slug, terms]).map(drop)
+}
+
+/// Writes what the article's last transition left. Without a sort key, the stored one stays.
+pub(super) fn set_published(
+    db: &Connection,
+    article: &Article,
+    sort_key: Option<&str>,
+    live_snapshot: Option<&LiveSnapshot>,
+) -> rusqlite::Result<()> {
+    let sql = "UPDATE articles SET position = coalesce(?, position), first_published_at = ?, live = ?, last = ?
+        WHERE slug = ?";
+    let values = params![
+        sort_key,
+        Json(article.first_published_at),
+        Json(&article.live),
+        Json(&article.last),
+        article.slug.as_str(),
+    ];
+    db.execute(sql, values)?;
+    match &article.last {
+        Some(event) => set_editions(db, live_snapshot, event),
+        None => Ok(()),
     }
-    Ok(Some(head))
 }
 
 fn due(schedules: &Schedules) -> Option<i64> {
@@ -93,19 +120,19 @@ fn due(schedules: &Schedules) -> Option<i64> {
 }
 
 /// Replaces what the reader sees of the event's article.
-pub(super) fn set_editions(
+fn set_editions(
     db: &Connection,
-    release: Option<&LiveSnapshot>,
+    live_snapshot: Option<&LiveSnapshot>,
     event: &Event,
 ) -> rusqlite::Result<()> {
     let slug = event.slug.as_str();
     db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
     db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
-    let Some(release) = release else {
+    let Some(live_snapshot) = live_snapshot else {
         return Ok(());
     };
-    let topic = &release.snapshot.topic;
-    for (locale, edition) in &release.snapshot.editions {
+    let topic = &live_snapshot.snapshot.topic;
+    for (locale, edition) in &live_snapshot.snapshot.editions {
         let source = &edition.source;
         let body = &edition.body;
         db.execute(
@@ -113,7 +140,7 @@ pub(super) fn set_editions(
             params![
                 slug,
                 locale,
-                release.sort_key,
+                live_snapshot.sort_key,
                 date::sortable(event.at),
                 topic.slug,
                 Json(topic),
@@ -125,7 +152,7 @@ pub(super) fn set_editions(
             ],
         )?;
     }
-    for (key, locale) in release.snapshot.aliases() {
+    for (key, locale) in live_snapshot.snapshot.aliases() {
         db.execute(
             "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)",
             [&key, slug, locale],
@@ -133,7 +160,7 @@ pub(super) fn set_editions(
     }
     db.execute(
         &format!("UPDATE media SET released = 1 WHERE digest IN {LIST}"),
-        [Json(&release.live.media)],
+        [Json(&live_snapshot.live.media)],
     )?;
     Ok(())
 }
@@ -167,77 +194,71 @@ impl Articles for Sqlite {
         .await
     }
 
-    async fn create(&self, article: &Article) -> Result<bool> {
+    async fn create(&self, article: &Article) -> Result<Written> {
         let article = article.clone();
+        let sql = format!(
+            "INSERT OR IGNORE INTO articles (slug, public_id, {HEAD}, due, schedules) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        );
         self.write("create", move |db| {
-            let Article { slug, public_id, head, schedules, .. } = &article;
-            let sql = format!("INSERT OR IGNORE INTO articles (slug, public_id, {HEAD}, due, schedules) VALUES (?, ?, ?, 0, ?, ?, ?, ?)");
-            let values = params![slug.as_str(), public_id.as_str(), head.state.as_str(), head.published_revision, head.state_revision, due(schedules), Json(schedules)];
-            Ok(db.execute(&sql, values)? == 1 && save(db, 0, &article)?.is_some())
+            let values = params![
+                article.slug.as_str(),
+                article.public_id.as_str(),
+                article.head.state.as_str(),
+                article.head.draft_revision,
+                article.head.published_revision,
+                article.head.state_revision,
+                due(&article.schedules),
+                Json(&article.schedules),
+            ];
+            let written = written(db.execute(&sql, values)?);
+            if written.is_applied() {
+                set_draft(db, &article)?;
+            }
+            Ok(written)
         })
         .await
     }
 
-    async fn save(&self, expected_draft_revision: u32, next: &Article) -> Result<Option<Head>> {
+    async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written> {
+        let expected = expected.clone();
         let next = next.clone();
-        self.write("save", move |db| save(db, expected_draft_revision, &next))
-            .await
+        self.write("save", move |db| {
+            let written = swap_status(db, &expected, &next)?;
+            if written.is_applied() {
+                set_draft(db, &next)?;
+            }
+            Ok(written)
+        })
+        .await
     }
 
-    async fn commit(&self, commit: &Commit) -> Result<bool> {
+    async fn commit(&self, commit: &Commit) -> Result<Written> {
         let Commit {
             expected,
+            next,
             event,
-            release,
+            live_snapshot,
             ..
         } = commit.clone();
         self.write("commit", move |db| {
-            let slug = event.slug.as_str();
-let release = release.as_ref();
-            let matched = db.execute(
-                &format!("UPDATE articles SET {UNSCHEDULE}, state = ?, published_revision = ?, state_revision = ?, last = ?, live = ?,
-                     position = coalesce(?, position), first_published_at = coalesce(?, first_published_at)
-                 WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
-                     AND coalesce(?, schedules ->> '$.pending.id') IS schedules ->> '$.pending.id'"),
-                params![
-                    event.state().as_str(),
-                    event.published_revision,
-                    event.state_revision,
-                    Json(&event),
-                    Json(release.map(|release| &release.live)),
-                    release.map(|release| &release.sort_key),
-                    release.map(|release| Json(release.first_published_at)),
-                    slug,
-                    expected.draft_revision,
-                    expected.published_revision,
-                    expected.state_revision,
-                    event.command.schedule(),
-                ],
-            )?;
-            if matched == 0 {
-                return Ok(false);
+            let written = swap_status(db, &expected, &next)?;
+            if written.is_applied() {
+                let sort_key = live_snapshot
+                    .as_ref()
+                    .map(|snapshot| snapshot.sort_key.as_str());
+                set_published(db, &next, sort_key, live_snapshot.as_ref())?;
+                super::log::append(db, Timestamp::now(), &event)?;
             }
-            super::log::append(db, Timestamp::now(), &event)?;
-            set_editions(db, release, &event).map(|()| true)
+            Ok(written)
         })
         .await
     }
 
-    async fn set_schedules(
-        &self,
-        slug: &Slug,
-        expected: Head,
-        schedules: &Schedules,
-    ) -> Result<bool> {
-        let slug = slug.to_string();
-        let schedules = schedules.clone();
-        self.write("set schedules", move |db| {
-            let sql = "UPDATE articles SET due = ?, schedules = ?
-                       WHERE slug = ? AND draft_revision = ? AND state_revision = ? AND schedules ->> 'version' = ? - 1";
-            let values = params![due(&schedules), Json(&schedules), slug, expected.draft_revision, expected.state_revision, schedules.version];
-            Ok(db.execute(sql, values)? == 1)
-        })
-        .await
+    async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {
+        let expected = expected.clone();
+        let next = next.clone();
+        self.write("set schedules", move |db| swap_status(db, &expected, &next))
+            .await
     }
 
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {

@@ -8,8 +8,8 @@ use diptych_article::{
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, Sqlite, json, row, rows};
-use crate::{Entry, Log, Progress, Result, signed, time};
+use super::{Json, Sqlite, json, row, rows, written};
+use crate::{Entry, Log, Progress, Result, Written, signed, time};
 
 pub(super) fn append(db: &Connection, logged_at: Timestamp, event: &Event) -> rusqlite::Result<()> {
     let key = event.key.as_ref().map(IdempotencyKey::as_str);
@@ -144,7 +144,7 @@ impl Log for Sqlite {
         .await
     }
 
-    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<bool> {
+    async fn set_progress(&self, consumer: &str, progress: &Progress) -> Result<Written> {
         let name = consumer.to_owned();
         let progress = progress.clone();
         let sql = match progress.version {
@@ -154,10 +154,11 @@ impl Log for Sqlite {
             }
         };
         self.write("set progress", move |db| {
-            Ok(db.execute(
+            db.execute(
                 sql,
                 params![name, signed(progress.version), Json(&progress)],
-            )? == 1)
+            )
+            .map(written)
         })
         .await
     }

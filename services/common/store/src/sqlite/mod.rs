@@ -20,7 +20,7 @@ use rusqlite::{
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::Mutex;
 
-use crate::{FORMAT, Result, StoreError, check_format, operation::Operations};
+use crate::{FORMAT, Result, StoreError, Written, check_format, operation::Operations};
 
 const FILE: &str = "diptych.sqlite";
 
@@ -112,6 +112,11 @@ impl From<rusqlite::Error> for StoreError {
             _ => Self::corrupt(error),
         }
     }
+}
+
+/// A statement that changed no row is a conflict.
+fn written(changed_rows: usize) -> Written {
+    Written::applied_if(changed_rows == 1)
 }
 
 fn rows<T>(

@@ -5,16 +5,17 @@ use diptych_article::Digest;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
-use super::{Sqlite, row, rows, word};
-use crate::{Pin, Pins, Result, signed, time};
+use super::{Sqlite, row, rows, word, written};
+use crate::{Pin, Pins, Result, Written, signed, time};
 
 #[async_trait]
 impl Pins for Sqlite {
-    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<bool> {
+    async fn pin(&self, snapshot: &Digest, at: Timestamp) -> Result<Written> {
         let snapshot = snapshot.to_string();
         let sql = "INSERT INTO pins VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET at = max(at, ?2) WHERE NOT condemned";
         self.write("pin", move |db| {
-            Ok(db.execute(sql, params![snapshot, at.as_microsecond()])? == 1)
+            db.execute(sql, params![snapshot, at.as_microsecond()])
+                .map(written)
         })
         .await
     }
@@ -56,18 +57,19 @@ impl Pins for Sqlite {
             .is_some())
     }
 
-    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<bool> {
+    async fn condemn(&self, pin: &Pin, at: Timestamp) -> Result<Written> {
         let pin = pin.clone();
         let sql = "UPDATE pins SET at = ?, condemned = 1 WHERE snapshot = ? AND at = ?";
         self.write("condemn", move |db| {
-            Ok(db.execute(
+            db.execute(
                 sql,
                 params![
                     at.as_microsecond(),
                     pin.snapshot.as_str(),
                     pin.at.as_microsecond()
                 ],
-            )? == 1)
+            )
+            .map(written)
         })
         .await
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use rusqlite::params;
 
-use super::{Json, Sqlite, articles::set_editions, json, log::append, rows, word};
+use super::{Sqlite, articles::set_published, json, log::append, rows, word};
 use crate::{Entry, Result, Transfer, signed};
 
 #[async_trait]
@@ -42,23 +42,11 @@ impl Transfer for Sqlite {
         &self,
         article: &Article,
         sort_key: Option<String>,
-        release: Option<LiveSnapshot>,
+        live_snapshot: Option<LiveSnapshot>,
     ) -> Result<()> {
-        let Article {
-            slug,
-            first_published_at,
-            live,
-            last,
-            ..
-        } = article.clone();
+        let article = article.clone();
         self.write("put published", move |db| {
-            let sql =
-                "UPDATE articles SET position = ?, first_published_at = ?, live = ?, last = ? WHERE slug = ?";
-            db.execute(
-                sql,
-                params![sort_key, Json(first_published_at), Json(live), Json(&last), slug.as_str()],
-            )?;
-            last.map_or(Ok(()), |last| set_editions(db, release.as_ref(), &last))
+            set_published(db, &article, sort_key.as_deref(), live_snapshot.as_ref())
         })
         .await
     }
