@@ -7,11 +7,11 @@ import { has, language, t, when } from "./strings.js";
 const CONTEXT = 2;
 
 /** @type {(article: ArticleStatus, locales: Locale[]) => HTMLElement[]} */
-export function badges({ state, draftRevision, publishedRevision, staleLocales, schedule }, locales) {
+export function badges({ state, hasUnpublishedChanges, staleLocales, schedule }, locales) {
   const stale = locales.filter(({ code }) => staleLocales.includes(code));
   return [
     [state, t(state)],
-    ...(state === "published" && draftRevision !== publishedRevision ? [["changed", t("changed")]] : []),
+    ...(state === "published" && hasUnpublishedChanges ? [["changed", t("changed")]] : []),
     ...stale.map(({ name }) => ["drifted", t("behind", name)]),
     ...(schedule ? [["scheduled", t("scheduledFor", schedule.draftRevision, when(schedule.at))]] : []),
   ].map(([kind, text]) => h("span", { class: `badge ${kind}` }, text));

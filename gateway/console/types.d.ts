@@ -58,6 +58,7 @@ interface ArticleStatus {
   draftRevision: number;
   publishedRevision: number;
   stateRevision: number;
+  hasUnpublishedChanges?: boolean;
   staleLocales: string[];
   schedule?: Schedule;
 }

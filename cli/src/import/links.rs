@@ -191,11 +191,8 @@ impl<'a> Links<'a> {
                 found.path() + suffix.find('#').map_or("", |at| &suffix[at..]),
             ));
         }
-        let is_ours = path.split('/').nth(2) == Some("articles")
-            && self
-                .locales
-                .iter()
-                .any(|locale| path.split('/').nth(1) == Some(&locale.code));
+        let is_ours = Site::parse_article_path(path.trim_end_matches('/'))
+            .is_some_and(|(code, _)| self.locales.iter().any(|locale| locale.code == code));
         match self.old_base_url.filter(|_| !place.page.is_exported()) {
             _ if is_ours || own.is_some() => Ok(None),
             _ if is_image => Err(format!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diptych_article::{Locale, Slug};
+use diptych_article::{Locale, Slug, script};
 
 use super::{
     article::{self, Article},
@@ -94,11 +94,7 @@ fn article(
 
 /// The side that is left for a file with no mark. If several are, its script decides.
 fn unmarked<'a>(free: &[&'a Locale], body: &str) -> Option<&'a Locale> {
-    let han = body
-        .chars()
-        .filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c))
-        .count();
-    let is_chinese = 20 * han > body.chars().filter(|c| c.is_alphabetic()).count();
+    let is_chinese = script::is_chinese(body);
     free.iter()
         .find(|locale| locale.is_chinese() == is_chinese)
         .or(free.first())

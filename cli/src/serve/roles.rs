@@ -54,17 +54,16 @@ pub fn services(
         stage.keep_running(publisher.clone().fire_schedules());
         publisher.register(&mut services, tokens.clone());
     }
-    if let Some(Store {
-        published, blobs, ..
-    }) = parts.store_for(Role::Reader)
-    {
+    if let Some(store) = parts.store_for(Role::Reader) {
+        let media = store.media_bytes();
+        let published = store.published;
         let search = Search::new(site(), published.clone())?;
         parts.starting.store(true, Ordering::Relaxed);
         stage.keep_running(search.clone().follow(parts.starting.clone()));
         Reader {
             site: site(),
             published,
-            blobs,
+            media,
             search,
         }
         .register(&mut services);

@@ -101,6 +101,15 @@ fn api(site: &Site, rest: &str, query: Option<&str>) -> Option<Route> {
 }
 
 fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
+    if let Some((code, slug)) = Site::parse_article_path(path)
+        && let Some(locale) = site.place(code)
+    {
+        return Some(Route::Page(Key::Article {
+            locale,
+            slug,
+            form: Form::Html,
+        }));
+    }
     let mut segments = path.strip_prefix('/')?.splitn(3, '/');
     let list = |locale, topic| {
         Some(Key::List {
@@ -112,11 +121,6 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
         })
     };
     let key = match (segments.next()?, segments.next(), segments.next()) {
-        (locale, Some("articles"), Some(slug)) => Key::Article {
-            locale: site.place(locale)?,
-            slug: Slug::new(slug)?,
-            form: Form::Html,
-        },
         (locale, Some("topics"), Some(topic)) => list(locale, Some(Slug::new(topic)?))?,
         (locale, Some(""), None) => list(locale, None)?,
         ("", None, _) => return Some(Route::Root),

@@ -3,6 +3,7 @@
 
 mod body;
 mod files;
+mod pages;
 mod trial;
 mod views;
 

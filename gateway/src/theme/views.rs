@@ -1,191 +1,186 @@
-//! What each template is given.
+//! The variables that templates read. Their names are a contract with themes, which docs/themes.md lists,
+//! so a change to the API's messages changes nothing here.
 
-use diptych_article::{Locale, Site};
+use std::collections::BTreeMap;
+
+use diptych_article::Site;
 use diptych_proto as pb;
-use http::StatusCode;
-use minijinja::{Value, context, value::Serde};
+use serde::Serialize;
 
-use super::{Theme, body};
+#[derive(Serialize)]
+pub struct Topic<'a> {
+    slug: &'a str,
+    names: &'a BTreeMap<String, String>,
+}
 
-impl Theme {
-    pub(crate) fn article(
-        &self,
-        locale: usize,
-        article: pb::GetPublishedResponse,
-    ) -> anyhow::Result<String> {
-        let has = |other: &Locale| article.locales.contains(&other.code);
-        let editions = self.editions(locale, has, |code| Site::article_path(code, &article.slug));
-        self.edition(locale, article, context! { editions })
+impl<'a> From<&'a pb::Topic> for Topic<'a> {
+    fn from(topic: &'a pb::Topic) -> Self {
+        Self {
+            slug: &topic.slug,
+            names: &topic.names,
+        }
     }
+}
 
-    /// Takes the draft out of `found`.
-    pub(crate) fn preview(
-        &self,
-        locale: usize,
-        found: &mut pb::PreviewResponse,
-        query: &str,
-    ) -> anyhow::Result<String> {
-        let code = &self.site.locales[locale].code;
-        let mut draft = found.draft.take().unwrap_or_default();
-        let pb::Edition {
-            title,
-            description,
-            mut sources,
-            ..
-        } = draft.editions.remove(code).unwrap_or_default();
-        // Only a publish refuses the others.
-        sources.retain(|source| diptych_article::validate::is_web_url(&source.url));
-        let slug = found.slug.clone();
-        let body = found.bodies.remove(code);
-        let editions = self.editions(
-            locale,
-            |_| true,
-            |code| format!("/preview/{code}/{slug}{query}"),
-        );
-        let article = pb::GetPublishedResponse {
-            slug,
-            topic: draft.topic,
-            title,
-            description,
-            body,
-            sources,
-            ..Default::default()
+#[derive(Serialize)]
+struct Dates<'a> {
+    published: &'a str,
+    updated: &'a str,
+}
+
+impl<'a> From<&'a pb::Dates> for Dates<'a> {
+    fn from(dates: &'a pb::Dates) -> Self {
+        Self {
+            published: &dates.published,
+            updated: &dates.updated,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    title: &'a str,
+    url: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct Heading<'a> {
+    level: u32,
+    id: &'a str,
+    text: &'a str,
+}
+
+impl<'a> From<&'a pb::Heading> for Heading<'a> {
+    fn from(heading: &'a pb::Heading) -> Self {
+        Self {
+            level: heading.level,
+            id: &heading.id,
+            text: &heading.text,
+        }
+    }
+}
+
+/// The article of an article's page, without its body.
+#[derive(Serialize)]
+pub struct Article<'a> {
+    slug: &'a str,
+    state: &'a str,
+    title: &'a str,
+    description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    topic: Option<Topic<'a>>,
+    sources: Vec<Source<'a>>,
+    locales: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dates: Option<Dates<'a>>,
+}
+
+impl<'a> From<&'a pb::GetPublishedResponse> for Article<'a> {
+    fn from(article: &'a pb::GetPublishedResponse) -> Self {
+        let source = |source: &'a pb::Source| Source {
+            title: &source.title,
+            url: &source.url,
         };
-        self.edition(
-            locale,
-            article,
-            context! { editions, preview => true, root => self.site.base_url.as_str() },
-        )
+        Self {
+            slug: &article.slug,
+            state: &article.state,
+            title: &article.title,
+            description: &article.description,
+            topic: article.topic.as_ref().map(Topic::from),
+            sources: article.sources.iter().map(source).collect(),
+            locales: &article.locales,
+            dates: article.dates.as_ref().map(Dates::from),
+        }
     }
+}
 
-    fn edition(
-        &self,
-        locale: usize,
-        mut article: pb::GetPublishedResponse,
-        more: Value,
-    ) -> anyhow::Result<String> {
-        let body = article.body.take().unwrap_or_default();
-        let _ = std::mem::take(&mut article.state_revision);
-        let outline: Vec<_> = body
-            .headings
-            .iter()
-            .filter(|heading| heading.level <= 3)
-            .collect();
-        let page = context! {
-            outline => Value::from(Serde(&outline)),
-            has_lead => !body::repeats(&body.html, &article.description),
-            image => body::first_image(&body.html).unwrap_or_default(),
-            minutes => body.reading_minutes,
-            html => Value::from_safe_string(body::with_scrolling(&body::with_heading_links(&body.html))),
-            article => Value::from(Serde(&article)),
-            ..more
+/// An article in a list, a feed or the results of a search.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary<'a> {
+    slug: &'a str,
+    path: String,
+    title: &'a str,
+    description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    topic: Option<Topic<'a>>,
+    reading_minutes: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dates: Option<Dates<'a>>,
+}
+
+impl<'a> Summary<'a> {
+    fn new(locale: &str, article: &'a pb::PublishedSummary) -> Self {
+        Self {
+            slug: &article.slug,
+            path: Site::article_path(locale, &article.slug),
+            title: &article.title,
+            description: &article.description,
+            topic: article.topic.as_ref().map(Topic::from),
+            reading_minutes: article.reading_minutes,
+            dates: article.dates.as_ref().map(Dates::from),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct List<'a> {
+    articles: Vec<Summary<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    topic: Option<Topic<'a>>,
+    next_page_token: &'a str,
+}
+
+impl<'a> List<'a> {
+    pub fn new(locale: &str, list: &'a pb::ListPublishedResponse) -> Self {
+        Self {
+            articles: list
+                .articles
+                .iter()
+                .map(|article| Summary::new(locale, article))
+                .collect(),
+            topic: list.topic.as_ref().map(Topic::from),
+            next_page_token: &list.next_page_token,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Fragment<'a> {
+    text: &'a str,
+    marked: bool,
+}
+
+#[derive(Serialize)]
+struct SearchResult<'a> {
+    article: Option<Summary<'a>>,
+    excerpt: Vec<Fragment<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SearchResults<'a> {
+    results: Vec<SearchResult<'a>>,
+    next_page_token: &'a str,
+}
+
+impl<'a> SearchResults<'a> {
+    pub fn new(locale: &str, found: &'a pb::SearchResponse) -> Self {
+        let fragment = |part: &'a pb::Excerpt| Fragment {
+            text: &part.text,
+            marked: part.marked,
         };
-        self.render("article.html", locale, page)
-    }
-
-    pub(crate) fn list(
-        &self,
-        locale: usize,
-        after: &str,
-        list: &pb::ListPublishedResponse,
-        topics: &[pb::Topic],
-    ) -> anyhow::Result<String> {
-        let topic = list
-            .topic
-            .as_ref()
-            .map(|topic| format!("topics/{}", topic.slug))
-            .unwrap_or_default();
-        let query = if after.is_empty() {
-            String::new()
-        } else {
-            format!("?after={after}")
+        let result = |result: &'a pb::SearchResult| SearchResult {
+            article: result
+                .article
+                .as_ref()
+                .map(|article| Summary::new(locale, article)),
+            excerpt: result.excerpt.iter().map(fragment).collect(),
         };
-        let editions = self.editions(locale, |_| true, |code| format!("/{code}/{topic}{query}"));
-        self.render(
-            "list.html",
-            locale,
-            context! { editions, list => Value::from(Serde(list)), topics => Value::from(Serde(&topics)) },
-        )
-    }
-
-    /// Without results, the query was too long.
-    pub(crate) fn search(
-        &self,
-        locale: usize,
-        query: &str,
-        page: usize,
-        found: Option<&pb::SearchResponse>,
-    ) -> anyhow::Result<String> {
-        let encoded: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
-        let asked = if query.is_empty() || found.is_none() {
-            String::new()
-        } else {
-            format!("?q={encoded}")
-        };
-        let editions = self.editions(locale, |_| true, |code| format!("/{code}/search{asked}"));
-        self.render(
-            "search.html",
-            locale,
-            context! { editions, query, asked, page, found => Value::from(Serde(&found)) },
-        )
-    }
-
-    pub(crate) fn feed(
-        &self,
-        locale: usize,
-        list: &pb::ListPublishedResponse,
-    ) -> anyhow::Result<String> {
-        self.render(
-            "feed.xml",
-            locale,
-            context! { list => Value::from(Serde(list)) },
-        )
-    }
-
-    /// `lists` has one for each locale.
-    pub(crate) fn llms_txt(&self, lists: &[pb::ListPublishedResponse]) -> anyhow::Result<String> {
-        let section = |(locale, list): (&Locale, &pb::ListPublishedResponse)| {
-            context! { locale => locale.code.as_str(), name => locale.name.as_str(), list => Value::from(Serde(list)) }
-        };
-        self.render(
-            "llms.txt",
-            0,
-            context! { sections => self.site.locales.iter().zip(lists).map(section).collect::<Value>() },
-        )
-    }
-
-    pub(crate) fn error_page(&self, locale: usize, status: StatusCode) -> anyhow::Result<String> {
-        let editions = self.editions(locale, |_| true, |code| format!("/{code}/"));
-        self.render(
-            "error.html",
-            locale,
-            context! { editions, status => status.as_str() },
-        )
-    }
-
-    /// The same page in each language that has it.
-    fn editions(
-        &self,
-        current: usize,
-        has: impl Fn(&Locale) -> bool,
-        path: impl Fn(&str) -> String,
-    ) -> Value {
-        let edition = |(i, locale): (usize, &Locale)| {
-            let path = path(&locale.code);
-            context! {
-                tag => locale.tag.as_str(),
-                name => locale.name.as_str(),
-                url => format!("{}{path}", self.site.base_url),
-                path => path,
-                current => i == current,
-            }
-        };
-        self.site
-            .locales
-            .iter()
-            .enumerate()
-            .filter(|(_, locale)| has(locale))
-            .map(edition)
-            .collect()
+        Self {
+            results: found.results.iter().map(result).collect(),
+            next_page_token: &found.next_page_token,
+        }
     }
 }

@@ -9,8 +9,8 @@
 {%- for article in list.articles %}
 <item>
 <title>{{ article.title }}</title>
-<link>{{ base_url }}/{{ locale }}/articles/{{ article.slug }}</link>
-<guid>{{ base_url }}/{{ locale }}/articles/{{ article.slug }}</guid>
+<link>{{ base_url }}{{ article.path }}</link>
+<guid>{{ base_url }}{{ article.path }}</guid>
 {#- Feed readers take a description for HTML, so text is escaped twice. #}
 <description>{{ article.description | replace("&", "&amp;") | replace("<", "&lt;") }}</description>
 <category>{{ article.topic.names[locale] }}</category>

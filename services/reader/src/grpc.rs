@@ -5,7 +5,7 @@ use diptych_article::{
     validate,
 };
 use diptych_proto::{self as pb, reader_service_server::ReaderService, resolve_request::By};
-use diptych_store::{BlobKey, Dates, ListQuery, PublicEdition, PublishedSummary};
+use diptych_store::{Dates, ListQuery, PublicEdition, PublishedSummary};
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
@@ -271,7 +271,7 @@ impl ReaderService for Reader {
                 .released_media(&digest)
                 .await?
                 .ok_or(Failure::NotFound("file"))?;
-            let content = self.blobs.require(BlobKey::Media(&digest)).await?;
+            let content = self.media.get(&digest).await?;
             Ok(pb::GetMediaResponse {
                 media: Some(media.to_wire()),
                 content,

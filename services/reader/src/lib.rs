@@ -9,13 +9,13 @@ use std::sync::Arc;
 use diptych_article::Site;
 use diptych_proto::reader_service_server::ReaderServiceServer;
 use diptych_runtime::grpc::Services;
-use diptych_store::{Blobs, Published};
+use diptych_store::{MediaBytes, Published};
 pub use search::Search;
 
 pub struct Reader {
     pub site: Arc<Site>,
     pub published: Arc<dyn Published>,
-    pub blobs: Arc<dyn Blobs>,
+    pub media: MediaBytes,
     pub search: Arc<Search>,
 }
 

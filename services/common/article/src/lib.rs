@@ -9,6 +9,7 @@ pub mod media;
 pub mod paging;
 pub mod save;
 pub mod schedule;
+pub mod script;
 mod site;
 mod state;
 pub mod text;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::Slug;
 
+/// Stands between the locale and the slug in an article's path.
+const ARTICLES: &str = "/articles/";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Locale {
     /// In URLs and as the key of an edition: `zh`.
@@ -70,7 +73,13 @@ impl Site {
     }
 
     pub fn article_path(locale: &str, slug: impl std::fmt::Display) -> String {
-        format!("/{locale}/articles/{slug}")
+        format!("/{locale}{ARTICLES}{slug}")
+    }
+
+    /// The locale's code and the slug in a path that has the form of [`Self::article_path`].
+    pub fn parse_article_path(path: &str) -> Option<(&str, Slug)> {
+        let (locale, slug) = path.strip_prefix('/')?.split_once(ARTICLES)?;
+        Some((locale, Slug::new(slug)?))
     }
 
     /// The public address of each of these editions.

@@ -4,16 +4,12 @@ use std::collections::BTreeSet;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
+use crate::script::is_ideographic;
+
 const LONGEST_PREFIX: usize = 12;
 /// Bounds what an article's terms add to its document.
 const MAX_TITLE_TERMS: usize = 1500;
 const MAX_QUERY_TERMS: usize = 12;
-
-/// A Han character or a kana.
-pub fn is_ideographic(c: char) -> bool {
-    matches!(c, '\u{3005}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
-        && c.is_alphanumeric()
-}
 
 /// Without letter case, full-width forms and the like.
 pub fn fold(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! Immutable bytes, named by a hash. They live in the database, a folder or an S3 bucket.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use async_trait::async_trait;
 use diptych_article::Digest;
@@ -39,5 +39,15 @@ impl dyn Blobs {
         self.get(key).await?.ok_or_else(|| {
             StoreError::corrupt(format!("the blob {key} is missing; check --blob-url"))
         })
+    }
+}
+
+/// A blob store as the reader holds it: it can read uploads, and can neither write nor reach a snapshot.
+#[derive(Clone)]
+pub struct MediaBytes(pub(crate) Arc<dyn Blobs>);
+
+impl MediaBytes {
+    pub async fn get(&self, digest: &Digest) -> Result<Vec<u8>> {
+        self.0.require(BlobKey::Media(digest)).await
     }
 }

@@ -20,7 +20,7 @@ use std::{path::Path, sync::Arc};
 
 pub use archive::{Archive, Packed};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
-pub use blobs::{BlobKey, Blobs};
+pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use error::{Result, StoreError};
 pub use log::{Entry, Log, Progress};
 pub use pins::{Pin, Pins};
@@ -71,6 +71,10 @@ impl Store {
             blobs: Arc::new(objects::Objects::open(url, environment)?),
             ..self
         })
+    }
+
+    pub fn media_bytes(&self) -> MediaBytes {
+        MediaBytes(self.blobs.clone())
     }
 
     pub fn archive(&self) -> Archive {

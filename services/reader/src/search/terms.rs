@@ -5,7 +5,10 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use diptych_article::text::{fold, grams, is_ideographic};
+use diptych_article::{
+    script::is_ideographic,
+    text::{fold, grams},
+};
 use icu_segmenter::{WordSegmenter, options::WordBreakInvariantOptions};
 use tantivy::tokenizer::{
     Language, RemoveLongFilter, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use diptych_article::script::is_cjk;
 use linkify::{LinkFinder, LinkKind};
 
 use super::{
-    cjk::{is_cjk, is_punctuation},
+    cjk::is_punctuation,
     tree::{Element, Node},
 };
 

@@ -1,24 +1,11 @@
 //! Chinese and Japanese are written without spaces, so the end of a line must not become one.
 
+use diptych_article::script::is_unspaced;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
-use unicode_width::UnicodeWidthChar;
 
 use super::tree::{Element, Node, is_block};
 
 const INDENT: char = '\u{3000}';
-
-/// Han, kana, Hangul, and their full-width marks. Emoji are wide too, but belong to no script.
-pub fn is_cjk(c: char) -> bool {
-    c >= '\u{1100}'
-        && c.width() == Some(2)
-        && !matches!(c, '\u{2000}'..='\u{2e7f}' | '\u{1f000}'..='\u{1ffff}')
-}
-
-/// Korean has spaces between its words.
-pub fn is_unspaced(c: char) -> bool {
-    is_cjk(c)
-        && !matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3130}'..='\u{318f}' | '\u{ac00}'..='\u{d7ff}')
-}
 
 /// As CommonMark has it, with symbols.
 pub fn is_punctuation(c: char) -> bool {

@@ -1,7 +1,9 @@
 //! Prices stay prices. The parser takes nearly any two `$` for a formula, so each `$` that would open
 //! a false one is hidden from it, and put back in whatever it returns.
 
-use super::cjk::{is_cjk, is_punctuation};
+use diptych_article::script::is_cjk;
+
+use super::cjk::is_punctuation;
 
 /// A noncharacter: Unicode keeps these for a program's own use.
 pub const MARK: char = '\u{fdd1}';

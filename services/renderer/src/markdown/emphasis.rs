@@ -5,7 +5,9 @@
 //! neighbour is CJK. The same comes of putting a character that counts as a letter between the run and
 //! the punctuation, and taking it out of whatever the parser returns.
 
-use super::cjk::{is_cjk, is_punctuation};
+use diptych_article::script::is_cjk;
+
+use super::cjk::is_punctuation;
 
 /// A noncharacter: Unicode keeps these for a program's own use.
 pub const MARK: char = '\u{fdd0}';

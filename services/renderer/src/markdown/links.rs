@@ -1,6 +1,6 @@
 //! Where links and images lead: active schemes go, uploaded images get their size, and dead ends are reported.
 
-use diptych_article::{Media, Slug, media};
+use diptych_article::{Media, Site, media};
 use percent_encoding::percent_decode_str;
 
 use super::{
@@ -98,12 +98,8 @@ fn check(
             format!("shows {url:.100}, which is neither uploaded nor a full URL"),
         );
     }
-    let article = path
-        .strip_prefix('/')
-        .and_then(|path| path.split_once("/articles/"));
-    if let Some((locale, slug)) =
-        article.filter(|(locale, _)| context.site.locale(locale).is_some())
-        && let Some(slug) = Slug::new(slug.trim_end_matches('/'))
+    if let Some((locale, slug)) = Site::parse_article_path(path.trim_end_matches('/'))
+        && context.site.locale(locale).is_some()
     {
         report.link(at, locale, slug);
     }

@@ -27,7 +27,7 @@ mod commonmark;
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use diptych_article::{Body, Digest, Locale, Media, Site, limits};
+use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
 pub use report::{Link, Report};
 
 use self::{nesting::TooDeep, parse::RawHtml};
@@ -146,10 +146,10 @@ fn reading_minutes(text: &str) -> u32 {
     let mut in_word = false;
     for c in text.chars() {
         // The common ideographs need no look-up in Unicode's tables.
-        if matches!(c, '\u{4e00}'..='\u{9fff}') {
+        if script::is_han(c) {
             characters += 1;
             in_word = false;
-        } else if !c.is_ascii() && cjk::is_unspaced(c) {
+        } else if !c.is_ascii() && script::is_unspaced(c) {
             characters += usize::from(c.is_alphanumeric());
             in_word = false;
         } else if c.is_whitespace() {
