@@ -4,16 +4,14 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, ensure};
 use diptych_cache::{Cache, RedisCache};
+use diptych_client::{Exit, say};
 use diptych_runtime::settings::{CommonSettings, ServerSettings};
 use diptych_store::{
     Store,
     backup::{self, Backup},
 };
 
-use crate::{
-    client::{Exit, say},
-    serve::open_store,
-};
+use crate::serve::open_store;
 
 fn finish(done: String, damage: &[String]) -> Exit {
     damage.iter().for_each(|fault| eprintln!("error: {fault}"));

@@ -1,12 +1,9 @@
 //! The sample articles.
 
+use diptych_client::{Client, Exit, say, send};
+use diptych_import as import;
 use diptych_proto as pb;
 use diptych_wire::{Problem, ToWire};
-
-use crate::{
-    client::{Client, Exit, say, send},
-    import,
-};
 
 macro_rules! sample {
     ($slug:literal) => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use diptych_cache::{Cache, LocalCache, RedisCache};
+use diptych_client::{Exit, say};
 use diptych_gateway::Theme;
 use diptych_publish::Targets;
 use diptych_runtime::{
@@ -15,10 +16,7 @@ use diptych_store::{Store, backup};
 use serde_json::json;
 use url::Url;
 
-use crate::{
-    client::{Exit, say},
-    serve::open_store,
-};
+use crate::serve::open_store;
 
 pub async fn run(
     roles: Roles,
@@ -108,7 +106,9 @@ fn check_settings(
         Theme::new(site.clone(), &details.theme, settings.theme_dir.as_deref())?;
     }
     if roles.has(Role::Draft) || roles.has(Role::Publish) {
-        let kept = || crate::token::read(&common.data_dir).filter(|_| settings.mongo_url.is_none());
+        let kept = || {
+            diptych_client::token::read(&common.data_dir).filter(|_| settings.mongo_url.is_none())
+        };
         TokenSources::new(common.token.clone().or_else(kept), common, settings).read()?;
     }
     if !roles.has(Role::Publish) {

@@ -9,14 +9,11 @@ use std::{
 use anyhow::{Context, ensure};
 use clap::Args;
 use diptych_article::{Digest, Draft, Edition, Slug, media};
+use diptych_client::{Client, Exit, send};
+use diptych_import as import;
 use diptych_proto as pb;
 use diptych_wire::FromWire;
 use serde_json::json;
-
-use crate::{
-    client::{Client, Exit, send},
-    import,
-};
 
 #[derive(Args)]
 pub struct Options {

@@ -1,20 +1,19 @@
 //! The one binary: it starts roles, and it is the client.
 
 mod backup;
-mod client;
+mod commands;
 mod demo;
 mod doctor;
 mod export;
-mod import;
+
 mod serve;
-mod token;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
+use diptych_client::{Client, Exit};
+use diptych_import as import;
 use diptych_runtime::settings::{self, CommonSettings, Details, Role, Roles, ServerSettings};
-
-use crate::client::{Client, Exit};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -47,11 +46,11 @@ enum Command {
         settings: ServerSettings,
     },
     #[command(flatten)]
-    Article(client::articles::Command),
+    Article(commands::articles::Command),
     #[command(flatten)]
-    Workflow(client::workflow::Command),
+    Workflow(commands::workflow::Command),
     #[command(flatten)]
-    Operate(client::operate::Command),
+    Operate(commands::operate::Command),
     /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
     Import(import::Options),
     /// Write every draft and its media to a folder
@@ -98,7 +97,7 @@ fn main() -> ExitCode {
         });
     let failed = |error| {
         let exit = Exit::report(&error, json);
-        if let Some(advice) = client::advice(&error, &common).filter(|_| !json) {
+        if let Some(advice) = diptych_client::advice(&error, &common).filter(|_| !json) {
             eprintln!("{advice}");
         }
         exit
@@ -125,7 +124,7 @@ async fn run(
         Command::Demo { settings } => {
             let server = serve::start(Roles::new(&[]), common, settings, details).await?;
             demo::publish_samples(&server.client()?).await?;
-            client::say(server.how_to_sign_in());
+            diptych_client::say(server.how_to_sign_in());
             server.run().await
         }
         Command::Article(command) => command.run(&client()?).await,

@@ -6,6 +6,7 @@ mod roles;
 use std::time::Duration;
 
 use anyhow::Context;
+use diptych_client::{Client, Exit, say};
 use diptych_runtime::{
     client::Peer,
     grpc::Listeners,
@@ -21,7 +22,6 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::parts::open_store;
 use self::parts::{Listener, Parts};
-use crate::client::{Client, Exit, say};
 
 /// For each step of stopping.
 const DRAIN: Duration = Duration::from_secs(8);

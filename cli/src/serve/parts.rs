@@ -9,6 +9,7 @@ use std::{
 use anyhow::Context;
 use diptych_article::Site;
 use diptych_cache::{Cache, LocalCache, RedisCache};
+use diptych_client::token;
 use diptych_runtime::{
     client::Peer,
     settings::{CommonSettings, Details, Role, Roles, Secret, ServerSettings},
@@ -17,8 +18,6 @@ use diptych_runtime::{
 use diptych_store::Store;
 use tokio::net::TcpListener;
 use url::Url;
-
-use crate::token;
 
 pub struct Listener {
     pub socket: TcpListener,

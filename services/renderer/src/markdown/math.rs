@@ -6,15 +6,9 @@ use pulldown_latex::{Parser, RenderConfig, Storage, config::DisplayMode, push_ma
 
 use super::{
     report::Report,
-    tree::{Element, Node},
+    sanitize::MATH_ELEMENTS,
+    tree::{Element, Node, TEX},
 };
-
-/// The element in which the parser leaves a formula.
-pub const TEX: &str = "tex";
-pub const ELEMENTS: &str = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt mstyle \
-    msub msubsup msup mtable mtd mtext mtr munder munderover";
-pub const ATTRIBUTES: &str = "depth display displaystyle height largeop linethickness mathvariant maxsize minsize movablelimits \
-    scriptlevel stretchy symmetric width";
 
 const MAX_BYTES: usize = 4096;
 /// Macros can expand without end.
@@ -94,7 +88,7 @@ fn is_sound(mathml: &str) -> bool {
     let mut open = Vec::new();
     let fits = |token| match token {
         Token::StartTag(tag) => {
-            let is_known = ELEMENTS
+            let is_known = MATH_ELEMENTS
                 .split(' ')
                 .any(|name| name.as_bytes() == tag.name.as_slice());
             open.extend((!tag.self_closing).then_some(tag.name));

@@ -5,10 +5,10 @@ use std::{borrow::Cow, ops::Range};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{
-    dollars, emphasis, footnotes, math,
+    dollars, emphasis, footnotes,
     nesting::{Nesting, TooDeep},
     report::Report,
-    tree::{Element, is_block},
+    tree::{Element, TEX, is_block},
 };
 
 const OPTIONS: Options = Options::ENABLE_TABLES
@@ -125,10 +125,10 @@ pub fn parse(
                 tree.push(Element::new("code", at).holding(restore(&code).into_owned()))
             }
             Event::InlineMath(tex) => {
-                tree.push(Element::new(math::TEX, at).holding(restore(&tex).into_owned()))
+                tree.push(Element::new(TEX, at).holding(restore(&tex).into_owned()))
             }
             Event::DisplayMath(tex) => tree.push(
-                Element::new(math::TEX, at)
+                Element::new(TEX, at)
                     .with("display", "block")
                     .holding(restore(&tex).into_owned()),
             ),

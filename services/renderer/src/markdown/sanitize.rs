@@ -2,13 +2,16 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use super::math;
-
 /// What authors may write as raw HTML.
 const ELEMENTS: &str = "a abbr b bdi bdo blockquote br caption cite code dd del details dfn div dl dt em figcaption figure \
     h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q rp rt ruby s samp section small span strong sub summary sup \
     table tbody td tfoot th thead time tr u ul var wbr";
 const RENAMED: [(&str, &str); 3] = [("center", "div"), ("strike", "s"), ("tt", "code")];
+/// What the converter of formulas may write.
+pub const MATH_ELEMENTS: &str = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt mstyle \
+    msub msubsup msup mtable mtd mtext mtr munder munderover";
+pub const MATH_ATTRIBUTES: &str = "depth display displaystyle height largeop linethickness mathvariant maxsize minsize movablelimits \
+    scriptlevel stretchy symmetric width";
 const EVERYWHERE: &[&str] = &["dir", "id", "lang", "title"];
 pub const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
 
@@ -57,10 +60,10 @@ pub fn clean(html: &str) -> String {
                 .add_tag_attributes(name, EVERYWHERE.iter().chain(attributes_of(name)).copied());
         }
         // The rest is only ever written by the renderer.
-        for name in math::ELEMENTS.split(' ') {
+        for name in MATH_ELEMENTS.split(' ') {
             cleaner
                 .add_tags([name])
-                .add_tag_attributes(name, math::ATTRIBUTES.split(' '));
+                .add_tag_attributes(name, MATH_ATTRIBUTES.split(' '));
         }
         cleaner
             .add_tag_attributes("img", ["loading"])

@@ -2,6 +2,9 @@
 
 use pulldown_cmark_escape::{escape_href, escape_html, escape_html_body_text};
 
+/// The element in which the parser leaves a formula.
+pub const TEX: &str = "tex";
+
 #[derive(Debug)]
 pub enum Node {
     /// A wrapped line is a `\n` in it.
@@ -100,10 +103,7 @@ impl Element {
 
     /// Whether its text is shown as it was typed.
     pub fn is_literal(&self) -> bool {
-        matches!(
-            self.name,
-            "code" | "kbd" | "pre" | "samp" | super::math::TEX
-        )
+        matches!(self.name, "code" | "kbd" | "pre" | "samp" | TEX)
     }
 
     pub fn elements(&mut self) -> impl Iterator<Item = &mut Self> {

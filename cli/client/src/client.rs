@@ -1,14 +1,8 @@
 //! The gRPC client that every command shares.
 
-pub mod articles;
-mod exit;
-pub mod operate;
-mod save;
-pub mod workflow;
-
 use std::{
     fmt::Display,
-    io::{IsTerminal, Write},
+    io::IsTerminal,
     time::{Duration, Instant},
 };
 
@@ -19,11 +13,11 @@ use diptych_runtime::{
     settings::CommonSettings,
 };
 use diptych_wire::{FromWire, Problem, Reply};
-pub use exit::{Exit, describe};
+
 use serde::Serialize;
 use url::Url;
 
-use crate::token;
+use crate::{exit::Exit, output::say, token};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:50051";
 /// How long a request is repeated for.
@@ -36,18 +30,18 @@ pub struct Client {
 }
 
 /// Sends one request, and the very same again for as long as the answer says to.
+#[macro_export]
 macro_rules! send {
     ($client:expr, $service:ident . $method:ident ($request:expr)) => {{
         let peer = &$client.$service;
         let request = $request;
-        $crate::client::with_retry(|| {
+        $crate::with_retry(|| {
             let request = Clone::clone(&request);
             async move { peer.$service().$method(request).await }
         })
         .await
     }};
 }
-pub(crate) use send;
 
 pub async fn with_retry<T, F: Future<Output = Reply<T>>>(
     attempt: impl Fn() -> F,
@@ -209,15 +203,4 @@ pub fn advice(error: &anyhow::Error, settings: &CommonSettings) -> Option<String
 /// For one command, however often it is then repeated.
 pub fn new_key() -> String {
     format!("{:032x}", rand::random::<u128>())
-}
-
-/// Users' text must not steer the terminal, and a closed pipe, as after `| head`, is no failure.
-pub fn say(text: impl Display) {
-    let is_steering = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    writeln!(
-        std::io::stdout(),
-        "{}",
-        text.to_string().replace(is_steering, "\u{fffd}")
-    )
-    .ok();
 }

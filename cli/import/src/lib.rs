@@ -5,58 +5,36 @@ mod folder;
 mod front_matter;
 mod layout;
 mod links;
+mod options;
 mod page;
+mod paths;
+mod plan;
 mod prettier;
 mod read;
 mod report;
 mod shortcodes;
 mod sync;
+mod topic;
 
-use std::{
-    cell::Cell,
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{cell::Cell, collections::BTreeMap, path::Path};
 
 use anyhow::{Context, anyhow, ensure};
 pub use article::Defaults;
-use clap::Args;
+use diptych_client::{Client, Exit};
+
 use diptych_article::{Draft, Failure, Slug};
 use diptych_wire::Problem;
 pub use folder::is_markdown;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
-pub use sync::digest;
+pub use options::Options;
+pub use plan::digest;
 
 use self::{
     article::Article, folder::Folder, links::Links, page::Page, report::Report, sync::Sync,
 };
-use crate::client::{Client, Exit};
 
 const AT_ONCE: usize = 2;
-
-#[derive(Args)]
-pub struct Options {
-    /// A site's root, or any folder inside it
-    dir: PathBuf,
-    /// Publish each complete draft that equals its files
-    #[arg(long)]
-    publish: bool,
-    #[command(flatten)]
-    defaults: Defaults,
-    /// The old site, for links to pages that are not being imported
-    #[arg(long, value_name = "URL", value_parser = article::web_url)]
-    old_base_url: Option<String>,
-    /// Replace this article's draft even though it was edited on the server; may be repeated
-    #[arg(long, value_name = "SLUG", value_delimiter = ',')]
-    overwrite: Vec<String>,
-    /// Say what would happen, and write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Exit with 1 if there are warnings
-    #[arg(long)]
-    strict: bool,
-}
 
 /// On standard error, and only if that is a terminal.
 pub fn progress(articles: usize, hidden: bool) -> ProgressBar {
@@ -208,9 +186,9 @@ pub async fn one(
     let own = client
         .article(&article.slug)
         .await?
-        .and_then(|found| found.draft);
+        .and_then(|found| plan::ServerCopy::from(found).draft);
     if !draft.topic.slug.is_empty() {
-        sync::name_topic(client, &mut draft, own.as_ref(), &locales).await?;
+        topic::name_topic(client, &mut draft, own.as_ref(), &locales).await?;
     }
     sync::upload(client, &article).await?;
     Ok(Some(draft))

@@ -1,8 +1,8 @@
 //! Shortcodes that stand for a piece of text, or for none.
 
 use super::{
-    Params, Shape, Tag,
-    tags::{IMPORT, SHOWN},
+    shape::{Params, Shape},
+    tags::{IMPORT, SHOWN, Tag},
 };
 
 pub fn shape(tag: &Tag<'_>, params: &Params<'_>) -> Option<Shape> {

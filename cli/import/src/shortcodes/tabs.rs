@@ -1,6 +1,9 @@
 //! Tabs become labelled sections that are all open, so that no text needs a script to be seen.
 
-use super::{Params, Shape, Tag, tags::CONTAINER};
+use super::{
+    shape::{Params, Shape},
+    tags::{CONTAINER, Tag},
+};
 
 /// These only hold their tabs.
 const GROUPS: [&str; 2] = ["tabpane", "tabs"];

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
+use diptych_client::{Client, Exit};
 use serde::Serialize;
-
-use crate::client::{Client, Exit};
 
 /// Something about one file.
 #[derive(Debug, Serialize)]

@@ -1,6 +1,9 @@
 //! Embeds become links, since a page loads no script or frame, and figures become images.
 
-use super::{Params, Shape, Tag, escape};
+use super::{
+    shape::{Params, Shape, escape},
+    tags::Tag,
+};
 
 /// The shortcode, the link's text, its address up to the arguments, and the arguments, joined by `/`.
 const EMBEDS: [(&str, &str, &str, &[&str]); 7] = [

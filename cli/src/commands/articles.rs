@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Subcommand;
+use diptych_client::{Client, Exit, describe, send};
 use diptych_proto as pb;
 
 use super::{
-    Client, Exit, describe, save, send,
-    workflow::{Attempt, scheduled},
+    flags::Attempt,
+    save,
+    text::{content, how_to_publish, scheduled, transition},
 };
 
 #[derive(Subcommand)]
@@ -54,42 +56,6 @@ pub enum Command {
     },
     /// Upload an image or a PDF, and print the path for Markdown to refer to it by
     Upload { file: PathBuf },
-}
-
-macro_rules! transition {
-    ($client:expr, $slug:expr, $done:expr) => {{
-        let done = $done;
-        let again = if done.replayed {
-            " (by an earlier attempt)"
-        } else {
-            ""
-        };
-        let state = &done.article_state;
-        let revision = done.committed_revision;
-        let state_revision = done.committed_state_revision;
-        let summary = format!(
-            "{} is {state}{again}: published revision {revision}, state revision {state_revision}",
-            $slug
-        );
-        $client.answer(
-            &done,
-            [summary]
-                .into_iter()
-                .chain(done.urls.values().cloned())
-                .chain(
-                    done.warning
-                        .iter()
-                        .map(|warning| format!("warning: {warning}")),
-                ),
-        )
-    }};
-}
-pub(super) use transition;
-
-pub fn how_to_publish(slug: &str, draft_revision: u32, state_revision: u32) -> String {
-    format!(
-        "To publish it: diptych publish {slug} --draft-revision {draft_revision} --state-revision {state_revision}"
-    )
 }
 
 impl Command {
@@ -199,31 +165,6 @@ async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
             .chain(notes)
             .chain(content(draft.as_ref())),
     )
-}
-
-pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
-    let topic = draft
-        .into_iter()
-        .flat_map(|draft| &draft.topic)
-        .map(|topic| format!("Topic: {}", topic.slug));
-    let editions = draft
-        .into_iter()
-        .flat_map(|draft| &draft.editions)
-        .map(|(locale, edition)| {
-            let sources: String = edition
-                .sources
-                .iter()
-                .map(|source| format!("\nSource: {} <{}>", source.title, source.url))
-                .collect();
-            let markdown = edition.markdown.replace("\r\n", "\n");
-            format!(
-                "\n[{locale}] {}\n{}{sources}\n\n{}",
-                edition.title,
-                edition.description,
-                markdown.trim_end()
-            )
-        });
-    topic.chain(editions)
 }
 
 async fn list(client: &Client, request: pb::ListArticlesRequest) -> anyhow::Result<Exit> {

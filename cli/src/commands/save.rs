@@ -5,11 +5,12 @@ use std::{fs, io::Read, path::Path};
 use anyhow::{Context, bail};
 use clap::Args;
 use diptych_article::{Failure, Violation};
+use diptych_client::{Client, Exit, send};
+use diptych_import::{self as import, Defaults};
 use diptych_proto as pb;
 use diptych_wire::{Problem, ToWire, from_json};
 
-use super::{Client, Exit, articles::how_to_publish, send};
-use crate::import::{self, Defaults};
+use super::text::how_to_publish;
 
 #[derive(Args)]
 pub struct Options {

@@ -10,8 +10,8 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{
     layout::{slug_of, slugify, split_date},
-    links,
     page::Page,
+    paths,
     report::Note,
 };
 
@@ -180,7 +180,7 @@ impl Article {
         }
         let mut aliases = Vec::new();
         for alias in listed(page) {
-            let path = format!("/{}", links::join(links::parent(&self.key), alias.trim()));
+            let path = format!("/{}", paths::join(paths::parent(&self.key), alias.trim()));
             let path = if alias.ends_with('/') {
                 path + "/"
             } else {

@@ -5,7 +5,7 @@
     reason = "the module is compiled in here so that only it is instrumented"
 )]
 
-#[path = "../src/import/front_matter.rs"]
+#[path = "../src/front_matter.rs"]
 mod front_matter;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

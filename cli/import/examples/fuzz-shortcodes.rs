@@ -6,7 +6,7 @@
     reason = "the module is compiled in here so that only it is instrumented"
 )]
 
-#[path = "../src/import/shortcodes/mod.rs"]
+#[path = "../src/shortcodes/mod.rs"]
 mod shortcodes;
 
 libfuzzer_sys::fuzz_target!(|body: &str| {

@@ -2,10 +2,9 @@
 
 use std::process::ExitCode;
 
-use diptych_proto as pb;
 use diptych_wire::Problem;
 
-use super::say;
+use crate::output::{describe, say};
 
 /// When several apply, the highest is the one to deal with first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,12 +53,4 @@ impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
         Self::from(exit as u8)
     }
-}
-
-pub fn describe(violation: &pb::Violation) -> String {
-    let line = violation
-        .line
-        .map(|line| format!(", line {line},"))
-        .unwrap_or_default();
-    format!("{}{line} {}", violation.field, violation.description)
 }

@@ -1,6 +1,9 @@
 //! Alerts, hints and `:::tip` become callouts.
 
-use super::{Params, Shape, Tag, tags::CONTAINER};
+use super::{
+    shape::{Params, Shape},
+    tags::{CONTAINER, Tag},
+};
 
 /// Each shortcode, with the arguments that give its kind.
 const SHORTCODES: [(&str, &[&str]); 6] = [

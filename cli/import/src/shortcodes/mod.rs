@@ -5,6 +5,7 @@
 mod callouts;
 mod embeds;
 mod lines;
+mod shape;
 mod tabs;
 mod tags;
 mod values;
@@ -12,7 +13,11 @@ mod values;
 use std::ops::Range;
 
 pub use self::tags::Code;
-use self::{lines::Lines, tags::Tag};
+use self::{
+    lines::Lines,
+    shape::{Params, Shape},
+    tags::Tag,
+};
 
 /// A family answers `None` for a shortcode that is not one of its own.
 const FAMILIES: [fn(&Tag<'_>, &Params<'_>) -> Option<Shape>; 4] =
@@ -20,25 +25,6 @@ const FAMILIES: [fn(&Tag<'_>, &Params<'_>) -> Option<Shape>; 4] =
 const MAX_DEPTH: usize = 32;
 /// A long value that is used many times must not fill the memory. This is past any body's limit.
 const MAX_INSERTED_BYTES: usize = 2 << 20;
-
-/// Looks a name up in the front matter.
-pub type Params<'a> = dyn Fn(&str) -> Option<&'a str> + 'a;
-
-/// What a shortcode becomes.
-enum Shape {
-    /// This text, in the place of the tag.
-    Text(String),
-    /// What it holds, as a block between these lines, with `prefix` before each.
-    Block {
-        before: Vec<String>,
-        prefix: &'static str,
-        after: Vec<String>,
-    },
-    /// Nothing, and what it holds goes too.
-    Hidden,
-    /// What it holds, with this warning.
-    Lost(String),
-}
 
 pub struct Converted {
     pub markdown: String,
@@ -138,17 +124,6 @@ impl Converter<'_, '_> {
         out.text(&self.body[copied..part.end], self.line(copied));
         out
     }
-}
-
-/// Text from an argument, for a place where Markdown is read.
-fn escape(text: &str) -> String {
-    let escaped = |c: char| {
-        [
-            "\\[]<>*_`&".contains(c).then_some('\\'),
-            Some(if c == '\n' { ' ' } else { c }),
-        ]
-    };
-    text.chars().flat_map(escaped).flatten().collect()
 }
 
 #[cfg(test)]

@@ -1,26 +1,13 @@
 //! The commands for drift, previews, differences, rollbacks and schedules.
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
+use diptych_client::{Client, Exit, send};
 use diptych_proto as pb;
 
-use super::{Client, Exit, articles::transition, new_key, send};
-
-#[derive(Args)]
-pub struct Seen {
-    /// The draft revision that you saw; `show` prints it
-    #[arg(long, value_name = "N", alias = "expected-draft-revision")]
-    draft_revision: u32,
-}
-
-#[derive(Args)]
-pub struct Attempt {
-    /// The state revision that you saw; 0 before the first publish
-    #[arg(long, value_name = "N", alias = "expected-state-revision")]
-    pub state_revision: u32,
-    /// Repeating the command with the same key gets its first answer [default: a new one]
-    #[arg(long, value_name = "KEY", default_value_t = new_key(), hide_default_value = true)]
-    pub idempotency_key: String,
-}
+use super::{
+    flags::{Attempt, Seen},
+    text::{scheduled, transition},
+};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -91,13 +78,6 @@ pub enum Command {
     CancelSchedule { slug: String },
     /// Show the name and the permissions of the token
     Whoami,
-}
-
-pub fn scheduled(schedule: &pb::Schedule) -> String {
-    format!(
-        "revision {} at {}, by {}",
-        schedule.draft_revision, schedule.at, schedule.token_name
-    )
 }
 
 impl Command {

@@ -1,9 +1,10 @@
 //! The commands for history, consumers and purging.
 
 use clap::Subcommand;
+use diptych_client::{Client, Exit, send};
 use diptych_proto as pb;
 
-use super::{Client, Exit, send};
+use super::text::content;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -58,7 +59,7 @@ impl Command {
                         .release
                         .iter()
                         .map(release)
-                        .chain(super::articles::content(found.draft.as_ref())),
+                        .chain(content(found.draft.as_ref())),
                 )
             }
             Self::Consumers => {

@@ -17,30 +17,9 @@ use super::{
     folder::{self, Folder, is_markdown},
     layout::{locale_named, split_date},
     page::Page,
+    paths::{join, parent},
     report::Note,
 };
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-/// Follows `relative` from `folder` as a browser would, without a slash at either end.
-pub fn join(folder: &str, relative: &str) -> String {
-    let start = if relative.starts_with('/') {
-        ""
-    } else {
-        folder
-    };
-    let mut names = Vec::new();
-    for name in start.split('/').chain(relative.split('/')) {
-        match name {
-            "" | "." => {}
-            ".." => drop(names.pop()),
-            name => names.push(name),
-        }
-    }
-    names.join("/")
-}
 
 pub struct Links<'a> {
     folder: &'a Folder,

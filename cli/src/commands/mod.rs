@@ -1,0 +1,8 @@
+//! The client commands.
+
+pub mod articles;
+mod flags;
+pub mod operate;
+mod save;
+mod text;
+pub mod workflow;
