@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use super::{
     Backends,
     json::{self, ApiError},
+    params::Params,
     session::as_caller,
 };
 
@@ -25,20 +26,18 @@ type Answer<T> = Result<Json<T>, ApiError>;
 /// come from the path or a header.
 macro_rules! rpc {
     ($service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
-        async |State(backends): State<Backends>, request: Request| -> Answer<_> {
+        async |State(backends): State<Backends>, _params: Params, request: Request| -> Answer<_> {
             let mut client = as_caller(&backends.$service, &request)?.$service();
-            $(let $field = rpc!(@$field request);)*
+            $(let $field = rpc!(@$field _params request);)*
             #[allow(unused_mut, reason = "only some routes have fields outside the message")]
             let mut message: pb::$message = message(request).await?;
             $(agree(stringify!($field), &mut message.$field, $field)?;)*
             Ok(Json(call(client.$method(message)).await?))
         }
     };
-    (@slug $request:ident) => { segment(&$request, 3) };
-    (@consumer $request:ident) => { segment(&$request, 3) };
-    (@locale $request:ident) => { segment(&$request, 5) };
-    (@state_revision $request:ident) => { segment(&$request, 5).parse().ok() };
-    (@idempotency_key $request:ident) => { key(&$request) };
+    (@state_revision $params:ident $request:ident) => { $params.get("stateRevision").parse().ok() };
+    (@idempotency_key $params:ident $request:ident) => { key(&$request) };
+    (@$field:ident $params:ident $request:ident) => { $params.get(stringify!($field)) };
 }
 
 pub fn routes() -> Router<Backends> {
@@ -164,19 +163,6 @@ pub fn routes() -> Router<Backends> {
         )
 }
 
-/// Counted from 1. The service checks it.
-pub fn segment(request: &Request, place: usize) -> String {
-    let segment = request
-        .uri()
-        .path()
-        .split('/')
-        .nth(place)
-        .unwrap_or_default();
-    percent_encoding::percent_decode_str(segment)
-        .decode_utf8_lossy()
-        .into()
-}
-
 /// `Idempotency-Key`, bare or as a quoted string.
 fn key(request: &Request) -> String {
     let header = request
@@ -215,10 +201,11 @@ fn agree<T: Default + PartialEq>(field: &str, in_body: &mut T, outside: T) -> Re
 
 async fn upload(
     State(backends): State<Backends>,
+    params: Params,
     request: Request,
 ) -> Answer<pb::UploadMediaResponse> {
     let mut client = as_caller(&backends.draft, &request)?.draft();
-    let sha256 = segment(&request, 3);
+    let sha256 = params.get("sha256");
     let content = json::bytes(request.into_body(), "content", limits::MEDIA)
         .await?
         .into();
@@ -229,9 +216,10 @@ async fn upload(
 
 async fn download(
     State(backends): State<Backends>,
+    params: Params,
     request: Request,
 ) -> Result<Response, ApiError> {
-    file(as_caller(&backends.draft, &request)?, segment(&request, 3)).await
+    file(as_caller(&backends.draft, &request)?, params.get("sha256")).await
 }
 
 pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {

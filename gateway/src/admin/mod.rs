@@ -3,6 +3,7 @@
 mod api;
 mod console;
 mod json;
+mod params;
 mod preview;
 mod session;
 

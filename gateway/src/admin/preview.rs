@@ -6,6 +6,7 @@ use axum::{
     response::{Html, IntoResponse, Response},
     routing::get,
 };
+use cookie::{Cookie, SameSite};
 use diptych_article::{Failure, media};
 use diptych_proto as pb;
 use diptych_runtime::{
@@ -18,8 +19,9 @@ use serde_json::json;
 
 use super::{
     Backends,
-    api::{file, message, segment},
+    api::{file, message},
     json::ApiError,
+    params::Params,
     session::{as_caller, cookie},
 };
 use crate::page::PAGE_POLICY;
@@ -53,24 +55,26 @@ async fn render(
     Ok(made.and_then(|made| made).map_err(Failure::internal)?)
 }
 
-fn locale(backends: &Backends, request: &Request) -> Result<usize, Failure> {
+fn locale(backends: &Backends, params: &Params) -> Result<usize, Failure> {
     backends
         .theme
         .site
-        .place(&segment(request, 2))
+        .place(&params.get("locale"))
         .ok_or(Failure::NotFound("locale"))
 }
 
-async fn page(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
-    let locale = locale(&backends, &request)?;
-    let slug = segment(&request, 3);
-    let link = request
-        .uri()
-        .query()
-        .unwrap_or_default()
-        .split('&')
-        .find_map(|pair| pair.strip_prefix("token="))
-        .map(str::to_owned);
+async fn page(
+    State(backends): State<Backends>,
+    params: Params,
+    request: Request,
+) -> Result<Response, ApiError> {
+    let locale = locale(&backends, &params)?;
+    let slug = params.get("slug");
+    let mut parameters =
+        url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    let link = parameters
+        .find(|(name, _)| name == "token")
+        .map(|(_, token)| token.into_owned());
     let caller = link.as_ref().map_or_else(
         || as_caller(&backends.publish, &request),
         |link| backends.publish.with_token(link),
@@ -100,10 +104,11 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
     Ok(match made.await {
         Ok(html) => {
             let set = link.map(|link| {
-                [(
-                    header::SET_COOKIE,
-                    format!("{LINK_COOKIE}={link}; Path=/media; HttpOnly; SameSite=Lax"),
-                )]
+                let cookie = Cookie::build((LINK_COOKIE, link))
+                    .path("/media")
+                    .http_only(true)
+                    .same_site(SameSite::Lax);
+                [(header::SET_COOKIE, cookie.to_string())]
             });
             (
                 set,
@@ -132,10 +137,14 @@ async fn page(State(backends): State<Backends>, request: Request) -> Result<Resp
     })
 }
 
-async fn unsaved(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
+async fn unsaved(
+    State(backends): State<Backends>,
+    params: Params,
+    request: Request,
+) -> Result<Response, ApiError> {
     let caller = as_caller(&backends.publish, &request)?;
-    let locale = locale(&backends, &request)?;
-    let slug = segment(&request, 3);
+    let locale = locale(&backends, &params)?;
+    let slug = params.get("slug");
     let request = pb::PreviewRequest {
         slug,
         ..message(request).await?
@@ -153,7 +162,7 @@ async fn image(State(backends): State<Backends>, request: Request) -> Result<Res
         .to_string();
     let link = cookie(request.headers(), LINK_COOKIE)
         .ok_or(Failure::Unauthenticated)
-        .and_then(|link| backends.draft.with_token(link));
+        .and_then(|link| backends.draft.with_token(&link));
     let own = as_caller(&backends.draft, &request);
     // Either cookie may have expired.
     match async { file(own?, sha256.clone()).await }.await {

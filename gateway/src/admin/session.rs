@@ -10,6 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
+use cookie::{Cookie, CookieBuilder, SameSite};
 use diptych_article::{Failure, limits};
 use diptych_proto as pb;
 use diptych_runtime::{
@@ -32,14 +33,15 @@ pub fn routes() -> Router<Backends> {
     Router::new().route("/console/session", post(sign_in).delete(sign_out))
 }
 
-pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
     let lists = headers
         .get_all(header::COOKIE)
         .into_iter()
         .filter_map(|list| str::from_utf8(list.as_bytes()).ok());
-    lists
-        .flat_map(|list| list.split(';'))
-        .find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+    let mut cookies = lists.flat_map(Cookie::split_parse).flatten();
+    cookies
+        .find(|cookie| cookie.name() == name)
+        .map(|cookie| cookie.value().into())
 }
 
 fn from_console(headers: &HeaderMap) -> Result<(), Failure> {
@@ -54,22 +56,16 @@ fn from_console(headers: &HeaderMap) -> Result<(), Failure> {
 pub fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
     let headers = request.headers();
     let token = match headers.get(header::AUTHORIZATION) {
-        Some(header) => header.to_str().ok().and_then(bearer),
+        Some(header) => header.to_str().ok().and_then(bearer).map(str::to_owned),
         None if request.method().is_safe() => cookie(headers, COOKIE),
         None => from_console(headers).map(|()| cookie(headers, COOKIE))?,
     };
-    peer.with_token(token.ok_or(Failure::Unauthenticated)?)
+    peer.with_token(&token.ok_or(Failure::Unauthenticated)?)
 }
 
-fn set_cookie(value: &str, attributes: &str) -> Response {
-    (
-        [(
-            header::SET_COOKIE,
-            format!("{COOKIE}={value}; Path=/; HttpOnly; SameSite=Strict{attributes}"),
-        )],
-        Json(json!({})),
-    )
-        .into_response()
+fn set_cookie(cookie: CookieBuilder<'_>) -> Response {
+    let cookie = cookie.path("/").http_only(true).same_site(SameSite::Strict);
+    ([(header::SET_COOKIE, cookie.to_string())], Json(json!({}))).into_response()
 }
 
 async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
@@ -94,12 +90,11 @@ async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<R
     )
     .await?;
     Ok(set_cookie(
-        &session.token,
-        if is_https { "; Secure" } else { "" },
+        Cookie::build((COOKIE, session.token)).secure(is_https),
     ))
 }
 
 async fn sign_out(headers: HeaderMap) -> Result<Response, ApiError> {
     from_console(&headers)?;
-    Ok(set_cookie("", "; Max-Age=0"))
+    Ok(set_cookie(Cookie::build(COOKIE).removal()))
 }
