@@ -129,7 +129,7 @@ fn known_fields(found: &Value, recorded: &Value) -> Value {
 /// Sends each recorded request. What `varying` matches may differ in the answers.
 async fn replay_with(node: &Node, release: &Path, file: &str, varying: Option<Regex>) {
     let masked = |answer: &Value| match &varying {
-        Some(varying) => varying.replace_all(&answer.to_string(), "…").into_owned(),
+        Some(varying) => varying.replace_all(&answer.to_string(), "").into_owned(),
         None => answer.to_string(),
     };
     let lines = fs::read_to_string(release.join(file)).unwrap();
@@ -237,8 +237,8 @@ async fn a_released_backup_restores_into_both_stores() {
 }
 
 async fn replay_client_run(site: Site, release: &Path) {
-    // The clock, the random IDs, and the order that those give the sitemap.
-    let varying = r#"20[2-8]\d-\d\d-\d\dT[\d:.]+Z|"publicId":"\w+"|<url>.*</url>"#;
+    // The clock, the random IDs, the order that those give the sitemap, and line ends between tags.
+    let varying = r#"20[2-8]\d-\d\d-\d\dT[\d:.]+Z|"publicId":"\w+"|<url>.*</url>|\\n"#;
     replay_with(&site, release, "client-run.jsonl", Regex::new(varying).ok()).await;
 }
 

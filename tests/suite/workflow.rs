@@ -362,7 +362,7 @@ async fn a_session_cookie_is_not_the_token_and_writes_only_for_the_console() {
     )
     .await;
     let (cookie, attributes) = signed.header("set-cookie").split_once(';').unwrap();
-    assert!(!cookie.contains(TOKEN) && attributes == " Path=/; HttpOnly; SameSite=Strict; Secure");
+    assert!(!cookie.contains(TOKEN) && attributes == " HttpOnly; SameSite=Strict; Secure; Path=/");
     let purge = || {
         site.admin
             .request("POST", "/v1/purge")

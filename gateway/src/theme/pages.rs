@@ -2,6 +2,7 @@
 
 use diptych_article::{Locale, Site};
 use diptych_proto as pb;
+use diptych_renderer::markdown::with_layout;
 use http::StatusCode;
 use minijinja::{Value, context, value::Serde};
 
@@ -77,7 +78,7 @@ impl Theme {
             has_lead => !body::repeats(&body.html, &article.description),
             image => body::first_image(&body.html).unwrap_or_default(),
             minutes => body.reading_minutes,
-            html => Value::from_safe_string(body::with_scrolling(&body::with_heading_links(&body.html))),
+            html => Value::from_safe_string(with_layout(&body.html).into()),
             article => Value::from(Serde(views::Article::from(&article))),
             ..more
         };

@@ -94,7 +94,7 @@ fn wrapped_lines() {
         ("中文\nLatin\n한국\n어", "中文\nLatin\n한국\n어"),
         ("　　甲。\n　　乙。", "<p>　　甲。<br>　　乙。</p>"),
         ("```\n甲\n乙\n```", "甲\n乙\n"),
-        ("\u{feff}## 甲\r乙\r\n丙", "甲</h2><p>乙丙</p>"),
+        ("\u{feff}## 甲\r乙\r\n丙", "</a></div><p>乙丙</p>"),
     ] {
         assert!(
             html(markdown).contains(expected),
@@ -155,7 +155,10 @@ fn headings_ids_and_the_outline() {
         ]
     );
     assert_eq!(
-        (body.html.matches("href=\"#甲乙\"").count(), report.warnings),
+        (
+            body.html.matches("<a href=\"#甲乙\"").count(),
+            report.warnings
+        ),
         (2, vec![])
     );
 }
@@ -204,6 +207,20 @@ fn blocks() {
             html(markdown)
         );
     }
+}
+
+#[test]
+fn a_body_has_its_layout_once_whether_it_was_stored_with_it_or_not() {
+    let stored = "<h2 id=\"a\">A</h2>\n<pre><code>&lt;pre&gt;\n</code></pre>\n";
+    let rendered = render("## A\n\n```\n<pre>\n```").body.html;
+    assert!(rendered.contains("<div class=\"scroll\" tabindex=\"0\"><pre>"));
+    assert!(rendered.contains("<a class=\"anchor\" href=\"#a\" aria-labelledby=\"a\">"));
+    assert_eq!(
+        markdown::with_layout(stored).replace('\n', ""),
+        rendered.replace('\n', "")
+    );
+    assert_eq!(markdown::with_layout(&rendered), rendered);
+    assert_eq!(html("<div class=scroll tabindex=0>a</div>"), "<div>a</div>");
 }
 
 #[test]

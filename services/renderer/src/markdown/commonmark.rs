@@ -75,7 +75,7 @@ fn the_examples_pass() {
             &context,
             &mut Unfiltered,
             &mut Report::new(String::new(), &source),
-            tree::Element::inner_html,
+            |root| root.inner_html(),
         )
         .unwrap()
         .html;

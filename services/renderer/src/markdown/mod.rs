@@ -12,6 +12,8 @@ mod dollars;
 mod emphasis;
 mod footnotes;
 mod headings;
+mod layout;
+mod legacy;
 mod links;
 mod math;
 mod nesting;
@@ -28,6 +30,7 @@ mod commonmark;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
+pub use legacy::with_layout;
 pub use report::{Link, Report};
 
 use self::{nesting::TooDeep, parse::RawHtml};
@@ -56,7 +59,10 @@ pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
         context,
         &mut raw::Filter::new(&source),
         &mut report,
-        pieces::sanitized,
+        |root| {
+            layout::apply(root);
+            pieces::sanitized(root)
+        },
     ) {
         Ok(body) => body,
         Err(TooDeep { at }) => {
@@ -117,7 +123,7 @@ fn build(
     context: &Context<'_>,
     raw: &mut impl RawHtml,
     report: &mut Report,
-    write: fn(&tree::Element) -> String,
+    write: fn(&mut tree::Element) -> String,
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
     callouts::apply(&mut root, context.locale);
@@ -131,7 +137,7 @@ fn build(
     math::apply(&mut root, report);
     code::highlight(&mut root);
     Ok(Body {
-        html: write(&root),
+        html: write(&mut root),
         headings,
         reading_minutes,
     })

@@ -4,7 +4,7 @@
 //! A long paragraph, quote, list or table is given to it as several, which are joined again.
 
 use super::{
-    sanitize,
+    layout, sanitize,
     tree::{Element, Node},
 };
 
@@ -21,7 +21,10 @@ fn seam(block: &str, before: &Node, after: &Node) -> Option<Seam> {
         "ul" => Some(("</ul>", "<ul>")),
         "ol" => Some(("</ol>", "<ol>")),
         "blockquote" => Some(("</blockquote>", "<blockquote>")),
-        "table" if is_row(before) && is_row(after) => Some(("</tbody></table>", "<table><tbody>")),
+        "table" if is_row(before) && is_row(after) => Some((
+            "</tbody></table>\n</div>",
+            "<div class=\"scroll\" tabindex=\"0\"><table><tbody>",
+        )),
         _ => None,
     }
 }
@@ -34,7 +37,12 @@ pub fn sanitized(root: &Element) -> String {
 fn in_pieces_of(bytes: usize, root: &Element) -> Result<String, std::fmt::Error> {
     let mut body = Joined::default();
     for node in &root.children {
-        if let Node::Element(block) = node {
+        if let Node::Element(outer) = node {
+            let scrolled = layout::scrolled_block(outer);
+            if scrolled.is_some() {
+                outer.write_start(&mut body.piece)?;
+            }
+            let block = scrolled.unwrap_or(outer);
             block.write_start(&mut body.piece)?;
             for (place, child) in block.children.iter().enumerate() {
                 if place > 0
@@ -46,6 +54,9 @@ fn in_pieces_of(bytes: usize, root: &Element) -> Result<String, std::fmt::Error>
                 child.write(&mut body.piece)?;
             }
             block.write_end(&mut body.piece);
+            if scrolled.is_some() {
+                outer.write_end(&mut body.piece);
+            }
         } else {
             node.write(&mut body.piece)?;
         }
@@ -108,7 +119,15 @@ mod tests {
                 let mut report = Report::new(String::new(), &source);
                 build(&source, &context, &mut raw::Filter::new(&source), &mut report, write).unwrap().html
             };
-            prop_assert_eq!(html(|root| in_pieces_of(0, root).unwrap()), html(|root| sanitize::clean(&root.inner_html())));
+            let cut = html(|root| {
+                layout::apply(root);
+                in_pieces_of(0, root).unwrap()
+            });
+            let whole = html(|root| {
+                layout::apply(root);
+                sanitize::clean(&root.inner_html())
+            });
+            prop_assert_eq!(cut, whole);
         }
     }
 }

@@ -70,6 +70,10 @@ pub fn clean(html: &str) -> String {
             .add_tags(["input"])
             .add_tag_attributes("input", ["aria-label", "checked", "disabled"]);
         cleaner.add_tag_attribute_values("input", "type", ["checkbox"]);
+        cleaner.add_tag_attributes("a", ["aria-labelledby"]);
+        for name in ["div", "span"] {
+            cleaner.add_tag_attribute_values(name, "tabindex", ["0"]);
+        }
         cleaner
     });
     CLEANER.clean(html).to_string()
