@@ -6,6 +6,7 @@ mod demo;
 mod doctor;
 mod export;
 
+mod migrate;
 mod serve;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -64,6 +65,13 @@ enum Command {
     /// Write a backup into a store that has no articles
     Restore {
         file: PathBuf,
+        #[command(flatten)]
+        settings: ServerSettings,
+    },
+    /// Show and run the store's pending migrations, once no process of an earlier release uses it
+    Migrate {
+        #[command(flatten)]
+        options: migrate::Options,
         #[command(flatten)]
         settings: ServerSettings,
     },
@@ -132,6 +140,9 @@ async fn run(
         Command::Operate(command) => command.run(&client()?).await,
         Command::Backup { file, settings } => backup::write(&file, &common, &settings).await,
         Command::Restore { file, settings } => backup::restore(&file, &common, &settings).await,
+        Command::Migrate { options, settings } => {
+            migrate::run(&options, &common, &settings, json).await
+        }
         Command::Doctor { roles, settings } => {
             Ok(doctor::run(Roles::new(&roles), &common, &settings, details, json).await)
         }

@@ -96,7 +96,12 @@ impl Parts {
             None
         };
         let mut token = common.token.clone();
-        if store.is_some() && settings.mongo_url.is_none() {
+        if let Some(store) = store.as_ref().filter(|_| settings.mongo_url.is_none()) {
+            store
+                .schema
+                .migrate_compatibly()
+                .await
+                .context("cannot migrate the data folder")?;
             token = Some(token.map_or_else(|| token::read_or_make(&common.data_dir), Ok)?);
         }
         let details = if roles.has(Role::Publish) {

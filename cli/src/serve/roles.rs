@@ -17,10 +17,11 @@ use diptych_runtime::{
     grpc::Services,
     settings::{Role, TokenSources},
 };
-use diptych_store::Store;
+use diptych_store::{FORMAT, Store};
 use tokio_util::task::TaskTracker;
 
 use super::{Parts, Stage};
+use crate::migrate;
 
 const EDGE_TTL: Duration = Duration::from_secs(24 * 3600);
 
@@ -37,6 +38,16 @@ pub fn services(
         let sources = TokenSources::new(parts.token.clone(), &parts.common, &parts.settings);
         tokens = sources.read()?;
         stage.keep_running(sources.keep_current(tokens.clone()));
+    }
+    for format in 1..=FORMAT {
+        services.advertise(migrate::capability(format));
+    }
+    // The reader may have no right to write.
+    if let Some(store) = parts
+        .store_for(Role::Draft)
+        .or(parts.store_for(Role::Publish))
+    {
+        stage.keep_running(migrate::in_background(store.schema));
     }
     if let Some(Store {
         articles, blobs, ..
@@ -98,18 +109,20 @@ fn publisher(
         },
         stage.stop.clone(),
     )?;
-    stage.spawn(outbox.clone().run(store.archive()));
+    stage.spawn(outbox.clone().run(store.archive(), store.restore_lock()));
     let renderer = parts
         .peer(Role::Renderer, common.renderer_url.as_ref())?
         .context("there is no renderer")?
         .renderer();
     let archive = store.archive();
+    let restore_lock = store.restore_lock();
     let Store { articles, log, .. } = store;
     Ok(Publisher {
         site: site.clone(),
         articles,
         archive,
         log,
+        restore_lock,
         cache: cache.clone(),
         renderer,
         outbox,

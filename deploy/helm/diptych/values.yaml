@@ -86,6 +86,12 @@ roles:
       limits: { memory: 2Gi }
     env: []
 
+# After an upgrade, a Job raises the store's format once no pod of the earlier release is left.
+migration:
+  enabled: true
+  # How long the new pods must have run alone. Until then `helm rollback` needs no other step.
+  delay: 10m
+
 autoscaling:
   enabled: true
   cpuUtilization: 75

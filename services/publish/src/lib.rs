@@ -18,7 +18,7 @@ use diptych_article::Site;
 use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
-use diptych_store::{Archive, Articles, Log};
+use diptych_store::{Archive, Articles, Log, backup::RestoreLock};
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
 use tonic::service::interceptor::InterceptedService;
@@ -29,6 +29,7 @@ pub struct Publisher {
     pub articles: Arc<dyn Articles>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
+    pub restore_lock: RestoreLock,
     pub cache: Arc<dyn Cache>,
     pub renderer: RendererClient,
     pub outbox: Arc<Outbox>,

@@ -8,7 +8,7 @@ use diptych_article::{
     },
 };
 use diptych_runtime::telemetry;
-use diptych_store::{Packed, StoreError, backup};
+use diptych_store::{Packed, StoreError};
 use tracing::Instrument;
 
 use crate::Publisher;
@@ -79,7 +79,7 @@ impl Publisher {
     }
 
     async fn refuse_during_restore(&self) -> Result<(), Failure> {
-        if backup::is_unfinished(&*self.log).await? {
+        if self.restore_lock.is_held().await? {
             tracing::warn!(
                 "nothing is published until `diptych restore` has finished with this store"
             );

@@ -22,7 +22,7 @@
 {{- $_ := set $plain "VARNISH_URL" (join "," $values.edge.varnishUrls) }}
 {{- end }}
 
-{{- if has $role (list "draft" "publish" "reader") }}
+{{- if has $role (list "draft" "publish" "reader" "migrate") }}
 {{- $_ := required "secrets.mongoUrl needs a name" $values.secrets.mongoUrl.name }}
 {{- $isReadOnly := and (eq $role "reader") (ne $values.secrets.readerMongoUrl.name "") }}
 {{- $_ := set $secret "MONGO_URL" (ternary $values.secrets.readerMongoUrl $values.secrets.mongoUrl $isReadOnly) }}
@@ -59,7 +59,8 @@
     secretKeyRef: { name: {{ $from.name | quote }}, key: {{ $from.key | quote }} }
 {{- end }}
 {{- end }}
-{{- with (get $values.roles $role).env }}
+{{- /* The migration reaches the store as the draft role does. */}}
+{{- with (get $values.roles (ternary "draft" $role (eq $role "migrate"))).env }}
 {{ toYaml . }}
 {{- end }}
 {{- end }}

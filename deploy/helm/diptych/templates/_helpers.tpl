@@ -24,5 +24,5 @@ labels:
 
 {{/* The roles that each role calls. */}}
 {{- define "diptych.calls" -}}
-{{- get (dict "gateway" "draft publish reader" "publish" "renderer") . -}}
+{{- get (dict "gateway" "draft publish reader" "publish" "renderer" "migrate" "draft publish reader") . -}}
 {{- end }}

@@ -1,6 +1,5 @@
 {{- range $role, $own := .Values.roles }}
 {{- $this := list $ $role }}
-{{- $volumes := include "diptych.volumes" $this | fromYaml }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -18,18 +17,8 @@ spec:
       labels: {{- include "diptych.selector" $this | nindent 8 }}
       annotations: {{- merge (dict "checksum/settings" (sha256sum $.Values.settings)) $.Values.podAnnotations | toYaml | nindent 8 }}
     spec:
-      automountServiceAccountToken: false
-      # A Service's variables could otherwise be taken for settings.
-      enableServiceLinks: false
+      {{- include "diptych.pod" $ | nindent 6 }}
       terminationGracePeriodSeconds: 45
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: { type: RuntimeDefault }
-      imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
-      nodeSelector: {{ toJson $.Values.nodeSelector }}
-      tolerations: {{ toJson $.Values.tolerations }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -38,14 +27,8 @@ spec:
             matchLabels: {{- include "diptych.selector" $this | nindent 14 }}
       containers:
         - name: {{ $role }}
-          image: "{{ $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}"
-          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          {{- include "diptych.container" $this | nindent 10 }}
           args: [serve, {{ $role }}]
-          env: {{- include "diptych.environment" $this | trim | nindent 12 }}
-          {{- if and $.Values.blobs.secretName (has $role (list "draft" "publish" "reader")) }}
-          envFrom:
-            - secretRef: { name: {{ $.Values.blobs.secretName | quote }} }
-          {{- end }}
           ports:
             - { name: ops, containerPort: 9090 }
             {{- if eq $role "gateway" }}
@@ -63,16 +46,5 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{ toJson $own.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
-          volumeMounts:
-            {{- range $name, $_ := $volumes }}
-            - { name: {{ $name }}, mountPath: /etc/diptych/{{ $name }}, readOnly: true }
-            {{- end }}
-      volumes:
-        {{- range $name, $source := $volumes }}
-        - {{ merge (dict "name" $name) $source | toJson }}
-        {{- end }}
+      {{- include "diptych.podVolumes" $this | nindent 6 }}
 {{- end }}

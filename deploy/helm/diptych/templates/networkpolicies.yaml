@@ -27,6 +27,10 @@ spec:
       from:
         - podSelector:
             matchLabels: {{- include "diptych.selector" (list $ (ternary "publish" "gateway" (eq $role "renderer"))) | nindent 14 }}
+        {{- if ne $role "renderer" }}
+        - podSelector:
+            matchLabels: {{- include "diptych.selector" (list $ "migrate") | nindent 14 }}
+        {{- end }}
     {{- end }}
 {{- end }}
 {{- end }}

@@ -80,6 +80,8 @@ pub struct Listeners {
 pub struct Services {
     routes: Routes,
     names: Vec<&'static str>,
+    /// Names that only the health service knows.
+    capabilities: Vec<String>,
 }
 
 impl Services {
@@ -92,6 +94,11 @@ impl Services {
     {
         self.routes = std::mem::take(&mut self.routes).add_service(service);
         self.names.push(S::NAME);
+    }
+
+    /// Has the health service answer "serving" for this name, by which others learn what this release can do.
+    pub fn advertise(&mut self, capability: String) {
+        self.capabilities.push(capability);
     }
 
     /// Reports "not serving" from `leaving`. Serves until `stop`, and then until the calls in progress have been answered.
@@ -107,7 +114,12 @@ impl Services {
         stop: CancellationToken,
     ) -> anyhow::Result<()> {
         let (reporter, health) = tonic_health::server::health_reporter();
-        for name in &self.names {
+        for name in self
+            .names
+            .iter()
+            .copied()
+            .chain(self.capabilities.iter().map(String::as_str))
+        {
             reporter
                 .set_service_status(name, ServingStatus::Serving)
                 .await;

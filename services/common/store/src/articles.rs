@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use diptych_article::{
     Article, Digest, Failure, Head, Media, Precondition, Slug, State, Topic, Violation,
-    schedule::Schedule, transition::Commit,
+    schedule::Schedule, text, transition::Commit,
 };
 use jiff::Timestamp;
 
@@ -97,4 +97,28 @@ pub struct ArticleSummary {
     pub titles: BTreeMap<String, String>,
     pub stale: BTreeSet<String>,
     pub schedule: Option<Schedule>,
+}
+
+impl ArticleFilter {
+    /// Whether the article belongs in the list, on any of its pages.
+    pub(crate) fn matches(&self, article: &ArticleSummary) -> bool {
+        let is_of_the_kind = match self.only {
+            Some(ListFilter::Changed) => article.head.has_unpublished_changes(),
+            Some(ListFilter::Drifted) => !article.stale.is_empty(),
+            Some(ListFilter::Scheduled) => article.schedule.is_some(),
+            None => true,
+        };
+        let has_terms = || {
+            let titles = article.titles.values().map(String::as_str);
+            let terms = text::title_terms([article.slug.as_str()].into_iter().chain(titles));
+            self.terms.iter().all(|term| terms.contains(term))
+        };
+        is_of_the_kind
+            && self.state.is_none_or(|state| state == article.head.state)
+            && self
+                .topic
+                .as_ref()
+                .is_none_or(|topic| topic.as_str() == article.topic.slug)
+            && (self.terms.is_empty() || has_terms())
+    }
 }

@@ -7,6 +7,7 @@ pub mod backup;
 mod blobs;
 mod error;
 mod log;
+mod migration;
 mod mongo;
 mod objects;
 mod operation;
@@ -23,15 +24,13 @@ pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use error::{Result, StoreError};
 pub use log::{Entry, Log, Progress};
+pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
 pub use published::{
     Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
 };
 pub use transfer::Transfer;
 pub use written::Written;
-
-/// The version of everything stored. A store of a later version is refused, never guessed at.
-pub const FORMAT: u32 = 1;
 
 /// One database. Each service is handed only the parts that it may use.
 #[derive(Clone)]
@@ -41,6 +40,7 @@ pub struct Store {
     pub blobs: Arc<dyn Blobs>,
     pub log: Arc<dyn Log>,
     pub pins: Arc<dyn Pins>,
+    pub schema: Arc<dyn Schema>,
     pub transfer: Arc<dyn Transfer>,
 }
 
@@ -73,6 +73,14 @@ impl Store {
         })
     }
 
+    pub fn restore_lock(&self) -> backup::RestoreLock {
+        backup::RestoreLock {
+            schema: self.schema.clone(),
+            log: self.log.clone(),
+            transfer: self.transfer.clone(),
+        }
+    }
+
     pub fn media_bytes(&self) -> MediaBytes {
         MediaBytes(self.blobs.clone())
     }
@@ -84,7 +92,9 @@ impl Store {
         }
     }
 
-    fn of(backend: impl Articles + Published + Blobs + Log + Pins + Transfer + 'static) -> Self {
+    fn of(
+        backend: impl Articles + Published + Blobs + Log + Pins + Schema + Transfer + 'static,
+    ) -> Self {
         let backend = Arc::new(backend);
         Self {
             articles: backend.clone(),
@@ -92,19 +102,10 @@ impl Store {
             blobs: backend.clone(),
             log: backend.clone(),
             pins: backend.clone(),
+            schema: backend.clone(),
             transfer: backend,
         }
     }
-}
-
-fn check_format(found: u32) -> Result<()> {
-    if found > FORMAT {
-        let why = format!(
-            "the data has format {found}, and this release reads up to {FORMAT}; upgrade it"
-        );
-        return Err(StoreError::Unavailable(why));
-    }
-    Ok(())
 }
 
 /// Times are stored as microseconds since 1970.

@@ -23,6 +23,11 @@ pub trait Transfer: Send + Sync {
         live_snapshot: Option<LiveSnapshot>,
     ) -> Result<()>;
 
+    /// The ID of the backup that holds the lock.
+    async fn restore_lock(&self) -> Result<Option<String>>;
+
+    async fn set_restore_lock(&self, backup_id: Option<String>) -> Result<()>;
+
     async fn release_media(&self, digest: &Digest) -> Result<()>;
 
     /// At their own positions, which must follow the log's last.

@@ -9,7 +9,7 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use diptych_cache::Cache;
-use diptych_store::{Archive, Entry, Log, StoreError, backup};
+use diptych_store::{Archive, Entry, Log, StoreError, backup::RestoreLock};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 pub use operate::ConsumerStatus;
@@ -82,7 +82,7 @@ impl Outbox {
     }
 
     /// Runs until it is stopped. What is then in progress is done again by another process, or the next.
-    pub async fn run(self: Arc<Self>, archive: Archive) {
+    pub async fn run(self: Arc<Self>, archive: Archive, restore_lock: RestoreLock) {
         let workers = join_all(
             self.consumers
                 .iter()
@@ -91,7 +91,8 @@ impl Outbox {
         tokio::join!(
             workers,
             self.stop.run_until_cancelled(self.relay()),
-            self.stop.run_until_cancelled(self.tidy(archive))
+            self.stop
+                .run_until_cancelled(self.tidy(archive, restore_lock))
         );
     }
 
@@ -110,14 +111,13 @@ impl Outbox {
         }
     }
 
-    async fn tidy(&self, archive: Archive) {
+    async fn tidy(&self, archive: Archive, restore_lock: RestoreLock) {
         const RECEIPTS_KEPT: Duration = Duration::from_secs(24 * 3600);
         let grace = self.settings.archive_grace;
         let mut outage = OutageLog::default();
         loop {
             tokio::time::sleep(grace.min(Duration::from_secs(60))).await;
-            if outage.check("the collector", backup::is_unfinished(&*self.log).await) != Some(false)
-            {
+            if outage.check("the collector", restore_lock.is_held().await) != Some(false) {
                 continue;
             }
             while outage

@@ -69,6 +69,22 @@ impl Peer {
         })
     }
 
+    /// One peer for each address that the URL's name has now.
+    pub async fn replicas(
+        url: &Url,
+        tls: &ClientTlsConfig,
+    ) -> anyhow::Result<Vec<(SocketAddr, Self)>> {
+        let port = url.port_or_known_default().unwrap_or_default();
+        let addresses = tokio::net::lookup_host((host(url), port)).await?;
+        let peer = |address| {
+            Ok((
+                address,
+                Self::at(url, tls, move || async move { vec![address] })?,
+            ))
+        };
+        addresses.map(peer).collect()
+    }
+
     /// At whichever addresses `look_up` gives.
     pub fn at<F>(
         url: &Url,

@@ -189,7 +189,7 @@ fn origin(text: &str) -> Result<Url, &'static str> {
         .ok_or("must be http(s)://host[:port], with no path")
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
     let in_hours = |span: jiff::Span| {
         span.to_duration(jiff::SpanRelativeTo::days_are_24_hours())

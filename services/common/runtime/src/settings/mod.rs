@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::{Arg, Command, Parser};
 pub use file::Details;
-pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings};
+pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings, duration};
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
 pub use theme::ThemeSettings;

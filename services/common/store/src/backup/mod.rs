@@ -1,6 +1,7 @@
 //! A backup: JSON records, one to a line, in one zstd frame with a checksum. It is the same for every store.
 //! Whatever a record points to comes before it.
 
+mod lock;
 mod restore;
 mod write;
 
@@ -12,33 +13,23 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use diptych_article::{Article, Digest, Media, Snapshot};
+pub use lock::RestoreLock;
 pub use restore::restore;
 use serde::{Deserialize, Serialize};
 pub use write::{audit, write};
 
-use crate::{Entry, Log, Progress, Store};
+use crate::{Entry, Progress, Store};
 
-/// The consumer's record in which a restore notes that it is unfinished.
-const MARKER: &str = "restore";
 const PAGE: usize = 200;
 
-/// Whether a restore is at work or was interrupted. Until it ends the log is its alone, and the archive has
-/// snapshots that no release points to yet.
-pub async fn is_unfinished(log: &dyn Log) -> crate::Result<bool> {
-    Ok(log
-        .progress(MARKER)
-        .await?
-        .is_some_and(|marker| !marker.bundle.is_empty()))
-}
-
-/// Their names, without the marker's.
+/// The consumers' names.
 async fn consumers(store: &Store) -> crate::Result<Vec<String>> {
     Ok(store
         .transfer
         .consumer_names()
         .await?
         .into_iter()
-        .filter(|name| name != MARKER)
+        .filter(|name| name != lock::FORMAT_1_CONSUMER)
         .collect())
 }
 
@@ -122,6 +113,7 @@ fn records(path: &Path) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Re
 pub struct Backup<'a> {
     path: &'a Path,
     id: String,
+    format: u32,
     pub counts: Counts,
 }
 
@@ -135,7 +127,7 @@ impl<'a> Backup<'a> {
         else {
             bail!(DAMAGED)
         };
-        crate::check_format(format)?;
+        crate::migration::check_format(format)?;
         for record in records {
             let record = record.context(DAMAGED)?;
             ensure!(stated.is_none(), DAMAGED);
@@ -145,6 +137,11 @@ impl<'a> Backup<'a> {
             }
         }
         ensure!(stated == Some(counts), DAMAGED);
-        Ok(Self { path, id, counts })
+        Ok(Self {
+            path,
+            id,
+            format,
+            counts,
+        })
     }
 }

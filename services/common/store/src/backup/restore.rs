@@ -5,7 +5,7 @@ use anyhow::{bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Article, transition::LiveSnapshot};
 
-use super::{Backup, MARKER, PAGE, Record, consumers, records};
+use super::{Backup, PAGE, Record, consumers, records};
 use crate::{BlobKey, Packed, Progress, Store, StoreError, operation::with_long_deadline};
 
 /// Answers what the backup lacked. Afterwards every cache and CDN that is a consumer has yet to drop its pages.
@@ -14,14 +14,19 @@ pub async fn restore(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<S
 }
 
 async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<String>> {
-    let is_resumed = store
-        .log
-        .progress(MARKER)
-        .await?
-        .is_some_and(|marker| marker.bundle == backup.id);
+    store.schema.create().await?;
+    let lock = store.restore_lock();
+    let is_resumed = lock.holder().await?.as_ref() == Some(&backup.id);
     ensure!(
         is_resumed || store.transfer.slugs("", 1).await?.is_empty(),
         "the store has articles already; restore into a new database or data folder"
+    );
+    store.schema.migrate_compatibly().await?;
+    let format = store.schema.status().await?.format;
+    ensure!(
+        backup.format <= format,
+        "the backup has format {}, and the store {format}; run `diptych migrate` first",
+        backup.format
     );
     // A consumer that only this store knows is not to be sent the whole history as news.
     let caught_up = Progress {
@@ -32,15 +37,7 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
     for name in &consumers(store).await? {
         set_progress(store, name, caught_up.clone()).await?;
     }
-    set_progress(
-        store,
-        MARKER,
-        Progress {
-            bundle: backup.id.clone(),
-            ..Progress::default()
-        },
-    )
-    .await?;
+    lock.set_holder(Some(backup.id.clone())).await?;
 
     let logged = store.log.head().await?;
     let mut entries = Vec::new();
@@ -101,7 +98,7 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
         )
         .await?;
     }
-    set_progress(store, MARKER, Progress::default()).await?;
+    lock.set_holder(None).await?;
     Ok(damage)
 }
 

@@ -13,8 +13,8 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Digest, Slug, transition::Event};
 use jiff::Timestamp;
 
-use super::{Counts, PAGE, Record, consumers, is_unfinished};
-use crate::{BlobKey, Entry, FORMAT, Store, StoreError, operation::with_long_deadline};
+use super::{Counts, PAGE, Record, consumers};
+use crate::{BlobKey, Entry, Store, StoreError, operation::with_long_deadline};
 
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
     let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
@@ -44,11 +44,12 @@ async fn walk(
         released: HashSet::new(),
     };
     walk.put(Record::Start {
-        format: FORMAT,
+        // The store's own, so that the release before can restore a backup of what it could open.
+        format: store.schema.status().await?.format.max(1),
         id: format!("{:032x}", rand::random::<u128>()),
     })?;
     ensure!(
-        !is_unfinished(&*store.log).await?,
+        !store.restore_lock().is_held().await?,
         "a restore into this store was interrupted; run it again"
     );
     for name in consumers(store).await? {

@@ -1,20 +1,24 @@
 //! Drafts and commits in MongoDB.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
     Annotations, Article, Digest, Draft, Editing, Head, Live, Media, Precondition, PublicId, Slug,
-    Topic, date,
-    schedule::{Schedule, Schedules},
+    date,
+    schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
 use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, decode, encode, fetch, fields, inserted};
-use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, StoreError, Written};
+use super::{
+    Mongo, decode, encode, fetch, fields, inserted,
+    list::{Named, list},
+    summaries::{DraftSummary, LiveSummary},
+};
+use crate::{ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,24 +39,6 @@ struct Stored {
     outbox: Vec<Event>,
 }
 
-#[derive(Deserialize)]
-struct Summary {
-    #[serde(rename = "_id")]
-    slug: Slug,
-    #[serde(flatten)]
-    head: Head,
-    topic: Topic,
-    titles: BTreeMap<String, String>,
-    stale: BTreeSet<String>,
-    schedule: Option<Schedule>,
-}
-
-#[derive(Deserialize)]
-struct Named {
-    #[serde(rename = "_id")]
-    slug: Slug,
-}
-
 /// As pairs, because a user's key may hold anything, and a field name may not.
 fn pairs(annotations: &Annotations) -> Result<Bson> {
     encode(&annotations.iter().collect::<Vec<_>>())
@@ -65,7 +51,12 @@ fn draft_fields(article: &Article) -> Result<Document> {
         "draft": encode(&article.draft)?,
         "annotations": pairs(&article.annotations)?,
         "editing": encode(&article.editing)?,
-        "list": { "exists": article.exists(), "drifted": !article.editing.stale.is_empty(), "terms": encode(&article.title_terms())? },
+        "list": {
+            "exists": article.exists(),
+            "drifted": !article.editing.stale.is_empty(),
+            "terms": encode(&article.title_terms())?,
+            "summary": DraftSummary::of(&article.draft, &article.editing).to_json()?,
+        },
     })
 }
 
@@ -116,29 +107,27 @@ impl Mongo {
     }
 }
 
-fn head_fields() -> Document {
-    doc! { "state": 1, "draftRevision": 1, "publishedRevision": 1, "stateRevision": 1 }
-}
-
 /// `live` holds what the reader's indexes need, and what the next transition does.
 pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result<Document> {
     let aliases = live_snapshot
         .snapshot
         .aliases()
         .map(|(key, locale)| doc! { "key": key, "locale": locale });
+    let mut live = doc! {
+        "snapshot": live_snapshot.live.snapshot.as_str(),
+        "media": encode(&live_snapshot.live.media)?,
+        "topic": &live_snapshot.snapshot.topic.slug,
+        "at": date::sortable(event.at),
+        "locales": &event.locales,
+        "localeList": event.locales.join(" "),
+        "aliases": aliases.collect::<Vec<_>>(),
+    };
+    live.extend(LiveSummary::of(&live_snapshot.snapshot).fields()?);
     Ok(doc! {
         "published": encode(&live_snapshot.snapshot)?,
         "position": &live_snapshot.sort_key,
         "firstPublishedAt": encode(&live_snapshot.first_published_at)?,
-        "live": {
-            "snapshot": live_snapshot.live.snapshot.as_str(),
-            "media": encode(&live_snapshot.live.media)?,
-            "topic": &live_snapshot.snapshot.topic.slug,
-            "at": date::sortable(event.at),
-            "locales": &event.locales,
-            "localeList": event.locales.join(" "),
-            "aliases": aliases.collect::<Vec<_>>(),
-        },
+        "live": live,
     })
 }
 
@@ -259,58 +248,11 @@ impl Articles for Mongo {
     }
 
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
-        let mut query = doc! { "_id": { "$gt": filter.after.as_ref().map_or("", Slug::as_str) }, "list.exists": true };
-        query.extend(match filter.only {
-            Some(ListFilter::Changed) => doc! { "changed": true },
-            Some(ListFilter::Drifted) => doc! { "list.drifted": true },
-            Some(ListFilter::Scheduled) => scheduled(),
-            None => doc! {},
-        });
-        if !filter.terms.is_empty() {
-            query.insert("list.terms", doc! { "$all": &filter.terms });
-        }
-        if let Some(state) = filter.state {
-            query.insert("state", state.as_str());
-        }
-        if let Some(topic) = &filter.topic {
-            query.insert("draft.topic.slug", topic.as_str());
-        }
-        let mut wanted = head_fields();
-        wanted.extend(doc! {
-            "topic": "$draft.topic",
-            "stale": "$editing.stale",
-            "schedule": "$schedules.pending",
-            "titles": { "$arrayToObject": { "$map": {
-                "input": { "$objectToArray": "$draft.editions" },
-                "in": { "k": "$$this.k", "v": "$$this.v.title" },
-            } } },
-        });
-        let found = self.read("list articles", |db| async move {
-            fetch(
-                db.articles()
-                    .find(query)
-                    .sort(doc! { "_id": 1 })
-                    .projection(wanted),
-                filter.limit,
-            )
-            .await
-        });
-        let summary = |Summary {
-                           slug,
-                           head,
-                           topic,
-                           titles,
-                           stale,
-                           schedule,
-                       }| ArticleSummary {
-            slug,
-            head,
-            topic,
-            titles,
-            stale,
-            schedule,
-        };
-        Ok(found.await?.into_iter().map(summary).collect())
+        let schema = self.schema.clone();
+        self.read("list articles", |db| async move {
+            list(&db, &*schema.recent(&db).await?, &filter).await
+        })
+        .await
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {

@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, encode, fetch, fields, inserted, updated};
-use crate::{Entry, Log, Progress, Result, Written, signed, time};
+use super::{Db, Mongo, decode, fetch, fields, inserted, updated};
+use crate::{Entry, Log, Progress, Result, StoreError, Written, signed, time};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,9 +27,22 @@ struct Stored {
     event: Event,
 }
 
+/// The relay never decodes an event, so it moves one of a later release whole.
 #[derive(Deserialize)]
 struct Outbox {
-    outbox: Vec<Event>,
+    #[serde(rename = "_id")]
+    slug: String,
+    outbox: Vec<Document>,
+}
+
+#[derive(Deserialize)]
+struct Positioned {
+    #[serde(rename = "_id")]
+    position: u64,
+}
+
+fn event_id(event: &Document) -> Result<&str> {
+    event.get_str("id").map_err(StoreError::corrupt)
 }
 
 /// Matches the articles that have events to relay.
@@ -38,7 +51,7 @@ pub(super) fn unrelayed() -> Document {
 }
 
 async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
-    let found: Option<Stored> = db
+    let found: Option<Positioned> = db
         .events()
         .find_one(filter)
         .sort(order)
@@ -48,37 +61,33 @@ async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
     Ok(found.map_or(0, |entry| entry.position))
 }
 
-pub(super) fn entry_document(
-    position: u64,
-    logged_at: Timestamp,
-    event: &Event,
-) -> Result<Document> {
-    Ok(
-        doc! { "_id": signed(position), "loggedAt": logged_at.as_microsecond(), "event": encode(event)? },
-    )
+pub(super) fn entry_document(position: u64, logged_at: Timestamp, event: Document) -> Document {
+    doc! { "_id": signed(position), "loggedAt": logged_at.as_microsecond(), "event": event }
 }
 
 /// A conflict if another relay got in between. Those that went in before that stay, in order.
-async fn append(db: &Db, events: &[Event]) -> Result<Written> {
-    let ids: Vec<_> = events.iter().map(|event| &event.id).collect();
-    let logged: Vec<Stored> = fetch(
-        db.events().find(doc! { "event.id": { "$in": ids } }),
-        events.len(),
-    )
-    .await?;
-    let logged: HashSet<_> = logged.into_iter().map(|entry| entry.event.id).collect();
+async fn append(db: &Db, events: &[Document], ids: &[&str]) -> Result<Written> {
+    let log = db.events();
+    let logged: Vec<Document> =
+        fetch(log.find(doc! { "event.id": { "$in": ids } }), ids.len()).await?;
+    let logged: HashSet<_> = logged
+        .iter()
+        .filter_map(|entry| event_id(entry.get_document("event").ok()?).ok())
+        .collect();
     let head = last(db, doc! {}, doc! { "_id": -1 }).await?;
     let now = Timestamp::now();
-    let new = events
+    let unlogged = events
         .iter()
-        .filter(|event| !logged.contains(&event.id))
-        .zip(head + 1..);
-    let new = new.map(|(event, position)| entry_document(position, now, event));
-    let new = new.collect::<Result<Vec<_>>>()?;
+        .zip(ids)
+        .filter(|(_, id)| !logged.contains(*id));
+    let new: Vec<_> = unlogged
+        .zip(head + 1..)
+        .map(|((event, _), position)| entry_document(position, now, event.clone()))
+        .collect();
     if new.is_empty() {
         Ok(Written::Applied)
     } else {
-        inserted(db.events().insert_many(new).ordered(true).await)
+        inserted(log.insert_many(new).ordered(true).await)
     }
 }
 
@@ -97,16 +106,14 @@ impl Log for Mongo {
                 ARTICLES,
             )
             .await?;
+            let slugs: Vec<_> = waiting.iter().map(|article| article.slug.clone()).collect();
             let events: Vec<_> = waiting
                 .into_iter()
                 .flat_map(|article| article.outbox)
                 .collect();
+            let ids = events.iter().map(event_id).collect::<Result<Vec<_>>>()?;
             // Only what is in the log leaves an outbox.
-            if !events.is_empty() && append(&db, &events).await?.is_applied() {
-                let (slugs, ids): (Vec<_>, Vec<_>) = events
-                    .iter()
-                    .map(|event| (event.slug.as_str(), &event.id))
-                    .unzip();
+            if !events.is_empty() && append(&db, &events, &ids).await?.is_applied() {
                 articles
                     .update_many(
                         doc! { "_id": { "$in": slugs } },

@@ -6,10 +6,13 @@
 
 mod articles;
 mod blobs;
+mod indexes;
+mod list;
 mod log;
 mod pins;
 mod published;
 mod schema;
+mod summaries;
 mod transfer;
 
 use std::{
@@ -29,8 +32,8 @@ use mongodb::{
     options::{ClientOptions, DatabaseOptions, ReadConcern, ReadPreference, WriteConcern},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use tokio::sync::OnceCell;
 
+use self::schema::KnownSchema;
 use crate::{Result, StoreError, Written, operation::Operations};
 
 pub struct Mongo {
@@ -40,8 +43,7 @@ pub struct Mongo {
     /// What the server was when it last answered. It may have been made a replica set since start-up.
     is_standalone: Arc<AtomicBool>,
     operations: Operations,
-    format_checked: Arc<OnceCell<()>>,
-    prepared: Arc<OnceCell<()>>,
+    schema: Arc<KnownSchema>,
 }
 
 #[derive(Clone)]
@@ -58,7 +60,15 @@ macro_rules! collections {
 }
 
 collections!(
-    articles, blobs, consumers, events, media, meta, pins, receipts
+    articles,
+    blobs,
+    consumers,
+    events,
+    media,
+    meta,
+    pins,
+    receipts,
+    schedule_receipts
 );
 
 impl Mongo {
@@ -101,8 +111,7 @@ impl Mongo {
             alone: Db(client.database_with_options(&name, alone)),
             is_standalone,
             operations: Operations::new("mongodb"),
-            format_checked: Arc::default(),
-            prepared: Arc::default(),
+            schema: Arc::default(),
         })
     }
 
@@ -113,12 +122,10 @@ impl Mongo {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         let db = self.db.clone();
-        let checked = self.format_checked.clone();
+        let schema = self.schema.clone();
         let work = work(self.db.clone());
         let work = async move {
-            checked
-                .get_or_try_init(|| schema::check_format(&db))
-                .await?;
+            schema.recent(&db).await?;
             work.await
         };
         self.operations
@@ -132,28 +139,22 @@ impl Mongo {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        self.prepare().await?;
-        let db = if self.is_standalone.load(Ordering::Relaxed) {
+        if self.schema.remembered().is_none() {
+            let schema = self.schema.clone();
+            self.read("check format", |db| async move { schema.create(&db).await })
+                .await?;
+        }
+        self.operations
+            .run(name, work(self.db_for_writes().clone()))
+            .await
+    }
+
+    fn db_for_writes(&self) -> &Db {
+        if self.is_standalone.load(Ordering::Relaxed) {
             &self.alone
         } else {
             &self.db
-        };
-        self.operations.run(name, work(db.clone())).await
-    }
-
-    /// Creates the indexes, once per process.
-    async fn prepare(&self) -> Result<()> {
-        if self.prepared.initialized() {
-            return Ok(());
         }
-        let prepared = self.prepared.clone();
-        self.read("prepare", |db| async move {
-            prepared
-                .get_or_try_init(|| schema::prepare(&db))
-                .await
-                .copied()
-        })
-        .await
     }
 }
 

@@ -1,82 +1,191 @@
-//! The format marker and the indexes.
+//! The format marker, and the migrations of a MongoDB database.
 
-use mongodb::{
-    IndexModel,
-    bson::{Document, doc},
-    options::IndexOptions,
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
 };
+
+use async_trait::async_trait;
+use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
-use super::{Db, decode};
-use crate::{FORMAT, Result};
+use super::{Db, Mongo, decode, indexes, summaries};
+use crate::{
+    FORMAT, Migration, Result, Schema, SchemaStatus,
+    migration::{check_format, new_store_id},
+};
 
-pub(super) async fn check_format(db: &Db) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Marker {
-        version: u32,
+/// How long a process goes on without looking whether the format has been raised past its own.
+const RECHECK_AFTER: Duration = Duration::from_secs(2);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Marker {
+    version: u32,
+    applied: BTreeSet<String>,
+    store_id: String,
+}
+
+fn marker() -> Document {
+    doc! { "_id": "format" }
+}
+
+/// What this process last read of the marker.
+#[derive(Default)]
+pub struct KnownSchema {
+    last_read: Mutex<Option<(Instant, Arc<SchemaStatus>)>>,
+    creating: tokio::sync::Mutex<()>,
+}
+
+impl KnownSchema {
+    pub async fn read(&self, db: &Db) -> Result<Arc<SchemaStatus>> {
+        let started = Instant::now();
+        let found = db.meta().find_one(marker()).await?;
+        let Marker {
+            version,
+            applied,
+            store_id,
+        } = found.map(decode).transpose()?.unwrap_or_default();
+        check_format(version)?;
+        let status = Arc::new(SchemaStatus {
+            format: version,
+            applied,
+            store_id,
+        });
+        *self
+            .last_read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Some((started, status.clone()));
+        Ok(status)
     }
-    match db.meta().find_one(doc! { "_id": "format" }).await? {
-        Some(marker) => crate::check_format(decode::<Marker>(marker)?.version),
-        None => Ok(()),
+
+    /// `None` if the marker has to be read again. An empty database may be set up at any moment.
+    pub fn remembered(&self) -> Option<Arc<SchemaStatus>> {
+        let (read_at, status) = self
+            .last_read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()?;
+        (status.format > 0 && read_at.elapsed() < RECHECK_AFTER).then_some(status)
+    }
+
+    pub async fn recent(&self, db: &Db) -> Result<Arc<SchemaStatus>> {
+        match self.remembered() {
+            Some(status) => Ok(status),
+            None => self.read(db).await,
+        }
+    }
+
+    /// Sets up an empty database. The marker comes last, so that nothing is written before its indexes exist.
+    pub async fn create(&self, db: &Db) -> Result<()> {
+        if self.recent(db).await?.format > 0 {
+            return Ok(());
+        }
+        let _one_at_a_time = self.creating.lock().await;
+        if self.recent(db).await?.format > 0 {
+            return Ok(());
+        }
+        indexes::create_base(db).await?;
+        indexes::create_for_schedule_receipts(db).await?;
+        indexes::create_for_summaries(db).await?;
+        let compatible = Migration::ALL
+            .into_iter()
+            .filter(|step| step.raises_format_to().is_none());
+        let applied: Vec<_> = compatible.map(Migration::name).collect();
+        let new = doc! { "version": FORMAT, "applied": applied, "storeId": new_store_id() };
+        db.meta()
+            .update_one(marker(), doc! { "$setOnInsert": new })
+            .upsert(true)
+            .await?;
+        self.read(db).await.map(drop)
     }
 }
 
-/// Safe to run in any number of processes at once.
-pub(super) async fn prepare(db: &Db) -> Result<()> {
-    let live = |keys| partial(keys, doc! { "state": "published" });
-    let articles = [
-        index(doc! { "publicId": 1 }),
-        index(doc! { "state": 1, "_id": 1 }),
-        index(doc! { "draft.topic.slug": 1, "_id": 1 }),
-        index(doc! { "list.terms": 1, "_id": 1 }),
-        partial(doc! { "changed": 1, "_id": 1 }, doc! { "changed": true }),
-        partial(
-            doc! { "list.drifted": 1, "_id": 1 },
-            doc! { "list.drifted": true },
-        ),
-        partial(doc! { "_id": 1, "due": 1 }, super::articles::scheduled()),
-        partial(doc! { "due": 1 }, super::articles::scheduled()),
-        partial(
-            doc! { "outbox.at": 1 },
-            doc! { "outbox.at": { "$exists": true } },
-        ),
-        live(doc! { "live.locales": 1, "position": -1 }),
-        live(doc! { "live.locales": 1, "live.topic": 1, "position": -1 }),
-        live(doc! { "live.locales": 1, "live.topic": 1, "live.at": -1 }),
-        live(doc! { "live.aliases.key": 1, "_id": 1 }),
-        live(doc! { "live.media": 1 }),
-        // Covers the sitemap, which then reads no document.
-        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1, "live.at": 1 }),
-    ];
-    db.articles().create_indexes(articles).await?;
-    let events = [
-        IndexModel::builder()
-            .keys(doc! { "event.id": 1 })
-            .options(IndexOptions::builder().unique(true).build())
-            .build(),
-        index(doc! { "loggedAt": 1, "_id": 1 }),
-        index(doc! { "event.slug": 1, "event.stateRevision": -1 }),
-        index(doc! { "event.slug": 1, "event.key": 1 }),
-        index(doc! { "event.snapshot": 1 }),
-    ];
-    db.events().create_indexes(events).await?;
-    db.pins().create_index(index(doc! { "at": 1 })).await?;
-    db.receipts().create_index(index(doc! { "at": 1 })).await?;
-    let marker = doc! { "$max": { "version": FORMAT } };
-    db.meta()
-        .update_one(doc! { "_id": "format" }, marker)
-        .upsert(true)
-        .await?;
+async fn apply(db: &Db, migration: Migration) -> Result<()> {
+    match migration {
+        Migration::Identity => {
+            let mut without_id = marker();
+            without_id.insert("storeId", doc! { "$exists": false });
+            db.meta()
+                .update_one(without_id, doc! { "$set": { "storeId": new_store_id() } })
+                .await?;
+        }
+        Migration::ScheduleReceipts => indexes::create_for_schedule_receipts(db).await?,
+        Migration::ListSummaries => {
+            summaries::add_missing(db).await?;
+            indexes::create_for_summaries(db).await?;
+        }
+        Migration::Format2 => {
+            // What the release before has written since has no summary.
+            summaries::add_missing(db).await?;
+            indexes::drop_superseded(db).await?;
+        }
+    }
+    let record = match migration.raises_format_to() {
+        Some(format) => doc! { "$max": { "version": format } },
+        None => doc! { "$addToSet": { "applied": migration.name() } },
+    };
+    db.meta().update_one(marker(), record).await?;
     Ok(())
 }
 
-fn index(keys: Document) -> IndexModel {
-    IndexModel::builder().keys(keys).build()
-}
+#[async_trait]
+impl Schema for Mongo {
+    async fn status(&self) -> Result<SchemaStatus> {
+        let schema = self.schema.clone();
+        let status = self.read("schema status", |db| async move { schema.read(&db).await });
+        Ok(Arc::unwrap_or_clone(status.await?))
+    }
 
-fn partial(keys: Document, filter: Document) -> IndexModel {
-    let options = IndexOptions::builder()
-        .partial_filter_expression(filter)
-        .build();
-    IndexModel::builder().keys(keys).options(options).build()
+    async fn format(&self) -> Result<u32> {
+        match self.schema.remembered() {
+            Some(status) => Ok(status.format),
+            None => Ok(self.status().await?.format),
+        }
+    }
+
+    async fn create(&self) -> Result<()> {
+        self.schema.create(&self.db).await
+    }
+
+    async fn apply(&self, migration: Migration) -> Result<()> {
+        apply(self.db_for_writes(), migration).await?;
+        self.schema.read(&self.db).await.map(drop)
+    }
+
+    async fn has_rerenders(&self) -> Result<bool> {
+        // The outboxes first: the other order would miss an event that is being moved.
+        let mut waiting = super::log::unrelayed();
+        waiting.insert("outbox.command.verb", "rerender");
+        let logged = doc! { "event.command.verb": "rerender" };
+        Ok(self.db.articles().find_one(waiting).await?.is_some()
+            || self.db.events().find_one(logged).await?.is_some())
+    }
+
+    async fn lower_format(&self, format: u32) -> Result<()> {
+        let update = doc! { "$min": { "version": format } };
+        self.write("lower format", |db| async move {
+            Ok(db.meta().update_one(marker(), update).await.map(drop)?)
+        })
+        .await
+    }
+
+    async fn free_bytes(&self) -> Result<Option<u64>> {
+        // Some hosted servers refuse the command, or leave the disk out of their answer.
+        let stats = self.read("disk space", |db| async move {
+            Ok(db.0.run_command(doc! { "dbStats": 1 }).await.ok())
+        });
+        let stats = stats.await?.unwrap_or_default();
+        let bytes = |name: &str| match stats.get(name)? {
+            Bson::Double(bytes) => Some(*bytes as u64),
+            Bson::Int64(bytes) => Some(bytes.unsigned_abs()),
+            Bson::Int32(bytes) => Some(bytes.unsigned_abs().into()),
+            _ => None,
+        };
+        let total = bytes("fsTotalSize").filter(|total| *total > 0);
+        Ok(total
+            .zip(bytes("fsUsedSize"))
+            .map(|(total, used)| total.saturating_sub(used)))
+    }
 }

@@ -5,7 +5,7 @@ use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use mongodb::bson::doc;
 use serde::Deserialize;
 
-use super::{Mongo, articles::live_fields, encode, fetch, log::entry_document};
+use super::{Mongo, articles::live_fields, encode, fetch, fields, log::entry_document};
 use crate::{Entry, Result, Transfer};
 
 #[derive(Deserialize)]
@@ -82,6 +82,26 @@ impl Transfer for Mongo {
         .await
     }
 
+    async fn restore_lock(&self) -> Result<Option<String>> {
+        self.read("restore lock", |db| async move {
+            let lock = db.meta().find_one(doc! { "_id": "restore" }).await?;
+            Ok(lock.and_then(|lock| lock.get_str("backup").ok().map(Into::into)))
+        })
+        .await
+    }
+
+    async fn set_restore_lock(&self, backup_id: Option<String>) -> Result<()> {
+        let update = doc! { "$set": { "backup": backup_id } };
+        self.write("set restore lock", |db| async move {
+            db.meta()
+                .update_one(doc! { "_id": "restore" }, update)
+                .upsert(true)
+                .await?;
+            Ok(())
+        })
+        .await
+    }
+
     async fn release_media(&self, digest: &Digest) -> Result<()> {
         let filter = doc! { "_id": digest.as_str() };
         let mark = doc! { "$set": { "released": true } };
@@ -94,7 +114,13 @@ impl Transfer for Mongo {
     async fn put_entries(&self, entries: Vec<Entry>) -> Result<()> {
         let documents = entries
             .iter()
-            .map(|entry| entry_document(entry.position, entry.logged_at, &entry.event))
+            .map(|entry| {
+                Ok(entry_document(
+                    entry.position,
+                    entry.logged_at,
+                    fields(&entry.event)?,
+                ))
+            })
             .collect::<Result<Vec<_>>>()?;
         self.write("put entries", |db| async move {
             Ok(db.events().insert_many(documents).await.map(drop)?)

@@ -5,11 +5,12 @@ mod blobs;
 mod log;
 mod pins;
 mod published;
+mod schema;
 mod transfer;
 
 use std::{
     fs::{self, File},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -20,11 +21,12 @@ use rusqlite::{
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::Mutex;
 
-use crate::{FORMAT, Result, StoreError, Written, check_format, operation::Operations};
+use crate::{Result, StoreError, Written, migration::check_format, operation::Operations};
 
 const FILE: &str = "diptych.sqlite";
 
 pub struct Sqlite {
+    folder: PathBuf,
     writer: Arc<Mutex<Connection>>,
     /// A connection of its own, so that no read waits for a write to reach the disk.
     reader: Arc<Mutex<Connection>>,
@@ -53,16 +55,16 @@ impl Sqlite {
     fn connect(folder: &Path, lock: Option<File>) -> Result<Self> {
         let file = folder.join(FILE);
         let mut writer = Connection::open(&file)?;
-        let format: u32 = writer.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let format = schema::format(&writer)?;
         check_format(format)?;
         writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
         if format == 0 {
             let transaction = writer.transaction()?;
-            transaction.execute_batch(include_str!("schema.sql"))?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+            schema::create(&transaction)?;
             transaction.commit()?;
         }
         Ok(Self {
+            folder: folder.into(),
             writer: Arc::new(Mutex::new(writer)),
             reader: Arc::new(Mutex::new(Connection::open(&file)?)),
             operations: Operations::new("sqlite"),

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use rusqlite::params;
 
-use super::{Sqlite, articles::set_published, json, log::append, rows, word};
+use super::{Sqlite, articles::set_published, json, log::append, row, rows, word};
 use crate::{Entry, Result, Transfer, signed};
 
 #[async_trait]
@@ -47,6 +47,20 @@ impl Transfer for Sqlite {
         let article = article.clone();
         self.write("put published", move |db| {
             set_published(db, &article, sort_key.as_deref(), live_snapshot.as_ref())
+        })
+        .await
+    }
+
+    async fn restore_lock(&self) -> Result<Option<String>> {
+        let sql = "SELECT value FROM meta WHERE key = 'restore' AND value IS NOT NULL";
+        self.read("restore lock", |db| row(db, sql, [], |row| row.get(0)))
+            .await
+    }
+
+    async fn set_restore_lock(&self, backup_id: Option<String>) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO meta VALUES ('restore', ?)";
+        self.write("set restore lock", move |db| {
+            db.execute(sql, [backup_id]).map(drop)
         })
         .await
     }

@@ -1,0 +1,128 @@
+//! The indexes. Building one that exists does nothing.
+
+use mongodb::{
+    IndexModel,
+    bson::{Document, doc},
+    options::IndexOptions,
+};
+
+use super::Db;
+use crate::Result;
+
+/// Those of format 1 that are still in use.
+pub async fn create_base(db: &Db) -> Result<()> {
+    let articles = [
+        index(doc! { "publicId": 1 }),
+        index(doc! { "state": 1, "_id": 1 }),
+        index(doc! { "draft.topic.slug": 1, "_id": 1 }),
+        index(doc! { "list.terms": 1, "_id": 1 }),
+        partial(doc! { "changed": 1, "_id": 1 }, doc! { "changed": true }),
+        partial(
+            doc! { "list.drifted": 1, "_id": 1 },
+            doc! { "list.drifted": true },
+        ),
+        partial(doc! { "_id": 1, "due": 1 }, super::articles::scheduled()),
+        partial(doc! { "due": 1 }, super::articles::scheduled()),
+        partial(
+            doc! { "outbox.at": 1 },
+            doc! { "outbox.at": { "$exists": true } },
+        ),
+        live(doc! { "live.aliases.key": 1, "_id": 1 }),
+        live(doc! { "live.media": 1 }),
+        // Covers the sitemap, which then reads no document.
+        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1, "live.at": 1 }),
+    ];
+    db.articles().create_indexes(articles).await?;
+    let events = [
+        IndexModel::builder()
+            .keys(doc! { "event.id": 1 })
+            .options(IndexOptions::builder().unique(true).build())
+            .build(),
+        index(doc! { "loggedAt": 1, "_id": 1 }),
+        index(doc! { "event.slug": 1, "event.stateRevision": -1 }),
+        index(doc! { "event.slug": 1, "event.key": 1 }),
+        index(doc! { "event.snapshot": 1 }),
+    ];
+    db.events().create_indexes(events).await?;
+    db.pins().create_index(index(doc! { "at": 1 })).await?;
+    db.receipts().create_index(index(doc! { "at": 1 })).await?;
+    Ok(())
+}
+
+pub async fn create_for_schedule_receipts(db: &Db) -> Result<()> {
+    db.schedule_receipts()
+        .create_index(index(doc! { "at": 1 }))
+        .await?;
+    Ok(())
+}
+
+// Each of the next four holds every field that its query asks for, so the query reads no document.
+
+pub fn draft_summaries() -> Document {
+    doc! {
+        "_id": 1,
+        "list.exists": 1,
+        "state": 1,
+        "draftRevision": 1,
+        "publishedRevision": 1,
+        "stateRevision": 1,
+        "draft.topic.slug": 1,
+        "schedules.pending": 1,
+        "list.summary": 1,
+    }
+}
+
+pub fn newest() -> Document {
+    doc! { "live.locales": 1, "position": -1, "state": 1, "_id": 1, "live.topic": 1, "live.at": 1, "live.summary": 1 }
+}
+
+pub fn newest_in_topic() -> Document {
+    doc! { "live.locales": 1, "live.topic": 1, "position": -1, "state": 1, "_id": 1, "live.at": 1, "live.summary": 1 }
+}
+
+pub fn topic_names() -> Document {
+    doc! { "live.locales": 1, "live.topic": 1, "live.at": -1, "state": 1, "_id": 1, "live.names": 1 }
+}
+
+pub async fn create_for_summaries(db: &Db) -> Result<()> {
+    let indexes = [
+        index(draft_summaries()),
+        live(newest()),
+        live(newest_in_topic()),
+        live(topic_names()),
+    ];
+    db.articles().create_indexes(indexes).await?;
+    Ok(())
+}
+
+/// The lists of format 1 used these. A process of that format builds them again when it starts.
+pub async fn drop_superseded(db: &Db) -> Result<()> {
+    const SUPERSEDED: [&str; 3] = [
+        "live.locales_1_position_-1",
+        "live.locales_1_live.topic_1_position_-1",
+        "live.locales_1_live.topic_1_live.at_-1",
+    ];
+    let articles = db.articles();
+    for name in articles.list_index_names().await? {
+        if SUPERSEDED.contains(&name.as_str()) {
+            articles.drop_index(name).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Of published articles only.
+fn live(keys: Document) -> IndexModel {
+    partial(keys, doc! { "state": "published" })
+}
+
+fn index(keys: Document) -> IndexModel {
+    IndexModel::builder().keys(keys).build()
+}
+
+fn partial(keys: Document, filter: Document) -> IndexModel {
+    let options = IndexOptions::builder()
+        .partial_filter_expression(filter)
+        .build();
+    IndexModel::builder().keys(keys).options(options).build()
+}

@@ -1,0 +1,167 @@
+//! The editors' list. It reads indexes only: one for the slugs that may match, and another for their summaries.
+
+use diptych_article::{Head, Slug, Topic, schedule::Schedule};
+use mongodb::{
+    bson::{Document, doc},
+    options::Hint,
+};
+use serde::Deserialize;
+
+use super::{
+    Db,
+    articles::scheduled,
+    decode, encode, fetch, indexes,
+    summaries::{self, DraftSummary, Texts},
+};
+use crate::{ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus};
+
+/// The slugs that are looked at in one go, once the first page's worth has not been enough.
+const BATCH: usize = 500;
+
+#[derive(Deserialize)]
+pub struct Named {
+    #[serde(rename = "_id")]
+    pub slug: Slug,
+}
+
+/// The fields of [`indexes::draft_summaries`].
+#[derive(Deserialize)]
+struct Row {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    #[serde(flatten)]
+    head: Head,
+    list: ListField,
+    draft: DraftField,
+    schedules: SchedulesField,
+}
+
+#[derive(Deserialize)]
+struct ListField {
+    exists: bool,
+    summary: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct DraftField {
+    topic: TopicField,
+}
+
+#[derive(Deserialize)]
+struct TopicField {
+    slug: String,
+}
+
+#[derive(Deserialize)]
+struct SchedulesField {
+    pending: Option<Schedule>,
+}
+
+pub async fn list(
+    db: &Db,
+    schema: &SchemaStatus,
+    filter: &ArticleFilter,
+) -> Result<Vec<ArticleSummary>> {
+    let articles = db.articles();
+    let mut found = Vec::new();
+    let mut after = filter
+        .after
+        .as_ref()
+        .map(Slug::to_string)
+        .unwrap_or_default();
+    let mut batch = filter.limit;
+    while schema.format > 0 && found.len() < filter.limit {
+        let (mut query, index) = narrowest(filter);
+        query.insert("_id", doc! { "$gt": &after });
+        let find = articles
+            .find(query)
+            .hint(Hint::Keys(index))
+            .sort(doc! { "_id": 1 })
+            .projection(doc! { "_id": 1 });
+        let candidates: Vec<Named> = fetch(find, batch).await?;
+        let slugs: Vec<_> = candidates.into_iter().map(|named| named.slug).collect();
+        let Some(last) = slugs.last() else { break };
+        after = last.to_string();
+        found.extend(
+            summaries_of(db, schema, &slugs)
+                .await?
+                .into_iter()
+                .filter(|summary| filter.matches(summary)),
+        );
+        if slugs.len() < batch {
+            break;
+        }
+        batch = BATCH;
+    }
+    found.truncate(filter.limit);
+    Ok(found)
+}
+
+/// The one condition of the filter that is likely to leave the fewest articles, and its index.
+fn narrowest(filter: &ArticleFilter) -> (Document, Document) {
+    let by = |field: &str, value: mongodb::bson::Bson| {
+        (doc! { field: value }, doc! { field: 1, "_id": 1 })
+    };
+    match (
+        filter.only,
+        filter.terms.first(),
+        &filter.topic,
+        filter.state,
+    ) {
+        (Some(ListFilter::Scheduled), ..) => (scheduled(), doc! { "_id": 1, "due": 1 }),
+        (_, Some(term), ..) => by("list.terms", term.into()),
+        (Some(ListFilter::Drifted), ..) => by("list.drifted", true.into()),
+        (Some(ListFilter::Changed), ..) => by("changed", true.into()),
+        (_, _, Some(topic), _) => by("draft.topic.slug", topic.as_str().into()),
+        (.., Some(state)) => by("state", state.as_str().into()),
+        _ => (doc! {}, doc! { "_id": 1 }),
+    }
+}
+
+/// In the order of their slugs, without deleted articles.
+async fn summaries_of(
+    db: &Db,
+    schema: &SchemaStatus,
+    slugs: &[Slug],
+) -> Result<Vec<ArticleSummary>> {
+    let articles = db.articles();
+    let index = if schema.has(Migration::ListSummaries) {
+        indexes::draft_summaries()
+    } else {
+        doc! { "_id": 1 }
+    };
+    let find = articles
+        .find(doc! { "_id": { "$in": encode(&slugs)? } })
+        .hint(Hint::Keys(index))
+        .sort(doc! { "_id": 1 })
+        .projection(indexes::draft_summaries());
+    let rows: Vec<Row> = fetch(find, slugs.len()).await?;
+    let mut found = Vec::new();
+    for row in rows.into_iter().filter(|row| row.list.exists) {
+        let summary = match summaries::parse(row.list.summary)? {
+            Some(summary) => summary,
+            None => {
+                let find = articles
+                    .find_one(doc! { "_id": row.slug.as_str() })
+                    .projection(doc! { "published": 0 });
+                let Some(document) = find.await? else {
+                    continue;
+                };
+                let texts: Texts = decode(document)?;
+                DraftSummary::of(&texts.draft, &texts.editing)
+            }
+        };
+        found.push(ArticleSummary {
+            slug: row.slug,
+            head: row.head,
+            topic: Topic {
+                slug: row.draft.topic.slug,
+                names: summary.topic_names,
+            },
+            titles: summary.titles,
+            stale: summary.stale,
+            schedule: row.schedules.pending,
+        });
+    }
+    Ok(found)
+}
