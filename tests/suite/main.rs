@@ -2,6 +2,7 @@
 
 mod archive;
 mod backup;
+mod caches;
 mod cli;
 mod console;
 mod discovery;

@@ -26,12 +26,10 @@ impl Filler {
         key: &Key,
         tag: &CacheTag,
     ) -> Result<(Content, Option<Version>), PageError> {
-        // A read loses only to a newer release, so more than this means a storm of them.
-        const READS: usize = 4;
-        let mut behind_at = None;
-        let mut reads = 0;
-        loop {
-            // The version is read before the snapshot, never after.
+        // A read loses only to a release that is committed meanwhile, so the next one nearly always stands.
+        const MAX_READS: usize = 4;
+        for _ in 0..MAX_READS {
+            // The version is read first. The store's answer is then at least as new as every bump that it counts.
             let mark = self.cache.mark(tag).await.ok();
             if let Some(mark) = mark
                 && let Some(content) = self.shared(key, mark).await
@@ -40,31 +38,14 @@ impl Filler {
                 return Ok((content, Some(mark.version)));
             }
             count(Tier::Reader);
-            let BuiltPage {
-                content,
-                state_revision,
-            } = self.pages.make(key).await?;
-            let mark = match (key, mark) {
-                (Key::Article { slug, .. }, Some(mark)) => {
-                    reads += 1;
-                    match self
-                        .cache
-                        .fence(slug, state_revision, mark.version.epoch)
-                        .await
-                    {
-                        Ok(Fence::Passed(mark)) => Some(mark),
-                        // The store still says so after a later revision was known: it has been restored.
-                        Ok(Fence::Behind) if behind_at == Some(state_revision) => {
-                            tracing::warn!(%slug, "the store is behind the cache, so every page is dropped");
-                            self.cache.renew().await.ok().and(None)
-                        }
-                        Ok(Fence::Behind) if reads < READS => {
-                            behind_at = Some(state_revision);
-                            continue;
-                        }
-                        Ok(Fence::Behind | Fence::OtherEpoch) | Err(_) => None,
-                    }
-                }
+            let BuiltPage { content, article } = self.pages.make(key).await?;
+            let mark = match (article, mark) {
+                (Some(read), Some(mark)) => match self.cache.fence(&read, mark.version.epoch).await
+                {
+                    Ok(Fence::Passed(mark)) => Some(mark),
+                    Ok(Fence::Behind) => continue,
+                    Ok(Fence::OtherEpoch) | Err(_) => None,
+                },
                 _ => mark,
             };
             return Ok(match mark {
@@ -72,6 +53,8 @@ impl Filler {
                 None => (content, None),
             });
         }
+        tracing::error!(%tag, "the store is behind the cache; if it has been restored, run `diptych purge --all`");
+        Err(PageError::Unavailable)
     }
 
     fn shared_key(&self, key: &Key, mark: TagVersion) -> Option<String> {

@@ -7,6 +7,7 @@ mod sitemap;
 use std::sync::Arc;
 
 use diptych_article::{Site, Slug, State, limits};
+use diptych_cache::ArticleRead;
 use diptych_proto::{self as pb, resolve_request::By};
 use diptych_runtime::client::{ReaderClient, call};
 use diptych_wire::Problem;
@@ -43,8 +44,8 @@ impl From<Problem> for PageError {
 
 pub struct BuiltPage {
     pub content: Content,
-    /// Of an article. 0 for any other page.
-    pub state_revision: u32,
+    /// For an article's page, what it was made from.
+    pub article: Option<ArticleRead>,
 }
 
 pub struct Pages {
@@ -131,7 +132,7 @@ impl Pages {
         };
         Ok(BuiltPage {
             content,
-            state_revision: 0,
+            article: None,
         })
     }
 
@@ -146,7 +147,11 @@ impl Pages {
             locale: self.site.locales[locale].code.clone(),
         };
         let found = call(self.reader.clone().get_published(request)).await?;
-        let state_revision = found.state_revision;
+        let read = ArticleRead {
+            slug: slug.clone(),
+            state_revision: found.state_revision,
+            store_id: found.store_id.clone(),
+        };
         let is_live = found.state == State::Published.as_str();
         let content = self.work(locale, move |theme| match form {
             _ if !is_live => error(theme, locale, form, StatusCode::GONE),
@@ -159,7 +164,7 @@ impl Pages {
         });
         Ok(BuiltPage {
             content: content.await?,
-            state_revision,
+            article: Some(read),
         })
     }
 

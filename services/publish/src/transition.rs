@@ -49,6 +49,10 @@ impl Publisher {
                     .await;
             }
             let (next, unarchived) = self.next(&article, command).await?;
+            // Also if it is live already, which mends an archive that has lost it.
+            if let Some(packed) = unarchived {
+                self.archive.keep(packed).await?;
+            }
             // A rollback and a schedule always commit, since that is what takes a schedule away.
             if matches!(command, Command::Publish { .. })
                 && let Some(event) = next.as_ref().and_then(|next| already_live(&article, next))
@@ -57,9 +61,7 @@ impl Publisher {
                     .answer_without_commit(event, command, unrecorded, false)
                     .await;
             }
-            if let Some(packed) = unarchived {
-                self.archive.keep(packed).await?;
-            }
+
             let id = format!("{:032x}", rand::random::<u128>());
             let stamp = Stamp {
                 id,

@@ -115,7 +115,11 @@ impl ReaderService for Reader {
                 .editions(vec![slug], self.locale(&request.locale)?)
                 .await?
                 .pop();
-            Ok(self.edition(found.ok_or(Failure::NotFound("article"))?))
+            let edition = self.edition(found.ok_or(Failure::NotFound("article"))?);
+            Ok(pb::GetPublishedResponse {
+                store_id: self.published.store_id().await?,
+                ..edition
+            })
         })
         .await
     }

@@ -272,7 +272,9 @@ impl LiveSnapshot {
 /// The event to answer with, if this very snapshot of this draft revision is live already.
 pub fn already_live<'a>(article: &'a Article, next: &Candidate) -> Option<&'a Event> {
     let same = |last: &&Event| {
-        last.published_revision == next.revision && last.snapshot.as_ref() == Some(&next.digest)
+        article.live.is_some()
+            && last.published_revision == next.revision
+            && last.snapshot.as_ref() == Some(&next.digest)
     };
     article.last.as_ref().filter(same)
 }

@@ -58,6 +58,15 @@ pub enum Fence {
     OtherEpoch,
 }
 
+/// What a gateway has read of an article.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArticleRead {
+    pub slug: Slug,
+    pub state_revision: u32,
+    /// Empty if the store has none.
+    pub store_id: String,
+}
+
 #[async_trait]
 pub trait Cache: Send + Sync {
     /// Outdates the event's tags. Repeating it is harmless.
@@ -79,7 +88,9 @@ pub trait Cache: Send + Sync {
     /// Reports the state revision that a gateway is about to serve, having read it during `epoch`.
     /// If it is news, the article's pages are outdated at once: the other language must not be
     /// served from the cache while the publisher's bump is still on its way.
-    async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence>;
+    ///
+    /// A read from another store than the last starts a new epoch, since a restored one has lower revisions.
+    async fn fence(&self, read: &ArticleRead, epoch: u64) -> Result<Fence>;
 
     /// Says that a gateway is making pages with these templates. It holds for [`ANNOUNCEMENT`].
     async fn announce(&self, bundle: &str) -> Result<()>;

@@ -8,15 +8,19 @@ use std::{
 use async_trait::async_trait;
 use diptych_article::{CacheTag, Slug, transition::Event};
 
-use crate::{Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
+use crate::{ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
 
 #[derive(Default)]
-pub struct LocalCache(Mutex<State>, OnceLock<String>);
+pub struct LocalCache {
+    state: Mutex<State>,
+    bundle: OnceLock<String>,
+}
 
 /// The maps have at most one entry per published article or topic.
 #[derive(Default)]
 struct State {
     version: Version,
+    store_id: Option<String>,
     changed_at: HashMap<CacheTag, u64>,
     revisions: HashMap<Slug, u32>,
     bumped: HashMap<Slug, String>,
@@ -24,6 +28,17 @@ struct State {
 }
 
 impl State {
+    fn renew(&mut self) {
+        let version = Version {
+            epoch: self.version.epoch + 1,
+            counter: 0,
+        };
+        *self = Self {
+            version,
+            ..Self::default()
+        };
+    }
+
     fn outdate(&mut self, tags: Vec<CacheTag>) {
         self.version.counter += 1;
         let counter = self.version.counter;
@@ -45,7 +60,7 @@ impl State {
 
 impl LocalCache {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -67,14 +82,7 @@ impl Cache for LocalCache {
     }
 
     async fn renew(&self) -> Result<()> {
-        let mut state = self.state();
-        *state = State {
-            version: Version {
-                epoch: state.version.epoch + 1,
-                counter: 0,
-            },
-            ..State::default()
-        };
+        self.state().renew();
         Ok(())
     }
 
@@ -104,16 +112,32 @@ impl Cache for LocalCache {
     }
 
     async fn announce(&self, bundle: &str) -> Result<()> {
-        self.1.get_or_init(|| bundle.into());
+        self.bundle.get_or_init(|| bundle.into());
         Ok(())
     }
 
     async fn bundles(&self) -> Result<Vec<String>> {
-        Ok(self.1.get().cloned().into_iter().collect())
+        Ok(self.bundle.get().cloned().into_iter().collect())
     }
 
-    async fn fence(&self, slug: &Slug, state_revision: u32, epoch: u64) -> Result<Fence> {
+    async fn fence(&self, read: &ArticleRead, epoch: u64) -> Result<Fence> {
+        let ArticleRead {
+            slug,
+            state_revision,
+            store_id,
+        } = read;
+        let state_revision = *state_revision;
         let mut state = self.state();
+        if !store_id.is_empty() {
+            if state
+                .store_id
+                .as_ref()
+                .is_some_and(|known| known != store_id)
+            {
+                state.renew();
+            }
+            state.store_id = Some(store_id.clone());
+        }
         let tag = CacheTag::article(slug);
         match state.revisions.get(slug) {
             Some(known) if *known > state_revision => return Ok(Fence::Behind),

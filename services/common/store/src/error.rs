@@ -4,7 +4,7 @@ use diptych_article::Failure;
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// Nothing was written.
     #[error("{0}")]

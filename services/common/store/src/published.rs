@@ -7,9 +7,13 @@ use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
 
 use crate::{Entry, Log, Result};
 
+/// Every answer but that of `changes` is at least as new as any commit that was acknowledged before the call.
 /// No query's cost grows with the number of articles.
 #[async_trait]
 pub trait Published: Send + Sync {
+    /// Tells this store from one that a backup of it was restored into. Empty if it has no ID yet.
+    async fn store_id(&self) -> Result<String>;
+
     /// In any order. It leaves out an article that was never published, or is live without this locale.
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>>;
 
@@ -131,4 +135,9 @@ pub(crate) async fn changes(
         .into_iter()
         .map(changed)
         .collect())
+}
+
+/// The article has no pages, and is left out of every answer.
+pub(crate) fn report_lost_snapshot(slug: &Slug) {
+    tracing::error!(%slug, "the article is published, but its snapshot was missing from a restored backup; publish it again");
 }

@@ -6,11 +6,13 @@ mod link;
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
-use diptych_article::{CacheTag, Slug, transition::Event};
+use diptych_article::{CacheTag, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
 use self::{address::Address, link::Link};
-use crate::{ANNOUNCEMENT, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
+use crate::{
+    ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version,
+};
 
 const VERSION_KEY: &str = "diptych:version";
 
@@ -110,12 +112,13 @@ impl Cache for RedisCache {
         })
     }
 
-    async fn fence(&self, slug: &Slug, state_revision: u32, read_in: u64) -> Result<Fence> {
+    async fn fence(&self, read: &ArticleRead, read_in: u64) -> Result<Fence> {
         let mut fence = script("fence");
         fence
-            .arg(slug.as_str())
-            .arg(CacheTag::article(slug).as_str())
-            .arg(state_revision);
+            .arg(read.slug.as_str())
+            .arg(CacheTag::article(&read.slug).as_str())
+            .arg(read.state_revision)
+            .arg(&read.store_id);
         let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
         Ok(match changed_at {
             None => Fence::Behind,

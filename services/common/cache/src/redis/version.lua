@@ -3,6 +3,7 @@
 --
 --   epoch, counter   the version
 --   server           the Redis server that the epoch began on
+--   store            the ID of the store that the revisions are of
 --   t:<tag>          the counter of the tag's last bump
 --   r:<slug>         the article's highest known state revision
 --   b:<slug>         the article's event that was bumped last
@@ -86,7 +87,14 @@ elseif verb == 'announce' or verb == 'bundles' then
 elseif verb == 'mark' then
   return { epoch, counter, number('t:' .. ARGV[3]) or 0 }
 elseif verb == 'fence' then
-  local slug, tag, revision = ARGV[3], ARGV[4], tonumber(ARGV[5])
+  local slug, tag, revision, store = ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6]
+  local known_store = redis.call('HGET', key, 'store')
+  if store ~= '' and store ~= known_store then
+    if known_store then
+      renew(0)
+    end
+    redis.call('HSET', key, 'store', store)
+  end
   local known = number('r:' .. slug)
   if known and known > revision then
     return { epoch, counter, false }

@@ -6,6 +6,7 @@
 
 mod articles;
 mod blobs;
+mod fresh;
 mod indexes;
 mod list;
 mod log;
@@ -15,33 +16,29 @@ mod schema;
 mod summaries;
 mod transfer;
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::TryStreamExt;
 use mongodb::{
     Client, Collection, Database, ServerType,
     bson::{self, Bson, Document},
     error::{Error, ErrorKind, WriteFailure},
-    event::{EventHandler, sdam::SdamEvent},
     options::{ClientOptions, DatabaseOptions, ReadConcern, ReadPreference, WriteConcern},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use self::schema::KnownSchema;
-use crate::{Result, StoreError, Written, operation::Operations};
+use self::{
+    fresh::{Barrier, FreshRead, ServerKind},
+    schema::KnownSchema,
+};
+use crate::{Result, SchemaStatus, StoreError, Written, operation::Operations};
 
 pub struct Mongo {
     db: Db,
     /// The same database, with the write concern for a standalone server.
     alone: Db,
-    /// What the server was when it last answered. It may have been made a replica set since start-up.
-    is_standalone: Arc<AtomicBool>,
+    kind: ServerKind,
+    barrier: Arc<Barrier>,
     operations: Operations,
     schema: Arc<KnownSchema>,
 }
@@ -96,8 +93,9 @@ impl Mongo {
             concern
         };
         options.write_concern = Some(journaled(WriteConcern::majority()));
-        let is_standalone = Arc::<AtomicBool>::default();
-        options.sdam_event_handler = Some(watch_kind(is_standalone.clone()));
+        let kind = ServerKind::default();
+        options.sdam_event_handler = Some(kind.clone().watcher());
+        let barrier = Arc::new(Barrier::new(&options, kind.clone()));
         let name = options
             .default_database
             .clone()
@@ -109,7 +107,8 @@ impl Mongo {
         Ok(Self {
             db: Db(client.database(&name)),
             alone: Db(client.database_with_options(&name, alone)),
-            is_standalone,
+            kind,
+            barrier,
             operations: Operations::new("mongodb"),
             schema: Arc::default(),
         })
@@ -134,6 +133,25 @@ impl Mongo {
             .map_err(StoreError::into_unavailable)
     }
 
+    /// A read whose answer may be served to the public, and cached.
+    async fn read_fresh<T, F>(
+        &self,
+        name: &'static str,
+        work: impl FnOnce(FreshRead, Arc<SchemaStatus>) -> F + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let barrier = self.barrier.clone();
+        let schema = self.schema.clone();
+        self.read(name, |db| async move {
+            let schema = schema.recent(&db).await?;
+            work(barrier.begin(db).await?, schema).await
+        })
+        .await
+    }
+
     async fn write<T, F>(&self, name: &'static str, work: impl FnOnce(Db) -> F) -> Result<T>
     where
         T: Send + 'static,
@@ -150,23 +168,12 @@ impl Mongo {
     }
 
     fn db_for_writes(&self) -> &Db {
-        if self.is_standalone.load(Ordering::Relaxed) {
+        if self.kind.is(ServerType::Standalone) {
             &self.alone
         } else {
             &self.db
         }
     }
-}
-
-fn watch_kind(is_standalone: Arc<AtomicBool>) -> EventHandler<SdamEvent> {
-    EventHandler::callback(move |event| {
-        if let SdamEvent::ServerDescriptionChanged(change) = event
-            && let kind = change.new_description.server_type()
-            && kind != ServerType::Unknown
-        {
-            is_standalone.store(kind == ServerType::Standalone, Ordering::Relaxed);
-        }
-    })
 }
 
 impl From<Error> for StoreError {

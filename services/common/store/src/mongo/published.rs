@@ -3,14 +3,19 @@
 use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
-use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
-use mongodb::{bson::doc, options::Hint};
+use diptych_article::{Body, Digest, Media, PublicId, Slug, Snapshot, Source, State, Topic};
+use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, decode, encode, fetch};
+use super::{
+    Mongo, encode,
+    fresh::{FreshRead, Query},
+    indexes,
+    summaries::{self, LiveSummary},
+};
 use crate::{
-    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
-    Result,
+    Changed, Dates, ListQuery, LiveEdition, Located, Migration, PublicEdition, Published,
+    PublishedSummary, Result, SchemaStatus, published::report_lost_snapshot,
 };
 
 #[derive(Deserialize)]
@@ -18,7 +23,10 @@ use crate::{
 struct StoredEdition {
     #[serde(rename = "_id")]
     slug: Slug,
+    state: State,
     state_revision: u32,
+    /// Missing unless a snapshot is live.
+    locales: Option<Vec<String>>,
     edition: Option<Edition>,
 }
 
@@ -29,45 +37,68 @@ struct Edition {
     description: String,
     body: Body,
     sources: Vec<Source>,
-    locales: Vec<String>,
     #[serde(rename = "position")]
     sort_key: String,
     at: String,
 }
 
-#[derive(Deserialize)]
-struct Summary {
-    #[serde(rename = "_id")]
-    slug: Slug,
-    topic: Topic,
-    title: String,
-    description: String,
-    minutes: u32,
-    #[serde(rename = "position")]
-    sort_key: String,
-    at: String,
+impl StoredEdition {
+    fn into_public(self) -> Option<PublicEdition> {
+        let live = match (self.state, self.locales, self.edition) {
+            (State::Unpublished, ..) => None,
+            (_, None, _) => {
+                report_lost_snapshot(&self.slug);
+                return None;
+            }
+            (_, _, None) => return None,
+            (_, Some(locales), Some(edition)) => Some(LiveEdition {
+                topic: edition.topic,
+                title: edition.title,
+                description: edition.description,
+                body: edition.body,
+                sources: edition.sources,
+                dates: Dates::new(&edition.sort_key, edition.at),
+                locales,
+            }),
+        };
+        Some(PublicEdition {
+            slug: self.slug,
+            state_revision: self.state_revision,
+            live,
+        })
+    }
 }
 
-#[derive(Deserialize)]
-struct Named {
-    topic: Topic,
-}
-
+/// The fields of a published article that indexes hold. Each query asks for some of them.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct Row {
     #[serde(rename = "_id")]
     slug: Slug,
-    public_id: PublicId,
-    live: Index,
+    #[serde(rename = "position")]
+    sort_key: Option<String>,
+    #[serde(default)]
+    live: LiveFields,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Index {
+struct LiveFields {
     locale_list: String,
+    topic: String,
     at: String,
     aliases: Vec<Alias>,
+    summary: Option<String>,
+    names: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct IdentifiedRow {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    public_id: PublicId,
+    live: LiveFields,
 }
 
 #[derive(Deserialize)]
@@ -81,64 +112,127 @@ fn field(locale: &str, name: &str) -> String {
     format!("$published.editions.{locale}.{name}")
 }
 
+/// The index, once it has been built.
+fn summary_index(schema: &SchemaStatus, keys: Document) -> Option<Document> {
+    schema.has(Migration::ListSummaries).then_some(keys)
+}
+
+/// For an article whose summary is missing. `None` if it has just been withdrawn.
+async fn summarise(read: &mut FreshRead, slug: &Slug) -> Result<Option<LiveSummary>> {
+    #[derive(Deserialize)]
+    struct Found {
+        published: Option<Snapshot>,
+    }
+    let query = Query {
+        filter: doc! { "_id": slug.as_str() },
+        fields: doc! { "published": 1 },
+        ..Query::default()
+    };
+    let found: Option<Found> = read.articles(query).await?.pop();
+    Ok(found
+        .and_then(|found| found.published)
+        .as_ref()
+        .map(LiveSummary::of))
+}
+
+async fn list(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    query: ListQuery,
+) -> Result<Option<Vec<PublishedSummary>>> {
+    let mut filter = doc! { "state": "published", "live.locales": &query.locale };
+    let mut index = indexes::newest();
+    if let Some(topic) = &query.topic {
+        filter.insert("live.topic", topic.as_str());
+        index = indexes::newest_in_topic();
+    }
+    if let Some(after) = &query.after {
+        let previous = Query {
+            filter: doc! { "_id": after.as_str() },
+            fields: doc! { "position": 1 },
+            ..Query::default()
+        };
+        let previous: Option<Row> = read.articles(previous).await?.pop();
+        let Some(sort_key) = previous.and_then(|row| row.sort_key) else {
+            return Ok(None);
+        };
+        filter.insert("position", doc! { "$lt": sort_key });
+    }
+    let page = Query {
+        filter,
+        fields: doc! { "position": 1, "live.topic": 1, "live.at": 1, "live.summary": 1 },
+        order: Some(doc! { "position": -1 }),
+        index: summary_index(schema, index),
+        limit: query.limit,
+    };
+    let mut found = Vec::new();
+    for Row {
+        slug,
+        sort_key,
+        live,
+    } in read.articles(page).await?
+    {
+        let summary = match summaries::parse(live.summary)? {
+            Some(summary) => Some(summary),
+            None => summarise(&mut read, &slug).await?,
+        };
+        let Some(mut summary) = summary else { continue };
+        let Some(edition) = summary.editions.remove(&query.locale) else {
+            continue;
+        };
+        found.push(PublishedSummary {
+            slug,
+            topic: Topic {
+                slug: live.topic,
+                names: summary.topic_names,
+            },
+            title: edition.title,
+            description: edition.description,
+            reading_minutes: edition.minutes,
+            dates: Dates::new(&sort_key.unwrap_or_default(), live.at),
+        });
+    }
+    Ok(Some(found))
+}
+
 #[async_trait]
 impl Published for Mongo {
+    async fn store_id(&self) -> Result<String> {
+        match self.schema.remembered() {
+            Some(status) => Ok(status.store_id.clone()),
+            None => Ok(crate::Schema::status(self).await?.store_id),
+        }
+    }
+
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {
-        let filter = doc! { "_id": { "$in": encode(&slugs)? }, "$or": [{ "state": "unpublished" }, { "live.locales": locale }] };
-        let live = doc! {
+        let edition = doc! {
             "topic": "$published.topic",
             "title": field(locale, "title"),
             "description": field(locale, "description"),
             "body": field(locale, "body"),
             "sources": field(locale, "sources"),
-            "locales": "$live.locales",
             "position": "$position",
             "at": "$live.at",
         };
-        let fields = doc! { "stateRevision": 1, "edition": { "$cond": ["$live.at", live, null] } };
-        let found = self.read("editions", |db| async move {
-            // Left to itself, the planner tries every index that the `$or` touches.
-            fetch(
-                db.articles()
-                    .find(filter)
-                    .hint(Hint::Keys(doc! { "_id": 1 }))
-                    .projection(fields),
-                slugs.len(),
-            )
-            .await
-        });
-        let live = |Edition {
-                        topic,
-                        title,
-                        description,
-                        body,
-                        sources,
-                        locales,
-                        sort_key,
-                        at,
-                    }| LiveEdition {
-            topic,
-            title,
-            description,
-            body,
-            sources,
-            locales,
-            dates: Dates::new(&sort_key, at),
+        let query = Query {
+            filter: doc! { "_id": { "$in": encode(&slugs)? }, "state": { "$ne": "draft" } },
+            fields: doc! {
+                "state": 1,
+                "stateRevision": 1,
+                "locales": "$live.locales",
+                "edition": { "$cond": [field(locale, "title"), edition, null] },
+            },
+            order: None,
+            index: Some(doc! { "_id": 1 }),
+            limit: slugs.len(),
         };
+        let found = self.read_fresh("editions", |mut read, _| async move {
+            read.articles(query).await
+        });
         Ok(found
             .await?
             .into_iter()
-            .map(
-                |StoredEdition {
-                     slug,
-                     state_revision,
-                     edition,
-                 }| PublicEdition {
-                    slug,
-                    state_revision,
-                    live: edition.map(live),
-                },
-            )
+            .filter_map(StoredEdition::into_public)
             .collect())
     }
 
@@ -147,55 +241,8 @@ impl Published for Mongo {
     }
 
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
-        self.read("list", |db| async move {
-            let articles = db.articles();
-            let locale = query.locale.as_str();
-            let mut filter = doc! { "state": "published", "live.locales": locale };
-            if let Some(topic) = &query.topic {
-                filter.insert("live.topic", topic.as_str());
-            }
-            if let Some(after) = &query.after {
-                let found = articles
-                    .find_one(doc! { "_id": after.as_str() })
-                    .projection(doc! { "position": 1 });
-                let Some(sort_key) = found.await?.and_then(|mut found| found.remove("position"))
-                else {
-                    return Ok(None);
-                };
-                filter.insert("position", doc! { "$lt": sort_key });
-            }
-            let fields = doc! {
-                "topic": "$published.topic",
-                "title": field(locale, "title"),
-                "description": field(locale, "description"),
-                "minutes": field(locale, "body.readingMinutes"),
-                "position": 1,
-                "at": "$live.at",
-            };
-            let found = fetch(
-                articles
-                    .find(filter)
-                    .sort(doc! { "position": -1 })
-                    .projection(fields),
-                query.limit,
-            );
-            let summary = |Summary {
-                               slug,
-                               topic,
-                               title,
-                               description,
-                               minutes,
-                               sort_key,
-                               at,
-                           }| PublishedSummary {
-                slug,
-                topic,
-                title,
-                description,
-                reading_minutes: minutes,
-                dates: Dates::new(&sort_key, at),
-            };
-            Ok(Some(found.await?.into_iter().map(summary).collect()))
+        self.read_fresh("list", |read, schema| async move {
+            list(read, &schema, query).await
         })
         .await
     }
@@ -204,21 +251,23 @@ impl Published for Mongo {
     async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
         let locale = locale.to_owned();
         let mut bound = doc! { "$gte": from };
-        self.read("topics", |db| async move {
-            let articles = db.articles();
+        self.read_fresh("topics", move |mut read, schema| async move {
             let mut topics = Vec::new();
             while topics.len() < limit {
-                let next = articles
-                    .find_one(
-                        doc! { "state": "published", "live.locales": &locale, "live.topic": bound },
-                    )
-                    .sort(doc! { "live.topic": 1, "live.at": -1 })
-                    .projection(doc! { "topic": "$published.topic" });
-                let Some(Named { topic }) = next.await?.map(decode).transpose()? else {
-                    break;
+                let next = Query {
+                    filter: doc! { "state": "published", "live.locales": &locale, "live.topic": bound },
+                    fields: doc! { "live.topic": 1, "live.names": 1 },
+                    order: Some(doc! { "live.topic": 1, "live.at": -1 }),
+                    index: summary_index(&schema, indexes::topic_names()),
+                    limit: 1,
                 };
-                bound = doc! { "$gt": &topic.slug };
-                topics.push(topic);
+                let Some(Row { slug, live, .. }) = read.articles(next).await?.pop() else { break };
+                bound = doc! { "$gt": &live.topic };
+                let names = match summaries::parse(live.names)? {
+                    Some(names) => Some(names),
+                    None => summarise(&mut read, &slug).await?.map(|summary| summary.topic_names),
+                };
+                topics.extend(names.map(|names| Topic { slug: live.topic, names }));
             }
             Ok(topics)
         })
@@ -231,18 +280,18 @@ impl Published for Mongo {
         limit: usize,
     ) -> Result<Vec<Located>> {
         let range = doc! { "$gte": ids.start().as_str(), "$lte": ids.end().as_str() };
-        let found = self.read("by public id", |db| async move {
-            let articles = db.articles();
-            let find = articles
-                .find(doc! { "state": "published", "publicId": range })
-                .sort(doc! { "publicId": 1 });
-            fetch(
-                find.projection(doc! { "publicId": 1, "live.localeList": 1, "live.at": 1 }),
-                limit,
-            )
-            .await
+        let query = Query {
+            // An article whose snapshot is lost has no `live`.
+            filter: doc! { "state": "published", "publicId": range, "live.at": { "$gt": "" } },
+            fields: doc! { "publicId": 1, "live.localeList": 1, "live.at": 1 },
+            order: Some(doc! { "publicId": 1 }),
+            index: None,
+            limit,
+        };
+        let found = self.read_fresh("by public id", |mut read, _| async move {
+            read.articles(query).await
         });
-        let located = |Entry {
+        let located = |IdentifiedRow {
                            slug,
                            public_id,
                            live,
@@ -256,55 +305,49 @@ impl Published for Mongo {
     }
 
     async fn by_alias(&self, key: &str) -> Result<Option<Located>> {
-        let filter = doc! { "state": "published", "live.aliases.key": key };
-        let found = self.read("by alias", |db| async move {
-            let fields = doc! { "publicId": 1, "live.aliases": 1, "live.at": 1 };
-            db.articles()
-                .find_one(filter)
-                .sort(doc! { "_id": 1 })
-                .projection(fields)
-                .await?
-                .map(decode)
-                .transpose()
+        let query = Query {
+            filter: doc! { "state": "published", "live.aliases.key": key },
+            fields: doc! { "publicId": 1, "live.aliases": 1, "live.at": 1 },
+            order: Some(doc! { "_id": 1 }),
+            ..Query::default()
+        };
+        let found = self.read_fresh("by alias", |mut read, _| async move {
+            read.articles(query).await
         });
-        Ok(found.await?.map(
-            |Entry {
-                 slug,
-                 public_id,
-                 live,
-             }| {
-                let mut locales: Vec<_> = live
-                    .aliases
-                    .into_iter()
-                    .filter(|a| a.key == key)
-                    .map(|a| a.locale)
-                    .collect();
-                locales.dedup();
-                Located {
-                    slug,
-                    public_id,
-                    locales,
-                    updated: live.at,
-                }
-            },
-        ))
+        let located = |IdentifiedRow {
+                           slug,
+                           public_id,
+                           live,
+                       }| {
+            let claims = live.aliases.into_iter().filter(|alias| alias.key == key);
+            let mut locales: Vec<_> = claims.map(|alias| alias.locale).collect();
+            locales.dedup();
+            Located {
+                slug,
+                public_id,
+                locales,
+                updated: live.at,
+            }
+        };
+        Ok(found.await?.pop().map(located))
     }
 
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {
-        let using = doc! { "state": "published", "live.media": digest.as_str() };
-        let mut filter = doc! { "_id": digest.as_str() };
-        self.read("released media", |db| async move {
+        let using = Query {
+            filter: doc! { "state": "published", "live.media": digest.as_str() },
+            fields: doc! { "_id": 1 },
+            ..Query::default()
+        };
+        let mut record = Query {
+            filter: doc! { "_id": digest.as_str() },
+            ..Query::default()
+        };
+        self.read_fresh("released media", |mut read, _| async move {
             // In this order, because the mark is set before the last live snapshot lets go.
-            if db
-                .articles()
-                .find_one(using)
-                .projection(doc! { "_id": 1 })
-                .await?
-                .is_none()
-            {
-                filter.insert("released", true);
+            if read.articles::<Row>(using).await?.is_empty() {
+                record.filter.insert("released", true);
             }
-            db.media().find_one(filter).await?.map(decode).transpose()
+            Ok(read.media(record).await?.pop())
         })
         .await
     }

@@ -169,27 +169,28 @@ fn set_editions(
 impl Articles for Sqlite {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
         let slug = slug.clone();
+        // A restore that lacked the live snapshot has left no editions.
+        let sql = "SELECT *, EXISTS (SELECT 1 FROM editions WHERE slug = ?1) AS has_editions FROM articles WHERE slug = ?1";
         self.read("load", move |db| {
-            row(
-                db,
-                "SELECT * FROM articles WHERE slug = ?",
-                [slug.as_str()],
-                |row| {
-                    Ok(Article {
-                        slug: slug.clone(),
-                        public_id: word(row, "public_id")?,
-                        head: head(row)?,
-                        draft: json(row, "draft")?,
-                        annotations: json(row, "annotations")?,
-                        editing: json(row, "editing")?,
-                        schedules: json(row, "schedules")?,
-                        first_published_at: json(row, "first_published_at")?,
-                        live: json(row, "live")?,
-                        last: json(row, "last")?,
-                        outbox: Vec::new(),
-                    })
-                },
-            )
+            row(db, sql, [slug.as_str()], |row| {
+                Ok(Article {
+                    slug: slug.clone(),
+                    public_id: word(row, "public_id")?,
+                    head: head(row)?,
+                    draft: json(row, "draft")?,
+                    annotations: json(row, "annotations")?,
+                    editing: json(row, "editing")?,
+                    schedules: json(row, "schedules")?,
+                    first_published_at: json(row, "first_published_at")?,
+                    live: if row.get("has_editions")? {
+                        json(row, "live")?
+                    } else {
+                        None
+                    },
+                    last: json(row, "last")?,
+                    outbox: Vec::new(),
+                })
+            })
         })
         .await
     }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, Row, params};
 use super::{Sqlite, json, row, rows, word};
 use crate::{
     Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
-    Result, signed,
+    Result, published::report_lost_snapshot, signed,
 };
 
 fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
@@ -52,6 +52,9 @@ fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option
             })
         },
     )?;
+    if live.is_none() && state == State::Published && locales(db, &slug)?.is_empty() {
+        report_lost_snapshot(&slug);
+    }
     Ok(
         (live.is_some() || state == State::Unpublished).then_some(PublicEdition {
             slug,
@@ -73,6 +76,10 @@ fn updated(db: &Connection, slug: &Slug) -> rusqlite::Result<String> {
 
 #[async_trait]
 impl Published for Sqlite {
+    async fn store_id(&self) -> Result<String> {
+        self.read("store id", super::schema::store_id).await
+    }
+
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {
         let locale = locale.to_owned();
         self.read("editions", move |db| {
@@ -154,6 +161,7 @@ impl Published for Sqlite {
         self.read("by public id", move |db| {
             let sql =
                 "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
+                 AND EXISTS (SELECT 1 FROM editions WHERE editions.slug = articles.slug)
                        ORDER BY public_id LIMIT ?";
             rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), signed(limit)], |row| {
                 let slug = word(row, "slug")?;

@@ -1,0 +1,203 @@
+//! Fresh on return: a public read sees every commit that was acknowledged before it began.
+//!
+//! A majority read does not promise that. A member that lags answers with old data, and so does a primary that has
+//! been replaced and does not know it yet. So each read first waits for a linearizable read that began after it
+//! arrived, which only the true primary can answer, and then reads at or after that one's cluster time. This needs
+//! nothing from Redis, so it holds when Redis is down or has lost its data, too.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use futures_util::TryStreamExt;
+use mongodb::{
+    Client, ClientSession, ClusterTime, Collection, Database, ServerType,
+    bson::{Document, Timestamp, doc},
+    event::{EventHandler, sdam::SdamEvent},
+    options::{ClientOptions, FindOptions, ReadConcern},
+};
+use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
+
+use super::{Db, decode};
+use crate::{Result, StoreError};
+
+/// Inside an operation's deadline. A member that cannot catch up then lets its connection go.
+const MAX_WAIT: Duration = Duration::from_millis(1500);
+
+/// What the server was when it last answered. It may have changed its role since start-up.
+#[derive(Clone, Default)]
+pub struct ServerKind(Arc<Mutex<Option<ServerType>>>);
+
+impl ServerKind {
+    pub fn is(&self, kind: ServerType) -> bool {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) == Some(kind)
+    }
+
+    pub fn watcher(self) -> EventHandler<SdamEvent> {
+        EventHandler::callback(move |event| {
+            if let SdamEvent::ServerDescriptionChanged(change) = event
+                && let kind = change.new_description.server_type()
+                && kind != ServerType::Unknown
+            {
+                *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(kind);
+            }
+        })
+    }
+}
+
+/// A moment in the replica set's history. The cluster time is signed, so any member takes it.
+#[derive(Clone)]
+struct Moment {
+    operation_time: Timestamp,
+    cluster_time: ClusterTime,
+}
+
+pub struct Barrier {
+    kind: ServerKind,
+    /// For a URL with `directConnection=true`: the options that find the member's whole set.
+    whole_set: Option<ClientOptions>,
+    whole_set_client: OnceCell<Client>,
+    /// When the last linearizable read began, and its answer.
+    last: tokio::sync::Mutex<Option<(Instant, Result<Moment>)>>,
+}
+
+impl Barrier {
+    pub fn new(options: &ClientOptions, kind: ServerKind) -> Self {
+        let whole_set = (options.direct_connection == Some(true)).then(|| {
+            let mut options = options.clone();
+            options.direct_connection = None;
+            options.sdam_event_handler = None;
+            options
+        });
+        Self {
+            kind,
+            whole_set,
+            whole_set_client: OnceCell::new(),
+            last: Default::default(),
+        }
+    }
+
+    pub async fn begin(&self, db: Db) -> Result<FreshRead> {
+        let mut session =
+            db.0.client()
+                .start_session()
+                .causal_consistency(true)
+                .await?;
+        // A standalone server has no other copy to be behind.
+        if !self.kind.is(ServerType::Standalone) {
+            let now = self.now(&db).await?;
+            session.advance_cluster_time(&now.cluster_time);
+            session.advance_operation_time(now.operation_time);
+        }
+        Ok(FreshRead { db, session })
+    }
+
+    /// All who arrive during one linearizable read share the next, so a flood of misses costs the set little.
+    async fn now(&self, db: &Db) -> Result<Moment> {
+        let arrived = Instant::now();
+        let mut last = self.last.lock().await;
+        if let Some((_, answer)) = last.as_ref().filter(|(began, _)| *began > arrived) {
+            return answer.clone();
+        }
+        let began = Instant::now();
+        // In a task of its own, because the driver must not be dropped mid-call.
+        let read = tokio::spawn(read_linearizably(self.way_to_primary(db).await?));
+        let answer = match tokio::time::timeout(MAX_WAIT, read).await {
+            Ok(Ok(answer)) => answer,
+            _ => Err(StoreError::unavailable(
+                "no primary has confirmed that it still is one",
+            )),
+        };
+        *last = Some((began, answer.clone()));
+        answer
+    }
+
+    async fn way_to_primary(&self, db: &Db) -> Result<Database> {
+        match &self.whole_set {
+            Some(options) if self.kind.is(ServerType::RsSecondary) => {
+                let connect = || async { Client::with_options(options.clone()) };
+                Ok(self
+                    .whole_set_client
+                    .get_or_try_init(connect)
+                    .await?
+                    .database(db.0.name()))
+            }
+            _ => Ok(db.0.clone()),
+        }
+    }
+}
+
+async fn read_linearizably(database: Database) -> Result<Moment> {
+    let mut session = database
+        .client()
+        .start_session()
+        .causal_consistency(false)
+        .await?;
+    Db(database)
+        .meta()
+        .find_one(doc! { "_id": "format" })
+        .read_concern(ReadConcern::linearizable())
+        .max_time(MAX_WAIT)
+        .session(&mut session)
+        .await?;
+    let times = session
+        .operation_time()
+        .zip(session.cluster_time().cloned());
+    let (operation_time, cluster_time) =
+        times.ok_or_else(|| StoreError::unavailable("the server gave no cluster time"))?;
+    Ok(Moment {
+        operation_time,
+        cluster_time,
+    })
+}
+
+/// The only way in which a public query reaches the database.
+pub struct FreshRead {
+    db: Db,
+    session: ClientSession,
+}
+
+impl FreshRead {
+    pub async fn articles<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
+        self.find(self.db.articles(), query).await
+    }
+
+    pub async fn media<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
+        self.find(self.db.media(), query).await
+    }
+
+    async fn find<T: DeserializeOwned>(
+        &mut self,
+        collection: Collection<Document>,
+        query: Query,
+    ) -> Result<Vec<T>> {
+        let limit = u32::try_from(query.limit).unwrap_or(u32::MAX).max(1);
+        let options = FindOptions::builder()
+            .projection(query.fields)
+            .sort(query.order)
+            .hint(query.index.map(mongodb::options::Hint::Keys))
+            .limit(i64::from(limit))
+            .batch_size(limit)
+            .max_time(MAX_WAIT)
+            .build();
+        let mut cursor = collection
+            .find(query.filter)
+            .with_options(options)
+            .session(&mut self.session)
+            .await?;
+        let documents: Vec<_> = cursor.stream(&mut self.session).try_collect().await?;
+        documents.into_iter().map(decode).collect()
+    }
+}
+
+/// The default finds one document.
+#[derive(Default)]
+pub struct Query {
+    pub filter: Document,
+    pub fields: Document,
+    pub order: Option<Document>,
+    pub index: Option<Document>,
+    pub limit: usize,
+}
