@@ -54,6 +54,10 @@ pub async fn run(
                 let archive = check_archive(&store).await;
                 let is_reachable = archive.is_ok() || store.log.head().await.is_ok();
                 checks.push(("store and archive".into(), archive));
+                if is_reachable {
+                    checks.push(("disk".into(), check_disk(&store).await));
+                    checks.push(("format".into(), check_format(&store).await));
+                }
                 for name in names.into_iter().filter(|_| is_reachable) {
                     checks.push((
                         format!("consumer {name}"),
@@ -144,6 +148,31 @@ async fn check_archive(store: &Store) -> anyhow::Result<String> {
         damage[..damage.len().min(NAMED)].join("\n      ")
     );
     Ok(counts.to_string())
+}
+
+async fn check_disk(store: &Store) -> anyhow::Result<String> {
+    // The largest upload is written twice: to the database's journal, and then to its place.
+    const NEEDED_MIB: u64 = 32;
+    let disks = [store.schema.free_bytes().await?, store.blobs.free_bytes()];
+    let Some(free_mib) = disks.into_iter().flatten().min().map(|bytes| bytes >> 20) else {
+        return Ok("the store does not say how full it is".into());
+    };
+    ensure!(
+        free_mib >= NEEDED_MIB,
+        "it is full, or nearly: {free_mib} MiB are free, and a write may need {NEEDED_MIB}"
+    );
+    Ok(format!("{free_mib} MiB free"))
+}
+
+async fn check_format(store: &Store) -> anyhow::Result<String> {
+    let status = store.schema.status().await?;
+    Ok(match status.format {
+        0 => "the store is empty".into(),
+        format if status.pending().next().is_some() => {
+            format!("{format}; `diptych migrate --dry-run` shows what is pending")
+        }
+        format => format.to_string(),
+    })
 }
 
 async fn check_consumer(store: &Store, name: &str) -> anyhow::Result<String> {

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use diptych_article::{Digest, Draft, Edition, Slug, media};
+use diptych_article::{Digest, Draft, Edition, Media, Slug, media};
 use diptych_client::{Client, Exit, send};
 use diptych_import as import;
 use diptych_proto as pb;
@@ -87,19 +87,26 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
 
 /// False if the text mentions a file that was never uploaded.
 async fn write_media(client: &Client, dir: &Path, digest: Digest) -> anyhow::Result<bool> {
-    let content = match send!(
+    let found = match send!(
         client,
         draft.download_media(pb::DownloadMediaRequest {
             sha256: digest.to_string()
         })
     ) {
         Err(problem) if problem.code == tonic::Code::NotFound => return Ok(false),
-        found => found?.content,
+        found => found?,
     };
-    let media = diptych_draft::identify(&content)
-        .ok()
+    let media: Option<Media> = found.media.unwrap_or_default().to_model();
+    // The extension becomes part of a path.
+    let is_known = |media: &Media| {
+        media::TYPES
+            .iter()
+            .any(|(known, _)| *known == media.extension)
+    };
+    let media = media
+        .filter(is_known)
         .context("the server sent a file of an unknown kind")?;
-    write(&dir.join(format!("static{}", media.path())), &content).map(|()| true)
+    write(&dir.join(format!("static{}", media.path())), &found.content).map(|()| true)
 }
 
 fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {

@@ -42,7 +42,7 @@ export const findings = ({ violations, warnings }, withField) => [
 ];
 
 /** @type {(difference: Difference, locale?: Locale) => HTMLElement} */
-function difference({ field, spans }, locale) {
+function difference({ field, spans, coarse }, locale) {
   const shown = spans.map(({ kind, text }, place) => {
     if (kind !== "same") return h(kind === "added" ? "ins" : "del", {}, text);
     const lines = text.split("\n");
@@ -54,6 +54,7 @@ function difference({ field, spans }, locale) {
     "div",
     {},
     h("h3", {}, fieldName(field)),
+    coarse && h("p", { class: "notice" }, t("coarse")),
     h("p", { class: "difference", ...(locale && inLanguage(locale)) }, ...shown),
   );
 }

@@ -45,6 +45,7 @@ interface Findings {
 interface Difference {
   field: string;
   spans: { kind: string; text: string }[];
+  coarse: boolean;
 }
 interface Comparison {
   differences: Difference[];
@@ -63,6 +64,7 @@ interface ArticleStatus {
   schedule?: Schedule;
 }
 interface Article extends ArticleStatus {
+  scheduleVersion?: number;
   draft: Draft;
 }
 interface Summary extends ArticleStatus {

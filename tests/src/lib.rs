@@ -83,16 +83,18 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Third-party test data, which is kept beside the repository. Without it a test says that it is skipped.
+/// Third-party test data, which is kept beside the repository. Without it a test says that it is skipped, or
+/// fails if `CI` is set.
 pub fn outside(name: &str) -> Option<PathBuf> {
     let path = repository().join("../shared").join(name);
     if !path.exists() {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "../shared/{name} is missing"
+        );
         // Past the test runner's capture, so that the skip is seen.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED: ../shared/{name} is missing\n").as_bytes(),
-        )
-        .unwrap();
+        let note = format!("SKIPPED: ../shared/{name} is missing\n");
+        std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
     }
     path.canonicalize().ok()
 }

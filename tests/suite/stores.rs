@@ -106,6 +106,7 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
     let snapshot = media.map(|media| Candidate {
         snapshot: Snapshot::new(&article.draft, bodies.collect(), media),
         digest: Digest::of(name.as_bytes()),
+        renderer: 1,
         revision: article.head.draft_revision,
     });
     let command = Command::Publish {
@@ -408,13 +409,13 @@ async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
     let first = with(
         article
             .schedules
-            .with(request.clone(), Digest::of(b"a"), "test".into()),
+            .with(request.clone(), Digest::of(b"a"), 1, "test".into()),
     );
     let cancelled = with(first.schedules.without(None).unwrap());
     let second = with(
         cancelled
             .schedules
-            .with(request, Digest::of(b"a"), "test".into()),
+            .with(request, Digest::of(b"a"), 1, "test".into()),
     );
     let set = async |from: &Article, to| {
         articles

@@ -22,8 +22,7 @@ pub struct ServerCopy {
     pub draft: Option<Draft>,
     pub annotations: Annotations,
     pub is_rolled_back: bool,
-    /// The draft revision of the pending schedule.
-    pub scheduled_revision: Option<u32>,
+    pub is_scheduled: bool,
 }
 
 impl From<pb::GetArticleResponse> for ServerCopy {
@@ -38,7 +37,7 @@ impl From<pb::GetArticleResponse> for ServerCopy {
             draft: Some(found.draft.unwrap_or_default().to_model()),
             annotations: found.annotations,
             is_rolled_back: found.rolled_back,
-            scheduled_revision: found.schedule.map(|pending| pending.draft_revision),
+            is_scheduled: found.schedule.is_some(),
         }
     }
 }
@@ -130,7 +129,7 @@ pub fn publication(
         .any(|page| page.matter.is_set("draft"))
     {
         "is marked as a draft, so it is not published"
-    } else if server.scheduled_revision == Some(server.head.draft_revision) {
+    } else if server.is_scheduled {
         "is scheduled on the server, so it is not published now"
     } else if server.head.has_unpublished_changes() {
         return Publication::Due;

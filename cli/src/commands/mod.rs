@@ -3,6 +3,7 @@
 pub mod articles;
 mod flags;
 pub mod operate;
+mod rerender;
 mod save;
 mod text;
 pub mod workflow;

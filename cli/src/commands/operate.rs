@@ -4,7 +4,7 @@ use clap::Subcommand;
 use diptych_client::{Client, Exit, send};
 use diptych_proto as pb;
 
-use super::text::content;
+use super::{rerender, text::content};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -14,6 +14,8 @@ pub enum Command {
         slug: String,
         state_revision: Option<u32>,
     },
+    /// Render live articles again from the Markdown that was released, and publish no draft
+    Rerender(rerender::Options),
     /// Show each event consumer's backlog and last error
     Consumers,
     /// Have a consumer try again now, or go on from another place in the log
@@ -62,6 +64,7 @@ impl Command {
                         .chain(content(found.draft.as_ref())),
                 )
             }
+            Self::Rerender(options) => rerender::run(client, options).await,
             Self::Consumers => {
                 let found = send!(client, publish.list_consumers(pb::ListConsumersRequest {}))?;
                 client.answer(&found, found.consumers.iter().map(consumer))
@@ -125,13 +128,15 @@ fn release(
         time,
         token_name,
         rolled_back_to,
+        rerendered,
         ..
     }: &pb::Release,
 ) -> String {
-    let what = rolled_back_to.map_or_else(
-        || r#type.trim_start_matches("article.").replace('_', " "),
-        |to| format!("rollback to {to}"),
-    );
+    let what = match rolled_back_to {
+        Some(to) => format!("rollback to {to}"),
+        None if *rerendered => "rendered again".into(),
+        None => r#type.trim_start_matches("article.").replace('_', " "),
+    };
     format!(
         "{state_revision:3}  {time:.19}Z  {what:15}  revision {published_revision:<3}  {snapshot_hash:12.12}  by {token_name}"
     )

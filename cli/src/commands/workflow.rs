@@ -67,6 +67,9 @@ pub enum Command {
         /// RFC 3339 with an offset, like 2030-03-09T08:00:00+08:00
         #[arg(long, value_name = "TIME")]
         at: String,
+        /// The schedule version that you saw; `show --json` prints it [default: the one when the command starts]
+        #[arg(long, value_name = "N", alias = "expected-schedule-version")]
+        schedule_version: Option<u32>,
         #[command(flatten)]
         seen: Seen,
         #[command(flatten)]
@@ -157,6 +160,7 @@ impl Command {
             Self::Schedule {
                 slug,
                 at,
+                schedule_version,
                 seen,
                 attempt:
                     Attempt {
@@ -166,6 +170,14 @@ impl Command {
             } => {
                 let expected_draft_revision = Some(seen.draft_revision);
                 let expected_state_revision = Some(state_revision);
+                // Named, so that a repeat cannot bring back a schedule that is cancelled meanwhile.
+                let expected_schedule_version = match schedule_version {
+                    Some(seen) => Some(seen),
+                    None => client
+                        .article(&slug)
+                        .await?
+                        .and_then(|article| article.schedule_version),
+                };
                 let made = send!(
                     client,
                     publish.schedule(pb::ScheduleRequest {
@@ -173,6 +185,7 @@ impl Command {
                         at,
                         expected_draft_revision,
                         expected_state_revision,
+                        expected_schedule_version,
                         idempotency_key
                     })
                 )?;
@@ -218,19 +231,17 @@ impl Command {
                 )
             }
             Self::CancelSchedule { slug } => {
-                // By its ID, so that a repeat cannot cancel one that is made meanwhile.
-                let pending = send!(
+                // Named, so that a repeat cannot cancel one that is made meanwhile.
+                let article = send!(
                     client,
                     draft.get_article(pb::GetArticleRequest { slug: slug.clone() })
-                )?
-                .schedule;
-                let done = send!(
-                    client,
-                    publish.cancel_schedule(pb::CancelScheduleRequest {
-                        slug,
-                        id: Some(pending.unwrap_or_default().id)
-                    })
                 )?;
+                let request = pb::CancelScheduleRequest {
+                    slug,
+                    id: Some(article.schedule.unwrap_or_default().id),
+                    expected_schedule_version: article.schedule_version,
+                };
+                let done = send!(client, publish.cancel_schedule(request))?;
                 client.answer(
                     &done,
                     [if done.cancelled {
@@ -257,7 +268,13 @@ impl Command {
 }
 
 /// Only the lines that have a change.
-fn difference(pb::Difference { field, spans }: &pb::Difference) -> String {
+fn difference(
+    pb::Difference {
+        field,
+        spans,
+        coarse,
+    }: &pb::Difference,
+) -> String {
     let marked = |(place, span): (usize, &pb::Span)| match (
         &*span.kind,
         span.text.split_once('\n').zip(span.text.rsplit_once('\n')),
@@ -271,8 +288,13 @@ fn difference(pb::Difference { field, spans }: &pb::Difference) -> String {
         ),
         _ => span.text.clone(),
     };
+    let note = if *coarse {
+        " (too many changes to compare in detail; unchanged text may be marked too)"
+    } else {
+        ""
+    };
     format!(
-        "@ {field}\n{}\n",
+        "@ {field}{note}\n{}\n",
         spans
             .iter()
             .enumerate()

@@ -49,14 +49,12 @@ pub fn services(
     {
         stage.keep_running(migrate::in_background(store.schema));
     }
-    if let Some(Store {
-        articles, blobs, ..
-    }) = parts.store_for(Role::Draft)
-    {
+    if let Some(store) = parts.store_for(Role::Draft) {
         Drafts {
             site: site(),
-            articles,
-            blobs,
+            snapshot_media: store.snapshot_media(),
+            articles: store.articles,
+            blobs: store.blobs,
         }
         .register(&mut services, tokens.clone());
     }
@@ -116,13 +114,19 @@ fn publisher(
         .renderer();
     let archive = store.archive();
     let restore_lock = store.restore_lock();
-    let Store { articles, log, .. } = store;
+    let Store {
+        articles,
+        log,
+        schema,
+        ..
+    } = store;
     Ok(Publisher {
         site: site.clone(),
         articles,
         archive,
         log,
         restore_lock,
+        schema,
         cache: cache.clone(),
         renderer,
         outbox,

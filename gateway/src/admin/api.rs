@@ -96,6 +96,14 @@ pub fn routes() -> Router<Backends> {
             )),
         ),
         (
+            "/rerender",
+            post(rpc!(
+                publish.rerender(RerenderRequest),
+                slug,
+                idempotency_key
+            )),
+        ),
+        (
             "/schedule",
             post(rpc!(
                 publish.schedule(ScheduleRequest),

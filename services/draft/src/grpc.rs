@@ -42,6 +42,7 @@ macro_rules! article_response {
             annotations,
             public_id: public_id.to_string(),
             stale_locales: editing.stale.into_iter().collect(),
+            schedule_version: Some(schedules.version),
             schedule: schedules.pending.map(ToWire::to_wire),
             rolled_back,
         }
@@ -241,13 +242,15 @@ impl DraftService for Drafts {
         request: Request<pb::DownloadMediaRequest>,
     ) -> Reply<pb::DownloadMediaResponse> {
         reply(async {
-            // A preview's images load for the holder of its link, who has their hashes from the page.
-            if Caller::of(&request)?.scope.is_none() {
+            let scope = Caller::of(&request)?.scope;
+            if scope.is_none() {
                 Caller::allowed(&request, Permission::Read)?;
             }
-            let (media, content) = self
-                .download(Digest::parse("sha256", &request.get_ref().sha256)?)
-                .await?;
+            let digest = Digest::parse("sha256", &request.get_ref().sha256)?;
+            if let Some(scope) = scope {
+                self.check_in_preview(&scope, &digest).await?;
+            }
+            let (media, content) = self.download(digest).await?;
             Ok(pb::DownloadMediaResponse {
                 media: Some(media.to_wire()),
                 content,

@@ -1,6 +1,6 @@
 //! Uploads. What a file is comes from its bytes, never from a name or a header.
 
-use diptych_article::{Digest, Failure, Media, Violation, limits, media::TYPES};
+use diptych_article::{Digest, Failure, Media, PreviewScope, Violation, limits, media::TYPES};
 use diptych_store::BlobKey;
 
 use crate::Drafts;
@@ -28,6 +28,22 @@ impl Drafts {
         Ok(media)
     }
 
+    /// The holder of a preview link gets the files that its revision shows, and learns of no other.
+    pub(crate) async fn check_in_preview(
+        &self,
+        scope: &str,
+        digest: &Digest,
+    ) -> Result<(), Failure> {
+        let scope = PreviewScope::parse(scope)?;
+        scope.check(&self.articles.find(&scope.slug).await?)?;
+        let is_shown = self
+            .snapshot_media
+            .of(&scope.snapshot)
+            .await?
+            .contains(digest);
+        is_shown.then_some(()).ok_or(Failure::NotFound("file"))
+    }
+
     pub(crate) async fn download(&self, digest: Digest) -> Result<(Media, Vec<u8>), Failure> {
         let media = self
             .articles
@@ -46,6 +62,13 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
         .map(|kind| kind.extension())
         .filter(|found| TYPES.iter().any(|(known, _)| known == found));
     let (extension, (width, height)) = match binary {
+        Some(extension) if !is_whole(extension, content) => {
+            return Err(Violation::new(
+                "content",
+                "malformed",
+                "is cut short or damaged",
+            ));
+        }
         Some(extension) => (extension, pixels(content).unwrap_or_default()),
         None => {
             let why = "must be a PNG, JPEG, GIF, WebP, AVIF, SVG or PDF file";
@@ -63,6 +86,30 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
         width,
         height,
     })
+}
+
+/// Whether the file gets as far as its format says that it must. Other bytes may follow that end.
+fn is_whole(extension: &str, content: &[u8]) -> bool {
+    let last = |marker: &[u8]| {
+        content
+            .windows(marker.len())
+            .rposition(|window| window == marker)
+    };
+    let has_size = imagesize::blob_size(content).is_ok();
+    match extension {
+        "png" => has_size && last(b"IEND\xae\x42\x60\x82").is_some(),
+        "jpg" => has_size && last(b"\xff\xd9").is_some(),
+        "gif" => has_size && last(b"\0;").is_some(),
+        "webp" => {
+            let stated = content
+                .get(4..)
+                .and_then(<[u8]>::first_chunk)
+                .map(|size| u32::from_le_bytes(*size));
+            has_size && stated.is_some_and(|size| content.len() as u64 >= 8 + u64::from(size))
+        }
+        "pdf" => last(b"%%EOF").is_some(),
+        _ => has_size,
+    }
 }
 
 /// As a browser shows it: a phone stores an upright photograph on its side, with a note to turn it.
@@ -134,7 +181,7 @@ mod tests {
             read(b"GIF89a\x03\0\x02\0\0\0\0;"),
             Some(("gif".into(), 3, 2))
         );
-        assert_eq!(read(b"%PDF-1.7\n"), Some(("pdf".into(), 0, 0)));
+        assert_eq!(read(b"%PDF-1.7\n%%EOF\n"), Some(("pdf".into(), 0, 0)));
         let svg = "\u{feff}<?xml version='1.0'?>\r\n<!-- x --><svg width='100%' viewBox='0,0 40.4 30'></svg>\r\n";
         assert_eq!(read(svg.as_bytes()), Some(("svg".into(), 40, 30)));
         assert_eq!(
@@ -143,6 +190,30 @@ mod tests {
         );
         for other in ["", "text", "<html><svg></svg></html>", "MZ\0\0"] {
             assert_eq!(read(other.as_bytes()), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_cut_short_is_refused() {
+        let png = b"\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR\0\0\0\x03\0\0\0\x02\x08\0\0\0\0crc.\0\0\0\0IEND\xae\x42\x60\x82";
+        let webp = b"RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0\x02\0\0\x01\0\0";
+        let jpeg = b"\xff\xd8\xff\xc0\0\x0b\x08\0\x03\0\x04\x01\x01\x11\0\xff\xd9";
+        for whole in [
+            &png[..],
+            webp,
+            jpeg,
+            b"GIF89a\x03\0\x02\0\0\0\0;",
+            b"%PDF-1.7\n%%EOF",
+        ] {
+            assert!(read(whole).is_some());
+            for length in 0..whole.len() {
+                assert_eq!(
+                    read(&whole[..length]),
+                    None,
+                    "{:?}",
+                    whole[..length].escape_ascii()
+                );
+            }
         }
     }
 

@@ -20,8 +20,15 @@ pub enum SpanKind {
 
 pub type Spans = Vec<(SpanKind, String)>;
 
+pub struct Difference {
+    pub field: String,
+    pub spans: Spans,
+    /// The budget ran out before the field had been compared to its end.
+    pub is_coarse: bool,
+}
+
 /// The fields that differ, by path.
-pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
+pub fn compare(old: &Draft, new: &Draft) -> Vec<Difference> {
     let mut sides = BTreeMap::<_, [String; 2]>::new();
     let deadline = Instant::now() + BUDGET;
     for (side, draft) in [old, new].into_iter().enumerate() {
@@ -31,7 +38,14 @@ pub fn compare(old: &Draft, new: &Draft) -> Vec<(String, Spans)> {
     }
     let differing = sides.into_iter().filter(|(_, [old, new])| old != new);
     differing
-        .map(|((_, field), [old, new])| (field, spans(&old, &new, deadline)))
+        .map(|((_, field), [old, new])| {
+            let spans = spans(&old, &new, deadline);
+            Difference {
+                field,
+                spans,
+                is_coarse: Instant::now() > deadline,
+            }
+        })
         .collect()
 }
 

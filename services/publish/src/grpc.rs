@@ -1,5 +1,7 @@
 //! Translates between the API's messages and the publish service's verbs.
 
+use std::task::Poll;
+
 use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation, date,
     paging::PageSize,
@@ -9,12 +11,15 @@ use diptych_article::{
 };
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
-    auth::{Caller, Permission},
+    auth::{Caller, Permission, loss_of_access},
     compute,
 };
 use diptych_store::{ArticleFilter, ListFilter};
 use diptych_wire::{FromWire, Problem, Reply, ToWire, optional, reply, required};
-use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures_util::{
+    FutureExt, Stream, StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
 use tonic::Request;
 
 use crate::{
@@ -49,6 +54,19 @@ impl Publisher {
         })
         .await
     }
+}
+
+/// The stream's items until `failure` comes, and then that. tonic ends a response at its first error.
+fn ending_with<T>(
+    failure: impl Future<Output = Failure> + Send + 'static,
+    items: impl Stream<Item = Result<T, Failure>> + Send + 'static,
+) -> impl Stream<Item = Result<T, Failure>> {
+    let mut failure = failure.boxed().fuse();
+    let mut items = items.boxed();
+    stream::poll_fn(move |context| match failure.poll_unpin(context) {
+        Poll::Ready(failure) => Poll::Ready(Some(Err(failure))),
+        Poll::Pending => items.poll_next_unpin(context),
+    })
 }
 
 #[tonic::async_trait]
@@ -109,6 +127,20 @@ impl PublishService for Publisher {
         .await
     }
 
+    async fn rerender(&self, request: Request<pb::RerenderRequest>) -> Reply<pb::RerenderResponse> {
+        reply(async {
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
+            let command = Command::Rerender {
+                state_revision: required("expectedStateRevision", request.expected_state_revision)?,
+            };
+            let result = self
+                .attempt(caller, &request.slug, &request.idempotency_key, command)
+                .await?;
+            Ok(transition_response!(RerenderResponse, result))
+        })
+        .await
+    }
+
     async fn schedule(&self, request: Request<pb::ScheduleRequest>) -> Reply<pb::ScheduleResponse> {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Publish)?;
@@ -127,7 +159,12 @@ impl PublishService for Publisher {
                 replayed,
                 pending,
             } = self
-                .set_schedule(&Slug::parse("slug", &request.slug)?, asked, caller.name)
+                .set_schedule(
+                    &Slug::parse("slug", &request.slug)?,
+                    asked,
+                    request.expected_schedule_version,
+                    caller.name,
+                )
                 .await?;
             Ok(pb::ScheduleResponse {
                 schedule: Some(schedule.to_wire()),
@@ -145,7 +182,11 @@ impl PublishService for Publisher {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Publish)?;
             let done = self
-                .cancel(&Slug::parse("slug", &request.slug)?, request.id)
+                .cancel(
+                    &Slug::parse("slug", &request.slug)?,
+                    request.id,
+                    request.expected_schedule_version,
+                )
                 .await?;
             Ok(pb::CancelScheduleResponse {
                 cancelled: done.was_pending,
@@ -409,7 +450,7 @@ impl PublishService for Publisher {
         request: Request<pb::WatchEventsRequest>,
     ) -> Reply<Self::WatchEventsStream> {
         reply(async {
-            Caller::allowed(&request, Permission::Read)?;
+            let loss_of_access = loss_of_access(&request, Permission::Read)?;
             let without_cursor = if request.get_ref().from_now {
                 Start::Now
             } else {
@@ -417,7 +458,7 @@ impl PublishService for Publisher {
             };
             let start = optional("cursor", &request.get_ref().cursor, Cursor::parse)?
                 .map_or(without_cursor, Start::After);
-            let entries = self.outbox.watch(start).await?;
+            let entries = ending_with(loss_of_access, self.outbox.watch(start).await?);
             let site = self.site.clone();
             Ok(entries
                 .map_ok(move |entry| watched(&site, entry))

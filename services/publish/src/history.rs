@@ -26,7 +26,7 @@ impl Publisher {
                 .cloned(),
         );
         events.sort_by_key(|event| std::cmp::Reverse(event.state_revision));
-        events.dedup();
+        events.dedup_by_key(|event| event.state_revision);
         events.truncate(limit);
         Ok(events)
     }

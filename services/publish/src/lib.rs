@@ -2,6 +2,7 @@
 
 mod compare;
 mod consumers;
+mod fire;
 mod grpc;
 mod history;
 mod messages;
@@ -14,11 +15,11 @@ mod transition;
 use std::sync::Arc;
 
 pub use consumers::Targets;
-use diptych_article::Site;
+use diptych_article::{Site, limits};
 use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
-use diptych_store::{Archive, Articles, Log, backup::RestoreLock};
+use diptych_store::{Archive, Articles, Log, Schema, backup::RestoreLock};
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
 use tonic::service::interceptor::InterceptedService;
@@ -29,6 +30,7 @@ pub struct Publisher {
     pub articles: Arc<dyn Articles>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
+    pub schema: Arc<dyn Schema>,
     pub restore_lock: RestoreLock,
     pub cache: Arc<dyn Cache>,
     pub renderer: RendererClient,
@@ -39,9 +41,8 @@ pub struct Publisher {
 
 impl Publisher {
     pub fn register(self, services: &mut Services, tokens: Tokens) {
-        services.add(InterceptedService::new(
-            PublishServiceServer::new(self),
-            tokens,
-        ));
+        let server =
+            PublishServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);
+        services.add(InterceptedService::new(server, tokens));
     }
 }

@@ -7,7 +7,7 @@ use diptych_article::{
 use diptych_proto as pb;
 
 use crate::{
-    compare::{SpanKind, Spans},
+    compare::{Difference, SpanKind},
     outbox::{ConsumerStatus, Cursor},
 };
 
@@ -60,6 +60,7 @@ pub fn release(event: Event) -> pb::Release {
         } else {
             None
         },
+        rerendered: matches!(event.command, Command::Rerender { .. }),
         scheduled: event.command.schedule().is_some(),
     }
 }
@@ -112,7 +113,13 @@ pub fn consumer(
     }
 }
 
-pub fn difference((field, spans): (String, Spans)) -> pb::Difference {
+pub fn difference(
+    Difference {
+        field,
+        spans,
+        is_coarse,
+    }: Difference,
+) -> pb::Difference {
     let span = |(kind, text)| {
         let kind = match kind {
             SpanKind::Same => "same",
@@ -126,6 +133,7 @@ pub fn difference((field, spans): (String, Spans)) -> pb::Difference {
     };
     pb::Difference {
         field,
+        coarse: is_coarse,
         spans: spans.into_iter().map(span).collect(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use diptych_article::{Digest, Draft, Failure, Slug, Snapshot, Violation, validate};
+use diptych_article::{Draft, Failure, PreviewScope, Slug, Snapshot, Violation, validate};
 use diptych_runtime::auth::Caller;
 use jiff::Timestamp;
 
@@ -51,25 +51,15 @@ impl Publisher {
         }
         let (_, packed) = pack(self.render(&article.draft).await?.snapshot).await?;
         let expires = Timestamp::now() + lifetime;
-        let scope = format!("{slug}_{}_{}", article.editing.deleted_in, packed.digest);
+        let scope = PreviewScope::new(&article, packed.digest.clone()).to_string();
         self.archive.keep_until(packed, expires).await?;
         Ok((caller.link(&scope, expires), expires))
     }
 
-    /// Deleting the article ends its links.
     pub(crate) async fn open_link(&self, scope: &str) -> Result<(Slug, Snapshot), Failure> {
-        let read = || {
-            let mut parts = scope.split('_');
-            Some((
-                Slug::new(parts.next()?)?,
-                parts.next()?.parse::<u32>().ok()?,
-                Digest::new(parts.next()?)?,
-            ))
-        };
-        let (slug, deleted_in, digest) = read().ok_or(Failure::NotFound("preview"))?;
-        if self.articles.find(&slug).await?.editing.deleted_in != deleted_in {
-            return Err(Failure::NotFound("preview"));
-        }
-        Ok((slug, self.archive.load(&digest).await?))
+        let scope = PreviewScope::parse(scope)?;
+        scope.check(&self.articles.find(&scope.slug).await?)?;
+        let snapshot = self.archive.load(&scope.snapshot).await?;
+        Ok((scope.slug, snapshot.rendered_only()))
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use diptych_article::{
-    Article, Digest, Draft, Failure, Slug, Snapshot, Violation, limits, media,
+    Article, Digest, Draft, Failure, RENDERER_VERSION, Slug, Snapshot, Violation, limits, media,
     transition::Candidate,
 };
 use diptych_proto as pb;
@@ -21,6 +21,7 @@ pub struct RenderedDraft {
     pub snapshot: Snapshot,
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
+    renderer: u32,
     links: Vec<pb::ArticleLink>,
 }
 
@@ -32,6 +33,11 @@ pub async fn pack(snapshot: Snapshot) -> Result<(Snapshot, Packed), Failure> {
     )
 }
 
+/// The renderer may be of a later release than this process, and may have made what is live.
+fn least_version(article: &Article) -> u32 {
+    RENDERER_VERSION.max(article.last.as_ref().map_or(0, |last| last.renderer))
+}
+
 impl Publisher {
     /// The only way from a draft to a release.
     pub(crate) async fn candidate(
@@ -41,6 +47,7 @@ impl Publisher {
         let RenderedDraft {
             snapshot,
             violations,
+            renderer,
             ..
         } = self.render(&article.draft).await?;
         if !violations.is_empty() {
@@ -63,7 +70,60 @@ impl Publisher {
             Candidate {
                 snapshot,
                 digest: packed.digest.clone(),
+                renderer,
                 revision: article.head.draft_revision,
+            },
+            packed,
+        ))
+    }
+
+    /// An archived snapshot as it may go live now: rendered again, if an earlier renderer made it. So a rollback or a
+    /// schedule never undoes a fix to the sanitizer. It is packed if it is new.
+    pub(crate) async fn up_to_date(
+        &self,
+        article: &Article,
+        archived: Candidate,
+    ) -> Result<(Candidate, Option<Packed>), Failure> {
+        if archived.renderer >= least_version(article) {
+            return Ok((archived, None));
+        }
+        let (candidate, packed) = self.render_again(article, archived).await?;
+        Ok((candidate, Some(packed)))
+    }
+
+    /// The snapshot's own text, by today's renderer.
+    pub(crate) async fn render_again(
+        &self,
+        article: &Article,
+        archived: Candidate,
+    ) -> Result<(Candidate, Packed), Failure> {
+        let (text, _) = archived.snapshot.into_parts();
+        let RenderedDraft {
+            snapshot,
+            mut violations,
+            renderer,
+            ..
+        } = self.render(&text).await?;
+        if renderer < least_version(article) {
+            tracing::warn!(
+                renderer,
+                "the renderer is of an earlier release; upgrade it"
+            );
+            return Err(Failure::RendererUnavailable);
+        }
+        // It was complete by the settings of its day. Only what is wrong inside its Markdown counts.
+        violations.retain(|violation| violation.line.is_some());
+        if !violations.is_empty() {
+            return Err(Failure::DraftInvalid(violations));
+        }
+        let (snapshot, packed) = pack(snapshot).await?;
+        let digest = packed.digest.clone();
+        Ok((
+            Candidate {
+                snapshot,
+                digest,
+                renderer,
+                revision: archived.revision,
             },
             packed,
         ))
@@ -111,6 +171,7 @@ impl Publisher {
             violations: rendered.violations.to_model(),
             warnings: rendered.warnings.to_model(),
             links: rendered.links,
+            renderer: rendered.renderer_version,
         })
     }
 

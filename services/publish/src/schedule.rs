@@ -1,37 +1,13 @@
-//! Making, cancelling and firing schedules. Every replica looks for due ones, and needs no lease: the commit
-//! is conditional on the schedule, so only one of them makes the transition.
-
-use std::{sync::LazyLock, time::Duration};
+//! Making and cancelling schedules.
 
 use diptych_article::{
     Failure, Slug,
     schedule::{Decision, Schedule, ScheduleRequest, decide},
 };
-use diptych_runtime::{
-    metrics::{self, Gauge},
-    telemetry,
-};
-use futures_util::{StreamExt, stream};
+use diptych_store::StoreError;
 use jiff::Timestamp;
-use tracing::Instrument;
 
-use crate::{
-    Publisher,
-    transition::{Attempt, MAX_ATTEMPTS},
-};
-
-const POLL: Duration = Duration::from_millis(500);
-const BATCH: usize = 1000;
-const AT_ONCE: usize = 8;
-const OVERDUE_AFTER: Duration = Duration::from_secs(5);
-
-static OVERDUE: LazyLock<Gauge> = LazyLock::new(|| {
-    metrics::register(
-        "schedules_overdue",
-        "Schedules that are more than 5 s late",
-        Gauge::default(),
-    )
-});
+use crate::{Publisher, transition::MAX_ATTEMPTS};
 
 pub struct Scheduled {
     pub schedule: Schedule,
@@ -44,24 +20,34 @@ pub struct Cancellation {
     pub state_revision: u32,
 }
 
-fn span() -> tracing::Span {
-    let span = tracing::info_span!("schedule", trace_id = tracing::field::Empty);
-    telemetry::follow(&span, std::iter::empty());
-    span
-}
-
 impl Publisher {
     pub(crate) async fn set_schedule(
         &self,
         slug: &Slug,
         request: ScheduleRequest,
+        expected_version: Option<u32>,
         actor: String,
     ) -> Result<Scheduled, Failure> {
         let arrived = Timestamp::now();
         for _ in 0..MAX_ATTEMPTS {
             let mut article = self.articles.find(slug).await?;
-            if let Decision::Replay(made) = decide(&article, &request, arrived)? {
-                let pending = article.schedules.pending.as_ref() == Some(made);
+            // The article is read first. The other order would miss a key that is being moved to a receipt.
+            let receipt = match &request.key {
+                Some(key) => self.log.schedule_receipt(slug, key).await?,
+                None => None,
+            };
+            if let Decision::Replay(made) = decide(
+                &article,
+                &request,
+                expected_version,
+                receipt.as_ref(),
+                arrived,
+            )? {
+                let pending = article
+                    .schedules
+                    .pending
+                    .as_ref()
+                    .is_some_and(|pending| pending.id == made.id);
                 return Ok(Scheduled {
                     schedule: made.clone(),
                     replayed: true,
@@ -70,11 +56,19 @@ impl Publisher {
             }
             let (candidate, packed) = self.candidate(&article).await?;
             self.archive.keep(packed).await?;
+            if let Some(old) = article.schedules.next_forgotten()
+                && let Some(key) = &old.request.key
+            {
+                let added = self.log.add_schedule_receipt(slug, key, old).await;
+                added.map_err(StoreError::into_unavailable)?;
+            }
             let expected = article.precondition();
-            article.schedules =
-                article
-                    .schedules
-                    .with(request.clone(), candidate.digest, actor.clone());
+            article.schedules = article.schedules.with(
+                request.clone(),
+                candidate.digest,
+                candidate.renderer,
+                actor.clone(),
+            );
             let written = self.articles.set_schedules(&expected, &article).await?;
             if let Some(schedule) = article.schedules.pending.filter(|_| written.is_applied()) {
                 return Ok(Scheduled {
@@ -91,6 +85,7 @@ impl Publisher {
         &self,
         slug: &Slug,
         id: Option<u32>,
+        expected_version: Option<u32>,
     ) -> Result<Cancellation, Failure> {
         for _ in 0..MAX_ATTEMPTS {
             let mut article = self.articles.find(slug).await?;
@@ -101,6 +96,7 @@ impl Publisher {
                     state_revision,
                 });
             };
+            article.schedules.check_version(expected_version)?;
             let expected = article.precondition();
             article.schedules = schedules;
             if self
@@ -116,59 +112,5 @@ impl Publisher {
             }
         }
         Err(Failure::Overloaded)
-    }
-
-    /// Never ends. A schedule that cannot be fired stays due, and is tried again.
-    pub async fn fire_schedules(self) {
-        OVERDUE.set(0);
-        loop {
-            tokio::time::sleep(POLL).await;
-            // The relay reports a store that is down.
-            let Ok(due) = self.articles.due(Timestamp::now(), BATCH).await else {
-                continue;
-            };
-            let late = stream::iter(due)
-                .map(|slug| self.fire(slug).instrument(span()))
-                .buffer_unordered(AT_ONCE);
-            OVERDUE.set(
-                late.fold(0, async |count, is_late| count + i64::from(is_late))
-                    .await,
-            );
-        }
-    }
-
-    /// Whether it is left overdue.
-    async fn fire(&self, slug: Slug) -> bool {
-        let pending = self
-            .articles
-            .find(&slug)
-            .await
-            .ok()
-            .and_then(|article| article.schedules.pending);
-        let Some(schedule) = pending.filter(|schedule| schedule.request.at <= Timestamp::now())
-        else {
-            return false;
-        };
-        match self
-            .transition(Attempt {
-                slug: slug.clone(),
-                command: schedule.command(),
-                key: None,
-                actor: schedule.actor,
-            })
-            .await
-        {
-            // It has been cancelled meanwhile, or has fired and the outbox will finish the work.
-            Ok(_)
-            | Err(
-                Failure::NotFound(_)
-                | Failure::StateRevisionStale(_)
-                | Failure::CacheInvalidationPending(_),
-            ) => false,
-            Err(failure) => {
-                tracing::warn!(%slug, ?failure, "a schedule could not be fired");
-                Timestamp::now() - OVERDUE_AFTER > schedule.request.at
-            }
-        }
     }
 }

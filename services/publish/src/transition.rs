@@ -8,7 +8,7 @@ use diptych_article::{
     },
 };
 use diptych_runtime::telemetry;
-use diptych_store::{Packed, StoreError};
+use diptych_store::{Migration, Packed, StoreError};
 use tracing::Instrument;
 
 use crate::Publisher;
@@ -54,7 +54,7 @@ impl Publisher {
                 self.archive.keep(packed).await?;
             }
             // A rollback and a schedule always commit, since that is what takes a schedule away.
-            if matches!(command, Command::Publish { .. })
+            if matches!(command, Command::Publish { .. } | Command::Rerender { .. })
                 && let Some(event) = next.as_ref().and_then(|next| already_live(&article, next))
             {
                 return self
@@ -96,49 +96,64 @@ impl Publisher {
         article: &Article,
         command: Command,
     ) -> Result<(Option<Candidate>, Option<Packed>), Failure> {
-        let (digest, revision) = match command {
+        let (candidate, packed) = match command {
             Command::Unpublish { .. } => return Ok((None, None)),
             Command::Publish { .. } => {
-                return self
-                    .candidate(article)
-                    .await
-                    .map(|(next, packed)| (Some(next), Some(packed)));
+                let (candidate, packed) = self.candidate(article).await?;
+                (candidate, Some(packed))
+            }
+            Command::Rerender { .. } => {
+                if !self.schema.status().await?.has(Migration::Format2) {
+                    return Err(Failure::MigrationPending);
+                }
+                let live = self
+                    .released(article.last.as_ref().ok_or(Failure::NotPublished)?)
+                    .await?;
+                let (candidate, packed) = self.render_again(article, live).await?;
+                (candidate, Some(packed))
             }
             Command::Rollback {
                 to_state_revision, ..
             } => {
                 let event = self.release(article, to_state_revision).await?;
-                let withdrawal = || {
-                    Violation::new(
-                        "toStateRevision",
-                        "withdrawal",
-                        "is a withdrawal; unpublish instead",
-                    )
-                };
-                (
-                    event.snapshot.ok_or_else(withdrawal)?,
-                    event.published_revision,
-                )
+                self.up_to_date(article, self.released(&event).await?)
+                    .await?
             }
             Command::Scheduled { schedule, .. } => {
                 let pending = article
                     .schedules
                     .pending
-                    .clone()
+                    .as_ref()
                     .filter(|pending| pending.id == schedule);
-                pending
-                    .map(|pending| (pending.snapshot, pending.request.draft_revision))
-                    .ok_or(Failure::NotFound("schedule"))?
+                let pending = pending.ok_or(Failure::NotFound("schedule"))?;
+                let pinned = Candidate {
+                    snapshot: self.archive.load(&pending.snapshot).await?,
+                    digest: pending.snapshot.clone(),
+                    renderer: pending.renderer,
+                    revision: pending.request.draft_revision,
+                };
+                self.up_to_date(article, pinned).await?
             }
         };
-        Ok((
-            Some(Candidate {
-                snapshot: self.archive.load(&digest).await?,
-                digest,
-                revision,
-            }),
-            None,
-        ))
+        Ok((Some(candidate), packed))
+    }
+
+    /// What this event made live, from the archive.
+    async fn released(&self, event: &Event) -> Result<Candidate, Failure> {
+        let withdrawal = || {
+            Violation::new(
+                "toStateRevision",
+                "withdrawal",
+                "is a withdrawal; unpublish instead",
+            )
+        };
+        let digest = event.snapshot.clone().ok_or_else(withdrawal)?;
+        Ok(Candidate {
+            snapshot: self.archive.load(&digest).await?,
+            digest,
+            renderer: event.renderer,
+            revision: event.published_revision,
+        })
     }
 
     /// The article has been read first. The other order would miss an event that is being relayed.

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use diptych_article::{Draft, Failure, Locale, Media, validate};
+use diptych_article::{Draft, Failure, Locale, Media, RENDERER_VERSION, validate};
 use diptych_proto::{self as pb, renderer_service_server::RendererService};
 use diptych_runtime::compute;
 use diptych_wire::{FromWire, Reply, ToWire, reply, required};
@@ -27,6 +27,7 @@ impl RendererService for Renderer {
             validate::savable(&draft, &self.site)?;
             let mut response = pb::RenderResponse {
                 violations: validate::publishable(&draft, &self.site).to_wire(),
+                renderer_version: RENDERER_VERSION,
                 ..Default::default()
             };
             let media = request

@@ -38,6 +38,10 @@ pub struct Source {
     pub url: String,
 }
 
+/// Raise it with any change to the renderer or the sanitizer that gives some Markdown another body. What an earlier
+/// version rendered is rendered again before it goes live again. The renderer of format 1 had none, which counts as 0.
+pub const RENDERER_VERSION: u32 = 1;
+
 /// What the renderer makes of an edition's Markdown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -157,6 +161,16 @@ impl Snapshot {
             },
             bodies,
         )
+    }
+
+    /// Only what a page shows. The Markdown may have comments that are not meant for a reader.
+    pub fn rendered_only(mut self) -> Self {
+        self.date = None;
+        for edition in self.editions.values_mut() {
+            edition.source.markdown.clear();
+            edition.source.aliases.clear();
+        }
+        self
     }
 
     /// Measured like [`Draft::size`].

@@ -49,6 +49,10 @@ pub enum Failure {
     PublishedRevisionStale(Head),
     #[error("the article is at state revision {}", .0.state_revision)]
     StateRevisionStale(Head),
+    #[error("a schedule has been made or cancelled meanwhile; the schedule version is {0}")]
+    ScheduleVersionStale(u32),
+    #[error("this needs a newer format of the store; run `diptych migrate`")]
+    MigrationPending,
     #[error("the article is not published")]
     NotPublished,
     #[error("the article has been published, so it can be withdrawn but not deleted")]
@@ -67,6 +71,8 @@ pub enum Failure {
     RendererUnavailable,
     #[error("the store is not available; nothing changed")]
     StoreUnavailable,
+    #[error("the store's disk is full; nothing changed")]
+    StoreFull,
     #[error("too many requests are in progress; nothing changed")]
     Overloaded,
     #[error("no answer came, so the outcome is unknown; send the same request again")]

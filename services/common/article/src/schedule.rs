@@ -1,10 +1,11 @@
-//! A publish that is set for later. It pins a snapshot, and any transition cancels it.
+//! A publish that is set for later. It pins a snapshot, and any transition but a re-render cancels it.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{Article, Digest, Failure, IdempotencyKey, Violation, transition::Command};
 
+/// The schedules that an article itself remembers. The keys of earlier ones become receipts.
 const REMEMBERED: usize = 16;
 
 /// What the caller asks for.
@@ -23,6 +24,9 @@ pub struct Schedule {
     #[serde(rename = "order")]
     pub request: ScheduleRequest,
     pub snapshot: Digest,
+    /// The version of the renderer that made the snapshot. 0 if that is not known.
+    #[serde(default)]
+    pub renderer: u32,
     /// The name of the caller's token.
     pub actor: String,
 }
@@ -52,21 +56,23 @@ pub enum Decision<'a> {
     Proceed,
 }
 
+/// `receipt` is the schedule that the request's key made, if the article no longer remembers that.
 pub fn decide<'a>(
     article: &'a Article,
     request: &ScheduleRequest,
+    expected_version: Option<u32>,
+    receipt: Option<&'a Schedule>,
     now: Timestamp,
 ) -> Result<Decision<'a>, Failure> {
     let Schedules {
         pending, recent, ..
     } = &article.schedules;
     // Without a key, the same request after a cancellation is a new one.
-    let has_fired = |made: &&Schedule| {
-        article
-            .last
-            .as_ref()
-            .is_some_and(|last| last.command == made.command())
-    };
+    let last_fired = article
+        .last
+        .as_ref()
+        .and_then(|last| last.command.schedule());
+    let has_fired = |made: &&Schedule| Some(made.id) == last_fired;
     let keyed = recent
         .iter()
         .find(|made| request.key.is_some() && made.request.key == request.key);
@@ -74,7 +80,7 @@ pub fn decide<'a>(
         .iter()
         .chain(recent.iter().filter(has_fired))
         .find(|made| made.request == *request);
-    match keyed.or(unkeyed) {
+    match keyed.or(receipt).or(unkeyed) {
         Some(made) if made.request == *request => return Ok(Decision::Replay(made)),
         Some(_) => return Err(Failure::IdempotencyKeyReused),
         None => {}
@@ -82,31 +88,44 @@ pub fn decide<'a>(
     if request.at <= now {
         return Err(Violation::new("at", "past", "is in the past").into());
     }
-    Command::Publish {
+    let publish = Command::Publish {
         draft_revision: request.draft_revision,
         state_revision: request.state_revision,
-    }
-    .check(article.head)
-    .map(|()| Decision::Proceed)
-}
-
-impl Schedule {
-    /// The command that fires it.
-    pub fn command(&self) -> Command {
-        Command::Scheduled {
-            schedule: self.id,
-            state_revision: self.request.state_revision,
-        }
-    }
+    };
+    publish.check(article.head)?;
+    article.schedules.check_version(expected_version)?;
+    Ok(Decision::Proceed)
 }
 
 impl Schedules {
-    pub fn with(&self, request: ScheduleRequest, snapshot: Digest, actor: String) -> Self {
+    /// Refuses a caller who has not seen the last schedule or cancellation.
+    pub fn check_version(&self, expected: Option<u32>) -> Result<(), Failure> {
+        match expected {
+            Some(expected) if expected != self.version => {
+                Err(Failure::ScheduleVersionStale(self.version))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The schedule that the next one will push out of `recent`.
+    pub fn next_forgotten(&self) -> Option<&Schedule> {
+        self.recent.get(REMEMBERED - 1)
+    }
+
+    pub fn with(
+        &self,
+        request: ScheduleRequest,
+        snapshot: Digest,
+        renderer: u32,
+        actor: String,
+    ) -> Self {
         let version = self.version.saturating_add(1);
         let made = Schedule {
             id: version,
             request,
             snapshot,
+            renderer,
             actor,
         };
         let recent = [&made]

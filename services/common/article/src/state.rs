@@ -63,6 +63,8 @@ impl Head {
 pub struct Precondition {
     pub head: Head,
     pub schedule_version: u32,
+    /// Marking an edition as current changes no revision, only this.
+    pub stale: BTreeSet<String>,
 }
 
 pub type Annotations = BTreeMap<String, String>;
@@ -137,6 +139,7 @@ impl Article {
         Precondition {
             head: self.head,
             schedule_version: self.schedules.version,
+            stale: self.editing.stale.clone(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Publish, unpublish and rollback: whether a command may change state, and what the change is.
+//! Transitions: whether a command may change state, and what the change is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,6 +31,8 @@ pub enum Command {
         to_state_revision: u32,
         state_revision: u32,
     },
+    /// Renders the live release again. Only a store of format 2 can hold its event.
+    Rerender { state_revision: u32 },
     /// Fires the schedule with this ID.
     Scheduled { schedule: u32, state_revision: u32 },
 }
@@ -87,7 +89,7 @@ pub fn decide<'a>(
 impl Command {
     /// Refuses a command that was made for another moment than `head`.
     pub fn check(self, head: Head) -> Result<(), Failure> {
-        use Command::{Publish, Rollback, Scheduled, Unpublish};
+        use Command::{Publish, Rerender, Rollback, Scheduled, Unpublish};
         match self {
             Publish { draft_revision, .. } if draft_revision != head.draft_revision => {
                 Err(Failure::DraftRevisionStale(head))
@@ -99,13 +101,16 @@ impl Command {
             }
             Publish { state_revision, .. }
             | Unpublish { state_revision, .. }
+            | Rerender { state_revision }
             | Rollback { state_revision, .. }
             | Scheduled { state_revision, .. }
                 if state_revision != head.state_revision =>
             {
                 Err(Failure::StateRevisionStale(head))
             }
-            Unpublish { .. } if head.state != State::Published => Err(Failure::NotPublished),
+            Unpublish { .. } | Rerender { .. } if head.state != State::Published => {
+                Err(Failure::NotPublished)
+            }
             _ => Ok(()),
         }
     }
@@ -137,6 +142,12 @@ pub struct Event {
     pub rejected_draft: Option<Digest>,
     /// None for a withdrawal.
     pub snapshot: Option<Digest>,
+    /// The version of the renderer that made the snapshot. 0 if that is not known.
+    #[serde(default)]
+    pub renderer: u32,
+    /// For a re-render, when the text itself went live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_live_since: Option<Timestamp>,
     pub locales: Vec<String>,
     /// The editions that were published with translation drift.
     pub stale: BTreeSet<String>,
@@ -170,6 +181,11 @@ impl Kind {
 }
 
 impl Event {
+    /// What the public is told as the time of the last revision.
+    pub fn revised_at(&self) -> Timestamp {
+        self.text_live_since.unwrap_or(self.at)
+    }
+
     pub fn state(&self) -> State {
         if self.kind == Kind::Unpublished {
             State::Unpublished
@@ -216,6 +232,8 @@ pub struct Stamp {
 pub struct Candidate {
     pub snapshot: Snapshot,
     pub digest: Digest,
+    /// The version of the renderer that made it.
+    pub renderer: u32,
     /// The draft revision that it came from.
     pub revision: u32,
 }
@@ -286,6 +304,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
     let published_revision = next
         .as_ref()
         .map_or(head.published_revision, |next| next.revision);
+    let renderer = next.as_ref().map_or(0, |next| next.renderer);
     let live_snapshot = next.map(|next| {
         LiveSnapshot::new(
             &article.slug,
@@ -300,7 +319,9 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         (Some(_), None) => Kind::FirstPublished,
         (Some(_), Some(_)) => Kind::Revised,
     };
-    let event = Event {
+    let mut event = Event {
+        renderer,
+        text_live_since: None,
         id: stamp.id,
         kind,
         slug: article.slug.clone(),
@@ -331,6 +352,14 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         key: stamp.key,
         trace: stamp.trace,
     };
+    if let Command::Rerender { .. } = command
+        && let Some(last) = &article.last
+    {
+        // No editor has decided anything, so what the last transition said of the text still holds.
+        event.rejected_draft = last.rejected_draft.clone();
+        event.stale = last.stale.clone();
+        event.text_live_since = Some(last.revised_at());
+    }
     let kept: BTreeSet<_> = snapshot
         .iter()
         .flat_map(|snapshot| &snapshot.media)
@@ -359,7 +388,9 @@ fn apply(article: &Article, event: &Event, live_snapshot: Option<&LiveSnapshot>)
     if let Some(snapshot) = live_snapshot {
         next.first_published_at = Some(snapshot.first_published_at);
     }
-    next.schedules.pending = None;
+    if !matches!(event.command, Command::Rerender { .. }) {
+        next.schedules.pending = None;
+    }
     next.last = Some(event.clone());
     next
 }
@@ -398,6 +429,7 @@ mod tests {
         let candidate = Candidate {
             snapshot,
             digest: Digest::of(b""),
+            renderer: 1,
             revision: 1,
         };
         article = plan(&article, publish(1, 0), Some(candidate), stamp).next;

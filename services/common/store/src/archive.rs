@@ -99,3 +99,12 @@ impl Archive {
         Ok(due.len())
     }
 }
+
+/// The archive as the draft service holds it: it tells which uploads a snapshot uses, and nothing of its text.
+pub struct SnapshotMedia(pub(crate) Archive);
+
+impl SnapshotMedia {
+    pub async fn of(&self, snapshot: &Digest) -> Result<Vec<Digest>> {
+        Ok(self.0.load(snapshot).await?.media)
+    }
+}

@@ -24,6 +24,11 @@ impl fmt::Display for BlobKey<'_> {
 
 #[async_trait]
 pub trait Blobs: Send + Sync {
+    /// The room that is left, if the blobs have a folder of their own.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// Does nothing if the key is present. The blob is durable once this returns.
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()>;
 

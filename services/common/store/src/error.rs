@@ -9,6 +9,9 @@ pub enum StoreError {
     /// Nothing was written.
     #[error("{0}")]
     Unavailable(String),
+    /// Nothing was written, for lack of room.
+    #[error("the disk is full: {0}")]
+    Full(String),
     /// A write was sent, and may yet apply.
     #[error("{0}")]
     Unanswered(String),
@@ -45,6 +48,7 @@ impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         let failure = match error {
             StoreError::Unavailable(_) => Self::StoreUnavailable,
+            StoreError::Full(_) => Self::StoreFull,
             StoreError::Unanswered(_) => Self::OutcomeUnknown,
             StoreError::Corrupt(_) => return Self::internal(error),
         };

@@ -19,7 +19,7 @@ mod written;
 
 use std::{path::Path, sync::Arc};
 
-pub use archive::{Archive, Packed};
+pub use archive::{Archive, Packed, SnapshotMedia};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use error::{Result, StoreError};
@@ -79,6 +79,10 @@ impl Store {
             log: self.log.clone(),
             transfer: self.transfer.clone(),
         }
+    }
+
+    pub fn snapshot_media(&self) -> SnapshotMedia {
+        SnapshotMedia(self.archive())
     }
 
     pub fn media_bytes(&self) -> MediaBytes {

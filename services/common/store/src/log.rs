@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use diptych_article::{
     IdempotencyKey, Slug,
+    schedule::Schedule,
     transition::{Event, Receipt},
 };
 use jiff::Timestamp;
@@ -38,6 +39,18 @@ pub trait Log: Send + Sync {
     /// For a command that succeeded without a commit of its own. The first receipt for a key stands.
     async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()>;
 
+    /// For a schedule that its article is about to forget.
+    async fn add_schedule_receipt(
+        &self,
+        slug: &Slug,
+        key: &IdempotencyKey,
+        schedule: &Schedule,
+    ) -> Result<()>;
+
+    async fn schedule_receipt(&self, slug: &Slug, key: &IdempotencyKey)
+    -> Result<Option<Schedule>>;
+
+    /// Of both kinds.
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()>;
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>>;

@@ -1,6 +1,6 @@
 //! Blobs in a folder or an S3 bucket.
 
-use std::{sync::Arc, time::Duration};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use object_store::{
@@ -14,6 +14,7 @@ use crate::{BlobKey, Blobs, Result, StoreError, operation::Operations};
 pub struct Objects {
     store: Arc<dyn ObjectStore>,
     operations: Operations,
+    folder: Option<PathBuf>,
 }
 
 impl Objects {
@@ -60,6 +61,7 @@ impl Objects {
         };
         Ok(Self {
             store,
+            folder: url.to_file_path().ok().filter(|_| url.scheme() == "file"),
             operations: Operations::new("object store"),
         })
     }
@@ -67,12 +69,27 @@ impl Objects {
 
 impl From<Error> for StoreError {
     fn from(error: Error) -> Self {
-        Self::unavailable(error)
+        let mut causes =
+            std::iter::successors(std::error::Error::source(&error), |cause| (*cause).source());
+        let is_full = causes.any(|cause| {
+            cause
+                .downcast_ref::<io::Error>()
+                .is_some_and(|cause| cause.kind() == io::ErrorKind::StorageFull)
+        });
+        if is_full {
+            Self::Full(error.to_string())
+        } else {
+            Self::unavailable(error)
+        }
     }
 }
 
 #[async_trait]
 impl Blobs for Objects {
+    fn free_bytes(&self) -> Option<u64> {
+        fs4::available_space(self.folder.as_ref()?).ok()
+    }
+
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
         let store = self.store.clone();
         let path = Path::from(key.to_string());

@@ -150,6 +150,7 @@ impl ToWire<pb::Schedule> for Schedule {
             request,
             snapshot,
             actor,
+            ..
         } = self;
         pb::Schedule {
             id,

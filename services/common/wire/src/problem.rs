@@ -47,6 +47,8 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::DraftRevisionStale(_) => ("DRAFT_REVISION_STALE", Code::Aborted),
         Failure::PublishedRevisionStale(_) => ("PUBLISHED_REVISION_STALE", Code::Aborted),
         Failure::StateRevisionStale(_) => ("STATE_REVISION_STALE", Code::Aborted),
+        Failure::ScheduleVersionStale(_) => ("SCHEDULE_VERSION_STALE", Code::Aborted),
+        Failure::MigrationPending => ("MIGRATION_PENDING", Code::FailedPrecondition),
         Failure::NotPublished => ("NOT_PUBLISHED", Code::FailedPrecondition),
         Failure::AlreadyPublished => ("ALREADY_PUBLISHED", Code::FailedPrecondition),
         Failure::TooLarge { .. } => ("TOO_LARGE", Code::OutOfRange),
@@ -54,7 +56,7 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::IdempotencyKeyReused => ("IDEMPOTENCY_KEY_REUSED", Code::FailedPrecondition),
         Failure::CursorExpired => ("CURSOR_EXPIRED", Code::FailedPrecondition),
         Failure::RendererUnavailable => ("RENDERER_UNAVAILABLE", Code::Unavailable),
-        Failure::StoreUnavailable => ("STORE_UNAVAILABLE", Code::Unavailable),
+        Failure::StoreUnavailable | Failure::StoreFull => ("STORE_UNAVAILABLE", Code::Unavailable),
         Failure::Overloaded => ("OVERLOADED", Code::Unavailable),
         Failure::OutcomeUnknown => ("OUTCOME_UNKNOWN", Code::Unavailable),
         Failure::Internal(_) => ("INTERNAL", Code::Internal),
@@ -88,6 +90,7 @@ impl From<Failure> for Problem {
                 detail.published_revision = Some(head.published_revision);
                 detail.state_revision = Some(head.state_revision);
             }
+            Failure::ScheduleVersionStale(version) => detail.schedule_version = Some(version),
             Failure::TooLarge { field, limit } => {
                 detail.violations =
                     vec![Violation::new(field, "too_large", limit.describe()).to_wire()];

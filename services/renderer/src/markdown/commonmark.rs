@@ -54,6 +54,10 @@ fn the_examples_pass() {
         env!("CARGO_MANIFEST_DIR"),
         "/../../../shared/commonmark/spec.json"
     )) else {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "../shared/commonmark is missing"
+        );
         return std::io::Write::write_all(
             &mut std::io::stderr(),
             b"SKIPPED: ../shared/commonmark is missing\n",

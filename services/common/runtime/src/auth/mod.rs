@@ -173,6 +173,35 @@ impl PartialEq for Tokens {
     }
 }
 
+/// For a stream, which outlives the check of its token. It ends, with the reason, within a second of the token's
+/// being withdrawn, expiring or losing the permission.
+pub fn loss_of_access<T>(
+    request: &Request<T>,
+    needed: Permission,
+) -> Result<impl Future<Output = Failure> + use<T>, Failure> {
+    const CHECK_EVERY: Duration = Duration::from_secs(1);
+    let Caller { key, expires, .. } = Caller::allowed(request, needed)?;
+    let tokens: Tokens = request
+        .extensions()
+        .get()
+        .cloned()
+        .ok_or(Failure::Unauthenticated)?;
+    Ok(async move {
+        loop {
+            tokio::time::sleep(CHECK_EVERY).await;
+            match tokens
+                .callers()
+                .get(&grant::id(&key))
+                .filter(|_| Timestamp::now() < expires)
+            {
+                Some(caller) if caller.may(needed) => {}
+                Some(_) => return Failure::Forbidden(needed.as_str()),
+                None => return Failure::Unauthenticated,
+            }
+        }
+    })
+}
+
 /// The token in an `Authorization` header.
 pub fn bearer(header: &str) -> Option<&str> {
     let (scheme, token) = header.split_once(' ')?;
@@ -190,6 +219,7 @@ impl Interceptor for Tokens {
             .and_then(|token| self.caller(token))
             .ok_or_else(|| Problem::from(Failure::Unauthenticated))?;
         request.extensions_mut().insert(caller);
+        request.extensions_mut().insert(self.clone());
         Ok(request)
     }
 }

@@ -53,7 +53,7 @@ enum Record {
         #[serde(rename = "position")]
         sort_key: Option<String>,
     },
-    Entry(Entry),
+    Entry(Box<Entry>),
     /// `content` is base64.
     Media {
         media: Media,

@@ -69,7 +69,7 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                     done => done?,
                 }
             }
-            Record::Entry(entry) => entries.extend((entry.position > logged).then_some(entry)),
+            Record::Entry(entry) => entries.extend((entry.position > logged).then_some(*entry)),
             Record::Media {
                 media,
                 released,

@@ -192,11 +192,11 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             self.released
                 .extend(self.snapshots.get(digest).into_iter().flatten().cloned());
         }
-        self.put(Record::Entry(Entry {
+        self.put(Record::Entry(Box::new(Entry {
             position: self.counts.releases + 1,
             logged_at,
             event,
-        }))
+        })))
     }
 
     async fn media(&mut self) -> anyhow::Result<()> {

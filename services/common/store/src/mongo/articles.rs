@@ -73,6 +73,7 @@ fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
         "publishedRevision": expected.head.published_revision,
         "stateRevision": expected.head.state_revision,
         "schedules.version": expected.schedule_version,
+        "editing.stale": Vec::from_iter(&expected.stale),
     }
 }
 
@@ -117,7 +118,7 @@ pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result
         "snapshot": live_snapshot.live.snapshot.as_str(),
         "media": encode(&live_snapshot.live.media)?,
         "topic": &live_snapshot.snapshot.topic.slug,
-        "at": date::sortable(event.at),
+        "at": date::sortable(event.revised_at()),
         "locales": &event.locales,
         "localeList": event.locales.join(" "),
         "aliases": aliases.collect::<Vec<_>>(),

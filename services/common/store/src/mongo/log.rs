@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use diptych_article::{
     IdempotencyKey, Slug,
+    schedule::Schedule,
     transition::{Event, Receipt},
 };
 use jiff::Timestamp;
@@ -201,9 +202,41 @@ impl Log for Mongo {
         .await
     }
 
+    async fn add_schedule_receipt(
+        &self,
+        slug: &Slug,
+        key: &IdempotencyKey,
+        schedule: &Schedule,
+    ) -> Result<()> {
+        let mut document =
+            doc! { "_id": receipt_id(slug, key), "at": Timestamp::now().as_microsecond() };
+        document.extend(fields(schedule)?);
+        self.write("add schedule receipt", |db| async move {
+            inserted(db.schedule_receipts().insert_one(document).await).map(drop)
+        })
+        .await
+    }
+
+    async fn schedule_receipt(
+        &self,
+        slug: &Slug,
+        key: &IdempotencyKey,
+    ) -> Result<Option<Schedule>> {
+        let filter = doc! { "_id": receipt_id(slug, key) };
+        self.read("schedule receipt", |db| async move {
+            db.schedule_receipts()
+                .find_one(filter)
+                .await?
+                .map(decode)
+                .transpose()
+        })
+        .await
+    }
+
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()> {
         let filter = doc! { "at": { "$lt": added_before.as_microsecond() } };
         self.write("drop receipts", |db| async move {
+            db.schedule_receipts().delete_many(filter.clone()).await?;
             Ok(db.receipts().delete_many(filter).await.map(drop)?)
         })
         .await

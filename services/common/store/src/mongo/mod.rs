@@ -178,10 +178,19 @@ impl Mongo {
 
 impl From<Error> for StoreError {
     fn from(error: Error) -> Self {
+        const OUT_OF_DISK_SPACE: i32 = 14031;
         let cause = error.kind.to_string();
         match *error.kind {
             ErrorKind::ServerSelection { .. } | ErrorKind::Authentication { .. } => {
                 Self::Unavailable(cause)
+            }
+            ErrorKind::Command(ref refusal) if refusal.code == OUT_OF_DISK_SPACE => {
+                Self::Full(cause)
+            }
+            ErrorKind::Write(WriteFailure::WriteError(ref refusal))
+                if refusal.code == OUT_OF_DISK_SPACE =>
+            {
+                Self::Full(cause)
             }
             _ => Self::Unanswered(cause),
         }

@@ -46,7 +46,7 @@ fn swap_status(
     let sql = "UPDATE articles
         SET state = ?, draft_revision = ?, published_revision = ?, state_revision = ?, due = ?, schedules = ?
         WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
-            AND schedules ->> 'version' = ?";
+            AND schedules ->> 'version' = ? AND editing -> 'stale' = ?";
     let values = params![
         next.head.state.as_str(),
         next.head.draft_revision,
@@ -59,6 +59,7 @@ fn swap_status(
         expected.head.published_revision,
         expected.head.state_revision,
         expected.schedule_version,
+        Json(&expected.stale),
     ];
     db.execute(sql, values).map(written)
 }
@@ -141,7 +142,7 @@ fn set_editions(
                 slug,
                 locale,
                 live_snapshot.sort_key,
-                date::sortable(event.at),
+                date::sortable(event.revised_at()),
                 topic.slug,
                 Json(topic),
                 source.title,

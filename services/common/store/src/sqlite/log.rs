@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use diptych_article::{
     Digest, IdempotencyKey, Slug,
+    schedule::Schedule,
     transition::{Event, Receipt},
 };
 use jiff::Timestamp;
@@ -127,10 +128,44 @@ impl Log for Sqlite {
         .await
     }
 
+    async fn add_schedule_receipt(
+        &self,
+        slug: &Slug,
+        key: &IdempotencyKey,
+        schedule: &Schedule,
+    ) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO schedule_receipts VALUES (?, ?, ?, ?)";
+        let values = (
+            slug.to_string(),
+            key.to_string(),
+            Timestamp::now().as_microsecond(),
+            Json(schedule.clone()),
+        );
+        self.write("add schedule receipt", move |db| {
+            db.execute(sql, values).map(drop)
+        })
+        .await
+    }
+
+    async fn schedule_receipt(
+        &self,
+        slug: &Slug,
+        key: &IdempotencyKey,
+    ) -> Result<Option<Schedule>> {
+        let sql = "SELECT schedule FROM schedule_receipts WHERE slug = ? AND key = ?";
+        let values = [slug.to_string(), key.to_string()];
+        self.read("schedule receipt", move |db| {
+            row(db, sql, values, |row| json(row, "schedule"))
+        })
+        .await
+    }
+
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM receipts WHERE at < ?";
+        let time = [added_before.as_microsecond()];
         self.write("drop receipts", move |db| {
-            db.execute(sql, [added_before.as_microsecond()]).map(drop)
+            db.execute("DELETE FROM receipts WHERE at < ?", time)?;
+            db.execute("DELETE FROM schedule_receipts WHERE at < ?", time)
+                .map(drop)
         })
         .await
     }

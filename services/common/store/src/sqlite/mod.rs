@@ -100,7 +100,11 @@ async fn transact<T: Send + 'static>(
         let value = work(&transaction)?;
         transaction
             .commit()
-            .map_err(|error| StoreError::Unanswered(error.to_string()))?;
+            .map_err(|error| match StoreError::from(error) {
+                // The transaction did not fit into the log, so it cannot have been committed.
+                full @ StoreError::Full(_) => full,
+                other => StoreError::Unanswered(other.to_string()),
+            })?;
         Ok(value)
     });
     done.await
@@ -110,6 +114,9 @@ async fn transact<T: Send + 'static>(
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error {
+            _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) => {
+                Self::Full(error.to_string())
+            }
             rusqlite::Error::SqliteFailure(..) => Self::unavailable(error),
             _ => Self::corrupt(error),
         }
