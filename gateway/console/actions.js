@@ -60,7 +60,11 @@ async function review(editor) {
     const call = {
       method: "POST",
       path: articlePath(slug, "/schedule"),
-      body: { ...body, at: new Date(time.value).toISOString(), expectedScheduleVersion: editor.work.article.scheduleVersion },
+      body: {
+        ...body,
+        at: new Date(time.value).toISOString(),
+        expectedScheduleVersion: editor.work.article.scheduleVersion,
+      },
       key: newKey(),
     };
     const done = await editor.outcome.send(call);

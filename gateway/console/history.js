@@ -45,10 +45,21 @@ export async function history(editor, rollBack) {
   }
 
   /** @type {(release: Release) => HTMLElement} */
-  function row({ type, state, stateRevision: own, publishedRevision, time, tokenName, rolledBackTo, scheduled }) {
+  function row({
+    type,
+    state,
+    stateRevision: own,
+    publishedRevision,
+    time,
+    tokenName,
+    rolledBackTo,
+    scheduled,
+    rerendered,
+  }) {
     const hasText = state === "published";
     const progress = h("div");
-    const what = rolledBackTo ? t("rolledBackTo", rolledBackTo) : t(scheduled ? "bySchedule" : type);
+    const cause = rerendered ? "rerendered" : scheduled ? "bySchedule" : type;
+    const what = rolledBackTo ? t("rolledBackTo", rolledBackTo) : t(cause);
     return h(
       "li",
       { "data-release": String(own) },

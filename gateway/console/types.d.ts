@@ -81,6 +81,7 @@ interface Release {
   tokenName: string;
   rolledBackTo?: number;
   scheduled: boolean;
+  rerendered: boolean;
 }
 
 interface ProblemDocument {

@@ -104,6 +104,14 @@ fn main() {
             whole[..whole.floor_char_boundary(90_000)].to_owned() + "\n\n",
         ),
         ("Equal headings", "", "## 标题\n\n".repeat(8000)),
+        ("Ampersands", "", "a && b ".repeat(14_000)),
+        ("A fence of ampersands", "```\n", "a && b\n".repeat(14_000)),
+        ("No-break spaces", "a", "\u{a0}".repeat(50_000)),
+        (
+            "Nested braces",
+            "",
+            format!("${}x{}$\n\n", "{".repeat(30), "}".repeat(30)).repeat(1500),
+        ),
         ("One paragraph", "", line.repeat(1500)),
         ("One list", "", format!("- {line}").repeat(1500)),
         (

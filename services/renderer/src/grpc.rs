@@ -10,6 +10,7 @@ use diptych_proto::{self as pb, renderer_service_server::RendererService};
 use diptych_runtime::compute;
 use diptych_wire::{FromWire, Reply, ToWire, reply, required};
 use futures_util::future::try_join_all;
+use tokio_util::sync::CancellationToken;
 use tonic::Request;
 
 use crate::{
@@ -39,27 +40,29 @@ impl RendererService for Renderer {
                     .map(|media| (media.digest.clone(), media))
                     .collect::<BTreeMap<_, _>>(),
             );
+            // tonic drops this handler when its caller goes, and the guard then stops the jobs.
+            let cancellation = CancellationToken::new();
+            let _guard = cancellation.drop_guard_ref();
             let jobs = self.site.locales.iter().filter_map(|locale: &Locale| {
                 let source = draft.editions.remove(&locale.code)?.markdown;
                 let site = self.site.clone();
                 let locale = locale.clone();
                 let media = media.clone();
+                let cancellation = cancellation.clone();
                 Some(compute(move || {
-                    let rendered = markdown::render(
-                        &source,
-                        &Context {
-                            site: &site,
-                            locale: &locale,
-                            media: &media,
-                        },
-                    );
-                    (locale.code, rendered)
+                    let context = Context {
+                        site: &site,
+                        locale: &locale,
+                        media: &media,
+                    };
+                    let rendered =
+                        markdown::render_unless_cancelled(&source, &context, &cancellation)?;
+                    Some((locale.code, rendered))
                 }))
             });
             let mut used = BTreeSet::new();
-            for (locale, Rendered { body, report }) in
-                try_join_all(jobs).await.map_err(Failure::internal)?
-            {
+            let editions = try_join_all(jobs).await.map_err(Failure::internal)?;
+            for (locale, Rendered { body, report }) in editions.into_iter().flatten() {
                 response.bodies.insert(locale, body.to_wire());
                 response.violations.extend(report.violations.to_wire());
                 response.warnings.extend(report.warnings.to_wire());

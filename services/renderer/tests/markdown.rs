@@ -224,6 +224,86 @@ fn a_body_has_its_layout_once_whether_it_was_stored_with_it_or_not() {
 }
 
 #[test]
+fn every_budget_counts_the_text_and_passing_it_is_a_warning() {
+    let fence = |n: usize| {
+        format!(
+            "```json\n{}```\n",
+            format!("[{n}, \"{}\"]\n", "a".repeat(90)).repeat(300)
+        )
+    };
+    let markdown: String = (0..5).map(fence).collect();
+    // The second time, the first three blocks are remembered and cost no time.
+    for _ in 0..2 {
+        assert_eq!(warnings(&markdown), ["907 plain_code", "1209 plain_code"]);
+        assert_eq!(html(&markdown).matches("hl-string").count(), 900);
+    }
+    assert_eq!(
+        warnings(&format!("```js\n{}\n```", "a".repeat(2001))),
+        ["1 plain_code"]
+    );
+    assert_eq!(
+        warnings(&format!("```text\n{}\n```", "a".repeat(2001))),
+        [""; 0]
+    );
+    assert_eq!(
+        warnings(&format!("[a](/{})", "&".repeat(20_000))),
+        ["1 removed_attribute"]
+    );
+    for (open, close) in [("{", "}"), ("\\left(", "\\right)")] {
+        let formula = |depth| format!("$${}x{}$$", open.repeat(depth), close.repeat(depth));
+        assert_eq!(warnings(&formula(20)), [""; 0]);
+        assert_eq!(warnings(&formula(33)), ["1 bad_formula"]);
+    }
+    assert_eq!(
+        warnings(&format!("$${}$$", "\\{ \\leftarrow ".repeat(40))),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_long_text_is_unchanged_by_the_way_it_is_sanitized() {
+    for (typed, written) in [("a && b ", "a &amp;&amp; b "), ("\u{a0}°茶", "&nbsp;°茶")] {
+        let expected = format!("<p>{}x</p>", written.repeat(5000));
+        assert!(html(&(typed.repeat(5000) + "x")) == expected, "{typed}");
+    }
+}
+
+#[test]
+fn a_cancelled_render_gives_nothing_and_spoils_no_other() {
+    let site = diptych_article::Site::default();
+    let context = markdown::Context {
+        site: &site,
+        locale: site.default_locale(),
+        media: &Default::default(),
+    };
+    let cancellation = tokio_util::sync::CancellationToken::new();
+    cancellation.cancel();
+    let markdown = "```rust\nlet cancelled = 1;\n```";
+    assert!(markdown::render_unless_cancelled(markdown, &context, &cancellation).is_none());
+    assert!(html(markdown).contains("hl-keyword"));
+}
+
+/// If this fails, raise `RENDERER_VERSION` and write the new pair here.
+#[test]
+fn the_version_changes_with_the_output() {
+    let tour = include_str!("../../../cli/samples/markdown-tour.zh.md");
+    let mixed = PIECES.split('|').flat_map(|first| {
+        PIECES
+            .split('|')
+            .map(move |second| format!("{first}a{second}b"))
+    });
+    let all: String = mixed
+        .chain([tour.into()])
+        .map(|markdown| render(&markdown).body.html)
+        .collect();
+    let digest = diptych_article::Digest::of(all.as_bytes());
+    assert_eq!(
+        (diptych_article::RENDERER_VERSION, &digest.as_str()[..16]),
+        (1, "4f9bcf18f917b1c7")
+    );
+}
+
+#[test]
 fn nothing_disappears_silently() {
     let markdown = "a\n\n> <div onclick=x>\n> <style>p{}</style>\n> </div>\n\n[a](javascript:x) $\\nope$\n![](a.png)\n\n[^x]: y\n\n<details>\n\n<!-- never";
     let expected = [

@@ -1,23 +1,29 @@
 //! Syntax highlighting, as a few CSS classes. It is slow beside everything else, so it has a budget,
-//! and a block that was highlighted before is remembered.
+//! and a block that was highlighted before is remembered. The budget counts what the text holds and never time,
+//! so a busy renderer and an idle one give the same body.
 
 use std::{
+    collections::HashSet,
     sync::{Arc, LazyLock},
-    time::{Duration, Instant},
 };
 
 use diptych_article::Digest;
 use pulldown_cmark_escape::escape_html_body_text;
 use syntect::{
     easy::ScopeRegionIterator,
-    parsing::{ParseState, Scope, ScopeStack, SyntaxSet},
+    parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    report::Report,
+    tree::{Element, Node},
 };
 
-use super::tree::{Element, Node};
-
-/// For one edition. Blocks past either are shown plain.
-const MAX_BYTES: usize = 128 << 10;
-const MAX_TIME: Duration = Duration::from_millis(1200);
+/// For one edition, in bytes of ordinary code. A block that does not fit into what is left is shown plain.
+const BUDGET: usize = 128 << 10;
+/// What each language costs once, because its grammar is compiled when it is first used.
+const LANGUAGE_COST: usize = 6 << 10;
 /// Grammars backtrack, and a line this long is minified or data.
 const MAX_LINE_BYTES: usize = 2000;
 const REMEMBERED_BYTES: u64 = 16 << 20;
@@ -68,44 +74,90 @@ static REMEMBERED: LazyLock<moka::sync::Cache<Digest, Arc<str>>> = LazyLock::new
         .build()
 });
 
-pub fn highlight(root: &mut Element) {
-    let mut budget = MAX_BYTES;
-    let deadline = Instant::now() + MAX_TIME;
+pub fn highlight(root: &mut Element, report: &mut Report, cancellation: &CancellationToken) {
+    let mut budget = BUDGET;
+    let mut languages = HashSet::new();
     root.walk(&mut |element| {
-        let Some(language) = element
+        let language = element
             .get("class")
-            .and_then(|class| class.strip_prefix("language-"))
-        else {
+            .and_then(|class| class.strip_prefix("language-"));
+        let Some(syntax) = language.and_then(syntax) else {
             return;
         };
         let [Node::Text(code)] = &element.children[..] else {
             return;
         };
-        if code.len() > budget || code.lines().any(|line| line.len() > MAX_LINE_BYTES) {
+        let cost = cost(code)
+            + if languages.contains(&syntax.name) {
+                0
+            } else {
+                LANGUAGE_COST
+            };
+        let obstacle = if code.lines().any(|line| line.len() > MAX_LINE_BYTES) {
+            format!("it has a line of more than {MAX_LINE_BYTES} bytes")
+        } else if cost > budget {
+            format!(
+                "the edition is past the budget of about {} KiB of highlighted code",
+                BUDGET >> 10
+            )
+        } else {
+            budget -= cost;
+            languages.insert(&syntax.name);
+            if let Some(html) = remembered(syntax, code, cancellation) {
+                element.children = vec![Node::Html(html.to_string())];
+            }
             return;
-        }
-        let key = Digest::of(format!("{language} {code}").as_bytes());
-        if let Some(html) =
-            REMEMBERED.optionally_get_with(key, || colour(language, code, deadline).map(Arc::from))
-        {
-            budget -= code.len();
-            element.children = vec![Node::Html(html.to_string())];
-        }
+        };
+        report.warn(
+            element.at,
+            "plain_code",
+            format!("has code that is not highlighted: {obstacle}"),
+        );
     });
 }
 
-fn colour(language: &str, code: &str, deadline: Instant) -> Option<String> {
+/// A grammar looks through the rest of the line for each token, so a long line costs more than its bytes.
+fn cost(code: &str) -> usize {
+    let of_line = |line: &str| line.len() + line.len().saturating_mul(line.len()) / 500;
+    code.split_inclusive('\n').map(of_line).sum()
+}
+
+/// `None` for plain text too.
+fn syntax(language: &str) -> Option<&'static SyntaxReference> {
     let language = language.to_lowercase();
-    let name = ALIASES
-        .iter()
-        .find(|(alias, _)| *alias == language)
-        .map_or(&*language, |(_, name)| name);
-    let mut parser = ParseState::new(SYNTAXES.find_syntax_by_token(name)?);
+    let alias = ALIASES.iter().find(|(alias, _)| *alias == language);
+    let syntax = SYNTAXES.find_syntax_by_token(alias.map_or(&*language, |(_, name)| name))?;
+    (syntax.name != "Plain Text").then_some(syntax)
+}
+
+/// Two renders never wait for one result: one of them may be cancelled, and the other must not then get none.
+fn remembered(
+    syntax: &SyntaxReference,
+    code: &str,
+    cancellation: &CancellationToken,
+) -> Option<Arc<str>> {
+    let key = Digest::of(format!("{}\n{code}", syntax.name).as_bytes());
+    if let Some(html) = REMEMBERED.get(&key) {
+        return Some(html);
+    }
+    let html: Arc<str> = colour(syntax, code, cancellation)?.into();
+    REMEMBERED.insert(key, html.clone());
+    Some(html)
+}
+
+fn colour(
+    syntax: &SyntaxReference,
+    code: &str,
+    cancellation: &CancellationToken,
+) -> Option<String> {
+    let mut parser = ParseState::new(syntax);
     let mut html = String::new();
     let mut scopes = ScopeStack::new();
     let mut open = None;
     for line in code.split_inclusive('\n') {
-        (Instant::now() < deadline).then_some(())?;
+        if cancellation.is_cancelled() {
+            return None;
+        }
         for (text, change) in
             ScopeRegionIterator::new(&parser.parse_line(line, &SYNTAXES).ok()?, line)
         {

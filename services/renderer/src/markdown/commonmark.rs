@@ -79,6 +79,7 @@ fn the_examples_pass() {
             &context,
             &mut Unfiltered,
             &mut Report::new(String::new(), &source),
+            &CancellationToken::new(),
             |root| root.inner_html(),
         )
         .unwrap()

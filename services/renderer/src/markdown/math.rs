@@ -3,6 +3,7 @@
 use diptych_article::limits;
 use html5gum::{Token, Tokenizer};
 use pulldown_latex::{Parser, RenderConfig, Storage, config::DisplayMode, push_mathml};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     report::Report,
@@ -11,6 +12,8 @@ use super::{
 };
 
 const MAX_BYTES: usize = 4096;
+/// The converter reads a group again at each level around it.
+const MAX_DEPTH: usize = 32;
 /// Macros can expand without end.
 const DEFINITIONS: [&str; 9] = [
     "\\def",
@@ -24,9 +27,9 @@ const DEFINITIONS: [&str; 9] = [
     "\\providecommand",
 ];
 
-pub fn apply(root: &mut Element, report: &mut Report) {
+pub fn apply(root: &mut Element, report: &mut Report, cancellation: &CancellationToken) {
     root.walk(&mut |element| {
-        if element.name != TEX {
+        if element.name != TEX || cancellation.is_cancelled() {
             return;
         }
         let tex = element.text();
@@ -56,6 +59,9 @@ fn convert(tex: &str, is_block: bool) -> Result<String, String> {
     {
         return Err("it defines a macro".into());
     }
+    if group_depth(tex) > MAX_DEPTH {
+        return Err(format!("its groups are nested more than {MAX_DEPTH} deep"));
+    }
     let storage = Storage::new();
     let events: Result<Vec<_>, _> = Parser::new(tex, &storage).collect();
     let events = events.map_err(|error| {
@@ -81,6 +87,34 @@ fn convert(tex: &str, is_block: bool) -> Result<String, String> {
     is_sound(&mathml)
         .then_some(mathml)
         .ok_or_else(|| "it is malformed, or nested too deeply".into())
+}
+
+/// The most braces, `\left`s and environments that are open at once.
+fn group_depth(tex: &str) -> usize {
+    let mut depth: usize = 0;
+    let mut deepest = 0;
+    let mut bytes = tex.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        let is_command =
+            |names: [&str; 2]| names.iter().any(|name| is_command_at(&tex[at..], name));
+        match byte {
+            b'{' => depth += 1,
+            b'}' => depth = depth.saturating_sub(1),
+            b'\\' if is_command(["\\left", "\\begin"]) => depth += 1,
+            b'\\' if is_command(["\\right", "\\end"]) => depth = depth.saturating_sub(1),
+            // An escaped brace is only a character.
+            b'\\' => _ = bytes.next(),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+/// `\leftarrow` is not `\left`.
+fn is_command_at(tex: &str, name: &str) -> bool {
+    let rest = tex.strip_prefix(name);
+    rest.is_some_and(|rest| rest.starts_with("group") || !rest.starts_with(char::is_alphabetic))
 }
 
 /// Whether it is balanced MathML and nothing else, within the limit on nesting.

@@ -3,6 +3,7 @@
 //! Markdown and raw HTML are read into one tree, of bounded depth, so that each rule about headings,
 //! links or images exists once. The tree is then written out and given to ammonia, which trusts none of it.
 
+mod attributes;
 mod autolink;
 mod callouts;
 mod cjk;
@@ -32,6 +33,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
 pub use legacy::with_layout;
 pub use report::{Link, Report};
+use tokio_util::sync::CancellationToken;
 
 use self::{nesting::TooDeep, parse::RawHtml};
 
@@ -48,21 +50,43 @@ pub struct Rendered {
     pub report: Report,
 }
 
+/// A pure function of its arguments, in time that grows in step with the text.
 pub fn render(markdown: &str, context: &Context<'_>) -> Rendered {
+    render_partly(markdown, context, &CancellationToken::new())
+}
+
+/// As [`render`], but it stops soon after it is cancelled, and then answers `None`.
+pub fn render_unless_cancelled(
+    markdown: &str,
+    context: &Context<'_>,
+    cancellation: &CancellationToken,
+) -> Option<Rendered> {
+    let rendered = render_partly(markdown, context, cancellation);
+    (!cancellation.is_cancelled()).then_some(rendered)
+}
+
+/// Once it is cancelled, the slow steps leave their work undone.
+fn render_partly(
+    markdown: &str,
+    context: &Context<'_>,
+    cancellation: &CancellationToken,
+) -> Rendered {
     let source = prepare(markdown);
     let mut report = Report::new(
         format!("editions.{}.markdown", context.locale.code),
         &source,
     );
+    let write = |root: &mut tree::Element| {
+        layout::apply(root);
+        pieces::sanitized(root, cancellation)
+    };
     let body = match build(
         &source,
         context,
         &mut raw::Filter::new(&source),
         &mut report,
-        |root| {
-            layout::apply(root);
-            pieces::sanitized(root)
-        },
+        cancellation,
+        write,
     ) {
         Ok(body) => body,
         Err(TooDeep { at }) => {
@@ -123,7 +147,8 @@ fn build(
     context: &Context<'_>,
     raw: &mut impl RawHtml,
     report: &mut Report,
-    write: fn(&mut tree::Element) -> String,
+    cancellation: &CancellationToken,
+    write: impl FnOnce(&mut tree::Element) -> String,
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
     callouts::apply(&mut root, context.locale);
@@ -134,8 +159,9 @@ fn build(
     footnotes::apply(&mut root, &mut ids, report);
     autolink::apply(&mut root);
     links::apply(&mut root, &ids, context, report);
-    math::apply(&mut root, report);
-    code::highlight(&mut root);
+    attributes::remove_long_values(&mut root, report);
+    math::apply(&mut root, report, cancellation);
+    code::highlight(&mut root, report, cancellation);
     Ok(Body {
         html: write(&mut root),
         headings,

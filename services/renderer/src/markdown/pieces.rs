@@ -3,6 +3,8 @@
 //!
 //! A long paragraph, quote, list or table is given to it as several, which are joined again.
 
+use tokio_util::sync::CancellationToken;
+
 use super::{
     layout, sanitize,
     tree::{Element, Node},
@@ -29,14 +31,22 @@ fn seam(block: &str, before: &Node, after: &Node) -> Option<Seam> {
     }
 }
 
-pub fn sanitized(root: &Element) -> String {
+pub fn sanitized(root: &Element, cancellation: &CancellationToken) -> String {
     // Writing to a string cannot fail.
-    in_pieces_of(16 << 10, root).unwrap_or_default()
+    in_pieces_of(16 << 10, root, cancellation).unwrap_or_default()
 }
 
-fn in_pieces_of(bytes: usize, root: &Element) -> Result<String, std::fmt::Error> {
+fn in_pieces_of(
+    bytes: usize,
+    root: &Element,
+    cancellation: &CancellationToken,
+) -> Result<String, std::fmt::Error> {
     let mut body = Joined::default();
-    for node in &root.children {
+    for node in root
+        .children
+        .iter()
+        .take_while(|_| !cancellation.is_cancelled())
+    {
         if let Node::Element(outer) = node {
             let scrolled = layout::scrolled_block(outer);
             if scrolled.is_some() {
@@ -115,13 +125,13 @@ mod tests {
             let source = prepare(&parts.concat());
             let site = Site::default();
             let context = Context { site: &site, locale: site.default_locale(), media: &BTreeMap::new() };
-            let html = |write| {
+            let html = |write: fn(&mut Element) -> String| {
                 let mut report = Report::new(String::new(), &source);
-                build(&source, &context, &mut raw::Filter::new(&source), &mut report, write).unwrap().html
+                build(&source, &context, &mut raw::Filter::new(&source), &mut report, &CancellationToken::new(), write).unwrap().html
             };
             let cut = html(|root| {
                 layout::apply(root);
-                in_pieces_of(0, root).unwrap()
+                in_pieces_of(0, root, &CancellationToken::new()).unwrap()
             });
             let whole = html(|root| {
                 layout::apply(root);

@@ -76,7 +76,32 @@ pub fn clean(html: &str) -> String {
         }
         cleaner
     });
-    CLEANER.clean(html).to_string()
+    CLEANER.clean(&with_short_texts(html)).to_string()
+}
+
+/// At each `&` or no-break space that it escapes, the sanitizer searches the whole rest of that text node. So a long
+/// text is cut into short nodes, by comments that the sanitizer then removes.
+fn with_short_texts(html: &str) -> String {
+    const MAX_RUN: usize = 1024;
+    // The first byte of U+0080 to U+00BF, at all of which it stops.
+    const LATIN_1_SIGN: u8 = 0xc2;
+    let mut cut = String::with_capacity(html.len());
+    let mut copied = 0;
+    // `None` inside a tag.
+    let mut run_start = Some(0);
+    for (at, byte) in html.bytes().enumerate() {
+        match byte {
+            b'<' => run_start = None,
+            b'>' => run_start = Some(at),
+            b'&' | LATIN_1_SIGN if run_start.is_some_and(|start| at - start > MAX_RUN) => {
+                cut.extend([&html[copied..at], "<!---->"]);
+                copied = at;
+                run_start = Some(at);
+            }
+            _ => {}
+        }
+    }
+    cut + &html[copied..]
 }
 
 #[cfg(test)]
