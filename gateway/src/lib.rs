@@ -6,6 +6,7 @@ mod page;
 mod pages;
 mod public;
 mod theme;
+mod transfer;
 
 pub use public::{Public, PublicSettings};
 pub use theme::Theme;

@@ -1,6 +1,6 @@
 //! A page that is ready to send: its headers are written and its body is compressed, once.
 
-use std::io::Write;
+use std::{io::Write, sync::Arc};
 
 use bytes::Bytes;
 use diptych_article::{CacheTag, Digest, Locale};
@@ -111,9 +111,9 @@ fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
 pub struct Page {
     pub status: StatusCode,
     pub headers: HeaderMap,
-    pub plain: Bytes,
-    pub gzip: Bytes,
-    pub brotli: Bytes,
+    pub plain: Arc<Bytes>,
+    pub gzip: Arc<Bytes>,
+    pub brotli: Arc<Bytes>,
 }
 
 impl Page {
@@ -121,9 +121,9 @@ impl Page {
         let status = u16::try_from(content.status)
             .ok()
             .and_then(|status| status.try_into().ok());
-        // Copied, so that the page holds no spare capacity that the cache's budget would miss.
-        let [plain, gzip, brotli] =
-            [content.plain, content.gzip, content.brotli].map(|body| Bytes::copy_from_slice(&body));
+        // Boxed, so that the page holds no spare capacity that the cache's budget would miss.
+        let [plain, gzip, brotli] = [content.plain, content.gzip, content.brotli]
+            .map(|body| Arc::new(Bytes::from(body.into_boxed_slice())));
         let mut page = Self {
             status: status.unwrap_or_default(),
             headers: HeaderMap::new(),

@@ -9,6 +9,7 @@ use anyhow::Context;
 use diptych_client::{Client, Exit, say};
 use diptych_runtime::{
     client::Peer,
+    descriptors::ConnectionLimits,
     grpc::Listeners,
     listener::{self, TowerToHyperService},
     ops,
@@ -80,6 +81,7 @@ pub async fn start(
     roles.check(&common, &settings)?;
     let signal = on_signal()?;
     let telemetry = Telemetry::start(&roles.service_name(), &settings)?;
+    let limits = ConnectionLimits::claim().context("cannot raise the limit on open files")?;
     let public = roles
         .has(Role::Gateway)
         .then(|| Listener::bind("--listen", settings.listen))
@@ -140,6 +142,7 @@ pub async fn start(
         let services = roles::services(&parts, &mut grpc, &commits)?;
         let entrances = Listeners {
             listener: rpc.socket,
+            max_connections: limits.grpc,
             tls,
             own: connections,
         };
@@ -154,18 +157,20 @@ pub async fn start(
     if let Some(ops) = ops {
         grpc.spawn(listener::serve(
             ops.socket,
+            limits.ops,
             TowerToHyperService::new(std::mem::take(&mut routes)),
             grpc.stopped(),
         ));
     }
     if let Some(public) = public {
         let (pages, api) = roles::gateway(&parts)?;
-        http.spawn(pages.serve(public.socket, http.stopped()));
+        http.spawn(pages.serve(public.socket, limits.public, http.stopped()));
         routes = routes.merge(api);
     }
     if let Some(admin) = admin {
         http.spawn(listener::serve(
             admin.socket,
+            limits.admin,
             TowerToHyperService::new(routes),
             http.stopped(),
         ));

@@ -66,7 +66,7 @@ pub fn services(
     if let Some(store) = parts.store_for(Role::Reader) {
         let media = store.media_bytes();
         let published = store.published;
-        let search = Search::new(site(), published.clone())?;
+        let search = Search::new(site(), store.searched)?;
         parts.starting.store(true, Ordering::Relaxed);
         stage.keep_running(search.clone().follow(parts.starting.clone()));
         Reader {
@@ -74,6 +74,7 @@ pub fn services(
             published,
             media,
             search,
+            sitemap: Default::default(),
         }
         .register(&mut services);
     }

@@ -1,7 +1,10 @@
 //! The JSON API. Each route is one RPC, made with the caller's own token: the services decide everything.
 
+use std::sync::Arc;
+
 use axum::{
     Json, Router,
+    body::Body,
     extract::{Request, State},
     response::{IntoResponse, Response},
     routing::{get, post, put},
@@ -9,6 +12,7 @@ use axum::{
 use diptych_article::{Failure, Violation, limits};
 use diptych_proto as pb;
 use diptych_runtime::client::{Peer, call};
+use diptych_wire::Problem;
 use http::{Method, header};
 use hyper::body::Body as _;
 use serde::de::DeserializeOwned;
@@ -18,6 +22,7 @@ use super::{
     json::{self, ApiError},
     params::Params,
     session::as_caller,
+    token_check,
 };
 
 type Answer<T> = Result<Json<T>, ApiError>;
@@ -27,12 +32,12 @@ type Answer<T> = Result<Json<T>, ApiError>;
 macro_rules! rpc {
     ($service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
         async |State(backends): State<Backends>, _params: Params, request: Request| -> Answer<_> {
-            let mut client = as_caller(&backends.$service, &request)?.$service();
+            let caller = as_caller(&backends.$service, &request)?;
             $(let $field = rpc!(@$field _params request);)*
             #[allow(unused_mut, reason = "only some routes have fields outside the message")]
-            let mut message: pb::$message = message(request).await?;
+            let mut message: pb::$message = message(request, token_check::$service(&caller)).await?;
             $(agree(stringify!($field), &mut message.$field, $field)?;)*
-            Ok(Json(call(client.$method(message)).await?))
+            Ok(Json(call(caller.$service().$method(message)).await?))
         }
     };
     (@state_revision $params:ident $request:ident) => { $params.get("stateRevision").parse().ok() };
@@ -181,15 +186,18 @@ fn key(request: &Request) -> String {
     serde_json::from_str(&header).unwrap_or_else(|_| header.into())
 }
 
-pub async fn message<T: DeserializeOwned>(request: Request) -> Result<T, Failure> {
+pub async fn message<T: DeserializeOwned>(
+    request: Request,
+    token_check: impl Future<Output = Result<(), Problem>>,
+) -> Result<T, Problem> {
     if request.method().is_safe()
         || request.method() == Method::DELETE && request.body().is_end_stream()
     {
-        return json::query(request.uri().query());
+        return Ok(json::query(request.uri().query())?);
     }
-    Ok(diptych_wire::from_json(
-        &json::bytes(request.into_body(), "request", limits::REQUEST).await?,
-    )?)
+    let body =
+        json::bytes_after(token_check, request.into_body(), "request", limits::REQUEST).await?;
+    Ok(diptych_wire::from_json(&body).map_err(Failure::from)?)
 }
 
 /// The body may repeat what the path or a header says, but not contradict it.
@@ -212,13 +220,23 @@ async fn upload(
     params: Params,
     request: Request,
 ) -> Answer<pb::UploadMediaResponse> {
-    let mut client = as_caller(&backends.draft, &request)?.draft();
+    let caller = as_caller(&backends.draft, &request)?;
     let sha256 = params.get("sha256");
-    let content = json::bytes(request.into_body(), "content", limits::MEDIA)
-        .await?
-        .into();
+    let content = json::bytes_after(
+        token_check::draft(&caller),
+        request.into_body(),
+        "content",
+        limits::MEDIA,
+    )
+    .await?
+    .into();
     Ok(Json(
-        call(client.upload_media(pb::UploadMediaRequest { content, sha256 })).await?,
+        call(
+            caller
+                .draft()
+                .upload_media(pb::UploadMediaRequest { content, sha256 }),
+        )
+        .await?,
     ))
 }
 
@@ -244,7 +262,7 @@ pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {
     Ok((
         media_type,
         [(header::CONTENT_SECURITY_POLICY, "sandbox")],
-        found.content,
+        Body::new(crate::transfer::body(&Arc::new(found.content.into()))),
     )
         .into_response())
 }

@@ -1,5 +1,7 @@
 //! Reads a request message from an HTTP request, and writes an answer or a problem as JSON.
 
+use std::{pin::pin, time::Duration};
+
 use axum::{
     body::Body,
     response::{IntoResponse, Response},
@@ -14,8 +16,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 
 const PIECE: usize = 64 << 10;
-/// A body arrives before its token has been checked, so those on their way share 128 MiB. The first piece of
-/// each is free: a flood of large ones stops no publish.
+/// Bodies on their way share 128 MiB. The first piece of each is free, so large uploads stop no publish.
 static ROOM: Semaphore = Semaphore::const_new((128 << 20) / PIECE);
 
 pub struct ApiError(Problem);
@@ -43,6 +44,27 @@ impl IntoResponse for ApiError {
         }
         response
     }
+}
+
+/// A small body that is there at once goes to its service with the token. For any other the token is checked
+/// first, so that a stranger holds neither a place nor memory.
+pub async fn bytes_after(
+    token_check: impl Future<Output = Result<(), Problem>>,
+    body: Body,
+    field: &str,
+    limit: Limit,
+) -> Result<Bytes, Problem> {
+    const AT_ONCE: Duration = Duration::from_millis(20);
+    let is_small = body
+        .size_hint()
+        .upper()
+        .is_some_and(|size| size <= PIECE as u64);
+    let mut reading = pin!(bytes(body, field, limit));
+    if is_small && let Ok(read) = tokio::time::timeout(AT_ONCE, &mut reading).await {
+        return Ok(read?);
+    }
+    token_check.await?;
+    Ok(reading.await?)
 }
 
 pub async fn bytes(body: Body, field: &str, limit: Limit) -> Result<Bytes, Failure> {

@@ -6,6 +6,7 @@ mod json;
 mod params;
 mod preview;
 mod session;
+mod token_check;
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,6 +17,7 @@ use axum::{
 };
 use diptych_article::Failure;
 use diptych_runtime::{
+    Lane,
     client::Peer,
     stack::{self, Protocol},
 };
@@ -33,6 +35,14 @@ const HTTP: Protocol = Protocol {
             .get::<MatchedPath>()
             .map_or("unknown", MatchedPath::as_str)
             .into()
+    },
+    // Signing in needs no token, so it must not take the places of those who have one.
+    lane: |request| {
+        if request.uri().path() == session::PATH {
+            Lane::Public
+        } else {
+            Lane::Editors
+        }
     },
     code: |response| response.status().as_str().into(),
     refuse: |failure| ApiError::from(failure).into_response(),

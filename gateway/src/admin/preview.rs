@@ -10,6 +10,7 @@ use cookie::{Cookie, SameSite};
 use diptych_article::{Failure, media};
 use diptych_proto as pb;
 use diptych_runtime::{
+    Lane,
     client::{Peer, call},
     compute,
 };
@@ -23,6 +24,7 @@ use super::{
     json::ApiError,
     params::Params,
     session::{as_caller, cookie},
+    token_check,
 };
 use crate::page::PAGE_POLICY;
 
@@ -46,7 +48,7 @@ async fn render(
 ) -> Result<(String, pb::PreviewResponse), Problem> {
     let mut found = call(publish.publish().preview(request)).await?;
     let theme = backends.theme.clone();
-    let made = compute(move || {
+    let made = compute(Lane::Editors, move || {
         theme
             .preview(locale, &mut found, &query)
             .map(|html| (html, found))
@@ -147,7 +149,7 @@ async fn unsaved(
     let slug = params.get("slug");
     let request = pb::PreviewRequest {
         slug,
-        ..message(request).await?
+        ..message(request, token_check::publish(&caller)).await?
     };
     let (html, found) = render(&backends, caller, locale, request, String::new()).await?;
     Ok(

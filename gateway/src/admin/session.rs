@@ -4,6 +4,8 @@
 //! So a write also needs a header, which no form can send, and no script from another origin either, since
 //! this listener grants no CORS.
 
+use std::time::Duration;
+
 use axum::{
     Json, Router,
     extract::{Request, State},
@@ -26,11 +28,12 @@ use super::{
     json::{self, ApiError},
 };
 
+pub const PATH: &str = "/console/session";
 const COOKIE: &str = "diptych_session";
 const CONSOLE_HEADER: &str = "diptych-console";
 
 pub fn routes() -> Router<Backends> {
-    Router::new().route("/console/session", post(sign_in).delete(sign_out))
+    Router::new().route(PATH, post(sign_in).delete(sign_out))
 }
 
 pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
@@ -79,7 +82,12 @@ async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<R
         .headers()
         .get(header::ORIGIN)
         .is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-    let body = json::bytes(request.into_body(), "token", limits::URL).await?;
+    // The token is in the body, so until that has arrived the caller is a stranger.
+    let body = tokio::time::timeout(
+        Duration::from_secs(2),
+        json::bytes(request.into_body(), "token", limits::URL),
+    );
+    let body = body.await.map_err(|_| Failure::Unauthenticated)??;
     let SignIn { token } = serde_json::from_slice(&body).map_err(|_| Failure::Unauthenticated)?;
     let session = call(
         backends

@@ -20,7 +20,11 @@ use crate::{
     PublicSettings,
     page::{Caching, Page},
     pages::{Key, PageError, Pages},
+    transfer::LARGE,
 };
+
+/// A fill outlives a client that hangs up, so the limit on connections does not bound them.
+const MAX_FLIGHTS: usize = 16_384;
 
 #[derive(Clone, Copy)]
 enum Tier {
@@ -158,7 +162,7 @@ impl PageCache {
         {
             return Ok(flight.clone());
         }
-        if flights.len() >= self.settings.max_in_flight {
+        if flights.len() >= MAX_FLIGHTS {
             return Err(PageError::Unavailable);
         }
         let (tell, result) = watch::channel(None);
@@ -177,6 +181,10 @@ impl PageCache {
                 .filter(|entry| !matches!(entry.lifetime, Lifetime::Once))
             {
                 this.memory.insert(key.clone(), entry.clone());
+                if entry.page.plain.len() > LARGE {
+                    // The library evicts in batches, and a batch of large pages would be far past the budget.
+                    this.memory.run_pending_tasks();
+                }
             }
             this.flights().remove(&key);
             tell.send_replace(Some(result));

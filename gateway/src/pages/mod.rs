@@ -1,19 +1,26 @@
 //! Makes a page from the reader's answers. Nothing here is cached.
 
+mod error;
 pub mod json;
 mod key;
+mod queue;
 mod sitemap;
 
 use std::sync::Arc;
 
-use diptych_article::{Site, Slug, State, limits};
+use diptych_article::{Digest, Site, Slug, State, limits};
 use diptych_cache::ArticleRead;
 use diptych_proto::{self as pb, resolve_request::By};
-use diptych_runtime::client::{ReaderClient, call};
+use diptych_runtime::{
+    Lane,
+    client::{ReaderClient, call},
+};
 use diptych_wire::Problem;
+pub use error::PageError;
 use futures_util::future::try_join_all;
 use http::StatusCode;
 pub use key::{Form, Key};
+pub use queue::Queues;
 
 use crate::{
     Theme,
@@ -25,23 +32,6 @@ const LLMS_TXT_SIZE: u32 = 200;
 const RESULTS_SHOWN: u32 = 10;
 const TOPICS_SHOWN: u32 = 30;
 
-/// Why there is no page.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PageError {
-    NotFound,
-    Unavailable,
-}
-
-impl From<Problem> for PageError {
-    fn from(problem: Problem) -> Self {
-        if problem.code == tonic::Code::NotFound {
-            return Self::NotFound;
-        }
-        tracing::warn!(%problem, "the reader failed");
-        Self::Unavailable
-    }
-}
-
 pub struct BuiltPage {
     pub content: Content,
     /// For an article's page, what it was made from.
@@ -52,10 +42,17 @@ pub struct Pages {
     pub site: Arc<Site>,
     pub theme: Arc<Theme>,
     pub reader: ReaderClient,
+    pub queues: Queues,
 }
 
 impl Pages {
     pub async fn make(&self, key: &Key) -> Result<BuiltPage, PageError> {
+        let queue = if let Key::Media { .. } = key {
+            &self.queues.media
+        } else {
+            &self.queues.misses
+        };
+        let _turn = queue.turn().await?;
         let content = match key {
             Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
             Key::List {
@@ -111,24 +108,7 @@ impl Pages {
                 })
                 .await?
             }
-            Key::Media { digest, extension } => {
-                let found = call(self.reader.clone().get_media(pb::GetMediaRequest {
-                    sha256: digest.to_string(),
-                }))
-                .await?;
-                let media = found
-                    .media
-                    .filter(|media| media.path.ends_with(extension))
-                    .ok_or(PageError::NotFound)?;
-                work(move || {
-                    Ok(Content::new(
-                        StatusCode::OK,
-                        &media.media_type,
-                        found.content,
-                    ))
-                })
-                .await?
-            }
+            Key::Media { digest, extension } => self.media(digest, extension).await?,
         };
         Ok(BuiltPage {
             content,
@@ -166,6 +146,33 @@ impl Pages {
             content: content.await?,
             article: Some(read),
         })
+    }
+
+    /// A file is in memory several times over while it arrives, so large ones are fetched only a few at a time.
+    async fn media(&self, digest: &Digest, extension: &str) -> Result<Content, PageError> {
+        const MIB: u32 = 1 << 20;
+        let fetch = async |max_size| {
+            let request = pb::GetMediaRequest {
+                sha256: digest.to_string(),
+                max_size,
+            };
+            call(self.reader.clone().get_media(request)).await
+        };
+        let pb::GetMediaResponse { media, mut content } = fetch(Some(MIB)).await?;
+        let media = media
+            .filter(|media| media.path.ends_with(extension))
+            .ok_or(PageError::NotFound)?;
+        let mut _turn = None;
+        if content.is_empty() {
+            _turn = Some(
+                self.queues
+                    .large_media
+                    .turn_for(media.size.div_ceil(MIB))
+                    .await?,
+            );
+            content = fetch(None).await?.content;
+        }
+        work(move || Ok(Content::new(StatusCode::OK, &media.media_type, content))).await
     }
 
     fn newest(&self, locale: usize, page_size: u32) -> pb::ListPublishedRequest {
@@ -220,6 +227,7 @@ impl Pages {
         query: String,
         page: u8,
     ) -> Result<Content, PageError> {
+        let _turn = self.queues.searches.turn().await?;
         let request = pb::SearchRequest {
             locale: self.site.locales[locale].code.clone(),
             query: query.clone(),
@@ -256,6 +264,7 @@ impl Pages {
     }
 
     pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, PageError> {
+        let _turn = self.queues.lookups.turn().await?;
         Ok(call(
             self.reader
                 .clone()
@@ -269,7 +278,7 @@ impl Pages {
 async fn work(
     make: impl FnOnce() -> anyhow::Result<Content> + Send + 'static,
 ) -> Result<Content, PageError> {
-    diptych_runtime::compute(make)
+    diptych_runtime::compute(Lane::Public, make)
         .await
         .and_then(|made| made)
         .map_err(|error| {

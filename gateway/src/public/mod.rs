@@ -6,7 +6,6 @@ mod route;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use diptych_article::{CacheTag, Locale, Site, limits};
 use diptych_cache::{ANNOUNCEMENT, Cache};
 use diptych_proto::resolve_request::By;
@@ -17,8 +16,8 @@ use diptych_runtime::{
 use diptych_wire::Problem;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, Method, Response, StatusCode, header, request::Parts};
-use http_body_util::Full;
-use tokio::{net::TcpListener, sync::Semaphore, time::Instant};
+
+use tokio::{net::TcpListener, time::Instant};
 
 pub use self::negotiate::respond;
 use self::{metrics::Metrics, route::Route};
@@ -26,16 +25,17 @@ use crate::{
     Theme,
     cache::PageCache,
     page::{Caching, Content, JSON, Page, TEXT},
-    pages::{self, Form, Key, PageError, Pages},
+    pages::{self, Form, Key, PageError, Pages, Queues},
+    transfer::PageBody,
 };
 
-type Answer = Response<Full<Bytes>>;
+type Answer = Response<PageBody>;
 
 #[derive(Clone, Copy)]
 pub struct PublicSettings {
     pub cache_bytes: u64,
     pub cache_max_age: Duration,
-    /// Pages being made at once, past which a miss is a 503.
+    /// The most misses, or lookups, that are ever at work at once.
     pub max_in_flight: usize,
     /// Zero unless something purges the CDN.
     pub edge_ttl: Duration,
@@ -56,7 +56,7 @@ pub struct Public {
     pages: Arc<Pages>,
     cache: Arc<PageCache>,
     shared: Arc<dyn Cache>,
-    lookups: Semaphore,
+
     metrics: Metrics,
     // Made at start-up, so that they need nothing when everything is down. Errors are by locale,
     // and then one in JSON.
@@ -99,6 +99,7 @@ impl Public {
             site: site.clone(),
             theme: theme.clone(),
             reader,
+            queues: Queues::new(settings.max_in_flight),
         });
         Ok(Self {
             robots: Page::new(
@@ -110,14 +111,19 @@ impl Public {
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
             shared: cache,
             metrics: Metrics::register(),
-            lookups: Semaphore::new(settings.max_in_flight),
+
             pages,
             site,
             settings,
         })
     }
 
-    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        max_connections: usize,
+        stop: impl Future<Output = ()>,
+    ) {
         let shared = self.shared.clone();
         let bundle = self.pages.theme.bundle.clone();
         let this = Arc::new(self);
@@ -140,7 +146,7 @@ impl Public {
             }
         });
         tokio::select! {
-            () = listener::serve(listener, service, stop) => {}
+            () = listener::serve(listener, max_connections, service, stop) => {}
             () = announce => {}
         }
     }
@@ -177,9 +183,8 @@ impl Public {
                 query,
                 page,
             } => {
-                let found = self
-                    .uncached(Box::pin(self.pages.search(locale, query, page)), deadline)
-                    .await;
+                let found =
+                    before(Box::pin(self.pages.search(locale, query, page)), deadline).await;
                 found.map(|content| {
                     Page::new(content, self.settings.until_purged(vec![CacheTag::lists()]))
                 })
@@ -252,29 +257,12 @@ impl Public {
         )
     }
 
-    /// For addresses that anyone can make up without end.
-    async fn uncached<T>(
-        &self,
-        work: BoxFuture<'_, Result<T, PageError>>,
-        deadline: Instant,
-    ) -> Result<T, PageError> {
-        let _slot = self
-            .lookups
-            .try_acquire()
-            .map_err(|_| PageError::Unavailable)?;
-        tokio::time::timeout_at(deadline, work)
-            .await
-            .unwrap_or(Err(PageError::Unavailable))
-    }
-
     async fn resolve(
         &self,
         by: By,
         deadline: Instant,
     ) -> Result<(String, Vec<&Locale>), PageError> {
-        let found = self
-            .uncached(Box::pin(self.pages.resolve(by)), deadline)
-            .await?;
+        let found = before(Box::pin(self.pages.resolve(by)), deadline).await?;
         Ok((
             found.slug,
             self.site
@@ -325,4 +313,13 @@ fn other_method(method: &Method, path: &str) -> Page {
         .into_iter()
         .for_each(|(name, value)| page.set(name, value));
     page
+}
+
+async fn before<T>(
+    work: BoxFuture<'_, Result<T, PageError>>,
+    deadline: Instant,
+) -> Result<T, PageError> {
+    tokio::time::timeout_at(deadline, work)
+        .await
+        .unwrap_or(Err(PageError::Unavailable))
 }

@@ -1,11 +1,15 @@
 //! Turns a page into the answer that one request asked for (RFC 9110, sections 12 and 13).
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use diptych_article::Locale;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
-use http_body_util::Full;
 
-use crate::page::Page;
+use crate::{
+    page::Page,
+    transfer::{self, PageBody},
+};
 
 fn values(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
     headers
@@ -29,8 +33,8 @@ fn weighted(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = (&str
 }
 
 /// A HEAD request gets the same answer. The server leaves out the body.
-pub fn respond(page: &Page, request: &HeaderMap) -> Response<Full<Bytes>> {
-    let mut response = Response::new(Full::default());
+pub fn respond(page: &Page, request: &HeaderMap) -> Response<PageBody> {
+    let mut response = Response::new(transfer::empty());
     *response.headers_mut() = page.headers.clone();
     if is_unchanged(page, request) {
         *response.status_mut() = StatusCode::NOT_MODIFIED;
@@ -44,7 +48,7 @@ pub fn respond(page: &Page, request: &HeaderMap) -> Response<Full<Bytes>> {
             .insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
     }
     *response.status_mut() = page.status;
-    *response.body_mut() = Full::new(body.clone());
+    *response.body_mut() = transfer::body(body);
     response
 }
 
@@ -60,7 +64,7 @@ fn is_unchanged(page: &Page, request: &HeaderMap) -> bool {
     })
 }
 
-fn encoded<'a>(page: &'a Page, request: &HeaderMap) -> (Option<&'static str>, &'a Bytes) {
+fn encoded<'a>(page: &'a Page, request: &HeaderMap) -> (Option<&'static str>, &'a Arc<Bytes>) {
     let stated = |coding: &str| {
         weighted(request, header::ACCEPT_ENCODING)
             .find(|(item, _)| item.eq_ignore_ascii_case(coding))

@@ -1,6 +1,7 @@
 //! Uploads. What a file is comes from its bytes, never from a name or a header.
 
 use diptych_article::{Digest, Failure, Media, PreviewScope, Violation, limits, media::TYPES};
+use diptych_runtime::Lane;
 use diptych_store::BlobKey;
 
 use crate::Drafts;
@@ -12,8 +13,9 @@ impl Drafts {
         expected: Option<Digest>,
     ) -> Result<Media, Failure> {
         limits::MEDIA.check("content", content.len())?;
-        let identified =
-            diptych_runtime::compute(move || identify(&content).map(|media| (media, content)));
+        let identified = diptych_runtime::compute(Lane::Editors, move || {
+            identify(&content).map(|media| (media, content))
+        });
         let (media, content) = identified.await.map_err(Failure::internal)??;
         if expected.is_some_and(|expected| expected != media.digest) {
             return Err(

@@ -11,6 +11,7 @@ use diptych_article::{
 };
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
+    Lane,
     auth::{Caller, Permission, loss_of_access},
     compute,
 };
@@ -262,7 +263,7 @@ impl PublishService for Publisher {
                 Some(to) => self.text_at(&article, to).await?.unwrap_or_default(),
                 None => article.draft,
             };
-            let found = compute(move || compare(&old, &new))
+            let found = compute(Lane::Editors, move || compare(&old, &new))
                 .await
                 .map_err(Failure::internal)?;
             Ok(pb::CompareResponse {
@@ -515,6 +516,19 @@ impl PublishService for Publisher {
                     self.outbox.redeliver(&request.consumer, start).await?,
                 )),
             })
+        })
+        .await
+    }
+
+    async fn check_token(
+        &self,
+        request: Request<pb::CheckTokenRequest>,
+    ) -> Reply<pb::CheckTokenResponse> {
+        reply(async {
+            match Caller::of(&request)?.scope {
+                None => Ok(pb::CheckTokenResponse {}),
+                Some(_) => Err(Failure::Forbidden(Permission::Read.as_str())),
+            }
         })
         .await
     }

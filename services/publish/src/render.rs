@@ -7,7 +7,7 @@ use diptych_article::{
     transition::Candidate,
 };
 use diptych_proto as pb;
-use diptych_runtime::{client::call, compute};
+use diptych_runtime::{Lane, client::call, compute};
 use diptych_store::Packed;
 use diptych_wire::{FromWire, ToWire};
 
@@ -26,11 +26,11 @@ pub struct RenderedDraft {
 }
 
 pub async fn pack(snapshot: Snapshot) -> Result<(Snapshot, Packed), Failure> {
-    Ok(
-        compute(move || Packed::new(&snapshot).map(|packed| (snapshot, packed)))
-            .await
-            .map_err(Failure::internal)??,
-    )
+    Ok(compute(Lane::Editors, move || {
+        Packed::new(&snapshot).map(|packed| (snapshot, packed))
+    })
+    .await
+    .map_err(Failure::internal)??)
 }
 
 /// The renderer may be of a later release than this process, and may have made what is live.

@@ -9,7 +9,7 @@ use diptych_store::{Dates, ListQuery, PublicEdition, PublishedSummary};
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
-use crate::{Reader, search::Results};
+use crate::{Reader, search::Results, sitemap::Sitemap};
 
 impl Reader {
     fn locale(&self, code: &str) -> Result<&str, Violation> {
@@ -230,10 +230,10 @@ impl ReaderService for Reader {
         request: Request<pb::GetSitemapRequest>,
     ) -> Reply<pb::GetSitemapResponse> {
         reply(async {
-            let (parts, found) = self
+            let Sitemap { parts, entries } = self
                 .sitemap(request.get_ref().part, request.get_ref().parts)
                 .await?;
-            let entries = found.into_iter().map(|at| pb::SitemapEntry {
+            let entries = entries.into_iter().map(|at| pb::SitemapEntry {
                 slug: at.slug.to_string(),
                 locales: at.locales,
                 updated: self.date(&at.updated),
@@ -275,7 +275,15 @@ impl ReaderService for Reader {
                 .released_media(&digest)
                 .await?
                 .ok_or(Failure::NotFound("file"))?;
-            let content = self.media.get(&digest).await?;
+            let is_too_large = request
+                .get_ref()
+                .max_size
+                .is_some_and(|max_size| media.size > max_size);
+            let content = if is_too_large {
+                Vec::new()
+            } else {
+                self.media.get(&digest).await?
+            };
             Ok(pb::GetMediaResponse {
                 media: Some(media.to_wire()),
                 content,

@@ -17,6 +17,7 @@ pub struct Reader {
     pub published: Arc<dyn Published>,
     pub media: MediaBytes,
     pub search: Arc<Search>,
+    pub sitemap: sitemap::PartCount,
 }
 
 impl Reader {

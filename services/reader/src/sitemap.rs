@@ -3,29 +3,77 @@
 //! Public IDs are uniformly random, so equal ranges of them hold nearly equal numbers of articles,
 //! and the size of the site can be told from how far the first few thousand reach.
 
+use std::time::{Duration, Instant};
+
 use diptych_article::{Failure, PublicId};
 use diptych_store::Located;
+use tokio::sync::Mutex;
 
 use crate::Reader;
 
 /// The most articles that a part is planned to hold.
 const PART: usize = 2000;
 
+/// How long the number of parts is trusted. Half and twice that number are answered too, so it need not be exact.
+const COUNT_LIFETIME: Duration = Duration::from_secs(1);
+
+/// The number of parts, and when that was counted. With it, refusing a part that does not exist reads nothing.
+#[derive(Default)]
+pub struct PartCount(Mutex<Option<(u32, Instant)>>);
+
+pub(crate) struct Sitemap {
+    pub parts: u32,
+    pub entries: Vec<Located>,
+}
+
 impl Reader {
-    /// The number of parts, and the entries of `part` of `of`, or of the whole if that is one part.
-    pub(crate) async fn sitemap(&self, part: u32, of: u32) -> Result<(u32, Vec<Located>), Failure> {
-        let first = self.range(1, 1, PART + 1).await?;
-        let parts = first
-            .get(PART)
-            .map_or(1, |last| parts_needed(last.public_id.number()));
+    /// The entries of `part` of `of`. Asked for 0 of 0, those of the whole if that is one part, and else none.
+    pub(crate) async fn sitemap(&self, part: u32, of: u32) -> Result<Sitemap, Failure> {
         if (part, of) == (0, 0) {
-            return Ok((parts, if parts == 1 { first } else { Vec::new() }));
+            let whole = self.whole_sitemap().await?;
+            *self.sitemap.0.lock().await = Some((whole.parts, Instant::now()));
+            return Ok(whole);
         }
+        let no_such_part = Failure::NotFound("sitemap part");
+        if !of.is_power_of_two() || !(1..=of).contains(&part) {
+            return Err(no_such_part);
+        }
+        let parts = self.recent_part_count().await?;
         // A crawler may hold an index from before the site grew or shrank past a boundary.
-        if ![parts / 2, parts, parts.saturating_mul(2)].contains(&of) || !(1..=of).contains(&part) {
-            return Err(Failure::NotFound("sitemap part"));
+        if ![parts / 2, parts, parts.saturating_mul(2)].contains(&of) {
+            return Err(no_such_part);
         }
-        Ok((parts, self.range(part, of, 3 * PART).await?))
+        Ok(Sitemap {
+            parts,
+            entries: self.range(part, of, 3 * PART).await?,
+        })
+    }
+
+    async fn whole_sitemap(&self) -> Result<Sitemap, Failure> {
+        let first = self.range(1, 1, PART + 1).await?;
+        Ok(match first.get(PART) {
+            Some(last) => Sitemap {
+                parts: parts_needed(last.public_id.number()),
+                entries: Vec::new(),
+            },
+            None => Sitemap {
+                parts: 1,
+                entries: first,
+            },
+        })
+    }
+
+    /// All who ask while it is being counted share that count.
+    async fn recent_part_count(&self) -> Result<u32, Failure> {
+        let mut known = self.sitemap.0.lock().await;
+        if let Some((parts, counted)) = *known
+            && counted.elapsed() < COUNT_LIFETIME
+        {
+            return Ok(parts);
+        }
+        let parts = self.whole_sitemap().await?.parts;
+        *known = Some((parts, Instant::now()));
+        Ok(parts)
     }
 
     async fn range(&self, part: u32, of: u32, limit: usize) -> Result<Vec<Located>, Failure> {

@@ -7,7 +7,7 @@ use std::{
 
 use diptych_article::{Draft, Failure, Locale, Media, RENDERER_VERSION, validate};
 use diptych_proto::{self as pb, renderer_service_server::RendererService};
-use diptych_runtime::compute;
+use diptych_runtime::{Lane, compute};
 use diptych_wire::{FromWire, Reply, ToWire, reply, required};
 use futures_util::future::try_join_all;
 use tokio_util::sync::CancellationToken;
@@ -49,7 +49,7 @@ impl RendererService for Renderer {
                 let locale = locale.clone();
                 let media = media.clone();
                 let cancellation = cancellation.clone();
-                Some(compute(move || {
+                Some(compute(Lane::Renders, move || {
                     let context = Context {
                         site: &site,
                         locale: &locale,

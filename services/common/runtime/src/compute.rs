@@ -4,16 +4,27 @@ use std::{num::NonZero, sync::LazyLock, thread::available_parallelism};
 
 use tokio::sync::Semaphore;
 
-/// More jobs at once than this would only take more memory. There are a few more than cores, so that
-/// small ones get past a large one. The queue is bounded by the limit on requests in progress.
-static SLOTS: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, NonZero::get) + 2));
+use crate::lane::{Lane, PerLane};
+
+/// More jobs at once than this would only take more memory. Editors have a few more than there are cores, so that
+/// small jobs get past a large one. Each queue is bounded by its lane's limit on requests in progress.
+static SLOTS: LazyLock<PerLane<Semaphore>> = LazyLock::new(|| {
+    PerLane::new(|lane| match lane {
+        Lane::Editors | Lane::Renders => Semaphore::new(cores() + 2),
+        _ => Semaphore::new(cores()),
+    })
+});
+
+pub fn cores() -> usize {
+    available_parallelism().map_or(1, NonZero::get)
+}
 
 /// A job whose caller has gone by the time of its turn never runs.
 pub async fn compute<T: Send + 'static>(
+    lane: Lane,
     job: impl FnOnce() -> T + Send + 'static,
 ) -> anyhow::Result<T> {
-    let slot = SLOTS.acquire().await?;
+    let slot = SLOTS.get(lane).acquire().await?;
     let done = tokio::task::spawn_blocking(move || {
         let _slot = slot;
         job()

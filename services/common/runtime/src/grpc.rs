@@ -13,11 +13,14 @@ use tonic::{
     Code, Status,
     server::NamedService,
     service::Routes,
-    transport::{Server, ServerTlsConfig, server::TcpIncoming},
+    transport::{Server, ServerTlsConfig},
 };
 use tonic_health::ServingStatus;
 
-use crate::stack::{self, Protocol};
+use crate::{
+    Lane, counted,
+    stack::{self, Protocol},
+};
 
 /// Callers then connect again, so that behind a balancer of connections new replicas get their share.
 const CONNECTION_AGE: Duration = Duration::from_secs(30);
@@ -34,6 +37,7 @@ const GRPC: Protocol = Protocol {
             Status::from_header_map(response.headers()).map_or(Code::Ok, |s| s.code())
         )
     },
+    lane: |request| Lane::of_rpc(request.uri().path()),
     refuse,
 };
 
@@ -71,6 +75,7 @@ async fn explain(response: Response) -> Response {
 
 pub struct Listeners {
     pub listener: TcpListener,
+    pub max_connections: usize,
     pub tls: Option<ServerTlsConfig>,
     /// From [`crate::client::Peer::own`].
     pub own: mpsc::Receiver<DuplexStream>,
@@ -106,6 +111,7 @@ impl Services {
         self,
         Listeners {
             listener,
+            max_connections,
             tls,
             mut own,
         }: Listeners,
@@ -161,7 +167,7 @@ impl Services {
         let outer = outer
             .add_routes(routes.clone())
             .serve_with_incoming_shutdown(
-                TcpIncoming::from(listener).with_nodelay(Some(true)),
+                counted::incoming(listener, max_connections),
                 stop.cancelled(),
             );
         let report = async {

@@ -3,8 +3,12 @@
 pub mod auth;
 pub mod client;
 mod compute;
+mod counted;
+pub mod descriptors;
 pub mod grpc;
+mod lane;
 pub mod listener;
+mod log;
 pub mod metrics;
 pub mod ops;
 mod request_body;
@@ -13,4 +17,5 @@ pub mod stack;
 pub mod telemetry;
 pub mod tls;
 
-pub use compute::compute;
+pub use compute::{compute, cores};
+pub use lane::Lane;

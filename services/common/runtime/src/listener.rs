@@ -6,7 +6,7 @@ use std::{
     pin::pin,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -24,13 +24,16 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{Semaphore, watch},
+};
 use tokio_io_timeout::TimeoutWriter;
 
 pub use crate::request_body::RequestBody;
 
-/// More wait in the kernel's queue.
-const MAX_CONNECTIONS: usize = 8192;
+/// While a listener is full, a connection that makes no request for this long gives up its place.
+const IDLE_WHEN_FULL: Duration = Duration::from_millis(250);
 /// The request line and the headers together.
 const MAX_HEAD_BYTES: usize = 16 << 10;
 /// For a request's head to arrive, and for a client to take some more of an answer.
@@ -53,9 +56,46 @@ fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
     response
 }
 
+/// The requests of one connection.
+#[derive(Default)]
+struct Activity {
+    begun: AtomicU64,
+    answered: AtomicU64,
+}
+
+impl Activity {
+    /// Ends once no request has been in progress from one signal that the listener is full to the next. So silent
+    /// clients cannot keep out readers, editors or a health check.
+    async fn idle_while(self: Arc<Self>, mut full: watch::Receiver<()>) {
+        let mut answered_before = None;
+        while full.changed().await.is_ok() {
+            if answered_before == Some(self.begun.load(Ordering::Relaxed)) {
+                return;
+            }
+            answered_before = Some(self.answered.load(Ordering::Relaxed));
+        }
+        std::future::pending().await
+    }
+}
+
+pub(crate) async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        let accepted = listener.accept().await;
+        match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => return stream,
+            Err(error) => tracing::warn!(%error, "could not accept a connection"),
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
 /// Serves until `stop`, and then until the requests in progress have been answered.
-pub async fn serve<S, B>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
-where
+pub async fn serve<S, B>(
+    listener: TcpListener,
+    max_connections: usize,
+    service: S,
+    stop: impl Future<Output = ()>,
+) where
     S: Service<Request<RequestBody>, Response = Response<B>, Error = Infallible>
         + Clone
         + Send
@@ -68,37 +108,48 @@ where
         .header_read_timeout(CLIENT_TIMEOUT)
         .max_buf_size(MAX_HEAD_BYTES)
         .writev(true);
-    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let slots = Arc::new(Semaphore::new(max_connections));
     let open = GracefulShutdown::new();
-    let service = service_fn(move |request: Request<Incoming>| {
-        service
-            .call(request.map(RequestBody::from))
-            .map_ok(last_if_leaving)
-    });
+    let full = watch::Sender::new(());
     let mut stop = pin!(stop);
     loop {
-        let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
-        let (slot, accepted) = tokio::select! {
+        let next = async {
+            let slot = loop {
+                match tokio::time::timeout(IDLE_WHEN_FULL, slots.clone().acquire_owned()).await {
+                    Ok(slot) => break slot,
+                    Err(_) => full.send_replace(()),
+                }
+            };
+            (slot, accept(&listener).await)
+        };
+        let (slot, stream) = tokio::select! {
             next = next => next,
             () = &mut stop => break,
         };
-        let stream =
-            match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-                Ok(stream) => stream,
-                Err(error) => {
-                    tracing::warn!(%error, "could not accept a connection");
-                    tokio::time::sleep(Duration::from_millis(50)).await;
-                    continue;
-                }
-            };
+        let activity = Arc::<Activity>::default();
+        let idle = activity.clone().idle_while(full.subscribe());
+        let service = service.clone();
+        let service = service_fn(move |request: Request<Incoming>| {
+            activity.begun.fetch_add(1, Ordering::Relaxed);
+            let activity = activity.clone();
+            service
+                .call(request.map(RequestBody::from))
+                .map_ok(move |response| {
+                    activity.answered.fetch_add(1, Ordering::Relaxed);
+                    last_if_leaving(response)
+                })
+        });
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(CLIENT_TIMEOUT));
-        let connection =
-            open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone()));
+        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
         tokio::spawn(async move {
             let _slot = slot;
-            // A connection ends in an error whenever its client goes away.
-            drop(connection.await);
+            tokio::select! {
+                biased;
+                // A connection ends in an error whenever its client goes away.
+                _ = connection => {}
+                () = idle => {}
+            }
         });
     }
     drop(listener);

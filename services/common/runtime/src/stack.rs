@@ -1,19 +1,25 @@
 //! The tower stack in front of every gRPC service and the JSON API.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
-    BoxError, Router,
-    error_handling::HandleErrorLayer,
+    Router,
     extract::Request,
     middleware::{self, Next},
     response::Response,
 };
 use diptych_article::Failure;
-use tower::{ServiceBuilder, limit::GlobalConcurrencyLimitLayer, load_shed::error::Overloaded};
+use tokio::sync::Semaphore;
+use tower::ServiceBuilder;
 use tracing::{Instrument, field::Empty};
 
-use crate::{metrics, telemetry};
+use crate::{
+    lane::{Lane, PerLane},
+    metrics, telemetry,
+};
 
 /// What differs between gRPC and HTTP.
 #[derive(Clone, Copy)]
@@ -21,31 +27,39 @@ pub struct Protocol {
     pub deadline: Duration,
     /// One of a fixed set of names, since it becomes a metric's label.
     pub method: fn(&Request) -> String,
+    pub lane: fn(&Request) -> Lane,
     pub code: fn(&Response) -> String,
     pub refuse: fn(Failure) -> Response,
 }
 
+/// `max_in_flight` is for each lane.
 pub fn guard(router: Router, protocol: Protocol, max_in_flight: usize) -> Router {
-    let refuse = move |error: BoxError| async move {
-        (protocol.refuse)(if error.is::<Overloaded>() {
-            Failure::Overloaded
-        } else {
-            Failure::OutcomeUnknown
-        })
-    };
+    let slots = Arc::new(PerLane::new(|_| Semaphore::new(max_in_flight)));
     router.layer(
         ServiceBuilder::new()
             // Outermost, so that refusals are traced and counted too.
             .layer(middleware::from_fn(move |request, next| {
                 observe(protocol, request, next)
             }))
-            .layer(HandleErrorLayer::new(refuse))
-            // There is no queue: past the limit a request is refused before any of it runs.
-            .load_shed()
-            .layer(GlobalConcurrencyLimitLayer::new(max_in_flight))
-            // Dropping a handler is safe. What must finish runs in a task of its own.
-            .timeout(protocol.deadline),
+            .layer(middleware::from_fn(move |request, next| {
+                limit(protocol, slots.clone(), request, next)
+            })),
     )
+}
+
+async fn limit(
+    protocol: Protocol,
+    slots: Arc<PerLane<Semaphore>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    // There is no queue: past the limit a request is refused before any of it runs.
+    let Ok(_slot) = slots.get((protocol.lane)(&request)).try_acquire() else {
+        return (protocol.refuse)(Failure::Overloaded);
+    };
+    // Dropping a handler is safe. What must finish runs in a task of its own.
+    let answer = tokio::time::timeout(protocol.deadline, next.run(request)).await;
+    answer.unwrap_or_else(|_| (protocol.refuse)(Failure::OutcomeUnknown))
 }
 
 async fn observe(protocol: Protocol, request: Request, next: Next) -> Response {

@@ -11,14 +11,25 @@ use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithTonicConfig};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tonic::transport::ClientTlsConfig;
 use tracing::{Level, Span};
+use tracing_appender::non_blocking::WorkerGuard;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{
-    EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt,
+    EnvFilter, Layer,
+    filter::{FilterExt, Targets},
+    fmt,
+    layer::SubscriberExt,
+    util::SubscriberInitExt,
 };
 
-use crate::settings::{LogFormat, ServerSettings};
+use crate::{
+    log,
+    settings::{LogFormat, ServerSettings},
+};
 
-pub struct Telemetry(SdkTracerProvider);
+pub struct Telemetry {
+    traces: SdkTracerProvider,
+    log: WorkerGuard,
+}
 
 impl Telemetry {
     /// Spans get IDs even with nowhere to send them, because logs and errors quote the trace ID.
@@ -61,7 +72,8 @@ impl Telemetry {
         }
         let provider = provider.build();
 
-        let logs = fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+        let (stderr, log) = log::Stderr::start();
+        let logs = fmt::layer().with_writer(stderr).with_ansi(false);
         let logs = match settings.log_format {
             LogFormat::Text => logs.with_target(false).boxed(),
             LogFormat::Json => logs.json().flatten_event(true).boxed(),
@@ -70,17 +82,23 @@ impl Telemetry {
             .unwrap_or_else(|_| EnvFilter::new("warn,diptych=info"));
         let traces = tracing_opentelemetry::layer().with_tracer(provider.tracer("diptych"));
         tracing_subscriber::registry()
-            .with(logs.with_filter(level))
+            .with(logs.with_filter(level.and(log::Throttle::default())))
             .with(traces.with_filter(Targets::new().with_target("diptych", Level::INFO)))
             .try_init()?;
-        Ok(Self(provider))
+        Ok(Self {
+            traces: provider,
+            log,
+        })
     }
 
-    /// Sends the spans that are still buffered.
+    /// Sends the spans and log lines that are still buffered.
     pub async fn flush(self) {
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || self.0.shutdown()).await {
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || self.traces.shutdown()).await {
             tracing::warn!(%error, "could not send the last spans");
         }
+        // Nobody may be reading standard error.
+        let written = tokio::task::spawn_blocking(move || drop(self.log));
+        drop(tokio::time::timeout(std::time::Duration::from_secs(2), written).await);
     }
 }
 

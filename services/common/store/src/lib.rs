@@ -37,6 +37,10 @@ pub use written::Written;
 pub struct Store {
     pub articles: Arc<dyn Articles>,
     pub published: Arc<dyn Published>,
+    /// The same, with capacity of its own for search.
+    pub searched: Arc<dyn Published>,
+    /// The same blobs, with the capacity of public reads.
+    public_blobs: Arc<dyn Blobs>,
     pub blobs: Arc<dyn Blobs>,
     pub log: Arc<dyn Log>,
     pub pins: Arc<dyn Pins>,
@@ -47,17 +51,20 @@ pub struct Store {
 impl Store {
     /// Succeeds while the server is down: it connects on first use.
     pub async fn mongo(url: &str) -> Result<Self> {
-        mongo::Mongo::connect(url).await.map(Self::of)
+        let editors = mongo::Mongo::connect(url).await?;
+        let public = editors.with_own_connections(mongo::PUBLIC_CONNECTIONS);
+        let search = editors.with_own_connections(mongo::SEARCH_CONNECTIONS);
+        Ok(Self::of(editors, public, search))
     }
 
     /// Creates the folder if need be, and keeps other processes out of it.
     pub fn sqlite(folder: &Path) -> Result<Self> {
-        sqlite::Sqlite::open(folder).map(Self::of)
+        Self::embedded(sqlite::Sqlite::open(folder)?)
     }
 
     /// For reading a folder that a server may be using.
     pub fn sqlite_beside(folder: &Path) -> Result<Self> {
-        sqlite::Sqlite::open_beside(folder).map(Self::of)
+        Self::embedded(sqlite::Sqlite::open_beside(folder)?)
     }
 
     /// Keeps snapshots and media at a `file://` or `s3://` URL instead of in the database. S3's region, endpoint
@@ -67,8 +74,10 @@ impl Store {
         url: &str,
         environment: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self> {
+        let objects = objects::Objects::open(url, environment)?;
         Ok(Self {
-            blobs: Arc::new(objects::Objects::open(url, environment)?),
+            public_blobs: Arc::new(objects.with_own_capacity()),
+            blobs: Arc::new(objects),
             ..self
         })
     }
@@ -86,7 +95,7 @@ impl Store {
     }
 
     pub fn media_bytes(&self) -> MediaBytes {
-        MediaBytes(self.blobs.clone())
+        MediaBytes(self.public_blobs.clone())
     }
 
     pub fn archive(&self) -> Archive {
@@ -96,18 +105,29 @@ impl Store {
         }
     }
 
-    fn of(
-        backend: impl Articles + Published + Blobs + Log + Pins + Schema + Transfer + 'static,
-    ) -> Self {
-        let backend = Arc::new(backend);
+    fn embedded(editors: sqlite::Sqlite) -> Result<Self> {
+        let public = editors.with_own_reader()?;
+        let search = editors.with_own_reader()?;
+        Ok(Self::of(editors, public, search))
+    }
+
+    /// Three handles on one database, none of which can use up another's capacity.
+    fn of<B>(editors: B, public: B, search: B) -> Self
+    where
+        B: Articles + Published + Blobs + Log + Pins + Schema + Transfer + 'static,
+    {
+        let editors = Arc::new(editors);
+        let public = Arc::new(public);
         Self {
-            articles: backend.clone(),
-            published: backend.clone(),
-            blobs: backend.clone(),
-            log: backend.clone(),
-            pins: backend.clone(),
-            schema: backend.clone(),
-            transfer: backend,
+            published: public.clone(),
+            public_blobs: public,
+            searched: Arc::new(search),
+            articles: editors.clone(),
+            blobs: editors.clone(),
+            log: editors.clone(),
+            pins: editors.clone(),
+            schema: editors.clone(),
+            transfer: editors,
         }
     }
 }

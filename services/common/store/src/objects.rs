@@ -11,6 +11,9 @@ use url::Url;
 
 use crate::{BlobKey, Blobs, Result, StoreError, operation::Operations};
 
+const SYSTEM: &str = "object store";
+const AT_ONCE: usize = 64;
+
 pub struct Objects {
     store: Arc<dyn ObjectStore>,
     operations: Operations,
@@ -62,8 +65,16 @@ impl Objects {
         Ok(Self {
             store,
             folder: url.to_file_path().ok().filter(|_| url.scheme() == "file"),
-            operations: Operations::new("object store"),
+            operations: Operations::new(SYSTEM, AT_ONCE),
         })
+    }
+
+    pub fn with_own_capacity(&self) -> Self {
+        Self {
+            store: self.store.clone(),
+            folder: self.folder.clone(),
+            operations: Operations::new(SYSTEM, AT_ONCE),
+        }
     }
 }
 

@@ -2,17 +2,23 @@
 //!
 //! The operation gets a task of its own, because MongoDB's driver must not be dropped mid-call. Such
 //! tasks outlive their callers while the store is frozen, so their number is limited too.
+//!
+//! Editors, public reads and searches each have their own `Operations`, and with it their own connections.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use tokio::sync::Semaphore;
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, timeout_at},
+};
 use tracing::Instrument;
 
 use crate::{Result, StoreError};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 const LONG_DEADLINE: Duration = Duration::from_secs(60);
-const MAX_RUNNING: usize = 2048;
+/// With those whose deadline has passed.
+const MAX_UNFINISHED: usize = 2048;
 
 tokio::task_local! {
     static OWN_DEADLINE: Duration;
@@ -26,14 +32,16 @@ pub async fn with_long_deadline<T>(job: impl Future<Output = T>) -> T {
 #[derive(Clone)]
 pub struct Operations {
     system: &'static str,
-    slots: Arc<Semaphore>,
+    running: Arc<Semaphore>,
+    unfinished: Arc<Semaphore>,
 }
 
 impl Operations {
-    pub fn new(system: &'static str) -> Self {
+    pub fn new(system: &'static str, at_once: usize) -> Self {
         Self {
             system,
-            slots: Arc::new(Semaphore::new(MAX_RUNNING)),
+            running: Arc::new(Semaphore::new(at_once)),
+            unfinished: Arc::new(Semaphore::new(MAX_UNFINISHED)),
         }
     }
 
@@ -42,13 +50,26 @@ impl Operations {
         name: &'static str,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let slot = self
-            .slots
+        let allowed = OWN_DEADLINE.try_get().unwrap_or(DEADLINE);
+        let deadline = Instant::now() + allowed;
+        let Ok(Ok(turn)) = timeout_at(deadline, self.running.clone().acquire_owned()).await else {
+            return Err(StoreError::Unavailable(format!(
+                "{name} got no turn in {allowed:?}"
+            )));
+        };
+        let unfinished = self
+            .unfinished
             .clone()
             .try_acquire_owned()
             .map_err(StoreError::unavailable)?;
         let task = tokio::spawn(async move {
-            let _slot = slot;
+            let _unfinished = unfinished;
+            let mut work = pin!(work);
+            if let Ok(result) = timeout_at(deadline, &mut work).await {
+                return result;
+            }
+            // A server that has frozen must not keep the turn from work that its successor would answer.
+            drop(turn);
             work.await
         });
         // Background polling has no span, and would otherwise start a trace at every turn.
@@ -61,12 +82,11 @@ impl Operations {
                 db.system.name = self.system
             ),
         };
-        let deadline = OWN_DEADLINE.try_get().unwrap_or(DEADLINE);
-        match tokio::time::timeout(deadline, task).instrument(span).await {
+        match timeout_at(deadline, task).instrument(span).await {
             Ok(Ok(result)) => result,
             Ok(Err(stopped)) => Err(StoreError::Unanswered(stopped.to_string())),
             Err(_) => Err(StoreError::Unanswered(format!(
-                "{name} got no answer in {deadline:?}"
+                "{name} got no answer in {allowed:?}"
             ))),
         }
     }

@@ -9,7 +9,7 @@ mod terms;
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use diptych_article::{Failure, Site};
-use diptych_runtime::compute;
+use diptych_runtime::{Lane, compute};
 use diptych_store::{Published, PublishedSummary};
 use tokio::sync::{Semaphore, watch};
 
@@ -79,7 +79,7 @@ impl Search {
         let this = self.clone();
         let code = locale.to_owned();
         let asked = terms.clone();
-        let ranked = compute(move || {
+        let ranked = compute(Lane::Searches, move || {
             this.index.rank(
                 &this.index.languages[&code],
                 &asked,
@@ -114,7 +114,7 @@ impl Search {
                 excerpt,
             })
         });
-        let hits = compute(|| hits.collect())
+        let hits = compute(Lane::Searches, || hits.collect())
             .await
             .map_err(Failure::internal)?;
         Ok(Results { hits, has_more })

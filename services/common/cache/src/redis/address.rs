@@ -10,6 +10,7 @@ use redis::{
 
 use crate::{CacheError, Result};
 
+#[derive(Clone)]
 pub enum Address {
     Server(ConnectionInfo),
     Sentinel {

@@ -28,7 +28,7 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 type Slot = Option<(u64, MultiplexedConnection)>;
 
 /// Builds the script that runs first on each connection, from the ID of the server that the last one reached.
-type Greeting = fn(&str) -> ScriptInvocation<'static>;
+pub type Greeting = fn(&str) -> ScriptInvocation<'static>;
 
 pub struct Link {
     slot: watch::Sender<Slot>,
@@ -37,7 +37,7 @@ pub struct Link {
 
 impl Link {
     /// `greeting` runs on each new connection before anything else does.
-    pub async fn open(address: Address, greeting: Greeting) -> Self {
+    pub async fn open(address: Address, greeting: Option<Greeting>) -> Self {
         let slot = watch::Sender::new(None);
         let keeper = AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone())));
         // A moment's wait spares a new gateway from taking its first requests without a cache.
@@ -114,14 +114,19 @@ fn needs_new_connection(error: &RedisError) -> bool {
     error.code().is_none() || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
 }
 
-async fn keep(address: Address, greeting: Greeting, slot: watch::Sender<Slot>) {
+async fn keep(address: Address, greeting: Option<Greeting>, slot: watch::Sender<Slot>) {
     let mut reported = None;
     let mut greeted = String::new();
     for number in 0.. {
         let connect = async {
             let server = address.locate().await?;
             let mut connection = connect(server.clone()).await?;
-            greeted = greeting(&greeted).invoke_async(&mut connection).await?;
+            match greeting {
+                Some(greeting) => {
+                    greeted = greeting(&greeted).invoke_async(&mut connection).await?
+                }
+                None => redis::cmd("PING").exec_async(&mut connection).await?,
+            }
             RedisResult::Ok((server, connection))
         };
         let cause = match timeout(CONNECT_DEADLINE, connect).await {

@@ -9,7 +9,10 @@ use async_trait::async_trait;
 use diptych_article::{CacheTag, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
-use self::{address::Address, link::Link};
+use self::{
+    address::Address,
+    link::{Greeting, Link},
+};
 use crate::{
     ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version,
 };
@@ -23,27 +26,36 @@ fn script(verb: &str) -> ScriptInvocation<'static> {
     invocation
 }
 
-pub struct RedisCache(Link);
+pub struct RedisCache {
+    versions: Link,
+    /// A large page on a slow link must not hold up the version reads that every request waits for.
+    pages: Link,
+}
 
 impl RedisCache {
     /// Succeeds while Redis is down, and goes on trying in the background.
     pub async fn connect(url: &str) -> Result<Self> {
-        let greeting = |last_server: &str| {
+        let greeting: Greeting = |last_server: &str| {
             let mut greeting = script("connect");
             greeting.arg(last_server);
             greeting
         };
-        Ok(Self(Link::open(Address::parse(url)?, greeting).await))
+        let address = Address::parse(url)?;
+        let (versions, pages) = tokio::join!(
+            Link::open(address.clone(), Some(greeting)),
+            Link::open(address, None)
+        );
+        Ok(Self { versions, pages })
     }
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
-        self.0
+        self.versions
             .without_retry(|mut redis| async move { script.invoke_async(&mut redis).await })
             .await
     }
 
     async fn tell(&self, script: &ScriptInvocation<'_>) -> Result<()> {
-        self.0
+        self.versions
             .with_retry(|mut redis| async move { script.invoke_async(&mut redis).await })
             .await
     }
@@ -75,7 +87,7 @@ impl Cache for RedisCache {
 
     async fn changes(&self, seen: Version) -> Result<Changes> {
         // Nearly always nothing has changed, and a plain read is much cheaper than a script.
-        let read = self.0.without_retry(|mut redis| async move {
+        let read = self.versions.without_retry(|mut redis| async move {
             redis.hmget(VERSION_KEY, &["epoch", "counter"]).await
         });
         let now: (Option<u64>, Option<u64>) = read.await?;
@@ -140,13 +152,13 @@ impl Cache for RedisCache {
     }
 
     async fn get_page(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        self.0
+        self.pages
             .without_retry(|mut redis| async move { redis.get(key).await })
             .await
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {
-        self.0
+        self.pages
             .without_retry(|mut redis| async move {
                 redis.set_ex(key, page, lifetime.as_secs().max(1)).await
             })

@@ -19,6 +19,8 @@ use tokio::sync::watch;
 use tonic::{ConnectError, body::Body, transport::Channel};
 use tower::{BoxError, Service, ServiceExt};
 
+use crate::lane::{Lane, PerLane};
+
 const LOOKUP_EVERY: Duration = Duration::from_secs(2);
 const ATTEMPTS: usize = 3;
 /// A call that is given up after this long counts against its replica, which may be frozen.
@@ -27,15 +29,16 @@ const AVOIDED_FOR: Duration = Duration::from_secs(5);
 
 struct Replica {
     address: Option<SocketAddr>,
-    channel: Channel,
+    /// A connection for each lane, made when it is first used. No lane then waits behind another's bytes.
+    channels: PerLane<Channel>,
     avoided_until: Mutex<Instant>,
 }
 
 impl Replica {
-    fn new(address: Option<SocketAddr>, channel: Channel) -> Arc<Self> {
+    fn new(address: Option<SocketAddr>, channels: PerLane<Channel>) -> Arc<Self> {
         Arc::new(Self {
             address,
-            channel,
+            channels,
             avoided_until: Mutex::new(Instant::now()),
         })
     }
@@ -56,12 +59,16 @@ impl Replica {
     }
 }
 
-struct Waiting(Arc<Replica>, Instant);
+/// A call in progress.
+struct Waiting {
+    replica: Arc<Replica>,
+    since: Instant,
+}
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        if self.1.elapsed() > SUSPECT_AFTER {
-            self.0.avoid();
+        if self.since.elapsed() > SUSPECT_AFTER {
+            self.replica.avoid();
         }
     }
 }
@@ -74,9 +81,9 @@ pub struct Balancer {
 }
 
 impl Balancer {
-    pub fn one(channel: Channel) -> Self {
+    pub fn one(channels: PerLane<Channel>) -> Self {
         Self {
-            replicas: watch::channel(Some(vec![Replica::new(None, channel)])).1,
+            replicas: watch::channel(Some(vec![Replica::new(None, channels)])).1,
             turn: Arc::default(),
         }
     }
@@ -84,7 +91,7 @@ impl Balancer {
     /// Looks the addresses up for as long as any clone lives. While a lookup finds none, the last ones stay.
     pub fn over<F: Future<Output = Vec<SocketAddr>> + Send>(
         look_up: impl Fn() -> F + Send + 'static,
-        connect: impl Fn(SocketAddr) -> Option<Channel> + Send + 'static,
+        connect: impl Fn(SocketAddr) -> Option<PerLane<Channel>> + Send + 'static,
     ) -> Self {
         let (known, replicas) = watch::channel(None::<Vec<Arc<Replica>>>);
         tokio::spawn(async move {
@@ -137,20 +144,29 @@ impl Balancer {
         request: http::Request<Body>,
     ) -> Result<http::Response<Body>, BoxError> {
         let (head, body) = request.into_parts();
-        let only_reads = ["/diptych.v1.ReaderService/", "/diptych.v1.RendererService/"]
-            .iter()
-            .any(|service| head.uri.path().starts_with(service));
+        let lane = Lane::of_rpc(head.uri.path());
+        let only_reads = matches!(lane, Lane::Public | Lane::Searches | Lane::Renders);
         let body = body.collect().await?.to_bytes();
         let mut attempts = 1;
         loop {
-            let waiting = Waiting(self.pick().await?, Instant::now());
+            let waiting = Waiting {
+                replica: self.pick().await?,
+                since: Instant::now(),
+            };
             let request =
                 http::Request::from_parts(head.clone(), Body::new(Full::new(body.clone())));
-            let error = match waiting.0.channel.clone().oneshot(request).await {
+            let error = match waiting
+                .replica
+                .channels
+                .get(lane)
+                .clone()
+                .oneshot(request)
+                .await
+            {
                 Ok(response) => return Ok(response),
                 Err(error) => error,
             };
-            waiting.0.avoid();
+            waiting.replica.avoid();
             let was_never_sent = std::iter::successors(error.source(), |cause| (*cause).source())
                 .any(|cause| cause.is::<ConnectError>());
             if attempts == ATTEMPTS || !(only_reads || was_never_sent) {

@@ -24,7 +24,7 @@ use tonic_health::pb::{
 use url::{Host, Url};
 
 use self::balance::Balancer;
-use crate::telemetry;
+use crate::{lane::PerLane, telemetry};
 
 /// A little more than a service allows itself, and less than the 5 s in which an answer is due.
 pub const CALL_DEADLINE: Duration = Duration::from_millis(4500);
@@ -113,7 +113,8 @@ impl Peer {
         endpoint(([127, 0, 0, 1], 1).into())?;
         Ok(Self {
             channel: Balancer::over(look_up, move |address| {
-                Some(endpoint(address).ok()?.connect_lazy())
+                let endpoint = endpoint(address).ok()?;
+                Some(PerLane::new(|_| endpoint.connect_lazy()))
             }),
             outgoing: Outgoing::default(),
         })
@@ -128,10 +129,11 @@ impl Peer {
             let (near, far) = tokio::io::duplex(BUFFER);
             async move { offer.send(far).await.map(|()| TokioIo::new(near)) }
         });
-        let channel = Endpoint::from_static("http://diptych").connect_with_connector_lazy(connect);
+        let endpoint = Endpoint::from_static("http://diptych");
+        let channels = PerLane::new(|_| endpoint.connect_with_connector_lazy(connect.clone()));
         (
             Self {
-                channel: Balancer::one(channel),
+                channel: Balancer::one(channels),
                 outgoing: Outgoing::default(),
             },
             connections,

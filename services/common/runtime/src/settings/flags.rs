@@ -150,7 +150,7 @@ pub struct ServerSettings {
     /// How long a CDN may keep a page [default: 24h with a purge target, else not at all]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub edge_ttl: Option<Duration>,
-    /// Requests in progress on one listener, past which more are refused
+    /// Requests of one kind in progress on one listener, past which more are refused
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
     pub max_in_flight: u16,
     /// An OTLP/gRPC collector for traces [default: OTEL_EXPORTER_OTLP_ENDPOINT, or none]

@@ -67,7 +67,7 @@ impl TokenSources {
         loop {
             tokio::time::sleep(READ_EVERY).await;
             let sources = self.clone();
-            let read = crate::compute(move || sources.read())
+            let read = crate::compute(crate::Lane::Health, move || sources.read())
                 .await
                 .and_then(|read| read);
             match (&read, &previous) {

@@ -33,6 +33,11 @@ use self::{
 };
 use crate::{Result, SchemaStatus, StoreError, Written, operation::Operations};
 
+const EDITOR_CONNECTIONS: u32 = 32;
+pub const PUBLIC_CONNECTIONS: u32 = 32;
+pub const SEARCH_CONNECTIONS: u32 = 8;
+
+#[derive(Clone)]
 pub struct Mongo {
     db: Db,
     /// The same database, with the write concern for a standalone server.
@@ -78,7 +83,10 @@ impl Mongo {
         };
         let mut options = ClientOptions::parse(url).await.map_err(unusable)?;
         options.app_name.get_or_insert_with(|| "diptych".into());
-        options.max_pool_size.get_or_insert(32);
+        // Each lane keeps to its share. Two more are for the barrier of fresh reads, and for migrations.
+        options
+            .max_pool_size
+            .get_or_insert(EDITOR_CONNECTIONS + PUBLIC_CONNECTIONS + SEARCH_CONNECTIONS + 2);
         options
             .connect_timeout
             .get_or_insert(Duration::from_secs(2));
@@ -109,9 +117,16 @@ impl Mongo {
             alone: Db(client.database_with_options(&name, alone)),
             kind,
             barrier,
-            operations: Operations::new("mongodb"),
+            operations: Operations::new("mongodb", EDITOR_CONNECTIONS as usize),
             schema: Arc::default(),
         })
+    }
+
+    pub fn with_own_connections(&self, connections: u32) -> Self {
+        Self {
+            operations: Operations::new("mongodb", connections as usize),
+            ..self.clone()
+        }
     }
 
     /// Needs no right to write, so the reader can do with a read-only account.

@@ -25,14 +25,16 @@ use crate::{Result, StoreError, Written, migration::check_format, operation::Ope
 
 const FILE: &str = "diptych.sqlite";
 
+#[derive(Clone)]
 pub struct Sqlite {
     folder: PathBuf,
     writer: Arc<Mutex<Connection>>,
     /// A connection of its own, so that no read waits for a write to reach the disk.
     reader: Arc<Mutex<Connection>>,
-    operations: Operations,
+    reads: Operations,
+    writes: Operations,
     /// A second process would have a cache that this one's publishes never reach.
-    _lock: Option<File>,
+    _lock: Arc<Option<File>>,
 }
 
 impl Sqlite {
@@ -67,23 +69,38 @@ impl Sqlite {
             folder: folder.into(),
             writer: Arc::new(Mutex::new(writer)),
             reader: Arc::new(Mutex::new(Connection::open(&file)?)),
-            operations: Operations::new("sqlite"),
-            _lock: lock,
+            reads: one_at_a_time(),
+            writes: one_at_a_time(),
+            _lock: Arc::new(lock),
+        })
+    }
+
+    pub fn with_own_reader(&self) -> Result<Self> {
+        let reader = Connection::open(self.folder.join(FILE))?;
+        Ok(Self {
+            reader: Arc::new(Mutex::new(reader)),
+            reads: one_at_a_time(),
+            ..self.clone()
         })
     }
 
     async fn read<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
-        self.operations
+        self.reads
             .run(name, transact(self.reader.clone(), work))
             .await
             .map_err(StoreError::into_unavailable)
     }
 
     async fn write<T: Send + 'static>(&self, name: &'static str, work: impl Work<T>) -> Result<T> {
-        self.operations
+        self.writes
             .run(name, transact(self.writer.clone(), work))
             .await
     }
+}
+
+/// For one connection. What waits for its turn is dropped when its caller goes.
+fn one_at_a_time() -> Operations {
+    Operations::new("sqlite", 1)
 }
 
 trait Work<T>: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static {}
