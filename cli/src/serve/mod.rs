@@ -46,8 +46,9 @@ impl Stage {
         });
     }
 
-    /// For work that has no end of its own, and may be dropped at any point.
+    /// For work that may be dropped at any point. If it ends first, the process goes on.
     fn keep_running(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        let task = task.then(|()| std::future::pending::<()>());
         self.spawn(self.stop.clone().run_until_cancelled_owned(task).map(drop));
     }
 
