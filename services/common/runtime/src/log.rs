@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tracing::{Event, Level, Metadata, callsite::Identifier};
+use tracing::{Event, Level, Metadata, callsite::Identifier, level_filters::LevelFilter};
 use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{
     fmt::MakeWriter,
@@ -92,6 +92,11 @@ impl<S> Filter<S> for Throttle {
 
     fn callsite_enabled(&self, _: &'static Metadata<'static>) -> tracing::subscriber::Interest {
         tracing::subscriber::Interest::always()
+    }
+
+    /// Without a hint here, the libraries' debug lines would each be built and then filtered out.
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        Some(LevelFilter::TRACE)
     }
 
     fn event_enabled(&self, event: &Event<'_>, _: &Context<'_, S>) -> bool {
