@@ -5,6 +5,7 @@ mod edge;
 mod editors;
 mod lighthouse;
 mod measure;
+mod overload;
 mod plot;
 mod publish;
 mod scale;
@@ -40,6 +41,12 @@ async fn main() {
     }
     if wanted("search") {
         search::run().await;
+    }
+    if wanted("flood") {
+        overload::floods().await;
+    }
+    if wanted("schedules") {
+        overload::schedules().await;
     }
     // It takes ten minutes, so it runs only by name. A number after it is the seed.
     if let Some(place) = named.iter().position(|name| name == "faults") {

@@ -11,11 +11,11 @@ pub struct Service {
 }
 
 impl Service {
-    async fn start(role: &'static str, arguments: &[&str]) -> Self {
+    async fn start(role: &'static str, arguments: [Vec<&str>; 2]) -> Self {
         let mut replicas = Vec::new();
         let mut links = Vec::new();
-        for _ in 0..2 {
-            let node = Node::start(&[&[role], arguments].concat()).await;
+        for arguments in arguments {
+            let node = Node::start(&[&[role], &arguments[..]].concat()).await;
             links.push(
                 Proxy::to(if role == "gateway" {
                     node.public_port
@@ -40,6 +40,14 @@ impl Service {
         format!("http://127.0.0.1:{}", self.front.port)
     }
 
+    /// Has every caller use this replica, until `leave_out(None)` and its next connection.
+    pub async fn use_only(&self, replica: usize) {
+        self.leave_out(Some(1 - replica));
+        self.links[1 - replica].cut();
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+        self.links[1 - replica].mend();
+    }
+
     /// New connections go to every replica but this one.
     pub fn leave_out(&self, replica: Option<usize>) {
         self.front.route_to(
@@ -56,17 +64,28 @@ pub struct Fleet(pub [Service; 5]);
 
 impl Fleet {
     pub async fn start(mongo_url: &str, redis_url: &str, arguments: &[&str]) -> Self {
+        Self::with_readers_on([mongo_url; 2], mongo_url, redis_url, arguments).await
+    }
+
+    /// Each reader has a MongoDB URL of its own.
+    pub async fn with_readers_on(
+        reader_urls: [&str; 2],
+        mongo_url: &str,
+        redis_url: &str,
+        arguments: &[&str],
+    ) -> Self {
+        let common = [&["--base-url", "https://example.org"], arguments].concat();
         let start = async |role, own: &[&str]| {
-            Service::start(
-                role,
-                &[&["--base-url", "https://example.org"], own, arguments].concat(),
-            )
-            .await
+            Service::start(role, [(); 2].map(|()| [own, &common].concat())).await
         };
         let mongo = ["--mongo-url", mongo_url];
         let redis = ["--redis-url", redis_url];
         let draft = start("draft", &mongo).await;
-        let reader = start("reader", &mongo).await;
+        let reader = Service::start(
+            "reader",
+            reader_urls.map(|url| [&["--mongo-url", url], &common[..]].concat()),
+        )
+        .await;
         let renderer = start("renderer", &[]).await;
         let publish = start(
             "publish",

@@ -5,6 +5,7 @@ mod api;
 mod browser;
 mod collector;
 mod fleet;
+mod flood;
 mod process;
 mod proxy;
 mod receivers;
@@ -21,11 +22,12 @@ pub use api::{Answer, Http, draft};
 pub use browser::{Browser, web_tool};
 pub use collector::{Collector, Span};
 pub use fleet::{Fleet, Service};
+pub use flood::{Flood, FloodKind, large_site};
 pub use process::{Process, finished, free_port};
 pub use proxy::Proxy;
 pub use receivers::{S3, Varnish, Webhook, serve};
 pub use servers::{Mongo, Redis};
-pub use site::{Node, Site, TOKEN, binary};
+pub use site::{Node, Site, TOKEN, binary, binary_after};
 
 /// Waits until `look` finds something, and panics if it has not within `seconds`.
 pub async fn eventually<T>(

@@ -9,7 +9,10 @@ use std::{
 };
 
 use nix::{
-    sys::signal::{Signal, killpg},
+    sys::{
+        resource::{Resource, getrlimit, setrlimit},
+        signal::{Signal, killpg},
+    },
     unistd::Pid,
 };
 use tempfile::NamedTempFile;
@@ -44,6 +47,12 @@ pub fn free_port() -> u16 {
     }
 }
 
+/// Tests open thousands of connections, and MongoDB as many files. The product is still started with the usual limit.
+fn allow_many_connections() {
+    let (_, hard) = getrlimit(Resource::RLIMIT_NOFILE).unwrap();
+    setrlimit(Resource::RLIMIT_NOFILE, hard, hard).unwrap();
+}
+
 /// The exit code and output of a command that is to end by itself. It is killed after a minute.
 pub fn finished(mut command: Command) -> (Option<i32>, String) {
     let log = NamedTempFile::new().unwrap();
@@ -75,6 +84,7 @@ pub struct Process {
 impl Process {
     /// Returns once it listens on `port`.
     pub async fn start(mut command: Command, port: u16) -> Self {
+        allow_many_connections();
         let log = NamedTempFile::new().unwrap();
         let output = File::options().append(true).open(log.path()).unwrap();
         // A group of its own, so that signals reach the workers that some servers fork.
@@ -160,6 +170,15 @@ impl Process {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap()).into()
     }
 
+    /// The most that has been resident at once.
+    pub fn peak_mib(&self) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        crate::captures(r"VmHWM:\s+(\d+)", &status)[0]
+            .parse::<f64>()
+            .unwrap()
+            / 1024.0
+    }
+
     pub fn resident_mib(&self) -> f64 {
         let rss = Command::new("ps")
             .args(["-o", "rss=", "-p", &self.id().to_string()])
@@ -178,14 +197,7 @@ impl Drop for Process {
             .unwrap()
             .is_some_and(|status| status.code().is_some());
         self.kill();
-        if std::thread::panicking()
-            && (had_ended
-                || self
-                    .command
-                    .get_program()
-                    .to_string_lossy()
-                    .ends_with("diptych"))
-        {
+        if std::thread::panicking() && (had_ended || self.command.get_program() == "/bin/sh") {
             let log = self.log();
             let last: Vec<_> = log
                 .lines()

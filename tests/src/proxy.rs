@@ -1,6 +1,6 @@
 //! A TCP link that can be slowed or cut. With several targets it deals connections out, as a Kubernetes Service does.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -12,7 +12,11 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::free_port;
 
+/// Says from a connection's first bytes whether it is cut.
+type Rule = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
 pub struct Proxy {
+    refused: watch::Sender<Option<Rule>>,
     pub port: u16,
     /// What a request is delayed by. `None` while the link is cut.
     delay: watch::Sender<Option<Duration>>,
@@ -26,6 +30,7 @@ impl Proxy {
         let (delay, state) = watch::channel(Some(Duration::ZERO));
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         let (targets, known) = watch::channel(vec![target]);
+        let (refused, rule) = watch::channel(None);
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             let mut turn = 0;
@@ -41,11 +46,12 @@ impl Proxy {
                 while connections.try_join_next().is_some() {}
                 let mut cut = state.clone();
                 let state = state.clone();
+                let rule = rule.clone();
                 connections.spawn(async move {
                     tokio::select! {
                         biased;
                         _ = cut.wait_for(Option::is_none) => {}
-                        _ = carry(client, target, state) => {}
+                        _ = carry_unless_refused(client, target, state, rule) => {}
                     }
                 });
             }
@@ -53,6 +59,7 @@ impl Proxy {
         Self {
             port,
             delay,
+            refused,
             targets,
             _task: AbortOnDropHandle::new(task),
         }
@@ -73,8 +80,30 @@ impl Proxy {
         self.delay.send_replace(None);
     }
 
+    /// Cuts only some clients off. Each says who it is in its first message.
+    pub fn cut_those(&self, rule: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        self.refused.send_replace(Some(Arc::new(rule)));
+    }
+
     pub fn mend(&self) {
+        self.refused.send_replace(None);
         self.slow(0);
+    }
+}
+
+async fn carry_unless_refused(
+    client: TcpStream,
+    target: u16,
+    state: watch::Receiver<Option<Duration>>,
+    mut rule: watch::Receiver<Option<Rule>>,
+) -> std::io::Result<()> {
+    let mut first = [0; 2048];
+    let length = client.peek(&mut first).await?;
+    let first = String::from_utf8_lossy(&first[..length]);
+    tokio::select! {
+        biased;
+        _ = rule.wait_for(|rule| rule.as_ref().is_some_and(|rule| rule(&first))) => Ok(()),
+        ended = carry(client, target, state) => ended,
     }
 }
 

@@ -8,7 +8,7 @@ use mongodb::{
 };
 use tempfile::TempDir;
 
-use crate::{Process, eventually, free_port, until};
+use crate::{Process, Proxy, eventually, free_port, until};
 
 pub struct Mongo {
     pub process: Process,
@@ -61,6 +61,52 @@ impl Mongo {
             ])
         }))
         .await
+    }
+
+    /// What is in the first message of each connection that this member makes to another.
+    pub fn signature(&self) -> String {
+        format!(":{}\0", self.port)
+    }
+
+    /// Stops one member from fetching the others' writes. It goes on answering, with what it has.
+    pub fn make_lag(members: &[Self], links: &[Proxy], lagging: usize) {
+        for (_, link) in links
+            .iter()
+            .enumerate()
+            .filter(|(member, _)| *member != lagging)
+        {
+            let signature = members[lagging].signature();
+            link.cut_those(move |first| first.contains(&signature));
+        }
+    }
+
+    /// Cuts the primary off from everything but the client with this `appName`, and that client from the other
+    /// members, which elect a new primary at once. The old one takes two seconds to notice.
+    pub async fn depose(members: &[Self], links: &[Proxy], primary: usize, client: &'static str) {
+        for (member, link) in links.iter().enumerate() {
+            let signature = members[primary].signature();
+            link.cut_those(move |first| {
+                (first.contains(&signature) || first.contains(client)) != (member == primary)
+            });
+        }
+        // Only the one with the newer data can win.
+        for other in [1, 2].map(|step| &members[(primary + step) % 3]) {
+            let admin = other.client().await.database("admin");
+            if admin.run_command(doc! { "replSetStepUp": 1 }).await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    /// Three members that are known by their links, and the set's URL.
+    pub async fn linked_replica_set() -> (Vec<Self>, Vec<Proxy>, String) {
+        let members = Self::members().await;
+        let mut links = Vec::new();
+        for member in &members {
+            links.push(Proxy::to(member.port).await);
+        }
+        let url = Self::initiate(&members, links.iter().map(|link| link.port)).await;
+        (members, links, url)
     }
 
     /// Makes a set of members that are known by these ports.

@@ -14,17 +14,25 @@ use crate::{Answer, Http, Mongo, Process, Redis, captures, draft, free_port, unt
 
 pub const TOKEN: &str = "a-token-for-the-tests";
 
-/// The `diptych` that was built with the running test or benchmark, with no settings from outside.
-/// `DIPTYCH_TEST_BINARY` names another, such as an earlier release's.
+/// The `diptych` that was built with the running test or benchmark, with no settings from outside and the usual
+/// soft limit on open files. `DIPTYCH_TEST_BINARY` names another, such as an earlier release's.
 pub fn binary() -> Command {
+    binary_after("ulimit -Sn 1024")
+}
+
+/// As [`binary`], started by a shell that first runs `script`.
+pub fn binary_after(script: &str) -> Command {
     let built: PathBuf = std::env::current_exe()
         .unwrap()
         .ancestors()
         .nth(2)
         .unwrap()
         .join("diptych");
-    let mut command = Command::new(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built.into()));
-    command.env_clear();
+    let mut command = Command::new("/bin/sh");
+    command
+        .env_clear()
+        .args(["-ec", &format!("{script}\nexec \"$0\" \"$@\"")]);
+    command.arg(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built.into()));
     command
 }
 
@@ -44,10 +52,15 @@ impl Node {
     }
 
     pub async fn on(public_port: u16, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
+        let mut command = binary();
+        command.envs(environment.iter().copied());
+        Self::launch(command, public_port, arguments).await
+    }
+
+    pub async fn launch(mut command: Command, public_port: u16, arguments: &[&str]) -> Self {
         let admin_port = free_port();
         let grpc_port = free_port();
         let folder = TempDir::new().unwrap();
-        let mut command = binary();
         for (name, port) in [
             ("LISTEN", public_port),
             ("ADMIN_LISTEN", admin_port),
@@ -58,7 +71,6 @@ impl Node {
         command
             .current_dir(folder.path())
             .env("DIPTYCH_TOKEN", TOKEN)
-            .envs(environment.iter().copied())
             .arg("serve")
             .args(arguments);
         let process = Process::start(command, admin_port).await;
@@ -75,7 +87,7 @@ impl Node {
     }
 
     pub async fn ready(&self) {
-        until("Diptych is ready", 600, async || {
+        until("Diptych is ready", 300, async || {
             Answer::attempt(self.admin.request("GET", "/readyz"))
                 .await
                 .is_ok_and(|answer| answer.status != 503)

@@ -338,3 +338,54 @@ async fn the_doctor_names_what_is_wrong_and_damage_replaces_no_backup() {
         "{said}"
     );
 }
+
+#[tokio::test]
+async fn an_incomplete_backup_costs_only_its_article_and_a_publish_mends_it() {
+    let from = Site::real(&[]).await;
+    for slug in ["lost", "kept"] {
+        from.release_text(slug, slug).await;
+    }
+    let release = from.get("articles/lost/releases/1").await.ok();
+    let blob = format!(
+        "snapshots/{}.json.zst",
+        release["release"]["snapshotHash"].as_str().unwrap()
+    );
+    from.mongo()
+        .collection("blobs")
+        .await
+        .delete_one(doc! { "_id": blob })
+        .await
+        .unwrap();
+    let path = from.folder.path().join("site.backup");
+    let file = path.to_str().unwrap();
+    assert_eq!(operate(&from, &["backup", file]).await.0, 1);
+
+    for mut site in [Site::embedded(&[]).await, Site::real(&[]).await] {
+        site.process.kill();
+        assert_eq!(operate(&site, &["restore", file]).await.0, 1);
+        site.restart().await;
+        for path in ["/sitemap.xml", "/en/", "/en/search?q=title"] {
+            let page = site.public.get(path).await;
+            assert!(
+                page.shows("/articles/kept") && !page.shows("/articles/lost"),
+                "{path}: {}",
+                page.status
+            );
+        }
+        assert_eq!(site.public.page("en", "lost").await.status, 404);
+        until("the log says why", 5, async || {
+            site.process.log().contains("snapshot was missing")
+        })
+        .await;
+
+        site.publish("lost", 1, 1).await.ok();
+        assert!(site.public.page("en", "lost").await.shows("Title lost"));
+        assert!(
+            site.public
+                .get("/sitemap.xml")
+                .await
+                .shows("/articles/lost")
+        );
+        succeed(&site, &["backup", "whole"]).await;
+    }
+}

@@ -330,10 +330,11 @@ async fn overload_and_internal_errors() {
         .unwrap();
     let problem = site.get("articles/a").await.problem(500, "INTERNAL");
     assert!(!problem.to_string().contains("broken"), "{problem}");
-    assert!(site.process.log().contains(&format!(
-        "trace_id={}",
-        problem["traceId"].as_str().unwrap()
-    )));
+    let trace = format!("trace_id={}", problem["traceId"].as_str().unwrap());
+    until("the log has the cause", 5, async || {
+        site.process.log().contains(&trace)
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -357,7 +358,7 @@ async fn large_bodies_share_a_budget_and_stop_no_publish() {
                 .await
                 .unwrap();
         let head = format!(
-            "PUT /v1/articles/a/draft HTTP/1.1\r\nhost: x\r\nauthorization: Bearer wrong\r\ncontent-length: {}\r\n\r\n",
+            "PUT /v1/articles/a/draft HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n\r\n",
             32 * MIB
         );
         socket
@@ -415,4 +416,38 @@ async fn an_answer_before_the_body_has_arrived_is_received_and_costs_no_later_re
             .collect();
         assert_eq!(statuses, [status, "404"], "{target}");
     }
+}
+
+#[tokio::test]
+async fn null_is_a_fields_default_and_nothing_else() {
+    let site = Site::embedded(&[]).await;
+    let mut text = with("/editions/en/description", Value::Null);
+    text["editions"]["en"]["aliases"] = Value::Null;
+    text["editions"]["en"]["sources"][0]["title"] = Value::Null;
+    text["topic"]["names"] = Value::Null;
+    let saved = site.save("a", 0, text).await.ok();
+    assert_eq!(saved["draft"]["editions"]["en"]["description"], "");
+    assert_eq!(saved["draft"]["editions"]["en"]["title"], "Title one");
+
+    let mut misspelt = with("/editions/en/description", Value::Null);
+    misspelt["editions"]["en"]["titel"] = Value::Null;
+    for wrong in [
+        with("/editions/zh", Value::Null),
+        with("/editions/zh/sources/0", Value::Null),
+        misspelt,
+    ] {
+        site.save("a", 1, wrong)
+            .await
+            .problem(400, "INVALID_REQUEST");
+    }
+}
+
+#[tokio::test]
+async fn an_image_that_is_cut_short_is_refused() {
+    let site = Site::embedded(&[]).await;
+    let upload = site
+        .request("POST", "media")
+        .body(&b"\x89PNG\r\n\x1a\n\0\0\0\x0d"[..]);
+    let problem = Answer::to(upload).await.problem(400, "INVALID_REQUEST");
+    assert!(problem["detail"].as_str().unwrap().contains("cut short"));
 }

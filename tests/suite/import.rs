@@ -464,3 +464,29 @@ async fn an_import_that_is_killed_finishes_when_run_again() {
         "{said}"
     );
 }
+
+#[tokio::test]
+async fn a_pending_schedule_holds_back_a_changed_file() {
+    let site = Site::embedded(&["--require-sources", "false"]).await;
+    let folder = tempfile::tempdir().unwrap();
+    let import = async |text: &str, flags: &[&str]| {
+        for locale in ["zh", "en"] {
+            std::fs::write(
+                folder.path().join(format!("a.{locale}.md")),
+                format!("# Title\n\n{text}"),
+            )
+            .unwrap();
+        }
+        site.cli(&[&["import", folder.path().to_str().unwrap()], flags].concat())
+            .await
+    };
+    assert_eq!(import("A typo", &[]).await.0, 0);
+    site.schedule("a", 1, 0, &in_seconds(600)).await.ok();
+    let (code, printed) = import("No typo", &["--publish"]).await;
+    assert!(
+        code == 0 && printed.contains("is scheduled on the server"),
+        "{printed}"
+    );
+    assert_eq!(site.public.page("en", "a").await.status, 404);
+    assert_eq!(site.article("a").await["draftRevision"], 2);
+}

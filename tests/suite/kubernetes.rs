@@ -137,7 +137,11 @@ async fn run_and_publish(objects: &[Value]) {
     }));
 
     let mut processes = Vec::new();
-    for pod in of_kind("Deployment").map(|deployment| &deployment["spec"]["template"]["spec"]) {
+    let mut migration = None;
+    for pod in of_kind("Deployment")
+        .chain(of_kind("Job"))
+        .map(|owner| &owner["spec"]["template"]["spec"])
+    {
         let container = &pod["containers"][0];
         let mut command = binary();
         let role = container["name"].as_str().unwrap();
@@ -160,7 +164,10 @@ async fn run_and_publish(objects: &[Value]) {
                     .replace("/etc/diptych", root.to_str().unwrap())
                     .replace("http://collector.monitoring:4317", &collector.url),
             };
-            for (stated, own) in [50051, 8080, 8081, 9090].into_iter().zip(ports[role]) {
+            for (stated, own) in [50051, 8080, 8081, 9090]
+                .into_iter()
+                .zip(ports.get(role).into_iter().flatten())
+            {
                 value = value.replace(&format!("0.0.0.0:{stated}"), &format!("127.0.0.1:{own}"));
             }
             for service in of_kind("Service") {
@@ -177,13 +184,23 @@ async fn run_and_publish(objects: &[Value]) {
         assert_eq!(
             [holds("mongo"), holds("redis"), holds("diptych_token")],
             [
-                ["draft", "publish", "reader"].contains(&role),
+                ["draft", "publish", "reader", "migrate"].contains(&role),
                 ["publish", "gateway"].contains(&role),
                 ["draft", "publish"].contains(&role)
             ],
             "{role}"
         );
-        command.args(container["args"].as_array().unwrap().iter().map(text));
+        command.args(
+            container["args"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|word| text(word).replace("10m", "1s")),
+        );
+        if role == "migrate" {
+            migration = Some(command);
+            continue;
+        }
         processes.push(Process::start(command, ports[role][3]).await);
         let ops = Http::new(ports[role][3]);
         let probe = text(&container["readinessProbe"]["httpGet"]["path"]);
@@ -193,6 +210,19 @@ async fn run_and_publish(objects: &[Value]) {
         .await;
     }
     mongo.prepared().await;
+    // As after an upgrade, when every pod is new and the store is not.
+    let lower = mongodb::bson::doc! { "$set": { "version": 1 } };
+    mongo
+        .collection("meta")
+        .await
+        .update_one(Default::default(), lower)
+        .await
+        .unwrap();
+    let (code, printed) = finished(migration.unwrap());
+    assert!(
+        code == Some(0) && printed.contains("ran      format-2"),
+        "{printed}"
+    );
     let [_, public, admin, _] = ports["gateway"].map(Http::new);
     for (method, path, body) in [
         (

@@ -180,3 +180,51 @@ async fn three_real_sites_import_and_render() {
         assert_eq!((answer.status, answer.header("location")), (301, new));
     }
 }
+
+#[tokio::test]
+async fn a_renderer_that_stalls_gives_the_same_snapshot() {
+    let fence = |n: usize| {
+        format!(
+            "```tsx\n{}```\n",
+            format!("const a{n} = <b c={{d(1)}}>e</b>;\n").repeat(60)
+        )
+    };
+    let mut text = draft("one");
+    text["editions"]["en"]["markdown"] = (0..11).map(fence).collect::<String>().into();
+    let mut hashes = Vec::new();
+    for stalls in [false, true] {
+        let renderer = Node::start(&["renderer"]).await;
+        let site = Site::embedded(&["--renderer-url", &renderer.grpc_url()]).await;
+        site.save("a", 0, text.clone()).await.ok();
+        let stall = async {
+            if stalls {
+                tokio::time::sleep(std::time::Duration::from_millis(150)).await;
+                renderer.process.freeze();
+                tokio::time::sleep(std::time::Duration::from_millis(1300)).await;
+                renderer.process.thaw();
+            }
+        };
+        tokio::join!(Answer::settled(site.publishing("a", 1, 0)), stall)
+            .0
+            .ok();
+        hashes.push(site.get("articles/a/releases/1").await.ok()["release"]["snapshotHash"].take());
+    }
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn a_missing_outside_file_fails_in_ci() {
+    const CHILD: &str = "DIPTYCH_TEST_CHILD";
+    if std::env::var_os(CHILD).is_some() {
+        return assert_eq!(outside("no-such-file"), None);
+    }
+    let run = |is_ci: bool| {
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        test.arg("a_missing_outside_file_fails_in_ci")
+            .env(CHILD, "1")
+            .env_remove("CI");
+        test.envs(is_ci.then_some(("CI", "true")));
+        finished(test).0
+    };
+    assert_eq!([run(false), run(true)], [Some(0), Some(101)]);
+}

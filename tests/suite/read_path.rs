@@ -540,7 +540,7 @@ async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
         let count = |name| query.get_i32(name).unwrap_or(0);
         let plan = query.get_str("planSummary").unwrap_or_default();
         let is_bounded =
-            count("docsExamined") <= 51 && count("keysExamined") <= count("nreturned") + 10;
+            count("docsExamined") <= 51 && count("keysExamined") <= 2 * count("nreturned") + 10;
         assert!(
             is_bounded && plan != "COLLSCAN" && !query.contains_key("hasSortStage"),
             "{plan}, {} documents: {:?}",

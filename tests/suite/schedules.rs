@@ -4,7 +4,11 @@ use diptych_tests::*;
 use jiff::Timestamp;
 use serde_json::json;
 
-on_both_stores!(a_schedule_is_listed_replaced_cancelled_and_fired);
+on_both_stores!(
+    a_schedule_is_listed_replaced_cancelled_and_fired,
+    a_key_outlasts_any_number_of_later_schedules,
+    a_late_request_that_names_its_version_changes_nothing
+);
 
 async fn a_schedule_is_listed_replaced_cancelled_and_fired(site: Site) {
     site.save("a", 0, draft("pinned")).await.ok();
@@ -178,4 +182,64 @@ async fn two_replicas_fire_once_through_a_kill_an_outage_and_the_collector() {
             "{slug}"
         );
     }
+}
+
+async fn a_key_outlasts_any_number_of_later_schedules(site: Site) {
+    site.save("a", 0, draft("one")).await.ok();
+    let keyed = async |key: u32, year: u32| {
+        let request = site.scheduling("a", 1, 0, &format!("{year}-01-01T00:00:00Z"));
+        Answer::to(request.header("idempotency-key", key)).await
+    };
+    for key in 0..20 {
+        keyed(key, 2100 + key).await.ok();
+    }
+    site.delete("articles/a/schedule").await.ok();
+    for key in 0..20 {
+        let repeat = keyed(key, 2100 + key).await.ok();
+        assert_eq!(
+            [&repeat["replayed"], &repeat["pending"]],
+            [true, false],
+            "{key}"
+        );
+    }
+    keyed(0, 2099).await.problem(422, "IDEMPOTENCY_KEY_REUSED");
+    assert!(site.article("a").await["schedule"].is_null());
+}
+
+async fn a_late_request_that_names_its_version_changes_nothing(site: Site) {
+    assert_eq!(
+        site.save("a", 0, draft("one")).await.ok()["scheduleVersion"],
+        0
+    );
+    let schedule = async |version: u32, year: u32| {
+        let at = format!("{year}-01-01T00:00:00Z");
+        let body = json!({ "expectedDraftRevision": 1, "expectedStateRevision": 0, "expectedScheduleVersion": version, "at": at });
+        site.post("articles/a/schedule", body).await
+    };
+    let cancel = async |version: u32| {
+        site.delete(&format!(
+            "articles/a/schedule?expectedScheduleVersion={version}"
+        ))
+        .await
+    };
+    schedule(0, 2100).await.ok();
+    assert_eq!(schedule(0, 2100).await.ok()["replayed"], true);
+    assert_eq!(cancel(1).await.ok()["cancelled"], true);
+    assert_eq!(cancel(1).await.ok()["cancelled"], false);
+    assert_eq!(
+        schedule(0, 2100)
+            .await
+            .problem(409, "SCHEDULE_VERSION_STALE")["scheduleVersion"],
+        2
+    );
+
+    schedule(2, 2200).await.ok();
+    schedule(0, 2100)
+        .await
+        .problem(409, "SCHEDULE_VERSION_STALE");
+    cancel(1).await.problem(409, "SCHEDULE_VERSION_STALE");
+    assert_eq!(
+        site.article("a").await["schedule"]["at"],
+        "2200-01-01T00:00:00Z"
+    );
 }

@@ -195,3 +195,35 @@ async fn the_example_tells_followers_once_across_a_restart() {
     let expected = "to first: /zh/articles/a\nto second: /en/articles/a\nto first: /zh/articles/b\nto second: /en/articles/b\n";
     assert_eq!(example.log().replace(&site.public.base, ""), expected);
 }
+
+#[tokio::test]
+async fn a_stream_ends_with_its_token() {
+    let tokens = |permission: &str| {
+        format!(
+            "[[tokens]]\nname = 'a'\ntoken = 'a-watchers-own-token'\npermissions = ['{permission}']\n"
+        )
+    };
+    for (next, code) in [
+        (String::new(), tonic::Code::Unauthenticated),
+        (tokens("write"), tonic::Code::PermissionDenied),
+    ] {
+        let file = file_with(&tokens("read"));
+        let site = Site::embedded(&["--tokens-file", file.to_str().unwrap()]).await;
+        let mut client = site
+            .grpc()
+            .with_token("a-watchers-own-token")
+            .unwrap()
+            .publish();
+        let request = diptych_proto::WatchEventsRequest::default();
+        let mut events = client.watch_events(request).await.unwrap().into_inner();
+        site.release_text("a", "one").await;
+        assert_eq!(events.message().await.unwrap().unwrap().slug, "a");
+
+        std::fs::write(&file, next).unwrap();
+        let ended = tokio::time::timeout(std::time::Duration::from_secs(15), events.message());
+        assert_eq!(
+            ended.await.expect("the stream goes on").unwrap_err().code(),
+            code
+        );
+    }
+}

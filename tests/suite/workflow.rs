@@ -384,3 +384,99 @@ async fn a_session_cookie_is_not_the_token_and_writes_only_for_the_console() {
         [401, 401, 200]
     );
 }
+
+#[tokio::test]
+async fn a_preview_links_token_gets_no_markdown_and_no_other_image() {
+    let site = Site::embedded(&[]).await;
+    let upload = async |tail: &[u8]| {
+        Answer::to(
+            site.request("POST", "media")
+                .body([crate::media::GIF, tail].concat()),
+        )
+        .await
+        .ok()
+    };
+    let shown = upload(b"shown").await;
+    let other = upload(b"other").await;
+    let mut text = draft("one");
+    text["editions"]["en"]["markdown"] = json!(format!(
+        "Text <!-- private note --> ![]({})",
+        shown["path"].as_str().unwrap()
+    ));
+    site.save("a", 0, text).await.ok();
+    let link = site
+        .post(
+            "articles/a/preview-link",
+            json!({ "expectedDraftRevision": 1 }),
+        )
+        .await
+        .ok();
+    let (_, token) = link["paths"]["en"]
+        .as_str()
+        .unwrap()
+        .split_once("token=")
+        .unwrap();
+    let with_link = async |method, path: &str| {
+        Answer::to(site.admin.request(method, path).bearer_auth(token)).await
+    };
+    let download = async |media: &serde_json::Value| {
+        with_link(
+            "GET",
+            &format!("/v1/media/{}", media["sha256"].as_str().unwrap()),
+        )
+        .await
+        .status
+    };
+
+    let preview = with_link("POST", "/v1/articles/a/preview").await;
+    assert!(preview.shows("<p>Text") && !preview.text().contains("private note"));
+    assert_eq!([download(&shown).await, download(&other).await], [200, 404]);
+    site.delete("articles/a?expectedDraftRevision=1").await.ok();
+    assert_eq!(download(&shown).await, 404);
+}
+
+#[tokio::test]
+async fn a_draft_of_nearly_the_largest_size_is_previewed() {
+    let locale = |code: &str| format!("[[locales]]\ncode = '{code}'\nname = '{code}'\n");
+    let codes = ["zh", "en", "fr", "de", "es"];
+    let settings = file_with(&codes.map(locale).concat());
+    let site = Site::embedded(&["--config", settings.to_str().unwrap()]).await;
+    let edition = json!({ "markdown": format!("Text\n\n<!-- {} -->", "a".repeat(950_000)) });
+    let editions: serde_json::Value = codes
+        .into_iter()
+        .map(|code| (code, edition.clone()))
+        .collect();
+    let request = site
+        .request("POST", "articles/a/preview")
+        .json(&json!({ "draft": { "editions": editions } }));
+    assert!(Answer::settled(request).await.shows("<p>Text</p>"));
+}
+
+#[tokio::test]
+async fn two_marks_at_once_both_hold() {
+    let locale = |code: &str| format!("[[locales]]\ncode = '{code}'\nname = '{code}'\n");
+    let settings = file_with(&["zh", "en", "fr"].map(locale).concat());
+    let config = ["--config", settings.to_str().unwrap()];
+    for site in [Site::embedded(&config).await, Site::real(&config).await] {
+        for revision in 0..20 {
+            let saved = site
+                .save_edition(
+                    "a",
+                    "zh",
+                    revision,
+                    &json!({ "title": revision.to_string() }),
+                )
+                .await
+                .ok();
+            assert_eq!(saved["staleLocales"], json!(["en", "fr"]));
+            let mark = async |locale| {
+                let body = json!({ "expectedDraftRevision": revision + 1 });
+                site.post(&format!("articles/a/draft/{locale}/current"), body)
+                    .await
+                    .ok()
+            };
+            tokio::join!(mark("en"), mark("fr"));
+            assert_eq!(site.article("a").await["staleLocales"], json!([]));
+        }
+    }
+}

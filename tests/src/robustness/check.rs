@@ -24,6 +24,7 @@ pub fn check(history: &History) -> Verdict {
     for article in &history.articles {
         edits(article, &mut verdict);
         transitions(article, &mut verdict);
+        schedules(article, &mut verdict);
         effects(article, &mut verdict);
         reads(article, &history.faults, &mut verdict);
     }
@@ -71,6 +72,7 @@ fn fits(command: Command, release: &Release, all: &[Release]) -> bool {
     match command {
         Command::Publish { draft, saw, .. } => {
             release.rolled_back_to.is_none()
+                && !release.is_scheduled
                 && (release.published, release.marks) == (draft, Some(saw))
         }
         Command::Unpublish { published, .. } => {
@@ -82,7 +84,12 @@ fn fits(command: Command, release: &Release, all: &[Release]) -> bool {
                     .get(to as usize - 1)
                     .is_some_and(|old| old.marks == release.marks)
         }
-        Command::Save { .. } => false,
+        Command::Schedule { draft, saw, at, .. } => {
+            release.is_scheduled
+                && release.at >= at
+                && (release.published, release.marks) == (draft, Some(saw))
+        }
+        Command::Save { .. } | Command::Cancel { .. } => false,
     }
 }
 
@@ -138,6 +145,63 @@ fn transitions(
     }
 }
 
+/// A schedule is made once, never fires after its cancellation, and does fire if nothing takes it away.
+fn schedules(
+    Article {
+        writes, releases, ..
+    }: &Article,
+    verdict: &mut Verdict,
+) {
+    let mut ids = HashMap::new();
+    for write in writes {
+        if let Outcome::Scheduled { id } = write.outcome {
+            verdict.require(
+                *ids.entry(write.command).or_insert(id) == id,
+                "No resurrection",
+                write,
+            );
+        }
+    }
+    let possible = || {
+        writes
+            .iter()
+            .filter(|write| write.outcome != Outcome::Refused)
+    };
+    let is_cancelled = |id: &u64| {
+        writes.iter().any(|write| {
+            (write.command, write.outcome) == (Command::Cancel { id: *id }, Outcome::Cancelled)
+        })
+    };
+    for release in releases.iter().filter(|release| release.is_scheduled) {
+        let is_cause = |write: &&Write| {
+            write.command.state() == Some(release.state - 1)
+                && fits(write.command, release, releases)
+        };
+        let mut causes = possible().filter(is_cause);
+        verdict.require(
+            causes.any(|cause| !ids.get(&cause.command).is_some_and(is_cancelled)),
+            "No resurrection",
+            release,
+        );
+    }
+    let last_state = Some(releases.len() as u64);
+    for (command, id) in ids
+        .iter()
+        .filter(|(command, _)| command.state() == last_state)
+    {
+        let may_be_gone = possible().any(|write| match write.command {
+            Command::Cancel { id: cancelled } => cancelled == *id,
+            Command::Schedule { version, .. } => version >= *id,
+            _ => false,
+        });
+        verdict.require(
+            may_be_gone,
+            "Honest outcome",
+            &("a schedule never fired", command),
+        );
+    }
+}
+
 fn effects(
     Article {
         releases,
@@ -187,8 +251,15 @@ impl Floor {
 
 fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
     // A text can be live more than once, so a read shows a set of state revisions.
-    let mut shown = HashMap::from([(Seen::Missing, BTreeSet::from([(0, 0)]))]);
+    let mut shown =
+        HashMap::from([Seen::Missing, Seen::Unlisted].map(|seen| (seen, BTreeSet::from([(0, 0)]))));
     for release in &article.releases {
+        if release.marks.is_none() {
+            shown
+                .entry(Seen::Unlisted)
+                .or_default()
+                .insert((release.state, release.at));
+        }
         for side in 0..2 {
             let seen = release.marks.map_or(Seen::Gone, |marks| Seen::Text {
                 side,
@@ -216,7 +287,13 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
             acknowledged.raise(write.end, state);
         }
     }
-    for read @ Read { seen, start, end } in reads {
+    for read @ Read {
+        seen,
+        is_list,
+        start,
+        end,
+    } in reads
+    {
         let during = |kind: fn(&Fault) -> bool| {
             faults
                 .iter()
@@ -254,7 +331,8 @@ fn reads(article: &Article, faults: &[Fault], verdict: &mut Verdict) {
             "Effects follow commits",
             &read,
         );
-        if !during(|fault| fault.parts_a_gateway) && *newest >= floor {
+        // Whole pair is a promise about an article's own pages.
+        if !is_list && !during(|fault| fault.parts_a_gateway) && *newest >= floor {
             verdict.require(
                 *newest >= served.before(start),
                 "Whole pair",
@@ -280,6 +358,13 @@ mod tests {
         state: 0,
         saw: [1, 1],
     };
+    const SCHEDULE: Command = Command::Schedule {
+        draft: 1,
+        state: 2,
+        saw: [1, 1],
+        version: 0,
+        at: 60,
+    };
     const OLD: Seen = Seen::Text { side: 0, mark: 1 };
 
     fn write(command: Command, outcome: Outcome, start: i64) -> Write {
@@ -294,6 +379,7 @@ mod tests {
     fn read(seen: Seen, start: i64) -> Read {
         Read {
             seen,
+            is_list: false,
             start,
             end: start + 1,
         }
@@ -305,6 +391,7 @@ mod tests {
             state,
             published: 1,
             rolled_back_to: None,
+            is_scheduled: false,
             marks,
             at,
         }
@@ -371,13 +458,51 @@ mod tests {
         article.delivered.push("e3".into());
     }
 
+    fn fired(article: &mut Article) {
+        article
+            .writes
+            .push(write(SCHEDULE, Outcome::Scheduled { id: 1 }, 50));
+        article.releases.push(Release {
+            is_scheduled: true,
+            ..release(3, Some([1, 1]), 61)
+        });
+        article.delivered.push("e3".into());
+    }
+
     #[test]
     fn each_bad_history_is_rejected_by_the_name_of_its_guarantee() {
         assert_eq!(broken(vec![], |_| ()), [""; 0]);
+        assert_eq!(broken(vec![], fired), [""; 0]);
         type Spoil = fn(&mut Article);
-        let cases: [(&str, Spoil); 13] = [
+        let cases: [(&str, Spoil); 18] = [
             ("Whole pair", |a| a.reads.push(read(OLD, 45))),
             ("Fresh on return", |a| a.reads.push(read(OLD, 55))),
+            ("Fresh on return", |a| {
+                a.reads.push(Read {
+                    is_list: true,
+                    ..read(OLD, 55)
+                })
+            }),
+            ("Fresh on return", |a| {
+                a.reads.push(Read {
+                    is_list: true,
+                    ..read(Seen::Unlisted, 35)
+                })
+            }),
+            ("Honest outcome", |a| {
+                a.writes
+                    .push(write(SCHEDULE, Outcome::Scheduled { id: 1 }, 50))
+            }),
+            ("No resurrection", |a| {
+                fired(a);
+                a.writes
+                    .push(write(SCHEDULE, Outcome::Scheduled { id: 3 }, 52));
+            }),
+            ("No resurrection", |a| {
+                fired(a);
+                a.writes
+                    .push(write(Command::Cancel { id: 1 }, Outcome::Cancelled, 52));
+            }),
             ("No lost edit", |a| a.draft = [1, 1]),
             ("No lost edit", |a| {
                 a.writes.push(write(

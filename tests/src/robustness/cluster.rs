@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use mongodb::bson::doc;
-use rand::{RngExt, rngs::StdRng};
+use rand::{
+    RngExt,
+    rngs::StdRng,
+    seq::{IndexedRandom, SliceRandom},
+};
 
 use super::history::{Fault, now};
 use crate::{Answer, Fleet, Mongo, Process, Proxy, Redis, Webhook, eventually, free_port, until};
@@ -17,29 +21,65 @@ pub enum Harm {
     Restart,
     StepDown,
     Flush,
+    /// A secondary falls behind, and the gateways use the reader that is connected straight to it.
+    Lag,
+    /// The primary is cut off together with the reader that the gateways use, and is replaced.
+    Partition,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
     Service(usize),
     Mongo,
     Redis,
 }
 
-/// Every kind of fault, once.
-pub fn deck() -> Vec<(Harm, Target)> {
+pub type Card = (Harm, Target);
+
+const READER: usize = 1;
+/// The `appName` of the reader that a partition leaves with the old primary.
+const ISOLATED_READER: &str = "isolated-reader";
+
+/// What every run begins with, however short it is.
+pub fn opening() -> Vec<Vec<Card>> {
+    let lag = (Harm::Lag, Target::Mongo);
+    vec![
+        vec![lag],
+        vec![(Harm::Partition, Target::Mongo)],
+        vec![lag, (Harm::Flush, Target::Redis)],
+    ]
+}
+
+/// Every kind of fault once, and ten pairs of faults at once, shuffled.
+pub fn deck(random: &mut StdRng) -> Vec<Vec<Card>> {
     let targets = (0..5)
         .map(Target::Service)
         .chain([Target::Mongo, Target::Redis]);
     let common = targets.flat_map(|target| {
         [Harm::Kill, Harm::Freeze, Harm::Cut, Harm::Restart].map(|harm| (harm, target))
     });
-    common
-        .chain([
-            (Harm::StepDown, Target::Mongo),
-            (Harm::Flush, Target::Redis),
-        ])
-        .collect()
+    let of_mongo = [Harm::StepDown, Harm::Lag, Harm::Partition].map(|harm| (harm, Target::Mongo));
+    let cards: Vec<Card> = common
+        .chain(of_mongo)
+        .chain([(Harm::Flush, Target::Redis)])
+        .collect();
+    // These two work the readers' links themselves.
+    let needs_readers = |(harm, target): &Card| {
+        matches!(harm, Harm::Lag | Harm::Partition) || *target == Target::Service(READER)
+    };
+    let pairs = std::iter::repeat_with(|| [(); 2].map(|()| *cards.choose(random).unwrap()))
+        .filter(|pair| pair[0].1 != pair[1].1 && !pair.iter().all(needs_readers));
+    let mut deck: Vec<_> = pairs.take(10).map(Vec::from).collect();
+    deck.extend(cards.iter().map(|card| vec![*card]));
+    deck.shuffle(random);
+    deck
+}
+
+/// A fault in progress, and the replica, member or server that it befell.
+struct Ongoing {
+    harm: Harm,
+    target: Target,
+    victim: usize,
 }
 
 pub struct Cluster {
@@ -47,6 +87,8 @@ pub struct Cluster {
     pub webhook: Webhook,
     mongo: Vec<Mongo>,
     mongo_links: Vec<Proxy>,
+    /// The second reader's way to the one member that it uses.
+    direct_link: Proxy,
     redis: Vec<Redis>,
     redis_links: Vec<Proxy>,
     sentinels: Vec<Redis>,
@@ -54,15 +96,12 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn start() -> Self {
-        let mongo = Mongo::members().await;
-        let mut mongo_links = Vec::new();
+        let (mongo, mongo_links, mongo_url) = Mongo::linked_replica_set().await;
+        let direct_link = Proxy::to(mongo[2].port).await;
         let mut redis = Vec::new();
         let mut redis_links = Vec::<Proxy>::new();
         let mut sentinels = Vec::new();
-        for member in &mongo {
-            mongo_links.push(Proxy::to(member.port).await);
-        }
-        let mongo_url = Mongo::initiate(&mongo, mongo_links.iter().map(|link| link.port)).await;
+
         for _ in 0..2 {
             let port = free_port();
             let follow = redis_links
@@ -95,7 +134,15 @@ impl Cluster {
             .map(|sentinel| format!("127.0.0.1:{}", sentinel.port))
             .collect();
         let webhook = Webhook::start().await;
-        let fleet = Fleet::start(
+        let reader_urls = [
+            format!("{mongo_url}&appName={ISOLATED_READER}"),
+            format!(
+                "mongodb://127.0.0.1:{}/?directConnection=true",
+                direct_link.port
+            ),
+        ];
+        let fleet = Fleet::with_readers_on(
+            [&reader_urls[0], &reader_urls[1]],
             &mongo_url,
             &format!("redis+sentinel://{}/main", hosts.join(",")),
             &webhook.flags(),
@@ -107,6 +154,7 @@ impl Cluster {
             webhook,
             mongo,
             mongo_links,
+            direct_link,
             redis,
             redis_links,
             sentinels,
@@ -178,103 +226,146 @@ impl Cluster {
         failovers
     }
 
-    /// One fault, from its start until the system has recovered.
-    pub async fn harm(&mut self, (harm, target): (Harm, Target), random: &mut StdRng) -> Fault {
-        let lasts = Duration::from_millis(random.random_range(200..3500));
-        let one = random.random_range(0..2);
-        let is_primary = random.random_ratio(2, 3);
+    /// One fault, or several at once, from their start until the system has recovered.
+    pub async fn harm(&mut self, cards: &[Card], random: &mut StdRng) -> Vec<Fault> {
         let mongo_primary = Mongo::primary(&self.mongo).await;
         let (redis_primary, failovers) = self.redis_primary().await;
         let start = now();
-        match (harm, target) {
-            (Harm::StepDown, _) => {
-                let step_down =
-                    doc! { "replSetStepDown": 3, "secondaryCatchUpPeriodSecs": 2, "force": true };
-                self.mongo[mongo_primary].admin(step_down).await;
-            }
-            (Harm::Flush, _) => {
-                self.redis[redis_primary].run::<()>("FLUSHALL").await;
-                tokio::time::sleep(lasts / 4).await;
-            }
-            (_, Target::Mongo) => {
-                let member = if is_primary {
-                    mongo_primary
-                } else {
-                    (mongo_primary + 1 + one) % 3
-                };
-                apply(
-                    harm,
-                    &mut self.mongo[member].process,
-                    &self.mongo_links[member],
-                    lasts,
-                )
-                .await;
-            }
-            (_, Target::Redis) => {
-                let server = if is_primary {
-                    redis_primary
-                } else {
-                    1 - redis_primary
-                };
-                apply(
-                    harm,
-                    &mut self.redis[server].process,
-                    &self.redis_links[server],
-                    lasts,
-                )
-                .await;
-            }
-            (_, Target::Service(role)) => {
-                let service = &mut self.fleet.0[role];
-                apply(
-                    harm,
-                    &mut service.replicas[one].process,
-                    &service.links[one],
-                    lasts / 2,
-                )
-                .await;
-                service.replicas[one].ready().await;
-            }
+        let mut ongoing = Vec::new();
+        let mut lasts = Duration::ZERO;
+        for &(harm, target) in cards {
+            let one = random.random_range(0..2);
+            let is_primary = random.random_ratio(2, 3);
+            let secondary = (mongo_primary + 1 + one) % 3;
+            let victim = match (harm, target) {
+                (Harm::Lag, _) => secondary,
+                (Harm::StepDown | Harm::Partition, _) => mongo_primary,
+                (_, Target::Mongo) => {
+                    if is_primary {
+                        mongo_primary
+                    } else {
+                        secondary
+                    }
+                }
+                (_, Target::Redis) if is_primary || harm == Harm::Flush => redis_primary,
+                (_, Target::Redis) => 1 - redis_primary,
+                (_, Target::Service(_)) => one,
+            };
+            let drawn = Duration::from_millis(random.random_range(200..3500));
+            lasts = lasts.max(match (harm, target) {
+                (Harm::Lag | Harm::Partition, _) => drawn.max(Duration::from_secs(2)),
+                (Harm::StepDown, _) => Duration::ZERO,
+                (Harm::Flush, _) => drawn / 4,
+                (_, Target::Service(_)) => drawn / 2,
+                _ => drawn,
+            });
+            let fault = Ongoing {
+                harm,
+                target,
+                victim,
+            };
+            self.begin(&fault).await;
+            ongoing.push(fault);
+        }
+        tokio::time::sleep(lasts).await;
+        for fault in &ongoing {
+            self.end(fault).await;
+        }
+        for node in self.fleet.0.iter().flat_map(|service| &service.replicas) {
+            node.ready().await;
         }
         let failed_over = self.recovered().await != failovers;
-        let is_of_redis = matches!(target, Target::Redis);
         if failed_over {
             // Each client asks the Sentinels once a second.
             tokio::time::sleep(Duration::from_secs(2)).await;
         }
-        let name = format!(
-            "{harm:?} {}",
-            match target {
+        let record = |Ongoing {
+                          harm,
+                          target,
+                          victim,
+                      }| {
+            let part = match target {
                 Target::Service(role) => self.fleet.0[role].role,
                 Target::Mongo => "MongoDB",
                 Target::Redis => "Redis",
+            };
+            let name = format!("{harm:?} {part}");
+            let is_of_redis = target == Target::Redis;
+            let stops_redis = is_of_redis && victim == redis_primary && harm != Harm::Flush;
+            let parts_a_gateway = stops_redis || name == "Freeze gateway" || failed_over;
+            Fault {
+                name,
+                start,
+                end: now(),
+                is_of_redis,
+                parts_a_gateway,
+                failed_over,
             }
-        );
-        let parts_a_gateway = is_of_redis && is_primary && harm != Harm::Flush
-            || name == "Freeze gateway"
-            || failed_over;
-        Fault {
-            name,
-            start,
-            end: now(),
-            is_of_redis,
-            parts_a_gateway,
-            failed_over,
+        };
+        ongoing.into_iter().map(record).collect()
+    }
+
+    fn victim(&mut self, fault: &Ongoing) -> (&mut Process, &Proxy) {
+        let victim = fault.victim;
+        match fault.target {
+            Target::Mongo => (&mut self.mongo[victim].process, &self.mongo_links[victim]),
+            Target::Redis => (&mut self.redis[victim].process, &self.redis_links[victim]),
+            Target::Service(role) => {
+                let service = &mut self.fleet.0[role];
+                (
+                    &mut service.replicas[victim].process,
+                    &service.links[victim],
+                )
+            }
         }
     }
-}
 
-async fn apply(harm: Harm, process: &mut Process, link: &Proxy, lasts: Duration) {
-    match harm {
-        Harm::Kill => process.kill(),
-        Harm::Freeze => process.freeze(),
-        Harm::Cut => link.cut(),
-        _ => _ = process.terminate().await,
+    async fn begin(&mut self, fault: &Ongoing) {
+        let (process, link) = self.victim(fault);
+        match fault.harm {
+            Harm::Kill => process.kill(),
+            Harm::Freeze => process.freeze(),
+            Harm::Cut => link.cut(),
+            Harm::Restart => _ = process.terminate().await,
+            Harm::StepDown => {
+                let step_down =
+                    doc! { "replSetStepDown": 3, "secondaryCatchUpPeriodSecs": 2, "force": true };
+                self.mongo[fault.victim].admin(step_down).await;
+            }
+            Harm::Flush => self.redis[fault.victim].run::<()>("FLUSHALL").await,
+            Harm::Lag => {
+                self.direct_link
+                    .route_to(vec![self.mongo[fault.victim].port]);
+                self.direct_link.cut();
+                self.fleet.0[READER].use_only(1).await;
+                self.direct_link.mend();
+                self.recovered().await;
+                Mongo::make_lag(&self.mongo, &self.mongo_links, fault.victim);
+            }
+            Harm::Partition => {
+                self.fleet.0[READER].use_only(0).await;
+                Mongo::depose(
+                    &self.mongo,
+                    &self.mongo_links,
+                    fault.victim,
+                    ISOLATED_READER,
+                )
+                .await;
+            }
+        }
     }
-    tokio::time::sleep(lasts).await;
-    match harm {
-        Harm::Freeze => process.thaw(),
-        Harm::Cut => link.mend(),
-        _ => process.restart().await,
+
+    async fn end(&mut self, fault: &Ongoing) {
+        let (process, link) = self.victim(fault);
+        match fault.harm {
+            Harm::Kill | Harm::Restart => process.restart().await,
+            Harm::Freeze => process.thaw(),
+            Harm::Cut => link.mend(),
+            Harm::StepDown | Harm::Flush => {}
+            Harm::Lag | Harm::Partition => {
+                self.mongo_links.iter().for_each(Proxy::mend);
+                self.fleet.0[READER].leave_out(None);
+            }
+        }
     }
 }

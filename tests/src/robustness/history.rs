@@ -29,6 +29,18 @@ pub enum Command {
         to: u64,
         state: u64,
     },
+    /// `version` is the schedule version that its author saw.
+    Schedule {
+        draft: u64,
+        state: u64,
+        saw: Marks,
+        version: u64,
+        at: i64,
+    },
+    /// Of the schedule with this ID.
+    Cancel {
+        id: u64,
+    },
 }
 
 impl Command {
@@ -37,8 +49,9 @@ impl Command {
         match self {
             Self::Publish { state, .. }
             | Self::Unpublish { state, .. }
-            | Self::Rollback { state, .. } => Some(state),
-            Self::Save { .. } => None,
+            | Self::Rollback { state, .. }
+            | Self::Schedule { state, .. } => Some(state),
+            Self::Save { .. } | Self::Cancel { .. } => None,
         }
     }
 }
@@ -52,6 +65,10 @@ pub enum Outcome {
         replayed: bool,
         is_fresh: bool,
     },
+    Scheduled {
+        id: u64,
+    },
+    Cancelled,
     /// It said that nothing changed.
     Refused,
     Unknown,
@@ -68,15 +85,22 @@ pub struct Write {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Seen {
-    Text { side: usize, mark: u64 },
+    Text {
+        side: usize,
+        mark: u64,
+    },
     Missing,
     Gone,
+    /// Not in the list.
+    Unlisted,
     Failed,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Read {
     pub seen: Seen,
+    /// Of a list, and not of the article's own page.
+    pub is_list: bool,
     pub start: i64,
     pub end: i64,
 }
@@ -87,6 +111,7 @@ pub struct Release {
     pub state: u64,
     pub published: u64,
     pub rolled_back_to: Option<u64>,
+    pub is_scheduled: bool,
     /// `None` for a withdrawal.
     pub marks: Option<Marks>,
     /// No later than its commit.

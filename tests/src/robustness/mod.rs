@@ -1,5 +1,5 @@
 //! The fault run. Editors and readers work against two replicas of every role, a MongoDB replica set and Redis
-//! under Sentinel, while a seeded schedule harms one part after another. Every request and answer is recorded,
+//! under Sentinel, while a seeded schedule harms one or two parts at a time. Every request and answer is recorded,
 //! and the record is then held against the guarantees.
 
 mod check;
@@ -14,7 +14,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
+use rand::{SeedableRng, rngs::StdRng};
 
 use self::{
     cluster::Cluster,
@@ -46,16 +46,15 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
     };
     let harming = async {
         let mut random = StdRng::seed_from_u64(seed);
-        let mut deck = Vec::new();
+        let mut deck = cluster::opening();
         let mut made = Vec::new();
         while made.len() < faults || workload.transitions.load(Relaxed) < transitions {
             assert!(made.len() < 3 * faults, "too few commands go through");
             if deck.is_empty() {
-                deck = cluster::deck();
-                deck.shuffle(&mut random);
+                deck = cluster::deck(&mut random);
             }
             tokio::time::sleep(Duration::from_millis(500)).await;
-            made.push(cluster.harm(deck.pop().unwrap(), &mut random).await);
+            made.extend(cluster.harm(&deck.pop().unwrap(), &mut random).await);
         }
         is_over.store(true, Relaxed);
         made
@@ -67,6 +66,10 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
     );
     let (faults, ..) = tokio::join!(harming, editors, readers);
 
+    until("every schedule has fired", 60, async || {
+        workload.get("schedules").await["schedules"] == serde_json::json!([])
+    })
+    .await;
     // An event that is still in its article's outbox is in no consumer's backlog yet.
     for article in 0..ARTICLES {
         let last = workload.get(&format!("articles/a{article}")).await["stateRevision"].take();
@@ -107,6 +110,14 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
             path.display()
         );
     }
+    assert!(
+        history
+            .articles
+            .iter()
+            .flat_map(|article| &article.releases)
+            .any(|release| release.is_scheduled),
+        "no schedule fired"
+    );
     println!("No guarantee was broken.");
 }
 
@@ -114,17 +125,26 @@ fn summary(History { articles, faults }: &History) -> String {
     let writes = articles.iter().flat_map(|article| &article.writes);
     let reads = articles.iter().flat_map(|article| &article.reads);
     format!(
-        "{} transitions; {} faults of {} kinds, {} with a Redis failover; {} writes, {} with an unknown outcome; {} reads, {} failed",
+        "{} transitions, {} by a schedule; {} faults of {} kinds, {} times two at once, {} with a Redis failover; {} writes, {} with an unknown outcome; {} reads, {} failed",
         articles
             .iter()
             .map(|article| article.releases.len())
             .sum::<usize>(),
+        articles
+            .iter()
+            .flat_map(|article| &article.releases)
+            .filter(|release| release.is_scheduled)
+            .count(),
         faults.len(),
         faults
             .iter()
             .map(|fault| &fault.name)
             .collect::<BTreeSet<_>>()
             .len(),
+        faults
+            .windows(2)
+            .filter(|pair| pair[0].start == pair[1].start)
+            .count(),
         faults.iter().filter(|fault| fault.failed_over).count(),
         writes.clone().count(),
         writes

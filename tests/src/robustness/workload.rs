@@ -55,6 +55,11 @@ fn outcome(answer: Option<Answer>) -> Outcome {
             replayed: body["replayed"] == true,
             is_fresh,
         },
+        _ if body["cancelled"] == true => Outcome::Cancelled,
+        _ if body["cancelled"] == false => Outcome::Refused,
+        _ if body["pending"].is_boolean() => Outcome::Scheduled {
+            id: body["schedule"]["id"].as_u64().unwrap(),
+        },
         _ if is_fresh => Outcome::Saved,
         (_, Some(false)) => Outcome::Refused,
         _ => Outcome::Unknown,
@@ -113,6 +118,18 @@ impl Workload {
                 "unpublish".into(),
                 json!({ "expectedPublishedRevision": published, "expectedStateRevision": state }),
             ),
+            Command::Schedule {
+                draft,
+                state,
+                version,
+                at,
+                ..
+            } => {
+                let at = jiff::Timestamp::from_microsecond(at).unwrap();
+                let body = json!({ "expectedDraftRevision": draft, "expectedStateRevision": state, "expectedScheduleVersion": version, "at": at });
+                ("POST", "schedule".into(), body)
+            }
+            Command::Cancel { id } => ("DELETE", "schedule".into(), json!({ "id": id })),
             Command::Rollback { to, state } => (
                 "POST",
                 "rollback".into(),
@@ -161,6 +178,16 @@ impl Workload {
             mark: self.marks.fetch_add(1, Relaxed),
             saw,
         };
+        let version = found["scheduleVersion"].as_u64().unwrap_or(0);
+        // A pending schedule is mostly left to fire, and sometimes raced.
+        if let Some(id) = found["schedule"]["id"].as_u64() {
+            match random.random_range(0..12) {
+                0 => return Some(Command::Cancel { id }),
+                1 => {}
+                2 => return Some(save(None)),
+                _ => return None,
+            }
+        }
         Some(match random.random_range(0..10) {
             _ if draft == 0 => save(None),
             side @ (0 | 1) => save(Some(side)),
@@ -168,6 +195,13 @@ impl Workload {
             4 if state > 0 => Command::Rollback {
                 to: state - random.random_range(0..state.min(5)),
                 state,
+            },
+            5 if random.random_ratio(1, 3) => Command::Schedule {
+                draft,
+                state,
+                saw,
+                version,
+                at: now() + 200_000,
             },
             _ if is_live && draft == published => save(None),
             _ => Command::Publish { draft, state, saw },
@@ -234,9 +268,42 @@ impl Workload {
         };
         self.articles[article].lock().unwrap().reads.push(Read {
             seen,
+            is_list: false,
             start,
             end: now(),
         });
+    }
+
+    /// One answer is a read of every article.
+    async fn look_at_list(&self, gateway: usize, side: usize) {
+        let request = self.gateways[gateway][1]
+            .request("GET", &format!("/api/v1/{}/articles", LOCALES[side]));
+        let start = now();
+        let answer = Answer::attempt(request)
+            .await
+            .ok()
+            .filter(|answer| answer.status == 200);
+        let end = now();
+        let listed = answer.map(|answer| answer.json()["articles"].take());
+        for (number, article) in self.articles.iter().enumerate() {
+            let seen = listed.as_ref().map_or(Seen::Failed, |listed| {
+                let own = listed
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|one| one["slug"] == format!("a{number}"));
+                own.map_or(Seen::Unlisted, |own| Seen::Text {
+                    side,
+                    mark: mark_in(own["title"].as_str().unwrap()),
+                })
+            });
+            article.lock().unwrap().reads.push(Read {
+                seen,
+                is_list: true,
+                start,
+                end,
+            });
+        }
     }
 
     /// Alternates languages and gateways on one article at a time.
@@ -257,6 +324,8 @@ impl Workload {
                 )
                 .await;
             }
+            self.look_at_list(random.random_range(0..2), random.random_range(0..2))
+                .await;
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
@@ -283,6 +352,7 @@ impl Workload {
                     state: release["stateRevision"].as_u64().unwrap(),
                     published: release["publishedRevision"].as_u64().unwrap(),
                     rolled_back_to: release["rolledBackTo"].as_u64(),
+                    is_scheduled: release["scheduled"] == true,
                     marks: (release["state"] == "published").then(|| marks(&content)),
                     at: release["time"]
                         .as_str()
