@@ -18,6 +18,8 @@ use serde_json::json;
 
 use crate::serve::open_store;
 
+/// A request's deadline, and then that of its commit.
+const LONGEST_TRANSITION: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
@@ -61,13 +63,11 @@ pub async fn run(
     // A data folder is only looked at until it is known to need a change, so a mistyped one is not created.
     let mut store = open_store(common, settings, Store::sqlite_beside).await?;
     let before = store.schema.status().await?;
-    let has_work = before.format != options.to
-        || before
-            .pending()
-            .any(|step| step.raises_format_to().is_none());
+    // The way back is always checked again, in case the last run was interrupted.
+    let has_work = options.to < FORMAT || before.pending().next().is_some();
     if has_work && !options.dry_run {
         store = open_store(common, settings, Store::sqlite).await?;
-        change(&store, &before, options, common).await?;
+        change(&store, options, common, settings).await?;
     }
     report(&before, &store.schema.status().await?, as_json);
     Ok(Exit::Done)
@@ -75,28 +75,29 @@ pub async fn run(
 
 async fn change(
     store: &Store,
-    before: &SchemaStatus,
     options: &Options,
     common: &CommonSettings,
+    settings: &ServerSettings,
 ) -> anyhow::Result<()> {
     store.schema.migrate_compatibly().await?;
-    let format = store.schema.status().await?.format;
-    if format == options.to {
-        return Ok(());
-    }
-    if before.format > 0 && format < options.to {
+    if store.schema.status().await?.format < options.to {
         wait_for_peers(options, common).await?;
     }
     ensure!(
         !store.restore_lock().is_held().await?,
         "a restore into this store has not finished; run it again first"
     );
-    if format < options.to {
-        store.schema.migrate_to(options.to).await?;
-        Ok(())
-    } else {
-        store.schema.return_to_format_1().await
+    if options.to == FORMAT {
+        store.schema.migrate_to(FORMAT).await?;
+        return Ok(());
     }
+    // No server can be using a data folder, since this process has its lock.
+    let in_flight = if settings.mongo_url.is_some() {
+        LONGEST_TRANSITION
+    } else {
+        Duration::ZERO
+    };
+    store.schema.return_to_format_1(in_flight).await
 }
 
 async fn wait_for_peers(options: &Options, common: &CommonSettings) -> anyhow::Result<()> {

@@ -184,6 +184,9 @@ async fn idle_connections_stop_nothing_under_a_low_limit_on_open_files() {
             assert_eq!(admin.get("/console/").await.status, 200, "{limit}");
             assert_eq!(public.get("/en/").await.status, 200, "{limit}");
         }
+        let _silent =
+            join_all((0..100).map(|_| TcpStream::connect(("127.0.0.1", site.grpc_port)))).await;
+        assert!(site.grpc().check("").await.unwrap(), "{limit}");
         assert!(!site.process.log().contains("Too many open files"));
     }
 }
@@ -298,12 +301,17 @@ async fn slow_readers_of_large_images_keep_the_gateway_within_its_budget() {
             .write_all(format!("GET {path} HTTP/1.1\r\nhost: x\r\n\r\n").as_bytes())
             .await
             .unwrap();
-        assert_eq!(status(&mut socket).await, 200);
-        slow.push(socket);
+        // There may be no room while the others have only just begun.
+        if status(&mut socket).await == 200 {
+            slow.push(socket);
+        } else {
+            tokio::time::sleep(Duration::from_millis(300)).await;
+        }
     }
+    assert!(slow.len() > 24, "stalled readers must make way");
     let grown = gateway.process.peak_mib() - at_rest;
     assert!(grown < 64.0 + 200.0, "it grew by {grown} MiB");
-    let whole = gateway.public.get(&paths[0]).await;
+    let whole = Answer::settled(gateway.public.request("GET", &paths[0])).await;
     assert!(paths[0].contains(diptych_article::Digest::of(&whole.bytes).as_str()));
 }
 

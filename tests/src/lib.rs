@@ -27,7 +27,7 @@ pub use process::{Process, finished, free_port};
 pub use proxy::Proxy;
 pub use receivers::{S3, Varnish, Webhook, serve};
 pub use servers::{Mongo, Redis};
-pub use site::{Node, Site, TOKEN, binary, binary_after};
+pub use site::{Node, Site, TOKEN, binary, binary_after, built};
 
 /// Waits until `look` finds something, and panics if it has not within `seconds`.
 pub async fn eventually<T>(

@@ -20,19 +20,23 @@ pub fn binary() -> Command {
     binary_after("ulimit -Sn 1024")
 }
 
-/// As [`binary`], started by a shell that first runs `script`.
-pub fn binary_after(script: &str) -> Command {
-    let built: PathBuf = std::env::current_exe()
+/// A program that was built with the running test or benchmark.
+pub fn built(name: &str) -> PathBuf {
+    std::env::current_exe()
         .unwrap()
         .ancestors()
         .nth(2)
         .unwrap()
-        .join("diptych");
+        .join(name)
+}
+
+/// As [`binary`], started by a shell that first runs `script`.
+pub fn binary_after(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command
         .env_clear()
         .args(["-ec", &format!("{script}\nexec \"$0\" \"$@\"")]);
-    command.arg(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built.into()));
+    command.arg(std::env::var_os("DIPTYCH_TEST_BINARY").unwrap_or(built("diptych").into()));
     command
 }
 

@@ -119,3 +119,22 @@ async fn a_rollback_renders_again_what_an_earlier_renderer_made() {
     assert_eq!(live(&site).await["title"], "Title live");
     assert!(is_new(&site).await);
 }
+
+#[tokio::test]
+async fn a_renderer_that_lacks_a_locale_takes_no_edition_away() {
+    let settings = file_with("[[locales]]\ncode = 'zh'\nname = '中文'\n");
+    let renderer = Node::start(&["renderer", "--config", settings.to_str().unwrap()]).await;
+    let folder = sqlite_folder(&releases()[0]);
+    let data_dir = folder.path().to_str().unwrap();
+    let site = Site::embedded(&[
+        "--data-dir",
+        data_dir,
+        "--renderer-url",
+        &renderer.grpc_url(),
+    ])
+    .await;
+    site.rollback("live", 1, 1)
+        .await
+        .problem(503, "RENDERER_UNAVAILABLE");
+    assert_eq!(live(&site).await["title"], "Title live");
+}

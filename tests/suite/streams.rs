@@ -171,9 +171,7 @@ async fn the_example_tells_followers_once_across_a_restart() {
         "first zh\nsecond en\n",
     )
     .unwrap();
-    let mut example = std::process::Command::new(
-        std::path::Path::new(binary().get_program()).with_file_name("examples/followers"),
-    );
+    let mut example = std::process::Command::new(built("examples/followers"));
     example
         .current_dir(&site.folder)
         .env("DIPTYCH_TOKEN", TOKEN)

@@ -25,6 +25,8 @@ use super::{
     token_check,
 };
 
+use crate::transfer::{self, Kept};
+
 type Answer<T> = Result<Json<T>, ApiError>;
 
 /// A handler for an RPC whose request is the JSON body, or else the query string. The fields that follow
@@ -255,6 +257,7 @@ pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {
             .download_media(pb::DownloadMediaRequest { sha256 }),
     )
     .await?;
+    let content = transfer::EDITORS.send(&Arc::new(found.content.into()), Kept::Nowhere);
     let media_type = [(
         header::CONTENT_TYPE,
         found.media.unwrap_or_default().media_type,
@@ -262,7 +265,7 @@ pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {
     Ok((
         media_type,
         [(header::CONTENT_SECURITY_POLICY, "sandbox")],
-        Body::new(crate::transfer::body(&Arc::new(found.content.into()))),
+        Body::new(content.ok_or(Failure::Overloaded)?),
     )
         .into_response())
 }

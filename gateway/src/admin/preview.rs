@@ -26,7 +26,7 @@ use super::{
     session::{as_caller, cookie},
     token_check,
 };
-use crate::page::PAGE_POLICY;
+use crate::{page::PAGE_POLICY, transfer::Kept};
 
 /// Holds a link's token while its page loads images.
 const LINK_COOKIE: &str = "diptych_preview";
@@ -178,5 +178,6 @@ async fn style(State(backends): State<Backends>, request: Request) -> Result<Res
         .theme
         .asset(request.uri())
         .ok_or(Failure::NotFound("file"))?;
-    Ok(crate::public::respond(page, request.headers()).into_response())
+    let answer = crate::public::respond(page, Kept::Elsewhere, request.headers());
+    Ok(answer.ok_or(Failure::Overloaded)?.into_response())
 }

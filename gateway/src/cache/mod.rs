@@ -20,7 +20,7 @@ use crate::{
     PublicSettings,
     page::{Caching, Page},
     pages::{Key, PageError, Pages},
-    transfer::LARGE,
+    transfer::{Kept, LARGE},
 };
 
 /// A fill outlives a client that hangs up, so the limit on connections does not bound them.
@@ -132,6 +132,18 @@ impl PageCache {
         tokio::time::timeout_at(deadline.into(), waiting)
             .await
             .unwrap_or(Err(PageError::Unavailable))
+    }
+
+    /// Only a large page is looked up, since no other needs to be kept while it is sent.
+    pub fn keeps(&self, key: &Key, entry: &Entry) -> Kept {
+        let is_cached = entry.page.plain.len() > LARGE
+            && !matches!(entry.lifetime, Lifetime::Once)
+            && self.memory.contains_key(key);
+        if is_cached {
+            Kept::Elsewhere
+        } else {
+            Kept::Nowhere
+        }
     }
 
     fn is_current(&self, entry: &Entry) -> bool {

@@ -47,12 +47,10 @@ pub struct Pages {
 
 impl Pages {
     pub async fn make(&self, key: &Key) -> Result<BuiltPage, PageError> {
-        let queue = if let Key::Media { .. } = key {
-            &self.queues.media
-        } else {
-            &self.queues.misses
+        let _turn = match key {
+            Key::Media { .. } => None,
+            _ => Some(self.queues.misses.turn().await?),
         };
-        let _turn = queue.turn().await?;
         let content = match key {
             Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
             Key::List {
@@ -158,20 +156,23 @@ impl Pages {
             };
             call(self.reader.clone().get_media(request)).await
         };
+        let mut turn = self.queues.media.turn().await?;
         let pb::GetMediaResponse { media, mut content } = fetch(Some(MIB)).await?;
         let media = media
             .filter(|media| media.path.ends_with(extension))
             .ok_or(PageError::NotFound)?;
-        let mut _turn = None;
+
         if content.is_empty() {
-            _turn = Some(
-                self.queues
-                    .large_media
-                    .turn_for(media.size.div_ceil(MIB))
-                    .await?,
-            );
+            // Small files must not wait behind this one.
+            drop(turn);
+            turn = self
+                .queues
+                .large_media
+                .turn_for(media.size.div_ceil(MIB))
+                .await?;
             content = fetch(None).await?.content;
         }
+        let _turn = turn;
         work(move || Ok(Content::new(StatusCode::OK, &media.media_type, content))).await
     }
 

@@ -26,7 +26,7 @@ use crate::{
     cache::PageCache,
     page::{Caching, Content, JSON, Page, TEXT},
     pages::{self, Form, Key, PageError, Pages, Queues},
-    transfer::PageBody,
+    transfer::{self, Kept, PageBody},
 };
 
 type Answer = Response<PageBody>;
@@ -141,6 +141,7 @@ impl Public {
             async move {
                 let arrived = Instant::now();
                 let answer = this.answer(&request, arrived + CALL_DEADLINE).await;
+                let answer = answer.unwrap_or_else(|| this.unavailable(&request));
                 this.metrics.record(answer.status(), arrived.elapsed());
                 Ok::<_, Infallible>(answer)
             }
@@ -151,7 +152,23 @@ impl Public {
         }
     }
 
-    async fn answer(&self, request: &Parts, deadline: Instant) -> Answer {
+    /// Which of the error pages an address gets.
+    fn error_locale(&self, path: &str) -> usize {
+        if route::form(path) == Form::Json {
+            self.site.locales.len()
+        } else {
+            route::locale(&self.site, path)
+        }
+    }
+
+    fn unavailable(&self, request: &Parts) -> Answer {
+        let page = &self.unavailable[self.error_locale(request.uri.path())];
+        respond(page, Kept::Elsewhere, &request.headers)
+            .unwrap_or_else(|| Response::new(transfer::empty()))
+    }
+
+    /// `None` if the page is unavailable.
+    async fn answer(&self, request: &Parts, deadline: Instant) -> Option<Answer> {
         let Parts {
             method,
             uri,
@@ -159,23 +176,23 @@ impl Public {
             ..
         } = request;
         if method != Method::GET && method != Method::HEAD {
-            return respond(&other_method(method, uri.path()), headers);
+            return respond(&other_method(method, uri.path()), Kept::Nowhere, headers);
         }
         let path = uri.path();
 
         let mut tags = Vec::new();
         let made = match route::route(&self.site, path, uri.query()) {
             Route::Page(key) => match self.cache.get(&key).await {
-                Ok(entry) => return respond(&entry.page, headers),
+                Ok(entry) => return respond(&entry.page, self.cache.keeps(&key, &entry), headers),
                 Err(PageError::NotFound) if matches!(key, Key::Article { .. }) => {
                     tags.extend(key.tag());
                     self.alias(path, deadline).await
                 }
                 Err(error) => Err(error),
             },
-            Route::Robots => return respond(&self.robots, headers),
+            Route::Robots => return respond(&self.robots, Kept::Elsewhere, headers),
             Route::Asset => match self.pages.theme.asset(uri) {
-                Some(page) => return respond(page, headers),
+                Some(page) => return respond(page, Kept::Elsewhere, headers),
                 None => self.alias(path, deadline).await,
             },
             Route::Search {
@@ -207,22 +224,18 @@ impl Public {
             Route::Moved(to) => Ok(self.moved(to, Vec::new())),
             Route::Other => self.alias(path, deadline).await,
         };
-        let locale = if route::form(path) == Form::Json {
-            self.site.locales.len()
-        } else {
-            route::locale(&self.site, path)
-        };
         match made {
-            Ok(page) => respond(&page, headers),
-            Err(PageError::Unavailable) => respond(&self.unavailable[locale], headers),
+            Ok(page) => respond(&page, Kept::Nowhere, headers),
+            Err(PageError::Unavailable) => None,
             Err(PageError::NotFound) => {
                 // Any publish can make something of this address, if only an alias.
                 tags.push(CacheTag::lists());
                 respond(
                     &Page::new(
-                        self.not_found[locale].clone(),
+                        self.not_found[self.error_locale(path)].clone(),
                         self.settings.until_purged(tags),
                     ),
+                    Kept::Nowhere,
                     headers,
                 )
             }

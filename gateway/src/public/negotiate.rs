@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
 
 use crate::{
     page::Page,
-    transfer::{self, PageBody},
+    transfer::{self, Kept, PageBody},
 };
 
 fn values(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
@@ -32,14 +32,14 @@ fn weighted(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = (&str
         })
 }
 
-/// A HEAD request gets the same answer. The server leaves out the body.
-pub fn respond(page: &Page, request: &HeaderMap) -> Response<PageBody> {
+/// A HEAD request gets the same answer. The server leaves out the body. `None` if there is no room to send a large one.
+pub fn respond(page: &Page, kept: Kept, request: &HeaderMap) -> Option<Response<PageBody>> {
     let mut response = Response::new(transfer::empty());
     *response.headers_mut() = page.headers.clone();
     if is_unchanged(page, request) {
         *response.status_mut() = StatusCode::NOT_MODIFIED;
         response.headers_mut().remove(header::CONTENT_TYPE);
-        return response;
+        return Some(response);
     }
     let (coding, body) = encoded(page, request);
     if let Some(coding) = coding {
@@ -48,8 +48,8 @@ pub fn respond(page: &Page, request: &HeaderMap) -> Response<PageBody> {
             .insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
     }
     *response.status_mut() = page.status;
-    *response.body_mut() = transfer::body(body);
-    response
+    *response.body_mut() = transfer::PUBLIC.send(body, kept)?;
+    Some(response)
 }
 
 fn is_unchanged(page: &Page, request: &HeaderMap) -> bool {

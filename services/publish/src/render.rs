@@ -53,18 +53,10 @@ impl Publisher {
         if !violations.is_empty() {
             return Err(Failure::DraftInvalid(violations));
         }
-        if let Some(locale) = self
-            .site
-            .locales
-            .iter()
-            .find(|l| !snapshot.editions.contains_key(&l.code))
-        {
-            tracing::error!(
-                locale = locale.code,
-                "the renderer lacks a locale; give every role the same ones"
-            );
-            return Err(Failure::RendererUnavailable);
-        }
+        self.check_has_editions(
+            &snapshot,
+            self.site.locales.iter().map(|locale| &locale.code),
+        )?;
         let (snapshot, packed) = pack(snapshot).await?;
         Ok((
             Candidate {
@@ -111,6 +103,7 @@ impl Publisher {
             );
             return Err(Failure::RendererUnavailable);
         }
+        self.check_has_editions(&snapshot, text.editions.keys())?;
         // It was complete by the settings of its day. Only what is wrong inside its Markdown counts.
         violations.retain(|violation| violation.line.is_some());
         if !violations.is_empty() {
@@ -127,6 +120,25 @@ impl Publisher {
             },
             packed,
         ))
+    }
+
+    /// Whole pair: the renderer leaves out an edition whose locale its own settings lack.
+    fn check_has_editions<'a>(
+        &self,
+        snapshot: &Snapshot,
+        mut locales: impl Iterator<Item = &'a String>,
+    ) -> Result<(), Failure> {
+        let is_lost = |code: &&String| {
+            self.site.locale(code).is_some() && !snapshot.editions.contains_key(*code)
+        };
+        let Some(locale) = locales.find(is_lost) else {
+            return Ok(());
+        };
+        tracing::error!(
+            locale,
+            "the renderer lacks a locale; give every role the same ones"
+        );
+        Err(Failure::RendererUnavailable)
     }
 
     pub(crate) async fn dry_run(

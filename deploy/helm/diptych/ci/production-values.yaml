@@ -1,6 +1,6 @@
 image:
   repository: registry.example.org/diptych
-  tag: 0.1.0
+  tag: 0.2.0
 
 baseUrl: https://tea.example.org
 

@@ -6,6 +6,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
+    time::Duration,
 };
 
 use futures_util::{Stream, stream};
@@ -14,9 +15,16 @@ use tokio::{
     net::{TcpListener, TcpStream},
     sync::{OwnedSemaphorePermit, Semaphore},
 };
+use tokio_io_timeout::TimeoutReader;
 use tonic::transport::server::{Connected, TcpConnectInfo};
 
 use crate::listener::accept;
+
+/// The server's own timers start only with HTTP/2's preface, so until then nothing else ends a silent connection.
+const PREFACE_BYTES: usize = 24;
+const PREFACE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Longer than the time between the server's pings, which any client that is there answers.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// More wait in the kernel's queue.
 pub fn incoming(
@@ -26,13 +34,23 @@ pub fn incoming(
     let slots = Arc::new(Semaphore::new(max_connections));
     stream::unfold((listener, slots), async |(listener, slots)| {
         let _slot = slots.clone().acquire_owned().await.ok()?;
-        let stream = accept(&listener).await;
-        Some((Ok(Counted { stream, _slot }), (listener, slots)))
+        let mut stream = TimeoutReader::new(accept(&listener).await);
+        stream.set_timeout(Some(PREFACE_TIMEOUT));
+        let stream = Box::pin(stream);
+        Some((
+            Ok(Counted {
+                stream,
+                unread_preface: PREFACE_BYTES,
+                _slot,
+            }),
+            (listener, slots),
+        ))
     })
 }
 
 pub struct Counted {
-    stream: TcpStream,
+    stream: Pin<Box<TimeoutReader<TcpStream>>>,
+    unread_preface: usize,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -40,7 +58,7 @@ impl Connected for Counted {
     type ConnectInfo = TcpConnectInfo;
 
     fn connect_info(&self) -> TcpConnectInfo {
-        self.stream.connect_info()
+        self.stream.get_ref().connect_info()
     }
 }
 
@@ -50,7 +68,19 @@ impl AsyncRead for Counted {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(context, buffer)
+        let before = buffer.filled().len();
+        let read = self.stream.as_mut().poll_read(context, buffer);
+        if self.unread_preface > 0 {
+            self.unread_preface = self
+                .unread_preface
+                .saturating_sub(buffer.filled().len() - before);
+            if self.unread_preface == 0 {
+                self.stream
+                    .as_mut()
+                    .set_timeout_pinned(Some(SILENCE_TIMEOUT));
+            }
+        }
+        read
     }
 }
 

@@ -13,6 +13,7 @@ use std::{
 
 use futures_util::TryFutureExt;
 use http::{HeaderValue, header::CONNECTION};
+use http_body_util::BodyExt;
 use hyper::{
     Request, Response,
     body::Incoming,
@@ -61,6 +62,21 @@ fn last_if_leaving<B>(mut response: Response<B>) -> Response<B> {
 struct Activity {
     begun: AtomicU64,
     answered: AtomicU64,
+}
+
+struct InProgress(Arc<Activity>);
+
+impl InProgress {
+    fn new(activity: Arc<Activity>) -> Self {
+        activity.begun.fetch_add(1, Ordering::Relaxed);
+        Self(activity)
+    }
+}
+
+impl Drop for InProgress {
+    fn drop(&mut self) {
+        self.0.answered.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 impl Activity {
@@ -130,13 +146,17 @@ pub async fn serve<S, B>(
         let idle = activity.clone().idle_while(full.subscribe());
         let service = service.clone();
         let service = service_fn(move |request: Request<Incoming>| {
-            activity.begun.fetch_add(1, Ordering::Relaxed);
-            let activity = activity.clone();
+            let in_progress = InProgress::new(activity.clone());
             service
                 .call(request.map(RequestBody::from))
                 .map_ok(move |response| {
-                    activity.answered.fetch_add(1, Ordering::Relaxed);
-                    last_if_leaving(response)
+                    // The body owns the marker, so the request lasts until all of its answer has been sent.
+                    last_if_leaving(response).map(|body| {
+                        body.map_err(move |error| {
+                            let _owned = &in_progress;
+                            error
+                        })
+                    })
                 })
         });
         let mut stream = TimeoutWriter::new(stream);

@@ -5,9 +5,9 @@
 //! Every step can be repeated and is recorded only once it has finished, so a run that was interrupted is resumed
 //! by the next, and any number may run at once.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::ensure;
+use anyhow::bail;
 use async_trait::async_trait;
 
 use crate::{Result, StoreError};
@@ -129,19 +129,21 @@ impl dyn Schema {
         self.migrate_to(0).await
     }
 
-    /// Lets a release of format 1 open the store again. What the compatible steps added stays.
-    pub async fn return_to_format_1(&self) -> anyhow::Result<()> {
-        // Lowered first, so that no re-render can begin after the look for one.
-        self.lower_format(1).await?;
-        let has_rerenders = self.has_rerenders().await;
-        if !matches!(has_rerenders, Ok(false)) {
-            self.apply(Migration::Format2).await?;
+    /// Lets a release of format 1 open the store again. What the compatible steps added stays. `in_flight` is how
+    /// long a re-render that has begun may still take to commit.
+    pub async fn return_to_format_1(&self, in_flight: Duration) -> anyhow::Result<()> {
+        if !self.has_rerenders().await? {
+            self.lower_format(1).await?;
+            tokio::time::sleep(in_flight).await;
+            if !self.has_rerenders().await? {
+                return Ok(());
+            }
         }
-        ensure!(
-            !has_rerenders?,
+        // This run, or one that was interrupted, may have lowered it.
+        self.apply(Migration::Format2).await?;
+        bail!(
             "the history has a re-render, which format 1 cannot hold; restore a backup from before it"
-        );
-        Ok(())
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! The editors' list. It reads indexes only: one for the slugs that may match, and another for their summaries.
 
+use std::collections::BTreeMap;
+
 use diptych_article::{Head, Slug, Topic, schedule::Schedule};
 use mongodb::{
     bson::{Document, doc},
@@ -10,8 +12,8 @@ use serde::Deserialize;
 use super::{
     Db,
     articles::scheduled,
-    decode, encode, fetch, indexes,
-    summaries::{self, DraftSummary, Texts},
+    encode, fetch, indexes,
+    summaries::{self, DraftSummary},
 };
 use crate::{ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus};
 
@@ -136,21 +138,16 @@ async fn summaries_of(
         .sort(doc! { "_id": 1 })
         .projection(indexes::draft_summaries());
     let rows: Vec<Row> = fetch(find, slugs.len()).await?;
+    let lacking: Vec<_> = rows
+        .iter()
+        .filter(|row| row.list.summary.is_none())
+        .map(|row| &row.slug)
+        .collect();
+    let mut computed = summarise(db, &lacking).await?;
     let mut found = Vec::new();
     for row in rows.into_iter().filter(|row| row.list.exists) {
-        let summary = match summaries::parse(row.list.summary)? {
-            Some(summary) => summary,
-            None => {
-                let find = articles
-                    .find_one(doc! { "_id": row.slug.as_str() })
-                    .projection(doc! { "published": 0 });
-                let Some(document) = find.await? else {
-                    continue;
-                };
-                let texts: Texts = decode(document)?;
-                DraftSummary::of(&texts.draft, &texts.editing)
-            }
-        };
+        let summary = summaries::parse(row.list.summary)?.or_else(|| computed.remove(&row.slug));
+        let Some(summary) = summary else { continue };
         found.push(ArticleSummary {
             slug: row.slug,
             head: row.head,
@@ -164,4 +161,22 @@ async fn summaries_of(
         });
     }
     Ok(found)
+}
+
+/// For articles whose summary is missing.
+async fn summarise(db: &Db, slugs: &[&Slug]) -> Result<BTreeMap<Slug, DraftSummary>> {
+    if slugs.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let titles = doc! { "$arrayToObject": { "$map": {
+        "input": { "$objectToArray": "$draft.editions" },
+        "in": { "k": "$$this.k", "v": "$$this.v.title" },
+    } } };
+    let summary =
+        doc! { "topicNames": "$draft.topic.names", "titles": titles, "stale": "$editing.stale" };
+    let articles = db.articles();
+    let find = articles
+        .find(doc! { "_id": { "$in": encode(&slugs)? } })
+        .projection(doc! { "summary": summary });
+    Ok(summaries::by_slug(fetch(find, slugs.len()).await?))
 }

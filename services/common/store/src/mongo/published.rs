@@ -1,9 +1,9 @@
 //! The reader's queries. Every projection lists what it includes, so a new field is private by default.
 
-use std::ops::RangeInclusive;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use async_trait::async_trait;
-use diptych_article::{Body, Digest, Media, PublicId, Slug, Snapshot, Source, State, Topic};
+use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, State, Topic};
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
@@ -117,22 +117,24 @@ fn summary_index(schema: &SchemaStatus, keys: Document) -> Option<Document> {
     schema.has(Migration::ListSummaries).then_some(keys)
 }
 
-/// For an article whose summary is missing. `None` if it has just been withdrawn.
-async fn summarise(read: &mut FreshRead, slug: &Slug) -> Result<Option<LiveSummary>> {
-    #[derive(Deserialize)]
-    struct Found {
-        published: Option<Snapshot>,
+/// For articles whose summary is missing, in this locale only. It leaves out any that has just been withdrawn.
+async fn summarise(
+    read: &mut FreshRead,
+    slugs: &[&Slug],
+    locale: &str,
+) -> Result<BTreeMap<Slug, LiveSummary>> {
+    if slugs.is_empty() {
+        return Ok(BTreeMap::new());
     }
+    let edition = doc! { "title": field(locale, "title"), "description": field(locale, "description"), "minutes": field(locale, "body.readingMinutes") };
     let query = Query {
-        filter: doc! { "_id": slug.as_str() },
-        fields: doc! { "published": 1 },
-        ..Query::default()
+        filter: doc! { "_id": { "$in": encode(&slugs)? }, "live.locales": locale },
+        fields: doc! { "summary": { "topicNames": "$published.topic.names", "editions": { locale: edition } } },
+        order: None,
+        index: Some(doc! { "_id": 1 }),
+        limit: slugs.len(),
     };
-    let found: Option<Found> = read.articles(query).await?.pop();
-    Ok(found
-        .and_then(|found| found.published)
-        .as_ref()
-        .map(LiveSummary::of))
+    Ok(summaries::by_slug(read.articles(query).await?))
 }
 
 async fn list(
@@ -165,17 +167,21 @@ async fn list(
         index: summary_index(schema, index),
         limit: query.limit,
     };
+    let rows: Vec<Row> = read.articles(page).await?;
+    let lacking: Vec<_> = rows
+        .iter()
+        .filter(|row| row.live.summary.is_none())
+        .map(|row| &row.slug)
+        .collect();
+    let mut computed = summarise(&mut read, &lacking, &query.locale).await?;
     let mut found = Vec::new();
     for Row {
         slug,
         sort_key,
         live,
-    } in read.articles(page).await?
+    } in rows
     {
-        let summary = match summaries::parse(live.summary)? {
-            Some(summary) => Some(summary),
-            None => summarise(&mut read, &slug).await?,
-        };
+        let summary = summaries::parse(live.summary)?.or_else(|| computed.remove(&slug));
         let Some(mut summary) = summary else { continue };
         let Some(edition) = summary.editions.remove(&query.locale) else {
             continue;
@@ -265,7 +271,7 @@ impl Published for Mongo {
                 bound = doc! { "$gt": &live.topic };
                 let names = match summaries::parse(live.names)? {
                     Some(names) => Some(names),
-                    None => summarise(&mut read, &slug).await?.map(|summary| summary.topic_names),
+                    None => summarise(&mut read, &[&slug], &locale).await?.remove(&slug).map(|summary| summary.topic_names),
                 };
                 topics.extend(names.map(|names| Topic { slug: live.topic, names }));
             }

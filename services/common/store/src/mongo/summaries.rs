@@ -83,17 +83,32 @@ pub fn parse<T: DeserializeOwned>(json: Option<String>) -> Result<Option<T>> {
     Ok(json.as_deref().map(serde_json::from_str).transpose()?)
 }
 
+/// A summary that a query has put together from the document.
+#[derive(Deserialize)]
+pub struct Computed<T> {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    summary: T,
+}
+
+pub fn by_slug<T>(computed: Vec<Computed<T>>) -> BTreeMap<Slug, T> {
+    computed
+        .into_iter()
+        .map(|one| (one.slug, one.summary))
+        .collect()
+}
+
 /// The parts of a document that its summaries are made from.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Texts {
+struct Texts {
     #[serde(rename = "_id")]
     slug: Slug,
     draft_revision: u32,
     state_revision: u32,
-    pub draft: Draft,
-    pub editing: Editing,
-    pub published: Option<Snapshot>,
+    draft: Draft,
+    editing: Editing,
+    published: Option<Snapshot>,
 }
 
 /// Each write is conditional on what it summarises. One that loses to an edit leaves that edit's summary, or none.
