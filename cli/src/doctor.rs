@@ -129,7 +129,7 @@ fn check_settings(
 
 async fn check_peer(common: &CommonSettings, url: &Url, service: &str) -> anyhow::Result<String> {
     let is_serving = Peer::new(url, &tls::client(common)?)?
-        .check(&format!("diptych.v1.{service}Service"))
+        .is_serving(&format!("diptych.v1.{service}Service"))
         .await;
     ensure!(
         is_serving.with_context(|| url.to_string())?,

@@ -85,7 +85,7 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
     )
 }
 
-/// False if the text mentions a file that was never uploaded.
+/// Writes one upload into the folder. False if the text mentions a file that was never uploaded.
 async fn write_media(client: &Client, dir: &Path, digest: Digest) -> anyhow::Result<bool> {
     let found = match send!(
         client,

@@ -131,7 +131,7 @@ async fn check_peers(format: u32, common: &CommonSettings) -> anyhow::Result<()>
             .await
             .with_context(|| url.to_string())?
         {
-            let answer = peer.check(&capability(format)).await;
+            let answer = peer.is_serving(&capability(format)).await;
             let is_earlier = answer
                 .as_ref()
                 .is_err_and(|status| status.code() == tonic::Code::NotFound);

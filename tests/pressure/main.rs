@@ -186,7 +186,7 @@ async fn idle_connections_stop_nothing_under_a_low_limit_on_open_files() {
         }
         let _silent =
             join_all((0..100).map(|_| TcpStream::connect(("127.0.0.1", site.grpc_port)))).await;
-        assert!(site.grpc().check("").await.unwrap(), "{limit}");
+        assert!(site.grpc().is_serving("").await.unwrap(), "{limit}");
         assert!(!site.process.log().contains("Too many open files"));
     }
 }

@@ -200,7 +200,7 @@ pub fn advice(error: &anyhow::Error, settings: &CommonSettings) -> Option<String
     })
 }
 
-/// For one command, however often it is then repeated.
+/// A random idempotency key. A command keeps one, however often it is repeated.
 pub fn new_key() -> String {
     format!("{:032x}", rand::random::<u128>())
 }

@@ -34,9 +34,9 @@ pub fn web_url(text: &str) -> Result<String, &'static str> {
 
 pub struct Article {
     pub slug: Slug,
-    /// Its path in the old site. See [`super::layout::Groups`].
+    /// The article's path in the old site. See [`super::layout::Groups`].
     pub key: String,
-    /// By locale.
+    /// The file of each edition, by locale.
     pub pages: BTreeMap<String, Page>,
     /// The files that its bodies use.
     pub media: BTreeMap<Digest, PathBuf>,

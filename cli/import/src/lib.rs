@@ -110,7 +110,7 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
     report.finish(client, options.strict)
 }
 
-/// For the topic of a file that is in no folder of its own.
+/// The folder name that gives a topic to files which are in no folder of their own.
 fn top_folder(root: &Path) -> String {
     let name = root.file_name().unwrap_or_default().to_string_lossy();
     if name == "content" || root.join("content").is_dir() {

@@ -44,11 +44,11 @@ impl From<pb::GetArticleResponse> for ServerCopy {
 
 /// What an article's files come to.
 pub struct LocalCopy<'a> {
-    /// With what only the server could add.
+    /// The files' draft, with what only the server could add.
     pub draft: Draft,
-    /// Of the draft as the files alone give it.
+    /// The digest of the draft as the files alone give it.
     pub read_digest: String,
-    /// Of the draft that `export` wrote the files from, if it did.
+    /// The digest of the draft that `export` wrote the files from, if it did.
     pub exported_digest: Option<&'a str>,
 }
 
@@ -96,9 +96,9 @@ fn decide(are_equal: bool, files: UnchangedSince, server: UnchangedSince) -> Act
 
 pub enum Publication {
     Due,
-    /// It is live already, or `--publish` was not given.
+    /// The draft is live already, or `--publish` was not given.
     NotNeeded,
-    /// With the warning that says why.
+    /// The draft is not published, and this warning says why.
     HeldBack(String),
 }
 

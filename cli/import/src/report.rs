@@ -69,9 +69,9 @@ pub enum Action {
 pub struct ArticleReport {
     pub slug: String,
     pub action: Action,
-    /// By this run, which may then have failed to publish it.
+    /// Whether this run saved the draft. It may then have failed to publish it.
     pub saved: bool,
-    /// By this run.
+    /// Whether this run published the draft.
     pub published: bool,
 }
 

@@ -24,7 +24,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use self::parts::open_store;
 use self::parts::{Listener, Parts};
 
-/// For each step of stopping.
+/// How long each stage of stopping may take.
 const DRAIN: Duration = Duration::from_secs(8);
 
 /// Tasks that are told to stop together.
@@ -46,7 +46,7 @@ impl Stage {
         });
     }
 
-    /// For work that may be dropped at any point. If it ends first, the process goes on.
+    /// Runs a task that may be dropped at any point. If it ends first, the process goes on.
     fn keep_running(&mut self, task: impl Future<Output = ()> + Send + 'static) {
         let task = task.then(|()| std::future::pending::<()>());
         self.spawn(self.stop.clone().run_until_cancelled_owned(task).map(drop));
@@ -199,7 +199,8 @@ impl Server {
         Ok(Client::of(own.with_token(token.reveal())?))
     }
 
-    /// It names the token's place, because output is often kept in a log.
+    /// The hint for signing in. It names the token's place and not the token, because output is
+    /// often logged.
     pub fn how_to_sign_in(&self) -> String {
         let token = match self.parts.common.token {
             Some(_) => "the token that you gave".into(),

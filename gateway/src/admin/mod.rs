@@ -58,7 +58,8 @@ pub struct Backends {
     pub theme: Arc<Theme>,
 }
 
-/// Without backends, as in a gateway that only serves pages, every route is a 404.
+/// The admin listener's routes. Without backends, as in a gateway that only serves pages, each is a
+/// 404.
 pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
     let routes = api::routes()
         .merge(session::routes())

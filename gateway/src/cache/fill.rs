@@ -20,7 +20,8 @@ pub struct Filler {
 }
 
 impl Filler {
-    /// Without a version, the page is right for those who were waiting for it but must not be kept.
+    /// The page and the version that it is good for. Without a version, it is right for those who
+    /// were waiting, and must not be kept.
     pub async fn fill(
         &self,
         key: &Key,

@@ -34,7 +34,7 @@ const TOPICS_SHOWN: u32 = 30;
 
 pub struct BuiltPage {
     pub content: Content,
-    /// For an article's page, what it was made from.
+    /// What an article's page was made from. `None` for any other page.
     pub article: Option<ArticleRead>,
 }
 

@@ -22,7 +22,7 @@ static SHED: LazyLock<Family<Counter>> = LazyLock::new(|| {
     )
 });
 
-/// Its length is bounded by the limits on connections and on fills.
+/// Requests that wait for a turn. The limits on connections and on fills bound their number.
 pub struct Queue {
     places: Semaphore,
     shed: Counter,
@@ -41,7 +41,7 @@ impl Queue {
         self.turn_for(1).await
     }
 
-    /// For work that takes several places.
+    /// Waits for a turn that takes several places.
     pub async fn turn_for(&self, places: u32) -> Result<SemaphorePermit<'_>, PageError> {
         if let Ok(Ok(turn)) = tokio::time::timeout(MAX_WAIT, self.places.acquire_many(places)).await
         {

@@ -27,7 +27,7 @@ pub const BUILT_IN: [(&str, &str); 11] = built_in!(
     "templates/search.html"
 );
 
-/// By path, with `/` between its parts. Hidden files are left out.
+/// The folder's files by path, with `/` between its parts. Hidden files are left out.
 pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
     ensure!(folder.is_dir(), "it is not a folder");
     let mut files = BTreeMap::new();

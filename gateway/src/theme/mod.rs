@@ -33,7 +33,8 @@ pub struct Theme {
     templates: Environment<'static>,
     /// What every page of a locale is given.
     shared: Vec<Value>,
-    /// By path: at any address, and at the one with this bundle's hash.
+    /// Each static file by path, as it is served at any address and at the one with this bundle's
+    /// hash.
     assets: HashMap<String, [Page; 2]>,
 }
 

@@ -111,7 +111,7 @@ impl Theme {
         )
     }
 
-    /// Without results, the query was too long.
+    /// The search page. `found` is `None` if the query was too long.
     pub(crate) fn search(
         &self,
         locale: usize,

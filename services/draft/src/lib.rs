@@ -18,7 +18,7 @@ pub struct Drafts {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
     pub blobs: Arc<dyn Blobs>,
-    /// For the images of a preview link.
+    /// Tells which images a preview link may load.
     pub snapshot_media: SnapshotMedia,
 }
 

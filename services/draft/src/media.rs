@@ -114,7 +114,8 @@ fn is_whole(extension: &str, content: &[u8]) -> bool {
     }
 }
 
-/// As a browser shows it: a phone stores an upright photograph on its side, with a note to turn it.
+/// An image's size as a browser shows it. A phone stores an upright photograph on its side, with a
+/// note to turn it.
 fn pixels(content: &[u8]) -> Option<(u32, u32)> {
     let size = imagesize::blob_size(content).ok()?;
     let width = size.width.try_into().ok()?;

@@ -8,7 +8,7 @@ use std::{
 use diptych_article::{Draft, text::pieces};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-/// After this the rest is shown as replaced, in larger pieces.
+/// How long a comparison may take. The rest is then shown as replaced, in larger pieces.
 const BUDGET: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]

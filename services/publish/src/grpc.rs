@@ -1,7 +1,5 @@
 //! Translates between the API's messages and the publish service's verbs.
 
-use std::task::Poll;
-
 use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation, date,
     paging::PageSize,
@@ -17,17 +15,14 @@ use diptych_runtime::{
 };
 use diptych_store::{ArticleFilter, ListFilter};
 use diptych_wire::{FromWire, Problem, Reply, ToWire, optional, reply, required};
-use futures_util::{
-    FutureExt, Stream, StreamExt, TryStreamExt,
-    stream::{self, BoxStream},
-};
+use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use tonic::Request;
 
 use crate::{
     Publisher,
     compare::compare,
     messages::{consumer, difference, release, transition_response, watched},
-    outbox::{Cursor, Start},
+    outbox::{Cursor, Start, ending_with},
     render::RenderedDraft,
     schedule::Scheduled,
     transition::Attempt,
@@ -55,19 +50,6 @@ impl Publisher {
         })
         .await
     }
-}
-
-/// The stream's items until `failure` comes, and then that. tonic ends a response at its first error.
-fn ending_with<T>(
-    failure: impl Future<Output = Failure> + Send + 'static,
-    items: impl Stream<Item = Result<T, Failure>> + Send + 'static,
-) -> impl Stream<Item = Result<T, Failure>> {
-    let mut failure = failure.boxed().fuse();
-    let mut items = items.boxed();
-    stream::poll_fn(move |context| match failure.poll_unpin(context) {
-        Poll::Ready(failure) => Poll::Ready(Some(Err(failure))),
-        Poll::Pending => items.poll_next_unpin(context),
-    })
 }
 
 #[tonic::async_trait]

@@ -14,7 +14,7 @@ use crate::{
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 impl Publisher {
-    /// Of this draft, or else of the saved one. Links are checked too.
+    /// Renders this draft, or else the saved one, and checks its links.
     pub(crate) async fn preview_draft(
         &self,
         slug: &Slug,

@@ -176,7 +176,8 @@ impl Publisher {
         }
     }
 
-    /// It still bumps: the request may be someone's way of repairing a bump that failed.
+    /// Answers with a transition that stands. It still bumps: the request may be someone's way of
+    /// repairing a bump that failed.
     async fn answer_without_commit(
         &self,
         event: &Event,

@@ -44,7 +44,7 @@ impl Tag<'_> {
             .map(|(_, value)| value.as_str())
     }
 
-    /// By one of these names, or else by position.
+    /// The argument that has one of these names, or else the one at this place.
     pub fn argument(&self, names: &[&str], place: usize) -> Option<&str> {
         self.named(names).or(self.positional(place))
     }

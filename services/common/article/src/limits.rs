@@ -25,11 +25,11 @@ const MIB: usize = 1 << 20;
 pub const SLUG: Limit = limit("slug", 120, "characters");
 pub const MARKDOWN: Limit = limit("markdown", MIB, "bytes");
 pub const NESTING: Limit = limit("nesting", 100, "levels");
-/// Also for a source's title and a topic's name.
+/// The limit on an edition's title, a source's title and a topic's name.
 pub const TITLE: Limit = limit("title", 300, "characters");
 pub const DESCRIPTION: Limit = limit("description", 1000, "characters");
 pub const SOURCES: Limit = limit("sources", 200, "sources");
-/// For a source's URL and for an alias.
+/// The limit on a source's URL and on an alias.
 pub const URL: Limit = limit("url", 2000, "bytes");
 pub const ALIASES: Limit = limit("aliases", 100, "aliases");
 pub const ANNOTATIONS: Limit = limit("annotations", 64 << 10, "bytes");

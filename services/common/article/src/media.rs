@@ -24,7 +24,7 @@ pub struct Media {
     pub digest: Digest,
     pub extension: String,
     pub size: u32,
-    /// In pixels. 0 if the file does not say.
+    /// The width in pixels, or 0 if the file does not say.
     pub width: u32,
     pub height: u32,
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{Article, Digest, Failure, Slug};
 
-/// As text it is the scope of the link's token.
+/// The article and snapshot of a preview link. As text, this is the scope of the link's token.
 pub struct PreviewScope {
     pub slug: Slug,
     /// Tells the article from a later one of the same slug.

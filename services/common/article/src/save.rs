@@ -15,13 +15,13 @@ pub struct Save {
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// With no annotations, the stored ones are kept.
+    /// Replaces the whole draft. With no annotations, the stored ones are kept.
     Draft(Draft, Option<Annotations>),
     /// The text of a release, whose editions were reviewed together.
     Released(Draft),
     Edition(String, Edition),
     MarkCurrent(String),
-    /// It drops a pending schedule, which not everyone who writes may do.
+    /// Deletes the draft. That drops a pending schedule, which not everyone who writes may do.
     Delete {
         may_unschedule: bool,
     },

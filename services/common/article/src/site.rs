@@ -9,7 +9,7 @@ const ARTICLES: &str = "/articles/";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Locale {
-    /// In URLs and as the key of an edition: `zh`.
+    /// The locale's name in URLs and as the key of an edition: `zh`.
     pub code: String,
     /// The BCP 47 tag: `zh-CN`.
     pub tag: String,

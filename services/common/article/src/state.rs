@@ -143,7 +143,7 @@ impl Article {
         }
     }
 
-    /// False before the first save, and after a deletion.
+    /// Whether the article has a draft: not before its first save, and not after a deletion.
     pub fn exists(&self) -> bool {
         self.head.draft_revision > self.editing.deleted_in
     }

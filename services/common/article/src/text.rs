@@ -11,7 +11,7 @@ const LONGEST_PREFIX: usize = 12;
 const MAX_TITLE_TERMS: usize = 1500;
 const MAX_QUERY_TERMS: usize = 12;
 
-/// Without letter case, full-width forms and the like.
+/// The text without letter case, full-width forms and the like.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

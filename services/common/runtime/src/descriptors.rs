@@ -1,6 +1,6 @@
 //! Shares the process's file descriptors out among its listeners, so that none can take them all.
 
-/// For one listener. More connections wait in the kernel's queue.
+/// The most connections of one listener. More wait in the kernel's queue.
 const MAX_CONNECTIONS: u64 = 8192;
 
 /// How many connections each listener may hold.

@@ -77,7 +77,7 @@ pub struct Listeners {
     pub listener: TcpListener,
     pub max_connections: usize,
     pub tls: Option<ServerTlsConfig>,
-    /// From [`crate::client::Peer::own`].
+    /// The process's connections to itself, from [`crate::client::Peer::own`].
     pub own: mpsc::Receiver<DuplexStream>,
 }
 

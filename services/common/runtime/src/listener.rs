@@ -37,7 +37,7 @@ pub use crate::request_body::RequestBody;
 const IDLE_WHEN_FULL: Duration = Duration::from_millis(250);
 /// The request line and the headers together.
 const MAX_HEAD_BYTES: usize = 16 << 10;
-/// For a request's head to arrive, and for a client to take some more of an answer.
+/// How long a request's head may take to arrive, and a client to take some more of an answer.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(20);
 
 static IS_LEAVING: AtomicBool = AtomicBool::new(false);

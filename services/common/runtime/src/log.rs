@@ -17,7 +17,7 @@ use tracing_subscriber::{
 use crate::metrics::{self, Counter, Family};
 
 const MAX_QUEUED_LINES: usize = 1024;
-/// For the warnings or errors from one place in the code.
+/// The most warnings or errors that one place in the code may log in a second.
 const MAX_LINES_A_SECOND: u32 = 10;
 
 static DROPPED: LazyLock<Family<Counter>> = LazyLock::new(|| {

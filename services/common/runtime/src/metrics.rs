@@ -24,12 +24,12 @@ pub fn register<M: Metric + Clone>(name: &str, help: &str, metric: M) -> M {
     metric
 }
 
-/// For times from a millisecond to a minute.
+/// Histograms for times from a millisecond to a minute.
 pub fn times() -> Family<Histogram> {
     Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 2.0, 17)))
 }
 
-/// In the OpenMetrics text format.
+/// Every metric, in the OpenMetrics text format.
 pub fn encode() -> String {
     let mut text = String::new();
     let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,7 +13,7 @@ use http_body::{Body, Frame, SizeHint};
 use http_body_util::BodyExt;
 use hyper::body::{Bytes, Incoming};
 
-/// For the unwanted rest of a body to arrive. Then its connection is closed.
+/// How long the unwanted rest of a body may take to arrive. Then its connection is closed.
 const LINGER: Duration = Duration::from_secs(5);
 
 /// Empty once nothing more will come.

@@ -30,7 +30,7 @@ fn identity(settings: &CommonSettings) -> anyhow::Result<Option<Identity>> {
         .map(|(certificate, key)| Identity::from_pem(certificate, key)))
 }
 
-/// For peers whose URL is `https`.
+/// The TLS settings for calling peers whose URL is `https`.
 pub fn client(settings: &CommonSettings) -> anyhow::Result<ClientTlsConfig> {
     let config = match read("--grpc-tls-ca", &settings.grpc_tls_ca)? {
         Some(authority) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(authority)),

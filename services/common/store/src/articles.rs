@@ -14,7 +14,7 @@ use crate::{Result, Written};
 /// Every write is an atomic compare-and-swap. What to write has been decided by the caller.
 #[async_trait]
 pub trait Articles: Send + Sync {
-    /// Also what is left of a deleted article.
+    /// The article, or what is left of a deleted one.
     async fn load(&self, slug: &Slug) -> Result<Option<Article>>;
 
     /// A conflict if the slug or the public ID is taken.
@@ -32,7 +32,7 @@ pub trait Articles: Send + Sync {
     /// The articles whose schedule is set for `time` or earlier, earliest first.
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>>;
 
-    /// By slug.
+    /// The articles that match, in the order of their slugs.
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>>;
 
     /// Records a file whose bytes have been stored. Does nothing if it is known.

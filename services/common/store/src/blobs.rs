@@ -39,7 +39,7 @@ pub trait Blobs: Send + Sync {
 }
 
 impl dyn Blobs {
-    /// For a blob that the database points to, and that therefore must be there.
+    /// Reads a blob that the database points to, and that therefore must be there.
     pub async fn require(&self, key: BlobKey<'_>) -> Result<Vec<u8>> {
         self.get(key).await?.ok_or_else(|| {
             StoreError::corrupt(format!("the blob {key} is missing; check --blob-url"))

@@ -62,7 +62,7 @@ impl Store {
         Self::embedded(sqlite::Sqlite::open(folder)?)
     }
 
-    /// For reading a folder that a server may be using.
+    /// Opens a folder for reading, although a server may be using it.
     pub fn sqlite_beside(folder: &Path) -> Result<Self> {
         Self::embedded(sqlite::Sqlite::open_beside(folder)?)
     }

@@ -33,13 +33,14 @@ pub trait Log: Send + Sync {
     /// Where an article's event is, once it has been logged.
     async fn position_of(&self, slug: &Slug, state_revision: u32) -> Result<Option<u64>>;
 
-    /// From the log, or from [`Self::add_receipt`].
+    /// What a key was answered with, from the log or from [`Self::add_receipt`].
     async fn receipt(&self, slug: &Slug, key: &IdempotencyKey) -> Result<Option<Receipt>>;
 
-    /// For a command that succeeded without a commit of its own. The first receipt for a key stands.
+    /// Records the key of a command that succeeded without a commit of its own. The first receipt
+    /// for a key stands.
     async fn add_receipt(&self, key: &IdempotencyKey, receipt: &Receipt) -> Result<()>;
 
-    /// For a schedule that its article is about to forget.
+    /// Records the key of a schedule that its article is about to forget.
     async fn add_schedule_receipt(
         &self,
         slug: &Slug,
@@ -50,7 +51,7 @@ pub trait Log: Send + Sync {
     async fn schedule_receipt(&self, slug: &Slug, key: &IdempotencyKey)
     -> Result<Option<Schedule>>;
 
-    /// Of both kinds.
+    /// Removes old receipts, of commands and of schedules.
     async fn drop_receipts(&self, added_before: Timestamp) -> Result<()>;
 
     async fn progress(&self, consumer: &str) -> Result<Option<Progress>>;
@@ -73,9 +74,10 @@ pub struct Progress {
     pub version: u64,
     /// Everything up to here has been delivered, or missed.
     pub position: u64,
-    /// Up to here events may have been passed over: it began later, missed them, or was told to skip them.
+    /// Events up to this position may have been passed over: the consumer began later, missed them,
+    /// or skipped them.
     pub skipped_to: u64,
-    /// Until then some process is delivering, or a failure is being waited out.
+    /// Until this time some process is delivering, or a failure is being waited out.
     pub busy_until: Timestamp,
     /// Attempts that have failed in a row.
     pub failures: u32,
@@ -84,7 +86,7 @@ pub struct Progress {
     pub missed: u64,
     /// The consumer asked for no more.
     pub disabled: bool,
-    /// It has to drop every page.
+    /// The consumer has yet to drop every page that it holds.
     pub wipe: bool,
     /// The templates that the pages it holds were made with.
     pub bundle: String,

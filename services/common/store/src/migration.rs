@@ -24,7 +24,7 @@ pub enum Migration {
 }
 
 impl Migration {
-    /// In the order in which they run.
+    /// Every migration, in the order in which they run.
     pub const ALL: [Self; 4] = [
         Self::Identity,
         Self::ScheduleReceipts,
@@ -89,7 +89,7 @@ pub trait Schema: Send + Sync {
     /// Read anew. It refuses data of a later format.
     async fn status(&self) -> Result<SchemaStatus>;
 
-    /// As it was at most a few seconds ago.
+    /// The store's format, as it was at most a few seconds ago.
     async fn format(&self) -> Result<u32>;
 
     /// Sets up a database that nothing has been written to, in this release's format. Else it does nothing.

@@ -17,14 +17,15 @@ use crate::{Result, StoreError};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 const LONG_DEADLINE: Duration = Duration::from_secs(60);
-/// With those whose deadline has passed.
+/// The most operations that may be unfinished, with those whose deadline has passed.
 const MAX_UNFINISHED: usize = 2048;
 
 tokio::task_local! {
     static OWN_DEADLINE: Duration;
 }
 
-/// For a long job that no request waits on, and that one slow sync would otherwise end.
+/// Runs a job that no request waits on with a longer deadline, so that one slow sync does not end
+/// it.
 pub async fn with_long_deadline<T>(job: impl Future<Output = T>) -> T {
     OWN_DEADLINE.scope(LONG_DEADLINE, job).await
 }

@@ -14,7 +14,8 @@ pub trait Published: Send + Sync {
     /// Tells this store from one that a backup of it was restored into. Empty if it has no ID yet.
     async fn store_id(&self) -> Result<String>;
 
-    /// In any order. It leaves out an article that was never published, or is live without this locale.
+    /// These articles in one locale, in any order, without any that was never published or is live
+    /// without that locale.
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>>;
 
     /// The articles of the log's entries from this position on. With none, that of its last entry.
@@ -48,7 +49,7 @@ pub struct Changed {
     pub slug: Slug,
 }
 
-/// Both as [`diptych_article::date::sortable`] writes them.
+/// When an article was published and revised, as [`diptych_article::date::sortable`] writes times.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dates {
     pub published: String,

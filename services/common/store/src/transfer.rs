@@ -10,7 +10,7 @@ pub trait Transfer: Send + Sync {
     /// Every article, deleted ones too, by slug. Each has its place in the lists if it was ever published.
     async fn slugs(&self, after: &str, limit: usize) -> Result<Vec<(Slug, Option<String>)>>;
 
-    /// By digest.
+    /// The records of the uploads, in the order of their digests.
     async fn all_media(&self, after: &str, limit: usize) -> Result<Vec<Media>>;
 
     async fn consumer_names(&self) -> Result<Vec<String>>;
@@ -30,6 +30,6 @@ pub trait Transfer: Send + Sync {
 
     async fn release_media(&self, digest: &Digest) -> Result<()>;
 
-    /// At their own positions, which must follow the log's last.
+    /// Appends entries at their own positions, which must follow the log's last.
     async fn put_entries(&self, entries: Vec<Entry>) -> Result<()>;
 }

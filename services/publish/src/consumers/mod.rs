@@ -19,7 +19,8 @@ use serde_json::json;
 
 #[async_trait]
 pub trait Consumer: Send + Sync {
-    /// Its progress is stored under this, and operators see it. It holds no secret.
+    /// The name that the consumer's progress is stored under. Operators see it, so it holds no
+    /// secret.
     fn name(&self) -> &str;
 
     fn cached_pages(&self) -> CachedPages {
@@ -80,7 +81,7 @@ pub struct Targets {
     pub cache: Arc<dyn Cache>,
     pub purge: Vec<PurgeTarget>,
     pub webhooks: Vec<WebhookTarget>,
-    /// With none, there is no Kafka consumer.
+    /// Kafka's addresses. With none, there is no Kafka consumer.
     pub kafka_brokers: Vec<String>,
     pub kafka_topic: String,
 }

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 pub use operate::ConsumerStatus;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
-pub use watch::{Cursor, Start};
+pub use watch::{Cursor, Start, ending_with};
 
 use crate::{Targets, consumers::Consumer};
 

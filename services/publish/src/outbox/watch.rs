@@ -1,10 +1,10 @@
 //! Reading the log from a cursor. A gap is always an error, never a silence.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, task::Poll};
 
 use diptych_article::{Failure, Violation};
 use diptych_store::Entry;
-use futures_util::{Stream, TryStreamExt, stream};
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use super::Outbox;
@@ -105,4 +105,17 @@ impl Outbox {
         );
         Ok(batches.try_flatten())
     }
+}
+
+/// The stream's items until `failure` comes, and then that. tonic ends a response at its first error.
+pub fn ending_with<T>(
+    failure: impl Future<Output = Failure> + Send + 'static,
+    items: impl Stream<Item = Result<T, Failure>> + Send + 'static,
+) -> impl Stream<Item = Result<T, Failure>> {
+    let mut failure = failure.boxed().fuse();
+    let mut items = items.boxed();
+    stream::poll_fn(move |context| match failure.poll_unpin(context) {
+        Poll::Ready(failure) => Poll::Ready(Some(Err(failure))),
+        Poll::Pending => items.poll_next_unpin(context),
+    })
 }

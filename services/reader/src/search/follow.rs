@@ -43,6 +43,12 @@ struct Follower {
     started: Instant,
 }
 
+/// What is left to index after a step.
+enum Backlog {
+    More,
+    Empty,
+}
+
 impl Search {
     /// Never ends. `starting` is set while the first reading is getting on, and not while the store is down.
     pub async fn follow(self: Arc<Self>, starting: Arc<AtomicBool>) {
@@ -62,7 +68,7 @@ impl Search {
                 tracing::warn!(%error, "the search index is made anew");
                 follower.writer = None;
             }
-            if !step.unwrap_or(false) {
+            if !matches!(step, Ok(Backlog::More)) {
                 tokio::time::sleep(POLL).await;
             }
         }
@@ -70,8 +76,7 @@ impl Search {
 }
 
 impl Follower {
-    /// Whether there is more to do at once.
-    async fn step(&mut self) -> anyhow::Result<bool> {
+    async fn step(&mut self) -> anyhow::Result<Backlog> {
         let published = self.search.published.clone();
         if self.writer.is_none() {
             // The log's end is read before the articles, so that what changes meanwhile is read again.
@@ -101,7 +106,7 @@ impl Follower {
                 tracing::info!(elapsed = ?self.started.elapsed(), "the search index is built");
                 self.search.is_built.send_replace(true);
             }
-            return Ok(true);
+            return Ok(Backlog::More);
         }
         let changes = published
             .changes(
@@ -117,7 +122,11 @@ impl Follower {
                 .await?;
             self.last = Some(last.clone());
         }
-        Ok(changes.len() == LOG_BATCH)
+        Ok(if changes.len() == LOG_BATCH {
+            Backlog::More
+        } else {
+            Backlog::Empty
+        })
     }
 
     async fn index(&mut self, slugs: BTreeSet<Slug>, commit: bool) -> anyhow::Result<()> {

@@ -40,7 +40,7 @@ pub struct Results {
 }
 
 impl Search {
-    /// It finds nothing until [`Self::follow`] runs.
+    /// An empty index, which finds nothing until [`Self::follow`] runs.
     pub fn new(site: Arc<Site>, published: Arc<dyn Published>) -> anyhow::Result<Arc<Self>> {
         Ok(Arc::new(Self {
             index: Index::new(&site)?,

@@ -7,7 +7,7 @@ use super::tree::{Element, Node, is_block};
 
 const INDENT: char = '\u{3000}';
 
-/// As CommonMark has it, with symbols.
+/// Whether CommonMark counts this as punctuation, which includes symbols.
 pub fn is_punctuation(c: char) -> bool {
     match c.is_ascii() {
         true => c.is_ascii_punctuation(),

@@ -20,7 +20,8 @@ use super::{
     tree::{Element, Node},
 };
 
-/// For one edition, in bytes of ordinary code. A block that does not fit into what is left is shown plain.
+/// The bytes of ordinary code that one edition may have highlighted. A block that does not fit is
+/// shown plain.
 const BUDGET: usize = 128 << 10;
 /// What each language costs once, because its grammar is compiled when it is first used.
 const LANGUAGE_COST: usize = 6 << 10;

@@ -106,7 +106,8 @@ fn check(
     Some(url)
 }
 
-/// With both dimensions a browser keeps the room for an image, and the page does not jump.
+/// Gives an image both dimensions, so that a browser keeps the room for it and the page does not
+/// jump.
 fn set_size(image: &mut Element, media: &Media) {
     let stated = |name| {
         image

@@ -20,7 +20,7 @@ struct Frame {
     element: Element,
     /// The tag that opened it, if raw HTML did. Empty if it was only implied.
     tag: Option<String>,
-    /// Its closing tag came while Markdown was open inside it.
+    /// The element's closing tag came while Markdown was open inside it.
     closed: bool,
     depth: usize,
 }

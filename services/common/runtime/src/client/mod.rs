@@ -85,7 +85,7 @@ impl Peer {
         addresses.map(peer).collect()
     }
 
-    /// At whichever addresses `look_up` gives.
+    /// A peer at whichever addresses `look_up` gives.
     pub fn at<F>(
         url: &Url,
         tls: &ClientTlsConfig,
@@ -141,7 +141,7 @@ impl Peer {
     }
 
     /// Whether the listener has this service, and it is serving.
-    pub async fn check(&self, service: &str) -> Result<bool, Status> {
+    pub async fn is_serving(&self, service: &str) -> Result<bool, Status> {
         let mut health = HealthClient::new(self.transport());
         let request = HealthCheckRequest {
             service: service.into(),

@@ -20,7 +20,7 @@ pub struct Roles(Vec<Role>);
 impl Roles {
     const STORED: [Role; 3] = [Role::Draft, Role::Publish, Role::Reader];
 
-    /// With none named, all of them.
+    /// The roles that are named, or all of them if none is.
     pub fn new(named: &[Role]) -> Self {
         let wanted = |role: &&Role| named.is_empty() || named.contains(role);
         Self(
@@ -44,7 +44,7 @@ impl Roles {
         self.0 != [Role::Gateway]
     }
 
-    /// For traces: `diptych`, or a name like `diptych-publish`.
+    /// The process's name in traces: `diptych`, or one like `diptych-publish`.
     pub fn service_name(&self) -> String {
         let split = self.0.iter().filter(|_| self.0 != Role::value_variants());
         split.fold("diptych".into(), |name, role| {

@@ -14,7 +14,7 @@ pub struct ThemeSettings {
     /// A path or a URL.
     pub logo: Localised<String>,
     pub navigation: Localised<Vec<Link>>,
-    /// By locale, over the theme's own.
+    /// Interface text by locale, which replaces the theme's own.
     pub strings: BTreeMap<String, BTreeMap<String, String>>,
 }
 

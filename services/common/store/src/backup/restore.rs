@@ -119,7 +119,8 @@ async fn create(store: &Store, article: &Article) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Without its live snapshot, the article has its draft and history but no pages.
+/// Restores what an article's transitions left. Without its live snapshot, it has its draft and
+/// history but no pages.
 async fn put_published(
     store: &Store,
     article: &Article,

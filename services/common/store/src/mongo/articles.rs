@@ -39,7 +39,7 @@ struct Stored {
     outbox: Vec<Event>,
 }
 
-/// As pairs, because a user's key may hold anything, and a field name may not.
+/// The annotations as pairs, because a user's key may hold anything, and a field name may not.
 fn pairs(annotations: &Annotations) -> Result<Bson> {
     encode(&annotations.iter().collect::<Vec<_>>())
 }

@@ -111,7 +111,7 @@ pub async fn drop_superseded(db: &Db) -> Result<()> {
     Ok(())
 }
 
-/// Of published articles only.
+/// An index of published articles only.
 fn live(keys: Document) -> IndexModel {
     partial(keys, doc! { "state": "published" })
 }

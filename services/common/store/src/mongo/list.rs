@@ -120,7 +120,7 @@ fn narrowest(filter: &ArticleFilter) -> (Document, Document) {
     }
 }
 
-/// In the order of their slugs, without deleted articles.
+/// The summaries of these articles in the order of their slugs, without deleted ones.
 async fn summaries_of(
     db: &Db,
     schema: &SchemaStatus,
@@ -163,7 +163,7 @@ async fn summaries_of(
     Ok(found)
 }
 
-/// For articles whose summary is missing.
+/// Works out the summaries that these articles' documents lack.
 async fn summarise(db: &Db, slugs: &[&Slug]) -> Result<BTreeMap<Slug, DraftSummary>> {
     if slugs.is_empty() {
         return Ok(BTreeMap::new());

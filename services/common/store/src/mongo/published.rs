@@ -117,7 +117,8 @@ fn summary_index(schema: &SchemaStatus, keys: Document) -> Option<Document> {
     schema.has(Migration::ListSummaries).then_some(keys)
 }
 
-/// For articles whose summary is missing, in this locale only. It leaves out any that has just been withdrawn.
+/// Works out the summaries that these articles lack, in one locale. It leaves out any that has just
+/// been withdrawn.
 async fn summarise(
     read: &mut FreshRead,
     slugs: &[&Slug],

@@ -71,7 +71,7 @@ impl LiveSummary {
         }
     }
 
-    /// Its fields of `live`. The list of topics needs only the names.
+    /// The summary as fields of `live`. The list of topics needs only the names.
     pub fn fields(&self) -> Result<Document> {
         Ok(
             doc! { "summary": serde_json::to_string(self)?, "names": serde_json::to_string(&self.topic_names)? },

@@ -98,7 +98,7 @@ impl Sqlite {
     }
 }
 
-/// For one connection. What waits for its turn is dropped when its caller goes.
+/// The queue of one connection. Work that waits for its turn is dropped when its caller goes.
 fn one_at_a_time() -> Operations {
     Operations::new("sqlite", 1)
 }

@@ -1,0 +1,117 @@
+//! What is recorded of a transition, and what its caller is told.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::command::Command;
+use crate::{CacheTag, Digest, IdempotencyKey, PublicId, Site, Slug, State};
+
+/// The record of one transition. The commit itself writes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Event {
+    /// Random, so that it does not repeat after a restore.
+    pub id: String,
+    pub kind: Kind,
+    pub slug: Slug,
+    pub public_id: PublicId,
+    pub command: Command,
+    pub state_revision: u32,
+    pub published_revision: u32,
+    /// For a rollback, the digest of the draft as it stood.
+    #[serde(rename = "turnedDown")]
+    pub rejected_draft: Option<Digest>,
+    /// The digest of the snapshot that went live. `None` for a withdrawal.
+    pub snapshot: Option<Digest>,
+    /// The version of the renderer that made the snapshot. 0 if that is not known.
+    #[serde(default)]
+    pub renderer: u32,
+    /// For a re-render, when the text itself went live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_live_since: Option<Timestamp>,
+    pub locales: Vec<String>,
+    /// The editions that were published with translation drift.
+    pub stale: BTreeSet<String>,
+    /// The pages that this transition outdates.
+    pub tags: Vec<CacheTag>,
+    pub at: Timestamp,
+    /// The name of the caller's token.
+    pub actor: String,
+    pub key: Option<IdempotencyKey>,
+    /// The W3C `traceparent` of the request, which deliveries link to.
+    pub trace: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    FirstPublished,
+    Revised,
+    Unpublished,
+}
+
+impl Kind {
+    /// What consumers know it as.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FirstPublished => "article.first_published",
+            Self::Revised => "article.revised",
+            Self::Unpublished => "article.unpublished",
+        }
+    }
+}
+
+impl Event {
+    /// What the public is told as the time of the last revision.
+    pub fn revised_at(&self) -> Timestamp {
+        self.text_live_since.unwrap_or(self.at)
+    }
+
+    pub fn state(&self) -> State {
+        if self.kind == Kind::Unpublished {
+            State::Unpublished
+        } else {
+            State::Published
+        }
+    }
+
+    pub fn result(&self, site: &Site, replayed: bool) -> TransitionResult {
+        TransitionResult {
+            state: self.state(),
+            published_revision: self.published_revision,
+            state_revision: self.state_revision,
+            replayed,
+            urls: site.urls(&self.slug, &self.locales),
+            stale: self.stale.clone(),
+        }
+    }
+}
+
+/// What a command with an idempotency key was answered with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub command: Command,
+    pub event: Event,
+}
+
+impl From<Event> for Receipt {
+    fn from(event: Event) -> Self {
+        Self {
+            command: event.command,
+            event,
+        }
+    }
+}
+
+/// What the caller is told of a transition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TransitionResult {
+    pub state: State,
+    pub published_revision: u32,
+    pub state_revision: u32,
+    pub replayed: bool,
+    pub urls: BTreeMap<String, String>,
+    pub stale: BTreeSet<String>,
+}
