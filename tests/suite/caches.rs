@@ -133,7 +133,7 @@ async fn too_many_bumps_or_a_new_epoch_outdate_everything(cache: &dyn Cache) {
 async fn the_fence_never_goes_back(cache: &dyn Cache) {
     let counter = async |state_revision| match fence(cache, state_revision, "one").await {
         Fence::Passed(mark) => Some(mark.changed_at),
-        Fence::Behind => None,
+        Fence::Behind { .. } => None,
         Fence::OtherEpoch => panic!("nothing here starts an epoch"),
     };
     assert_eq!(counter(1).await, Some(0));
@@ -150,7 +150,7 @@ async fn the_fence_never_goes_back(cache: &dyn Cache) {
 
 async fn only_another_store_starts_the_fence_again(cache: &dyn Cache) {
     assert!(matches!(fence(cache, 5, "one").await, Fence::Passed(_)));
-    assert_eq!(fence(cache, 1, "").await, Fence::Behind);
+    assert_eq!(fence(cache, 1, "").await, Fence::Behind { known: 5 });
     assert_eq!(fence(cache, 1, "restored").await, Fence::OtherEpoch);
     assert!(matches!(
         fence(cache, 1, "restored").await,

@@ -175,3 +175,43 @@ async fn another_store_behind_the_same_redis_is_served_at_once() {
     assert!(first.public.page("en", "a").await.shows("two"));
     assert!(second.public.page("en", "a").await.shows("restored"));
 }
+
+#[tokio::test]
+async fn an_article_that_changes_faster_than_it_is_read_is_still_served() {
+    let site = Site::real(&[]).await;
+    let link = Proxy::to(site.grpc_port).await;
+    let reader_url = format!("http://127.0.0.1:{}", link.port);
+    let redis_url = site.redis().url();
+    let gateway = Node::start(&[
+        "gateway",
+        "--reader-url",
+        &reader_url,
+        "--redis-url",
+        &redis_url,
+    ])
+    .await;
+    site.release_text("a", "#0#").await;
+    assert!(gateway.public.page("en", "a").await.shows("#0#"));
+    link.slow(200);
+
+    let acknowledged = std::cell::Cell::new(0);
+    let editing = async {
+        for number in 1.. {
+            site.release_text("a", &format!("#{number}#")).await;
+            acknowledged.set(number);
+        }
+    };
+    let reading = async {
+        for _ in 0..4 {
+            let floor: u32 = acknowledged.get();
+            let page = gateway.public.page("en", "a").await;
+            assert_eq!(page.status, 200);
+            let served: u32 = captures(r"#(\d+)#", &page.text())[0].parse().unwrap();
+            assert!(served >= floor, "{served} is older than {floor}");
+        }
+    };
+    tokio::select! {
+        () = editing => unreachable!(),
+        () = reading => {}
+    }
+}

@@ -27,8 +27,10 @@ impl Filler {
         key: &Key,
         tag: &CacheTag,
     ) -> Result<(Content, Option<Version>), PageError> {
-        // A read loses only to a release that is committed meanwhile, so the next one nearly always stands.
+        // A read loses only to a release that is committed meanwhile, so the next one has that release.
         const MAX_READS: usize = 4;
+        // The newest revision that had been served or acknowledged when the first read ended.
+        let mut newest_known = None;
         for _ in 0..MAX_READS {
             // The version is read first. The store's answer is then at least as new as every bump that it counts.
             let mark = self.cache.mark(tag).await.ok();
@@ -44,7 +46,14 @@ impl Filler {
                 (Some(read), Some(mark)) => match self.cache.fence(&read, mark.version.epoch).await
                 {
                     Ok(Fence::Passed(mark)) => Some(mark),
-                    Ok(Fence::Behind) => continue,
+                    // Those who are waiting came before that, so none of them steps back. Reading on until
+                    // the fence passes would starve them of an article that changes faster than it is read.
+                    Ok(Fence::Behind { known })
+                        if read.state_revision >= *newest_known.get_or_insert(known) =>
+                    {
+                        None
+                    }
+                    Ok(Fence::Behind { .. }) => continue,
                     Ok(Fence::OtherEpoch) | Err(_) => None,
                 },
                 _ => mark,

@@ -51,8 +51,8 @@ pub struct TagVersion {
 pub enum Fence {
     /// The revision is the newest known, so its page is good under this mark.
     Passed(TagVersion),
-    /// A later revision is known.
-    Behind,
+    /// This later revision is known.
+    Behind { known: u32 },
     /// The epoch changed while the page was being read. A bump may have been lost with the old one, so
     /// the page is good only for the requests that were waiting for it.
     OtherEpoch,

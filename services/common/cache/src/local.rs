@@ -140,7 +140,7 @@ impl Cache for LocalCache {
         }
         let tag = CacheTag::article(slug);
         match state.revisions.get(slug) {
-            Some(known) if *known > state_revision => return Ok(Fence::Behind),
+            Some(known) if *known > state_revision => return Ok(Fence::Behind { known: *known }),
             Some(known) if *known < state_revision => state.outdate(vec![tag.clone()]),
             _ => {}
         }

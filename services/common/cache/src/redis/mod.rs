@@ -131,9 +131,10 @@ impl Cache for RedisCache {
             .arg(CacheTag::article(&read.slug).as_str())
             .arg(read.state_revision)
             .arg(&read.store_id);
-        let (epoch, counter, changed_at): (u64, u64, Option<u64>) = self.ask(&fence).await?;
+        let (epoch, counter, changed_at, known): (u64, u64, Option<u64>, u32) =
+            self.ask(&fence).await?;
         Ok(match changed_at {
-            None => Fence::Behind,
+            None => Fence::Behind { known },
             Some(_) if epoch != read_in => Fence::OtherEpoch,
             Some(changed_at) => Fence::Passed(TagVersion {
                 version: Version { epoch, counter },

@@ -97,7 +97,7 @@ elseif verb == 'fence' then
   end
   local known = number('r:' .. slug)
   if known and known > revision then
-    return { epoch, counter, false }
+    return { epoch, counter, false, known }
   end
   if known ~= revision then
     redis.call('HSET', key, 'r:' .. slug, revision)
@@ -106,5 +106,5 @@ elseif verb == 'fence' then
       outdate(tag)
     end
   end
-  return { epoch, counter, number('t:' .. tag) or 0 }
+  return { epoch, counter, number('t:' .. tag) or 0, revision }
 end
