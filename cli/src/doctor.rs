@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use diptych_article::Site;
 use diptych_cache::{Cache, LocalCache, RedisCache};
 use diptych_client::{Exit, say};
 use diptych_gateway::Theme;
@@ -25,6 +26,7 @@ pub async fn run(
     details: Details,
     as_json: bool,
 ) -> Exit {
+    let site = details.site(format!("http://{}", settings.listen), settings);
     let consumers = check_settings(&roles, common, settings, details);
     let names = consumers.as_ref().cloned().unwrap_or_default();
     let mut checks = vec![("settings".to_owned(), consumers.map(|_| String::new()))];
@@ -57,6 +59,16 @@ pub async fn run(
                 if is_reachable {
                     checks.push(("disk".into(), check_disk(&store).await));
                     checks.push(("format".into(), check_format(&store).await));
+                    checks.push((
+                        "paths and trees".into(),
+                        crate::checks::structure(&store).await,
+                    ));
+                    if let Ok(site) = &site {
+                        checks.push((
+                            "locales".into(),
+                            check_locales(&store, site, settings).await,
+                        ));
+                    }
                 }
                 for name in names.into_iter().filter(|_| is_reachable) {
                     checks.push((
@@ -107,7 +119,12 @@ fn check_settings(
     tls::server(common, settings)?;
     let site = Arc::new(details.site(format!("http://{}", settings.listen), settings)?);
     if roles.has(Role::Gateway) {
-        Theme::new(site.clone(), &details.theme, settings.theme_dir.as_deref())?;
+        Theme::new(
+            site.clone(),
+            &details.theme,
+            settings.theme_dir.as_deref(),
+            settings.extend_csp.as_deref(),
+        )?;
     }
     if roles.has(Role::Draft) || roles.has(Role::Publish) {
         let kept = || {
@@ -162,6 +179,19 @@ async fn check_disk(store: &Store) -> anyhow::Result<String> {
         "it is full, or nearly: {free_mib} MiB are free, and a write may need {NEEDED_MIB}"
     );
     Ok(format!("{free_mib} MiB free"))
+}
+
+async fn check_locales(
+    store: &Store,
+    site: &Site,
+    settings: &ServerSettings,
+) -> anyhow::Result<String> {
+    crate::checks::locales(
+        store.others.locales().await?,
+        site,
+        &settings.retired_locales,
+    )?;
+    Ok(String::new())
 }
 
 async fn check_format(store: &Store) -> anyhow::Result<String> {

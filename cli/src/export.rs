@@ -62,12 +62,8 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
                 &dir.join(format!("{locale}/{slug}.md")),
                 file(&slug, &draft, edition).as_bytes(),
             )?;
-            mentioned.extend(
-                edition
-                    .iter()
-                    .flat_map(|edition| media::mentioned(&edition.markdown)),
-            );
         }
+        mentioned.extend(draft.mentioned_media());
     }
     let mut files = 0;
     for digest in mentioned {
@@ -132,6 +128,7 @@ fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
             markdown,
             sources,
             aliases,
+            ..
         }) => {
             fields.splice(
                 ..0,
@@ -146,6 +143,13 @@ fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
         }
         None => fields.push(("absent", json!(true))),
     }
+    let own = edition
+        .map(|edition| edition.details.clone())
+        .unwrap_or_default();
+    fields.push((
+        "diptych",
+        import::details_front_matter(&draft.details, &own),
+    ));
     fields.push(("exported", json!(import::digest(draft))));
     // JSON leaves a few characters bare that YAML does not allow.
     let escape = |c: char| match c {

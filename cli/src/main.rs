@@ -1,6 +1,7 @@
 //! The one binary: it starts roles, and it is the client.
 
 mod backup;
+mod checks;
 mod commands;
 mod demo;
 mod doctor;
@@ -130,6 +131,7 @@ async fn run(
                 .await
         }
         Command::Demo { settings } => {
+            let details = demo::with_menu(details, &settings)?;
             let server = serve::start(Roles::new(&[]), common, settings, details).await?;
             demo::publish_samples(&server.client()?).await?;
             diptych_client::say(server.how_to_sign_in());

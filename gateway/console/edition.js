@@ -193,6 +193,7 @@ export class EditionPane {
     if (turn !== this.#previews) return;
     for (const field of [this.title, this.description, this.markdown, this.topic, ...this.editor.shared])
       field.mark(found);
+    this.editor.details.mark(this.locale, found);
     fill(this.#sourceFindings, ...findings(at(`editions.${this.locale.code}.sources`, found)));
     this.previewNote.textContent = found.html ? "" : t("previewStale");
     if (!found.html) return;

@@ -2,6 +2,7 @@
 
 import { ACTIONS } from "./actions.js";
 import { Problem, articlePath, get } from "./api.js";
+import { DetailsPanel } from "./details.js";
 import { afterTyping, button, fill, h, inLanguage } from "./dom.js";
 import { EditionPane, Field } from "./edition.js";
 import { badges, fieldName } from "./findings.js";
@@ -36,12 +37,14 @@ export class Editor {
       field.control.addEventListener("change", () => field.show(String(this.work.mine[field.path]))),
     );
     this.panes = session.locales.map((locale) => new EditionPane(locale, this));
+    this.details = new DetailsPanel(this);
     this.actions = ACTIONS.filter(({ needs }) => this.may(needs)).map(({ name, run, applies, kind }) => ({
       applies,
       element: button(name, () => this.#attempt(() => run(this)), kind),
     }));
     const shared = h("div", { class: "shared" }, ...this.shared.map((field) => field.element));
-    afterTyping(shared, 100, () => this.panes.forEach((pane) => pane.preview()));
+    for (const element of [shared, this.details.element])
+      afterTyping(element, 100, () => this.panes.forEach((pane) => pane.preview()));
     this.element = h(
       "div",
       {},
@@ -54,6 +57,7 @@ export class Editor {
       ),
       this.#notices,
       shared,
+      this.details.element,
       h("div", { class: "columns editions" }, ...this.panes.map((pane) => pane.element)),
     );
     addEventListener("compositionstart", () => (this.isComposing = true), { signal, capture: true });
@@ -156,9 +160,11 @@ export class Editor {
     fill(this.#status, ...badges(work.article, session.locales));
     for (const { element, applies } of this.actions) element.hidden = !applies(work.article);
     for (const field of this.shared) field.show(String(work.mine[field.path]));
+    this.details.show();
     fill(
       this.#notices,
       ...this.shared.map((field) => this.#conflict(field.path)),
+      ...Object.keys(work.details()).map((name) => this.#conflict(`details.${name}`)),
       ...work.leftovers().map((key) => this.#leftover(key)),
     );
     for (const pane of this.panes) {
@@ -205,6 +211,8 @@ export class Editor {
             theirs.description,
             theirs.markdown,
             ...theirs.sources.map(({ title, url }) => `${title} <${url}>`),
+            ...[theirs.details?.path, theirs.details?.navTitle].filter(Boolean),
+            ...Object.entries(theirs.details?.fields ?? {}).map(([name, value]) => `${name}: ${value}`),
           ].join("\n\n");
     /** @type {(kept: string | Edition) => void} */
     const settle = (kept) => {

@@ -19,7 +19,10 @@ export function badges({ state, hasUnpublishedChanges, staleLocales, schedule },
 
 /** `editions.zh.title` as people say it. @type {(path: string) => string} */
 export function fieldName(path) {
-  const [, group, locale, name] = /^(?:draft\.)?(editions|topic\.names)\.([\w-]+)\.?(\w*)/.exec(path) ?? [];
+  const [, group, locale, name] =
+    /^(?:draft\.)?(editions|topic\.names)\.([\w-]+)\.?((?:details\.)?\w*)/.exec(path) ?? [];
+  const [, detail, row] = /^(?:draft\.)?(details\.\w+)(?:\[(\d+))?/.exec(path) ?? [];
+  if (detail && has(detail)) return t(detail) + (row ? ` ${Number(row) + 1}` : "");
   if (!locale) return has(path) ? t(path) : path;
   const part = group === "editions" ? name : "topicName";
   return (

@@ -10,6 +10,25 @@ interface Edition {
   markdown: string;
   sources: Source[];
   aliases: string[];
+  details?: EditionDetails;
+}
+interface EditionDetails {
+  path: string;
+  navTitle: string;
+  fields: Record<string, string>;
+}
+interface Details {
+  kind: string;
+  parent: string;
+  order: number;
+  unlisted: boolean;
+  tags: Topic[];
+  authors: { name: string; url: string }[];
+  cover: string;
+  fields: Record<string, string>;
+  locales: string[];
+  lead: string;
+  replaces: string[];
 }
 interface Topic {
   slug: string;
@@ -19,6 +38,7 @@ interface Draft {
   topic: Topic;
   editions: Record<string, Edition>;
   date?: string;
+  details?: Details;
 }
 interface Locale {
   code: string;
@@ -99,7 +119,7 @@ interface Session {
   baseUrl: string;
 }
 
-/** A draft as the parts that can be merged separately, by path: `editions.zh`, `topic.slug` and so on. */
+/** A draft as the parts that can be merged separately, by path: `editions.zh`, `topic.slug` and so on. A detail is JSON text. */
 type Parts = Record<string, string | Edition>;
 
 /** What must survive a reload. `theirs` has the other person's version of each part that is in conflict. */

@@ -2,8 +2,24 @@
 
 import { articlePath, newKey } from "./api.js";
 
+/** @type {EditionDetails} */
+export const NO_EDITION_DETAILS = { path: "", navTitle: "", fields: {} };
 /** @type {Edition} */
-const BLANK = { title: "", description: "", markdown: "", sources: [], aliases: [] };
+const BLANK = { title: "", description: "", markdown: "", sources: [], aliases: [], details: NO_EDITION_DETAILS };
+/** @type {Details} */
+const NO_DETAILS = {
+  kind: "",
+  parent: "",
+  order: 0,
+  unlisted: false,
+  tags: [],
+  authors: [],
+  cover: "",
+  fields: {},
+  locales: [],
+  lead: "",
+  replaces: [],
+};
 
 /** @type {(a: unknown, b: unknown) => boolean} */
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -32,12 +48,29 @@ export class Work {
   }
 
   /** @param {Draft} draft @returns {Parts} */
-  #split({ topic, editions, date }) {
+  #split({ topic, editions, date, details }) {
     const own = this.locales.flatMap(({ code }) => [
       [`topic.names.${code}`, topic.names[code] ?? ""],
       [`editions.${code}`, { ...BLANK, ...editions[code] }],
     ]);
-    return { "topic.slug": topic.slug, date: date ?? "", ...Object.fromEntries(own) };
+    const each = Object.entries({ ...NO_DETAILS, ...details }).map(([name, value]) => [
+      `details.${name}`,
+      JSON.stringify(value),
+    ]);
+    return { "topic.slug": topic.slug, date: date ?? "", ...Object.fromEntries([...own, ...each]) };
+  }
+
+  /** @param {Parts} parts @returns {Details} */
+  details(parts = this.mine) {
+    const each = Object.keys(NO_DETAILS).map((name) => [name, JSON.parse(String(parts[`details.${name}`]))]);
+    return Object.fromEntries(each);
+  }
+
+  /** Details that it neither has nor had are left out, which an earlier release needs. @param {string} code @returns {Edition} */
+  #editionToSend(code) {
+    const { details, ...rest } = this.edition(code);
+    const before = /** @type {Edition} */ (this.base[`editions.${code}`]).details;
+    return same(details, NO_EDITION_DETAILS) && same(before, NO_EDITION_DETAILS) ? rest : { ...rest, details };
   }
 
   /** @param {string} code @returns {Edition} */
@@ -48,8 +81,14 @@ export class Work {
   /** @param {Locale[]} locales @returns {Draft} */
   draft(locales = this.locales) {
     const names = Object.fromEntries(locales.map(({ code }) => [code, String(this.mine[`topic.names.${code}`])]));
-    const editions = Object.fromEntries(locales.map(({ code }) => [code, this.edition(code)]));
-    return { topic: { slug: String(this.mine["topic.slug"]), names }, editions, date: String(this.mine.date) };
+    const editions = Object.fromEntries(locales.map(({ code }) => [code, this.#editionToSend(code)]));
+    const hasNone = same(this.details(), NO_DETAILS) && same(this.details(this.base), NO_DETAILS);
+    return {
+      topic: { slug: String(this.mine["topic.slug"]), names },
+      editions,
+      date: String(this.mine.date),
+      details: hasNone ? undefined : this.details(),
+    };
   }
 
   /** @returns {string[]} */
@@ -85,7 +124,7 @@ export class Work {
       return {
         method: "PUT",
         path: articlePath(slug, `/draft/${code}`),
-        body: { expectedDraftRevision, edition: this.edition(code) },
+        body: { expectedDraftRevision, edition: this.#editionToSend(code) },
       };
     return { method: "PUT", path: articlePath(slug, "/draft"), body: { expectedDraftRevision, draft: this.draft() } };
   }

@@ -10,9 +10,6 @@ pub const HTML: &str = "text/html; charset=utf-8";
 pub const JSON: &str = "application/json";
 pub const TEXT: &str = "text/plain; charset=utf-8";
 
-/// Pages run no script, and load nothing of ours from elsewhere. Authors may embed images from anywhere.
-pub const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; font-src 'self'; img-src * data:; connect-src 'self'; \
-    base-uri 'none'; form-action 'self'; frame-ancestors 'self'";
 /// An SVG that is opened on its own is a document, and could otherwise run script on this origin.
 const SVG_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
@@ -52,6 +49,21 @@ pub struct Content {
     /// When it must be read again, in milliseconds since 1970. It does not restart in a second cache.
     #[prost(int64, tag = "9")]
     pub expires: i64,
+    /// The Content-Security-Policy of an HTML page.
+    #[prost(string, optional, tag = "10")]
+    pub policy: Option<String>,
+    /// What outdates it. The first is its key's own cache tag.
+    #[prost(message, repeated, tag = "11")]
+    pub dependencies: Vec<Dependency>,
+}
+
+#[derive(Clone, prost::Message)]
+pub struct Dependency {
+    #[prost(string, tag = "1")]
+    pub tag: String,
+    /// The page has every bump of the tag up to this counter.
+    #[prost(uint64, tag = "2")]
+    pub counter: u64,
 }
 
 impl Content {
@@ -83,9 +95,10 @@ impl Content {
         }
     }
 
-    pub fn redirect(status: StatusCode, location: String) -> Self {
+    /// `path` is decoded.
+    pub fn redirect(status: StatusCode, path: &str) -> Self {
         Self {
-            location: Some(location),
+            location: Some(diptych_article::path::encode(path)),
             ..Self::new(status, TEXT, "")
         }
     }
@@ -134,7 +147,10 @@ impl Page {
         page.set(header::CONTENT_TYPE, &content.media_type);
         page.set(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
         match content.media_type.as_str() {
-            HTML => page.set(header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
+            HTML => page.set(
+                header::CONTENT_SECURITY_POLICY,
+                content.policy.as_deref().unwrap_or("default-src 'none'"),
+            ),
             "image/svg+xml" => page.set(header::CONTENT_SECURITY_POLICY, SVG_POLICY),
             media_type if media_type.ends_with("json") => {
                 page.set(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*");
@@ -147,6 +163,8 @@ impl Page {
         }
         if !page.gzip.is_empty() {
             page.set(header::VARY, "Accept-Encoding");
+        } else if matches!(caching, Caching::Forever) {
+            page.set(header::ACCEPT_RANGES, "bytes");
         }
         if let Some(language) = &content.language {
             page.set(header::CONTENT_LANGUAGE, language);
@@ -165,6 +183,7 @@ impl Page {
                 self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable")
             }
             Caching::UntilPurged { mut tags, edge_ttl } => {
+                tags.retain(|tag| *tag != CacheTag::site());
                 tags.push(CacheTag::site());
                 let tags: Vec<_> = tags.iter().map(CacheTag::as_str).collect();
                 self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));

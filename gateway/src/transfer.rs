@@ -7,6 +7,7 @@
 use std::{
     collections::HashMap,
     io,
+    ops::Range,
     pin::Pin,
     sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak},
     task::{Context, Poll},
@@ -52,9 +53,14 @@ pub struct Pool(Mutex<HashMap<usize, Held>>);
 
 impl Pool {
     /// `None` if the body would not last, because the pool is full of others that are making progress.
-    pub fn send(&'static self, bytes: &Arc<Bytes>, kept: Kept) -> Option<PageBody> {
+    pub fn send(
+        &'static self,
+        bytes: &Arc<Bytes>,
+        range: Range<usize>,
+        kept: Kept,
+    ) -> Option<PageBody> {
         if bytes.len() <= LARGE {
-            return Some(Either::Left(Full::new(Bytes::clone(bytes))));
+            return Some(Either::Left(Full::new(bytes.slice(range))));
         }
         // A cached page is held too, in case it is replaced meanwhile, but leaves room for those that need it.
         let limit = if kept == Kept::Elsewhere {
@@ -66,8 +72,7 @@ impl Pool {
         let transfer = Transfer {
             pool: is_held.then_some(self),
             bytes: Arc::downgrade(bytes),
-            sent: 0,
-            length: bytes.len(),
+            unsent: range,
         };
         (is_held || kept == Kept::Elsewhere).then_some(Either::Right(transfer))
     }
@@ -103,8 +108,7 @@ pub struct Transfer {
     /// The pool that held the body when the transfer began.
     pool: Option<&'static Pool>,
     bytes: Weak<Bytes>,
-    sent: usize,
-    length: usize,
+    unsent: Range<usize>,
 }
 
 impl Drop for Transfer {
@@ -141,19 +145,19 @@ impl Body for Transfer {
         {
             one.last_progress = Instant::now();
         }
-        let end = self.length.min(self.sent + PIECE);
+        let end = self.unsent.end.min(self.unsent.start + PIECE);
         // A slice would share the whole, and so keep it.
-        let piece = Bytes::copy_from_slice(&bytes[self.sent..end]);
-        self.sent = end;
+        let piece = Bytes::copy_from_slice(&bytes[self.unsent.start..end]);
+        self.unsent.start = end;
         Poll::Ready(Some(Ok(Frame::data(piece))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.sent == self.length
+        self.unsent.is_empty()
     }
 
     fn size_hint(&self) -> SizeHint {
-        SizeHint::with_exact((self.length - self.sent) as u64)
+        SizeHint::with_exact(self.unsent.len() as u64)
     }
 }
 
@@ -165,7 +169,7 @@ mod tests {
     fn a_full_pool_refuses_a_new_body_rather_than_cut_off_one_that_is_moving() {
         let pool = Box::leak(Box::<Pool>::default());
         let body = || Arc::new(Bytes::from(vec![0; POOL_BYTES / 2]));
-        let send = |kept| pool.send(&body(), kept);
+        let send = |kept| pool.send(&body(), 0..POOL_BYTES / 2, kept);
         let is_alive = |sent: &PageBody| matches!(sent, Either::Right(transfer) if transfer.bytes.strong_count() > 0);
         let mut moving = vec![send(Kept::Nowhere).unwrap(), send(Kept::Nowhere).unwrap()];
         assert!(send(Kept::Nowhere).is_none() && send(Kept::Elsewhere).is_some());

@@ -153,7 +153,13 @@ async fn fill(store: &Store, articles: usize) {
             renderer: 1,
             revision: 1,
         };
-        let commit = plan(&article, command, Some(candidate), stamp);
+        let commit = plan(
+            &article,
+            command,
+            Some(candidate),
+            stamp,
+            &Default::default(),
+        );
         assert!(store.articles.commit(&commit).await.unwrap().is_applied());
     }
 }

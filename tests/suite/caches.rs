@@ -49,7 +49,7 @@ fn event(name: &str, state_revision: u32) -> Event {
         key: None,
         trace: None,
     };
-    plan(&article, command, None, stamp).event
+    plan(&article, command, None, stamp, &Default::default()).event
 }
 
 fn tag(name: &str) -> CacheTag {

@@ -4,6 +4,8 @@ use diptych_article::{
     Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Topic,
     transition::{Candidate, Command, Commit, Stamp, plan},
 };
+use diptych_article::{Term, TermKind};
+use diptych_store::Holders;
 use diptych_store::{ArticleFilter, ListQuery, Store, Written};
 use diptych_tests::*;
 
@@ -67,7 +69,7 @@ fn draft_in(topic: &str, title: &str) -> Draft {
     Draft {
         topic,
         editions: [("en".into(), edition.clone()), ("zh".into(), edition)].into(),
-        date: None,
+        ..Draft::default()
     }
 }
 
@@ -120,7 +122,7 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
         key: None,
         trace: None,
     };
-    plan(&article, command, snapshot, stamp)
+    plan(&article, command, snapshot, stamp, &Default::default())
 }
 
 pub async fn commit(store: &Store, name: &str, media: Option<Vec<Digest>>) {
@@ -263,11 +265,15 @@ async fn queries_see_only_what_is_live(store: Store) {
         [None, None]
     );
 
+    let topic_term = |name: &str| Term {
+        kind: TermKind::Topic,
+        slug: slug(name),
+    };
     let list = async |topic: Option<&str>, after: Option<&str>, limit| {
         let found = published
             .list(ListQuery {
                 locale: "en".into(),
-                topic: topic.map(slug),
+                term: topic.map(topic_term),
                 after: after.map(slug),
                 limit,
             })
@@ -296,14 +302,20 @@ async fn queries_see_only_what_is_live(store: Store) {
         ],
         [Some(String::new()), None]
     );
-    let topics: Vec<_> = published
-        .topics("en", "", 9)
+    let topics = published.terms(TermKind::Topic, "en", "", 9).await.unwrap();
+    assert_eq!(topics, ["tea", "tea-x"].map(slug));
+    let namings = published
+        .namings(vec![(topic_term("tea"), "en".into())], 9)
         .await
         .unwrap()
-        .iter()
-        .map(|topic| format!("{} {}", topic.slug, topic.names["en"]))
-        .collect();
-    assert_eq!(topics, ["tea c", "tea-x b"]);
+        .concat();
+    assert_eq!(
+        namings
+            .iter()
+            .map(|naming| &*naming.names["en"])
+            .collect::<String>(),
+        "ca"
+    );
 
     let located = published
         .by_public_id(PublicId::from_number(0)..=PublicId::from_number(9), 9)
@@ -316,16 +328,29 @@ async fn queries_see_only_what_is_live(store: Store) {
             .collect::<Vec<_>>(),
         ["cenzh", "benzh", "aenzh"]
     );
+    let holders = async |which| {
+        let found = published.holders(which).await.unwrap().into_iter();
+        found
+            .map(|holder| (holder.slug.to_string(), holder.is_live))
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    let expected = [("a", true), ("b", true), ("c", true), ("gone", false)]
+        .map(|(name, is_live)| (name.to_owned(), is_live));
     assert_eq!(
-        published.by_alias("/old").await.unwrap().as_ref(),
-        located.last()
+        holders(Holders::OfPaths(vec!["/old.html".into()])).await,
+        expected.clone().into()
     );
-    let live = store
-        .articles
-        .live_locales(["a", "gone", "draft"].map(slug).into())
-        .await
-        .unwrap();
-    assert_eq!(live, [(slug("a"), vec!["en".into(), "zh".into()])].into());
+    assert_eq!(
+        holders(Holders::Named(
+            ["a", "b", "c", "gone", "draft"].map(slug).into()
+        ))
+        .await,
+        expected.into()
+    );
+    assert_eq!(
+        published.locales().await.unwrap(),
+        ["en".into(), "zh".into()].into()
+    );
 }
 
 async fn media_stays_public_once_released(store: Store) {

@@ -4,11 +4,14 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
 use diptych_article::{
-    Digest, Draft, Edition, Slug, Source, Topic, date, limits, validate::is_alias,
+    Details, Digest, Draft, Edition, Slug, Source, Topic, date, limits, path::is_alias,
 };
+use diptych_proto as pb;
+use diptych_wire::{ToWire, with_all_details};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{
+    details,
     layout::{slug_of, slugify, split_date},
     page::Page,
     paths,
@@ -77,6 +80,7 @@ impl Article {
                     markdown,
                     sources: sources(page, defaults),
                     aliases: self.aliases(locale, page, notes),
+                    details: details::of_edition(page).unwrap_or_default(),
                 },
             )
         });
@@ -84,7 +88,41 @@ impl Article {
             editions: editions.collect(),
             topic: self.topic(defaults, top_folder)?,
             date: self.date()?,
+            details: self.details()?,
         })
+    }
+
+    /// Whether the files have the say on details. If not, those that the server has stay.
+    pub fn states_details(&self) -> bool {
+        self.pages
+            .values()
+            .any(|page| page.is_exported() || details::of_edition(page).is_some())
+    }
+
+    /// The draft as a save sends it. Details that the files have taken away are cleared.
+    pub fn to_save(&self, draft: Draft) -> pb::Draft {
+        if self.states_details() {
+            with_all_details(draft.to_wire())
+        } else {
+            draft.to_wire()
+        }
+    }
+
+    /// One file may state them for all. Several must agree.
+    fn details(&self) -> Result<Details, Note> {
+        let mut found: Option<(&Page, Details)> = None;
+        for page in self.pages.values() {
+            let stated = details::of_article(page)?;
+            match &found {
+                _ if stated.is_empty() => {}
+                Some((first, other)) if *other != stated => {
+                    let why = format!("gives the article other details than {} does", first.path);
+                    return Err(Note::error(&page.path, page.matter.line(details::KEY), why));
+                }
+                _ => found = Some((page, stated)),
+            }
+        }
+        Ok(found.map(|(_, details)| details).unwrap_or_default())
     }
 
     fn topic(&self, defaults: &Defaults, top_folder: &str) -> Result<Topic, Note> {

@@ -108,6 +108,13 @@ impl FrontMatter {
             .or_else(|| self.below(key).map(|(.., line)| line).min())
     }
 
+    /// Gives a key that is there another value.
+    pub fn replace(&mut self, key: &str, value: String) {
+        if let Some((stored, _)) = self.0.get_mut(key) {
+            *stored = value;
+        }
+    }
+
     fn add(&mut self, key: String, value: &str, line: usize) -> Result<(), Unreadable> {
         match self.0.insert(key.clone(), (value.into(), line)) {
             Some((earlier, _)) if earlier != value => Err(unreadable(

@@ -1,6 +1,7 @@
 //! `diptych import`: a folder of Markdown becomes drafts, and with `--publish` a live site.
 
 mod article;
+mod details;
 mod folder;
 mod front_matter;
 mod layout;
@@ -22,6 +23,7 @@ use anyhow::{Context, anyhow, ensure};
 pub use article::Defaults;
 use diptych_client::{Client, Exit};
 
+pub use details::front_matter as details_front_matter;
 use diptych_article::{Draft, Failure, Slug};
 use diptych_wire::Problem;
 pub use folder::is_markdown;
@@ -127,7 +129,7 @@ pub async fn one(
     slug: &str,
     editions: &[(&str, &Path)],
     defaults: &Defaults,
-) -> anyhow::Result<Option<Draft>> {
+) -> anyhow::Result<Option<diptych_proto::Draft>> {
     let slug = Slug::parse("slug", slug).map_err(|wrong| Problem::from(Failure::from(wrong)))?;
     let locales = client.locales().await?;
     let mut notes = Vec::new();
@@ -191,7 +193,7 @@ pub async fn one(
         topic::name_topic(client, &mut draft, own.as_ref(), &locales).await?;
     }
     sync::upload(client, &article).await?;
-    Ok(Some(draft))
+    Ok(Some(article.to_save(draft)))
 }
 
 /// The draft of files that are compiled in, by locale.

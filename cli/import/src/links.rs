@@ -14,6 +14,7 @@ use regex::Regex;
 
 use super::{
     article::Article,
+    details::COVER,
     folder::{self, Folder, is_markdown},
     layout::{locale_named, split_date},
     page::Page,
@@ -120,8 +121,23 @@ impl<'a> Links<'a> {
                 copied = span.end;
             }
             page.body = body + &page.body[copied..];
+            let cover = page.matter.text(COVER).unwrap_or_default().to_owned();
+            let place = Place {
+                key: &article.key,
+                locale,
+                page,
+                beside: &beside,
+            };
+            match self.resolve(&cover, true, &place, &mut article.media) {
+                Ok(Some(uploaded)) => page.matter.replace(COVER, uploaded),
+                Ok(None) => {}
+                Err(why) => notes.push(Note::warning(&page.path, page.matter.line(COVER), why)),
+            }
             // An export has every file that the text so much as mentions.
-            for digest in media::mentioned(&page.body) {
+            for digest in media::mentioned(&page.body)
+                .into_iter()
+                .chain(media::digest_in(&cover))
+            {
                 let found = media::TYPES.iter().find_map(|(extension, _)| {
                     self.folder
                         .locate(&format!("static/media/{digest}.{extension}"))

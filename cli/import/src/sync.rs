@@ -3,7 +3,7 @@
 use diptych_article::{Draft, Failure, Locale, limits};
 use diptych_client::{Client, Exit, new_key, send};
 use diptych_proto as pb;
-use diptych_wire::{FromWire, Problem, ToWire};
+use diptych_wire::{FromWire, Problem};
 
 use super::{
     article::Article,
@@ -81,6 +81,12 @@ impl<'a> Sync<'a> {
         let found = client.article(&article.slug).await?;
         let mut server = found.map(ServerCopy::from).unwrap_or_default();
         let local = self.complete(draft, &server).await?;
+        let needed: Vec<_> = self
+            .locales
+            .iter()
+            .filter(|locale| local.draft.details.needs(&locale.code))
+            .cloned()
+            .collect();
 
         result.action = match plan::action(&local, &server) {
             Action::Conflict | Action::Kept if options.overwrite.contains(&result.slug) => {
@@ -107,7 +113,7 @@ impl<'a> Sync<'a> {
             }
         }
 
-        let publication = plan::publication(article, &server, self.locales, options.publish);
+        let publication = plan::publication(article, &server, &needed, options.publish);
         if let Publication::HeldBack(why) = &publication {
             self.notes.push(Note::warning(article.path(), None, why));
         }
@@ -131,6 +137,20 @@ impl<'a> Sync<'a> {
         let exported_digest = self.article.stated("exported").map(|(_, digest)| digest);
         if exported_digest.is_none() {
             name_topic(self.client, &mut draft, server.draft.as_ref(), self.locales).await?;
+        }
+        if let Some(theirs) = server
+            .draft
+            .as_ref()
+            .filter(|_| !self.article.states_details())
+        {
+            draft.details = theirs.details.clone();
+            for (locale, edition) in &mut draft.editions {
+                edition.details = theirs
+                    .editions
+                    .get(locale)
+                    .map(|theirs| theirs.details.clone())
+                    .unwrap_or_default();
+            }
         }
         // A file that is missing, or outside the folder that was given, takes no edition away.
         for (locale, edition) in server.draft.iter().flat_map(|theirs| &theirs.editions) {
@@ -156,7 +176,7 @@ impl<'a> Sync<'a> {
             slug: self.article.slug.to_string(),
             expected_draft_revision: Some(server.head.draft_revision),
             annotations: local.annotations(server),
-            draft: Some(local.draft.to_wire()),
+            draft: Some(self.article.to_save(local.draft)),
             ..Default::default()
         };
         Ok(send!(self.client, draft.save_draft(request))?.draft_revision)

@@ -8,7 +8,7 @@ use diptych_article::{Failure, Violation};
 use diptych_client::{Client, Exit, send};
 use diptych_import::{self as import, Defaults};
 use diptych_proto as pb;
-use diptych_wire::{Problem, ToWire, from_json};
+use diptych_wire::{Problem, from_json};
 
 use super::text::how_to_publish;
 
@@ -48,7 +48,7 @@ pub async fn run(
     let mut request = match (editions, &files[..]) {
         (Some(editions), _) => match import::one(client, &slug, &editions, &defaults).await? {
             Some(draft) => pb::SaveDraftRequest {
-                draft: Some(draft.to_wire()),
+                draft: Some(draft),
                 ..Default::default()
             },
             None => return Ok(Exit::Invalid),

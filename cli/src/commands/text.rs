@@ -1,6 +1,7 @@
 //! How answers are worded, where several commands print the same thing.
 
 use diptych_proto as pb;
+use serde_json::json;
 
 macro_rules! transition {
     ($client:expr, $slug:expr, $done:expr) => {{
@@ -43,6 +44,7 @@ pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
     let topic = draft
         .into_iter()
         .flat_map(|draft| &draft.topic)
+        .filter(|topic| !topic.slug.is_empty())
         .map(|topic| format!("Topic: {}", topic.slug));
     let editions = draft
         .into_iter()
@@ -53,15 +55,43 @@ pub fn content(draft: Option<&pb::Draft>) -> impl Iterator<Item = String> {
                 .iter()
                 .map(|source| format!("\nSource: {} <{}>", source.title, source.url))
                 .collect();
+            let details: String = edition
+                .details
+                .iter()
+                .flat_map(set_fields)
+                .map(|line| format!("\n{line}"))
+                .collect();
             let markdown = edition.markdown.replace("\r\n", "\n");
             format!(
-                "\n[{locale}] {}\n{}{sources}\n\n{}",
+                "\n[{locale}] {}\n{}{details}{sources}\n\n{}",
                 edition.title,
                 edition.description,
                 markdown.trim_end()
             )
         });
-    topic.chain(editions)
+    let details = draft
+        .into_iter()
+        .flat_map(|draft| &draft.details)
+        .flat_map(set_fields);
+    topic.chain(details).chain(editions)
+}
+
+/// A line for each field of a message that does not have its default.
+fn set_fields<T: serde::Serialize + Default>(message: &T) -> Vec<String> {
+    let defaults = json!(T::default());
+    let fields = json!(message);
+    let set = fields
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, value)| defaults[*name] != **value);
+    set.map(|(name, value)| {
+        format!(
+            "{name}: {}",
+            value.as_str().map_or_else(|| value.to_string(), Into::into)
+        )
+    })
+    .collect()
 }
 
 pub fn scheduled(schedule: &pb::Schedule) -> String {

@@ -104,6 +104,12 @@ impl Parts {
                 .context("cannot migrate the data folder")?;
             token = Some(token.map_or_else(|| token::read_or_make(&common.data_dir), Ok)?);
         }
+        // A process also starts while the store is down, and then cannot tell.
+        if let Some(store) = &store
+            && let Ok(live) = store.others.locales().await
+        {
+            crate::checks::locales(live, &site, &settings.retired_locales)?;
+        }
         let details = if roles.has(Role::Publish) {
             details.with_targets(&settings)?
         } else {

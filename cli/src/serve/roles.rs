@@ -55,6 +55,7 @@ pub fn services(
             snapshot_media: store.snapshot_media(),
             articles: store.articles,
             blobs: store.blobs,
+            schema: store.schema,
         }
         .register(&mut services, tokens.clone());
     }
@@ -117,6 +118,8 @@ fn publisher(
     let restore_lock = store.restore_lock();
     let Store {
         articles,
+        others,
+        claims,
         log,
         schema,
         ..
@@ -124,6 +127,8 @@ fn publisher(
     Ok(Publisher {
         site: site.clone(),
         articles,
+        others,
+        claims,
         archive,
         log,
         restore_lock,
@@ -167,6 +172,7 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
         parts.site.clone(),
         &details.theme,
         settings.theme_dir.as_deref(),
+        settings.extend_csp.as_deref(),
     )?);
     let backends = backends.map(|(draft, publish)| admin::Backends {
         draft,

@@ -257,7 +257,8 @@ pub async fn file(draft: Peer, sha256: String) -> Result<Response, ApiError> {
             .download_media(pb::DownloadMediaRequest { sha256 }),
     )
     .await?;
-    let content = transfer::EDITORS.send(&Arc::new(found.content.into()), Kept::Nowhere);
+    let whole = 0..found.content.len();
+    let content = transfer::EDITORS.send(&Arc::new(found.content.into()), whole, Kept::Nowhere);
     let media_type = [(
         header::CONTENT_TYPE,
         found.media.unwrap_or_default().media_type,

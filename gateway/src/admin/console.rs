@@ -15,6 +15,7 @@ pub fn routes() -> Router<Backends> {
         "actions.js",
         "api.js",
         "console.css",
+        "details.js",
         "dom.js",
         "edition.js",
         "editor.js",
@@ -24,6 +25,7 @@ pub fn routes() -> Router<Backends> {
         "list.js",
         "main.js",
         "outcome.js",
+        "rows.js",
         "strings.js",
         "work.js"
     );

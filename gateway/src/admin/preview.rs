@@ -26,7 +26,7 @@ use super::{
     session::{as_caller, cookie},
     token_check,
 };
-use crate::{page::PAGE_POLICY, transfer::Kept};
+use crate::transfer::Kept;
 
 /// Holds a link's token while its page loads images.
 const LINK_COOKIE: &str = "diptych_preview";
@@ -114,7 +114,10 @@ async fn page(
             });
             (
                 set,
-                [(header::CONTENT_SECURITY_POLICY, PAGE_POLICY)],
+                [(
+                    header::CONTENT_SECURITY_POLICY,
+                    backends.theme.preview_policy.clone(),
+                )],
                 Html(html),
             )
                 .into_response()
@@ -130,7 +133,7 @@ async fn page(
                 Html(
                     backends
                         .theme
-                        .error_page(locale, shown)
+                        .error_page(locale, shown, None)
                         .map_err(Failure::internal)?,
                 ),
             )

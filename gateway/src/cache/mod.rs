@@ -15,10 +15,13 @@ use diptych_runtime::metrics::{self, Counter, Family};
 use jiff::Timestamp;
 use tokio::sync::watch;
 
-use self::{fill::Filler, version::Versions};
+use self::{
+    fill::{Filled, Filler},
+    version::Versions,
+};
 use crate::{
     PublicSettings,
-    page::{Caching, Page},
+    page::{Caching, Dependency, Page},
     pages::{Key, PageError, Pages},
     transfer::{Kept, LARGE},
 };
@@ -49,8 +52,8 @@ fn count(tier: Tier) {
 enum Lifetime {
     Forever,
     Until {
-        tag: CacheTag,
-        made_at: Version,
+        /// Each cache tag that outdates the page, and the version up to which the page has its bumps.
+        dependencies: Vec<(CacheTag, Version)>,
         expires: i64,
     },
     /// Made without a version, for those who were already waiting.
@@ -150,11 +153,10 @@ impl PageCache {
         match &entry.lifetime {
             Lifetime::Forever => true,
             Lifetime::Until {
-                tag,
-                made_at,
+                dependencies,
                 expires,
             } => {
-                self.versions.is_current(tag, *made_at)
+                self.versions.are_current(dependencies)
                     && Timestamp::now().as_millisecond() < *expires
             }
             Lifetime::Once => false,
@@ -212,12 +214,25 @@ impl PageCache {
                 lifetime: Lifetime::Forever,
             });
         };
-        let (content, version) = self.filler.fill(key, &tag).await?;
-        let caching = self.settings.until_purged(vec![tag.clone()]);
+        let Filled { content, epoch } = self.filler.fill(key, &tag).await?;
+        let with_version = |dependency: &Dependency| {
+            let version = Version {
+                epoch: epoch.unwrap_or_default(),
+                counter: dependency.counter,
+            };
+            Some((CacheTag::new(&dependency.tag)?, version))
+        };
+        let dependencies: Vec<_> = content
+            .dependencies
+            .iter()
+            .filter_map(with_version)
+            .collect();
+        let caching = self
+            .settings
+            .until_purged(dependencies.iter().map(|(tag, _)| tag.clone()).collect());
         let expires = content.expires;
-        let lifetime = version.map_or(Lifetime::Once, |made_at| Lifetime::Until {
-            tag,
-            made_at,
+        let lifetime = epoch.map_or(Lifetime::Once, |_| Lifetime::Until {
+            dependencies,
             expires,
         });
         Ok(Entry {

@@ -73,8 +73,11 @@ impl Versions {
         self.waiting.try_send(tell).is_ok() && told.await.unwrap_or(false)
     }
 
-    pub fn is_current(&self, tag: &CacheTag, made_at: Version) -> bool {
-        read(&self.ledger).is_current(tag, made_at)
+    pub fn are_current(&self, dependencies: &[(CacheTag, Version)]) -> bool {
+        let ledger = read(&self.ledger);
+        dependencies
+            .iter()
+            .all(|(tag, made_at)| ledger.is_current(tag, *made_at))
     }
 }
 

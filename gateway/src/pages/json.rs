@@ -1,6 +1,6 @@
 //! The read-only JSON. Each field is named here, so that nothing becomes public by being added to a message.
 
-use diptych_article::Site;
+use diptych_article::{Paths, Site};
 use diptych_proto as pb;
 use http::StatusCode;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ fn summary(site: &Site, locale: usize, article: &pb::PublishedSummary) -> Value 
     let mut found = json!({
         "slug": article.slug,
         "locale": code,
-        "url": format!("{}{}", site.base_url, Site::article_path(code, &article.slug)),
+        "url": site.url(&super::summary_path(code, article)),
         "title": article.title,
         "description": article.description,
         "topic": article.topic.as_ref().map(|topic| json!({ "slug": topic.slug, "name": topic.names.get(code) })),
@@ -20,6 +20,30 @@ fn summary(site: &Site, locale: usize, article: &pb::PublishedSummary) -> Value 
     });
     if let Some(dates) = &article.dates {
         found["dates"] = json!(dates);
+    }
+    if let Some(details) = &article.details {
+        let tags = details
+            .tags
+            .iter()
+            .map(|tag| json!({ "slug": tag.slug, "name": tag.names.get(code) }));
+        let authors = details
+            .authors
+            .iter()
+            .map(|author| json!({ "name": author.name, "url": author.url }));
+        let origin = if details.cover.starts_with('/') {
+            site.base_url.as_str()
+        } else {
+            ""
+        };
+        found["details"] = json!({
+            "kind": details.kind,
+            "unlisted": details.unlisted,
+            "tags": tags.collect::<Value>(),
+            "authors": authors.collect::<Value>(),
+            "cover": format!("{origin}{}", details.cover),
+            "fields": details.fields,
+            "navTitle": details.nav_title,
+        });
     }
     found
 }
@@ -34,6 +58,8 @@ pub fn article(site: &Site, locale: usize, found: pb::GetPublishedResponse) -> C
         sources,
         locales,
         dates,
+        details,
+        paths,
         ..
     } = found;
     let pb::Body {
@@ -41,7 +67,8 @@ pub fn article(site: &Site, locale: usize, found: pb::GetPublishedResponse) -> C
         headings,
         reading_minutes,
     } = body.unwrap_or_default();
-    let urls = diptych_article::Slug::new(&slug).map(|slug| site.urls(&slug, &locales));
+    let urls =
+        diptych_article::Slug::new(&slug).map(|slug| site.urls(&slug, &locales, &Paths(paths)));
     let mut article = summary(
         site,
         locale,
@@ -52,6 +79,7 @@ pub fn article(site: &Site, locale: usize, found: pb::GetPublishedResponse) -> C
             description,
             reading_minutes,
             dates,
+            details,
         },
     );
     for (name, value) in [

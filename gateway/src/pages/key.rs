@@ -1,6 +1,6 @@
 //! The name of each page that comes from the reader, and what outdates it.
 
-use diptych_article::{CacheTag, Digest, Slug};
+use diptych_article::{CacheTag, Digest, Slug, Term, TermKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
@@ -8,25 +8,38 @@ pub enum Form {
     Json,
 }
 
-/// A locale is its place in the site's list.
+/// A locale is its place in the site's list. `after` is where a list, or a page's list of children, goes on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
+    /// The address that a slug gives.
     Article {
         locale: usize,
         slug: Slug,
+        after: Option<Slug>,
         form: Form,
+    },
+    /// Any decoded path that only the store can make sense of. That includes the root and the home pages.
+    Address {
+        path: String,
+        after: Option<Slug>,
     },
     List {
         locale: usize,
-        topic: Option<Slug>,
+        term: Option<Term>,
         after: Option<Slug>,
         size: u8,
         form: Form,
     },
+    /// Every topic, or every tag.
+    Terms {
+        locale: usize,
+        kind: TermKind,
+        after: Option<Slug>,
+    },
     Feed {
         locale: usize,
+        term: Option<Term>,
     },
-
     LlmsTxt,
     /// The whole sitemap or its index is part 0 of 0.
     Sitemap {
@@ -36,22 +49,29 @@ pub enum Key {
     Media {
         digest: Digest,
         extension: &'static str,
+        width: Option<u32>,
     },
 }
 
 impl Key {
     pub const LIST_SIZE: u8 = 20;
 
-    /// `None` for what never changes.
+    /// What is known to outdate the page before it has been read. `None` for what never changes.
     pub fn tag(&self) -> Option<CacheTag> {
         match self {
             Self::Article { slug, .. } => Some(CacheTag::article(slug)),
+            Self::Address { .. } => Some(CacheTag::site()),
             Self::List {
-                topic: Some(topic), ..
-            } => Some(CacheTag::topic(topic)),
-            Self::List { .. } | Self::Feed { .. } | Self::LlmsTxt | Self::Sitemap { .. } => {
-                Some(CacheTag::lists())
+                term: Some(term), ..
             }
+            | Self::Feed {
+                term: Some(term), ..
+            } => Some(CacheTag::term(term)),
+            Self::List { .. }
+            | Self::Terms { .. }
+            | Self::Feed { .. }
+            | Self::LlmsTxt
+            | Self::Sitemap { .. } => Some(CacheTag::lists()),
             Self::Media { .. } => None,
         }
     }
@@ -60,16 +80,18 @@ impl Key {
     /// page of a list, so there are too many of those, and a crawler could fill Redis with them.
     pub fn shared_name(&self) -> Option<String> {
         let kind = match self {
-            Self::Article { .. } => "article",
+            Self::Article { after: None, .. } => "article",
+            Self::Address { after: None, .. } => "address",
             Self::List {
                 after: None,
                 size: Self::LIST_SIZE,
                 ..
             }
+            | Self::Terms { after: None, .. }
             | Self::Feed { .. }
             | Self::LlmsTxt => "list",
             Self::Sitemap { .. } => "sitemap",
-            Self::List { .. } | Self::Media { .. } => return None,
+            _ => return None,
         };
         Some(format!(
             "{kind}:{}",

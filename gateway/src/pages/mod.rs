@@ -1,41 +1,78 @@
 //! Makes a page from the reader's answers. Nothing here is cached.
 
+mod address;
 mod error;
 pub mod json;
 mod key;
+mod lists;
+mod media;
 mod queue;
 mod sitemap;
 
 use std::sync::Arc;
 
-use diptych_article::{Digest, Site, Slug, State, limits};
+pub use address::{entrance, entrances_in};
+use diptych_article::{CacheTag, Site, limits, path};
 use diptych_cache::ArticleRead;
-use diptych_proto::{self as pb, resolve_request::By};
+use diptych_proto as pb;
 use diptych_runtime::{
     Lane,
     client::{ReaderClient, call},
 };
-use diptych_wire::Problem;
 pub use error::PageError;
-use futures_util::future::try_join_all;
 use http::StatusCode;
 pub use key::{Form, Key};
 pub use queue::Queues;
 
-use crate::{
-    Theme,
-    page::{Content, HTML, TEXT},
-};
+use crate::{Theme, page::Content};
 
-const FEED_SIZE: u32 = 50;
-const LLMS_TXT_SIZE: u32 = 200;
 const RESULTS_SHOWN: u32 = 10;
-const TOPICS_SHOWN: u32 = 30;
 
 pub struct BuiltPage {
     pub content: Content,
-    /// What an article's page was made from. `None` for any other page.
-    pub article: Option<ArticleRead>,
+    /// The articles whose state the answer tells.
+    pub articles: Vec<ArticleRead>,
+    /// What outdates it, beside those articles and its key's own cache tag.
+    pub tags: Vec<CacheTag>,
+}
+
+impl From<Content> for BuiltPage {
+    fn from(content: Content) -> Self {
+        Self {
+            content,
+            articles: Vec::new(),
+            tags: Vec::new(),
+        }
+    }
+}
+
+impl BuiltPage {
+    /// For an answer that a transition of any other article could change.
+    fn until_any_transition(mut self) -> Self {
+        self.tags.push(CacheTag::lists());
+        self
+    }
+}
+
+/// The decoded address of an article in a list.
+pub fn summary_path(locale: &str, article: &pb::PublishedSummary) -> String {
+    let chosen = article
+        .details
+        .as_ref()
+        .map(|details| &details.path)
+        .filter(|path| !path.is_empty());
+    chosen
+        .cloned()
+        .unwrap_or_else(|| Site::article_path(locale, &article.slug))
+}
+
+/// The canonical address of a language's list of everything.
+pub fn list_path(site: &pb::GetSiteResponse, locale: &str) -> String {
+    if site.homes.contains_key(locale) {
+        path::list(locale)
+    } else {
+        path::home(locale)
+    }
 }
 
 pub struct Pages {
@@ -47,178 +84,59 @@ pub struct Pages {
 
 impl Pages {
     pub async fn make(&self, key: &Key) -> Result<BuiltPage, PageError> {
-        let _turn = match key {
-            Key::Media { .. } => None,
-            _ => Some(self.queues.misses.turn().await?),
-        };
         let content = match key {
-            Key::Article { locale, slug, form } => return self.article(*locale, slug, *form).await,
+            Key::Article {
+                locale,
+                slug,
+                form: Form::Json,
+                ..
+            } => return self.article_json(*locale, slug).await,
+            Key::Article {
+                locale,
+                slug,
+                after,
+                ..
+            } => {
+                let path = Site::article_path(self.code(*locale), slug);
+                return self.at(&path, after.as_ref()).await;
+            }
+            Key::Address { path, after } => return self.at(path, after.as_ref()).await,
             Key::List {
                 locale,
-                topic,
+                term,
                 after,
                 size,
                 form,
             } => {
-                let [topic, page_token] = [topic, after]
-                    .map(|slug| slug.as_ref().map(Slug::to_string).unwrap_or_default());
-                let request = pb::ListPublishedRequest {
-                    topic,
-                    page_token,
-                    ..self.newest(*locale, (*size).into())
-                };
-                self.list(*locale, request, *form).await?
-            }
-            Key::Feed { locale } => {
-                let found = self.articles(self.newest(*locale, FEED_SIZE)).await?;
-                let locale = *locale;
-                self.work(locale, move |theme| {
-                    Ok(Content::new(
-                        StatusCode::OK,
-                        "application/rss+xml; charset=utf-8",
-                        theme.feed(locale, &found)?,
-                    ))
-                })
-                .await?
-            }
-            Key::LlmsTxt => {
-                let lists = (0..self.site.locales.len())
-                    .map(|locale| self.articles(self.newest(locale, LLMS_TXT_SIZE)));
-                let theme = self.theme.clone();
-                let lists = try_join_all(lists).await?;
-                work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.llms_txt(&lists)?)))
+                self.list(*locale, term.as_ref(), after.as_ref(), *size, *form)
                     .await?
             }
-            Key::Sitemap { part, of } => {
-                let request = pb::GetSitemapRequest {
-                    part: *part,
-                    parts: *of,
-                };
-                let found = call(self.reader.clone().get_sitemap(request)).await?;
-                let site = self.site.clone();
-                let whole = *of == 0;
-                work(move || {
-                    Ok(Content::new(
-                        StatusCode::OK,
-                        "application/xml; charset=utf-8",
-                        sitemap::xml(&site, &found, whole, request.part <= 1),
-                    ))
-                })
-                .await?
-            }
-            Key::Media { digest, extension } => self.media(digest, extension).await?,
+            Key::Terms {
+                locale,
+                kind,
+                after,
+            } => self.terms(*locale, *kind, after.as_ref()).await?,
+            Key::Feed { locale, term } => self.feed(*locale, term.clone()).await?,
+            Key::LlmsTxt => self.llms_txt().await?,
+            Key::Sitemap { part, of } => self.sitemap(*part, *of).await?,
+            Key::Media {
+                digest,
+                extension,
+                width,
+            } => self.media(digest, extension, *width).await?,
         };
-        Ok(BuiltPage {
-            content,
-            article: None,
-        })
+        Ok(content.into())
     }
 
-    async fn article(
-        &self,
-        locale: usize,
-        slug: &Slug,
-        form: Form,
-    ) -> Result<BuiltPage, PageError> {
-        let request = pb::GetPublishedRequest {
-            slug: slug.to_string(),
-            locale: self.site.locales[locale].code.clone(),
-        };
-        let found = call(self.reader.clone().get_published(request)).await?;
-        let read = ArticleRead {
-            slug: slug.clone(),
-            state_revision: found.state_revision,
-            store_id: found.store_id.clone(),
-        };
-        let is_live = found.state == State::Published.as_str();
-        let content = self.work(locale, move |theme| match form {
-            _ if !is_live => error(theme, locale, form, StatusCode::GONE),
-            Form::Html => Ok(Content::new(
-                StatusCode::OK,
-                HTML,
-                theme.article(locale, found)?,
-            )),
-            Form::Json => Ok(json::article(&theme.site, locale, found)),
-        });
-        Ok(BuiltPage {
-            content: content.await?,
-            article: Some(read),
-        })
+    fn code(&self, locale: usize) -> &str {
+        &self.site.locales[locale].code
     }
 
-    /// A file is in memory several times over while it arrives, so large ones are fetched only a few at a time.
-    async fn media(&self, digest: &Digest, extension: &str) -> Result<Content, PageError> {
-        const MIB: u32 = 1 << 20;
-        let fetch = async |max_size| {
-            let request = pb::GetMediaRequest {
-                sha256: digest.to_string(),
-                max_size,
-            };
-            call(self.reader.clone().get_media(request)).await
-        };
-        let mut turn = self.queues.media.turn().await?;
-        let pb::GetMediaResponse { media, mut content } = fetch(Some(MIB)).await?;
-        let media = media
-            .filter(|media| media.path.ends_with(extension))
-            .ok_or(PageError::NotFound)?;
-
-        if content.is_empty() {
-            // Small files must not wait behind this one.
-            drop(turn);
-            turn = self
-                .queues
-                .large_media
-                .turn_for(media.size.div_ceil(MIB))
-                .await?;
-            content = fetch(None).await?.content;
-        }
-        let _turn = turn;
-        work(move || Ok(Content::new(StatusCode::OK, &media.media_type, content))).await
-    }
-
-    fn newest(&self, locale: usize, page_size: u32) -> pb::ListPublishedRequest {
-        pb::ListPublishedRequest {
-            locale: self.site.locales[locale].code.clone(),
-            page_size,
-            ..Default::default()
-        }
-    }
-
-    async fn articles(
-        &self,
-        request: pb::ListPublishedRequest,
-    ) -> Result<pb::ListPublishedResponse, Problem> {
-        call(self.reader.clone().list_published(request)).await
-    }
-
-    async fn list(
-        &self,
-        locale: usize,
-        request: pb::ListPublishedRequest,
-        form: Form,
-    ) -> Result<Content, PageError> {
-        // A topic's page names no other topic, so that only its own tag can outdate it.
-        let topics = async {
-            let asked = pb::ListTopicsRequest {
-                locale: request.locale.clone(),
-                page_size: TOPICS_SHOWN,
-                ..Default::default()
-            };
-            match request.topic.is_empty() && form == Form::Html {
-                true => call(self.reader.clone().list_topics(asked)).await,
-                false => Ok(Default::default()),
-            }
-        };
-        let (found, topics) = tokio::try_join!(self.articles(request.clone()), topics)?;
-        self.work(locale, move |theme| match form {
-            Form::Html => Ok(Content::new(
-                StatusCode::OK,
-                HTML,
-                theme.list(locale, &request.page_token, &found, &topics.topics)?,
-            )),
-            Form::Json => Ok(json::list(&theme.site, locale, &found)),
-        })
-        .await
+    async fn site_state(&self) -> Result<pb::GetSiteResponse, PageError> {
+        Ok(call(or_empty(
+            self.reader.clone().get_site(pb::GetSiteRequest {}),
+        ))
+        .await?)
     }
 
     /// `page` counts from 1.
@@ -230,7 +148,7 @@ impl Pages {
     ) -> Result<Content, PageError> {
         let _turn = self.queues.searches.turn().await?;
         let request = pb::SearchRequest {
-            locale: self.site.locales[locale].code.clone(),
+            locale: self.code(locale).into(),
             query: query.clone(),
             page_size: RESULTS_SHOWN,
             page_token: (u32::from(page.saturating_sub(1)) * RESULTS_SHOWN).to_string(),
@@ -243,12 +161,20 @@ impl Pages {
                 Some(call(self.reader.clone().search(request)).await?),
             ),
         };
+        self.html(status, locale, move |theme| {
+            theme.search(locale, &query, page.into(), found.as_ref())
+        })
+        .await
+    }
+
+    async fn html(
+        &self,
+        status: StatusCode,
+        locale: usize,
+        write: impl FnOnce(&Theme) -> anyhow::Result<String> + Send + 'static,
+    ) -> Result<Content, PageError> {
         self.work(locale, move |theme| {
-            Ok(Content::new(
-                status,
-                HTML,
-                theme.search(locale, &query, page.into(), found.as_ref())?,
-            ))
+            Ok(theme.html(status, locale, write(theme)?))
         })
         .await
     }
@@ -263,15 +189,17 @@ impl Pages {
             .await?
             .in_language(&self.site.locales[locale]))
     }
+}
 
-    pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, PageError> {
-        let _turn = self.queues.lookups.turn().await?;
-        Ok(call(
-            self.reader
-                .clone()
-                .resolve(pb::ResolveRequest { by: Some(by) }),
-        )
-        .await?)
+/// A reader of an earlier release lacks the calls about home pages and tags. Its site has none.
+async fn or_empty<T: Default>(
+    asking: impl Future<Output = tonic::Result<tonic::Response<T>>>,
+) -> tonic::Result<tonic::Response<T>> {
+    match asking.await {
+        Err(status) if status.code() == tonic::Code::Unimplemented => {
+            Ok(tonic::Response::new(T::default()))
+        }
+        answer => answer,
     }
 }
 
@@ -295,8 +223,7 @@ pub fn error(
     status: StatusCode,
 ) -> anyhow::Result<Content> {
     Ok(match form {
-        Form::Html => Content::new(status, HTML, theme.error_page(locale, status)?)
-            .in_language(&theme.site.locales[locale]),
+        Form::Html => theme.html(status, locale, theme.error_page(locale, status, None)?),
         Form::Json => json::problem(status, status.canonical_reason().unwrap_or_default()),
     })
 }

@@ -55,12 +55,14 @@ impl Queue {
 pub struct Queues {
     /// Pages that are not cached.
     pub misses: Queue,
-    /// Aliases and short links, which any address that is no page may be.
+    /// Paths, aliases and short links, which any address may be.
     pub lookups: Queue,
     pub searches: Queue,
     pub media: Queue,
     /// Each place is a MiB of a large file on its way from the reader.
     pub large_media: Queue,
+    /// One decoded image can take 160 MiB.
+    pub resizes: Queue,
 }
 
 impl Queues {
@@ -73,6 +75,7 @@ impl Queues {
             searches: Queue::new("searches", places(4).min(16)),
             media: Queue::new("media", places(8).min(32)),
             large_media: Queue::new("large_media", 16),
+            resizes: Queue::new("resizes", 1),
         }
     }
 }

@@ -1,13 +1,20 @@
-//! The sitemap's XML. It holds only origins, locale codes, slugs and times, none of which needs escaping.
+//! The sitemap's XML. It holds only origins, locale codes, encoded paths and times, none of which needs escaping.
 
-use diptych_article::{Locale, Site};
+use diptych_article::{Locale, Paths, Site};
 use diptych_proto as pb;
+
+use super::list_path;
 
 const OPENING: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
 const NAMESPACE: &str = r#"xmlns="http://www.sitemaps.org/schemas/sitemap/0.9""#;
 
-/// Asked for the `whole` of a large sitemap, this is its index.
-pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: bool) -> String {
+/// Asked for the `whole` of a large sitemap, this is its index. With the `state` of the site, it also has the lists.
+pub fn xml(
+    site: &Site,
+    found: &pb::GetSitemapResponse,
+    whole: bool,
+    state: Option<&pb::GetSiteResponse>,
+) -> String {
     let base = &site.base_url;
     let parts = found.parts;
     if whole && parts > 1 {
@@ -18,13 +25,16 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
     }
     let mut xml =
         format!("{OPENING}\n<urlset {NAMESPACE} xmlns:xhtml=\"http://www.w3.org/1999/xhtml\">\n");
-    if with_home {
+    if let Some(state) = state {
+        let readable = site
+            .locales
+            .iter()
+            .filter(|locale| state.locales.is_empty() || state.locales.contains(&locale.code));
         add(
             &mut xml,
             None,
-            site.locales
-                .iter()
-                .map(|locale| (locale, format!("{base}/{}/", locale.code)))
+            readable
+                .map(|locale| (locale, site.url(&list_path(state, &locale.code))))
                 .collect(),
         );
     }
@@ -32,8 +42,10 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
         slug,
         locales,
         updated,
+        paths,
     } in &found.entries
     {
+        let paths = Paths(paths.clone());
         let present = site
             .locales
             .iter()
@@ -42,12 +54,7 @@ pub fn xml(site: &Site, found: &pb::GetSitemapResponse, whole: bool, with_home: 
             &mut xml,
             updated.as_deref(),
             present
-                .map(|locale| {
-                    (
-                        locale,
-                        format!("{base}{}", Site::article_path(&locale.code, slug)),
-                    )
-                })
+                .map(|locale| (locale, site.url(&paths.of(&locale.code, slug))))
                 .collect(),
         );
     }

@@ -1,31 +1,29 @@
 //! The public listener. It only reads, and only what is published.
 
+mod answer;
+mod errors;
 mod metrics;
 mod negotiate;
 mod route;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use diptych_article::{CacheTag, Locale, Site, limits};
+use diptych_article::{CacheTag, Site};
 use diptych_cache::{ANNOUNCEMENT, Cache};
-use diptych_proto::resolve_request::By;
 use diptych_runtime::{
     client::{CALL_DEADLINE, ReaderClient},
     listener,
 };
-use diptych_wire::Problem;
-use futures_util::future::BoxFuture;
-use http::{HeaderMap, Method, Response, StatusCode, header, request::Parts};
-
+use http::{Response, StatusCode, request::Parts};
 use tokio::{net::TcpListener, time::Instant};
 
 pub use self::negotiate::respond;
-use self::{metrics::Metrics, route::Route};
+use self::{errors::ErrorPages, metrics::Metrics};
 use crate::{
     Theme,
     cache::PageCache,
-    page::{Caching, Content, JSON, Page, TEXT},
-    pages::{self, Form, Key, PageError, Pages, Queues},
+    page::{Caching, Content, Page, TEXT},
+    pages::{Pages, Queues},
     transfer::{self, Kept, PageBody},
 };
 
@@ -58,11 +56,8 @@ pub struct Public {
     shared: Arc<dyn Cache>,
 
     metrics: Metrics,
-    // Made at start-up, so that they need nothing when everything is down. Errors are by locale,
-    // and then one in JSON.
     robots: Page,
-    not_found: Vec<Content>,
-    unavailable: Vec<Page>,
+    errors: ErrorPages,
 }
 
 impl Public {
@@ -73,24 +68,6 @@ impl Public {
         settings: PublicSettings,
     ) -> anyhow::Result<Self> {
         let site = theme.site.clone();
-        let errors = |status| {
-            let kinds = (0..site.locales.len())
-                .map(|locale| (locale, Form::Html))
-                .chain([(0, Form::Json)]);
-            kinds
-                .map(|(locale, form)| pages::error(&theme, locale, form, status))
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let unavailable = errors(StatusCode::SERVICE_UNAVAILABLE)?
-            .into_iter()
-            .map(|content| {
-                let mut page = Page::new(content, Caching::Never);
-                page.set(
-                    header::RETRY_AFTER,
-                    &Problem::RETRY_AFTER_SECONDS.to_string(),
-                );
-                page
-            });
         let robots = format!(
             "User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n",
             site.base_url
@@ -106,8 +83,7 @@ impl Public {
                 Content::new(StatusCode::OK, TEXT, robots),
                 settings.until_purged(Vec::new()),
             ),
-            not_found: errors(StatusCode::NOT_FOUND)?,
-            unavailable: unavailable.collect(),
+            errors: ErrorPages::new(&theme)?,
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
             shared: cache,
             metrics: Metrics::register(),
@@ -152,187 +128,9 @@ impl Public {
         }
     }
 
-    /// Which of the error pages an address gets.
-    fn error_locale(&self, path: &str) -> usize {
-        if route::form(path) == Form::Json {
-            self.site.locales.len()
-        } else {
-            route::locale(&self.site, path)
-        }
-    }
-
     fn unavailable(&self, request: &Parts) -> Answer {
-        let page = &self.unavailable[self.error_locale(request.uri.path())];
+        let page = self.errors.unavailable(&self.site, request);
         respond(page, Kept::Elsewhere, &request.headers)
             .unwrap_or_else(|| Response::new(transfer::empty()))
     }
-
-    /// `None` if the page is unavailable.
-    async fn answer(&self, request: &Parts, deadline: Instant) -> Option<Answer> {
-        let Parts {
-            method,
-            uri,
-            headers,
-            ..
-        } = request;
-        if method != Method::GET && method != Method::HEAD {
-            return respond(&other_method(method, uri.path()), Kept::Nowhere, headers);
-        }
-        let path = uri.path();
-
-        let mut tags = Vec::new();
-        let made = match route::route(&self.site, path, uri.query()) {
-            Route::Page(key) => match self.cache.get(&key).await {
-                Ok(entry) => return respond(&entry.page, self.cache.keeps(&key, &entry), headers),
-                Err(PageError::NotFound) if matches!(key, Key::Article { .. }) => {
-                    tags.extend(key.tag());
-                    self.alias(path, deadline).await
-                }
-                Err(error) => Err(error),
-            },
-            Route::Robots => return respond(&self.robots, Kept::Elsewhere, headers),
-            Route::Asset => match self.pages.theme.asset(uri) {
-                Some(page) => return respond(page, Kept::Elsewhere, headers),
-                None => self.alias(path, deadline).await,
-            },
-            Route::Search {
-                locale,
-                query,
-                page,
-            } => {
-                let found =
-                    before(Box::pin(self.pages.search(locale, query, page)), deadline).await;
-                found.map(|content| {
-                    Page::new(content, self.settings.until_purged(vec![CacheTag::lists()]))
-                })
-            }
-            Route::Malformed(why) => Ok(Page::new(
-                pages::json::problem(StatusCode::BAD_REQUEST, why),
-                Caching::Never,
-            )),
-            Route::Root => by_language(
-                &self.site.locales.iter().collect::<Vec<_>>(),
-                headers,
-                |code| format!("/{code}/"),
-            ),
-            Route::ShortLink(id) => self
-                .resolve(By::PublicId(id.to_string()), deadline)
-                .await
-                .and_then(|(slug, locales)| {
-                    by_language(&locales, headers, |code| Site::article_path(code, &slug))
-                }),
-            Route::Moved(to) => Ok(self.moved(to, Vec::new())),
-            Route::Other => self.alias(path, deadline).await,
-        };
-        match made {
-            Ok(page) => respond(&page, Kept::Nowhere, headers),
-            Err(PageError::Unavailable) => None,
-            Err(PageError::NotFound) => {
-                // Any publish can make something of this address, if only an alias.
-                tags.push(CacheTag::lists());
-                respond(
-                    &Page::new(
-                        self.not_found[self.error_locale(path)].clone(),
-                        self.settings.until_purged(tags),
-                    ),
-                    Kept::Nowhere,
-                    headers,
-                )
-            }
-        }
-    }
-
-    /// When several editions claim one old path, the one in the path's own language has it.
-    async fn alias(&self, path: &str, deadline: Instant) -> Result<Page, PageError> {
-        let decoded = percent_encoding::percent_decode_str(path)
-            .decode_utf8()
-            .map_err(|_| PageError::NotFound)?;
-        limits::URL
-            .check("path", decoded.len())
-            .map_err(|_| PageError::NotFound)?;
-        let (slug, locales) = self.resolve(By::Alias(decoded.into()), deadline).await?;
-        let own = &self.site.locales[route::locale(&self.site, path)];
-        let locale = locales
-            .iter()
-            .find(|locale| **locale == own)
-            .or(locales.first())
-            .ok_or(PageError::NotFound)?;
-        Ok(self.moved(
-            Site::article_path(&locale.code, slug),
-            vec![CacheTag::lists()],
-        ))
-    }
-
-    fn moved(&self, to: String, tags: Vec<CacheTag>) -> Page {
-        Page::new(
-            Content::redirect(StatusCode::MOVED_PERMANENTLY, to),
-            self.settings.until_purged(tags),
-        )
-    }
-
-    async fn resolve(
-        &self,
-        by: By,
-        deadline: Instant,
-    ) -> Result<(String, Vec<&Locale>), PageError> {
-        let found = before(Box::pin(self.pages.resolve(by)), deadline).await?;
-        Ok((
-            found.slug,
-            self.site
-                .locales
-                .iter()
-                .filter(|locale| found.locales.contains(&locale.code))
-                .collect(),
-        ))
-    }
-}
-
-fn by_language(
-    offered: &[&Locale],
-    request: &HeaderMap,
-    path: impl Fn(&str) -> String,
-) -> Result<Page, PageError> {
-    let locale = negotiate::preferred(offered, request).ok_or(PageError::NotFound)?;
-    let mut page = Page::new(
-        Content::redirect(StatusCode::FOUND, path(&locale.code)),
-        Caching::Never,
-    );
-    page.set(header::VARY, "Accept-Language");
-    Ok(page)
-}
-
-/// A browser asks first before a script of another origin may send `If-None-Match` to the JSON.
-fn other_method(method: &Method, path: &str) -> Page {
-    let (content, headers) = match (method, route::form(path)) {
-        (&Method::OPTIONS, Form::Json) => (
-            Content::new(StatusCode::NO_CONTENT, JSON, ""),
-            vec![
-                (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, HEAD"),
-                (header::ACCESS_CONTROL_ALLOW_HEADERS, "If-None-Match, *"),
-                (header::ACCESS_CONTROL_MAX_AGE, "86400"),
-            ],
-        ),
-        _ => (
-            Content::new(
-                StatusCode::METHOD_NOT_ALLOWED,
-                TEXT,
-                "This site is read-only.\n",
-            ),
-            vec![(header::ALLOW, "GET, HEAD")],
-        ),
-    };
-    let mut page = Page::new(content, Caching::Never);
-    headers
-        .into_iter()
-        .for_each(|(name, value)| page.set(name, value));
-    page
-}
-
-async fn before<T>(
-    work: BoxFuture<'_, Result<T, PageError>>,
-    deadline: Instant,
-) -> Result<T, PageError> {
-    tokio::time::timeout_at(deadline, work)
-        .await
-        .unwrap_or(Err(PageError::Unavailable))
 }

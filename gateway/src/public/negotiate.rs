@@ -1,6 +1,6 @@
-//! Turns a page into the answer that one request asked for (RFC 9110, sections 12 and 13).
+//! Turns a page into the answer that one request asked for (RFC 9110, sections 12 to 14).
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
 use diptych_article::Locale;
@@ -41,6 +41,9 @@ pub fn respond(page: &Page, kept: Kept, request: &HeaderMap) -> Option<Response<
         response.headers_mut().remove(header::CONTENT_TYPE);
         return Some(response);
     }
+    if let Some(range) = wanted_range(page, request) {
+        return part(response, page, kept, range);
+    }
     let (coding, body) = encoded(page, request);
     if let Some(coding) = coding {
         response
@@ -48,7 +51,58 @@ pub fn respond(page: &Page, kept: Kept, request: &HeaderMap) -> Option<Response<
             .insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
     }
     *response.status_mut() = page.status;
-    *response.body_mut() = transfer::PUBLIC.send(body, kept)?;
+    *response.body_mut() = transfer::PUBLIC.send(body, 0..body.len(), kept)?;
+    Some(response)
+}
+
+/// The bytes that the request asks for, if it asks for one range of a file. The range may be empty.
+fn wanted_range(page: &Page, request: &HeaderMap) -> Option<Range<usize>> {
+    let asked = request
+        .get(header::RANGE)
+        .filter(|_| page.headers.contains_key(header::ACCEPT_RANGES))?;
+    if request
+        .get(header::IF_RANGE)
+        .is_some_and(|held| Some(held) != page.headers.get(header::ETAG))
+    {
+        return None;
+    }
+    let (first, last) = asked
+        .to_str()
+        .ok()?
+        .strip_prefix("bytes=")?
+        .trim()
+        .split_once('-')?;
+    let length = page.plain.len();
+    let (start, end) = match (first.parse::<usize>(), last.parse::<usize>()) {
+        (Ok(first), Ok(last)) if first <= last => (first, last.saturating_add(1)),
+        (Ok(first), _) if last.is_empty() => (first, length),
+        (_, Ok(suffix)) if first.is_empty() => (length.saturating_sub(suffix), length),
+        _ => return None,
+    };
+    Some(start..end.min(length))
+}
+
+fn part(
+    mut response: Response<PageBody>,
+    page: &Page,
+    kept: Kept,
+    range: Range<usize>,
+) -> Option<Response<PageBody>> {
+    let length = page.plain.len();
+    let stated = if range.is_empty() {
+        *response.status_mut() = StatusCode::RANGE_NOT_SATISFIABLE;
+        response
+            .headers_mut()
+            .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        format!("bytes */{length}")
+    } else {
+        *response.status_mut() = StatusCode::PARTIAL_CONTENT;
+        *response.body_mut() = transfer::PUBLIC.send(&page.plain, range.clone(), kept)?;
+        format!("bytes {}-{}/{length}", range.start, range.end - 1)
+    };
+    response
+        .headers_mut()
+        .insert(header::CONTENT_RANGE, stated.try_into().ok()?);
     Some(response)
 }
 
@@ -84,26 +138,46 @@ fn encoded<'a>(page: &'a Page, request: &HeaderMap) -> (Option<&'static str>, &'
     }
 }
 
-/// The reader's favourite, by whole tag and then by language; or else the first.
+fn language(tag: &str) -> String {
+    tag.split('-').next().unwrap_or_default().to_lowercase()
+}
+
+/// Whether the tag is of Chinese in Traditional characters. A script that it names counts before its region.
+fn is_traditional(tag: &str) -> bool {
+    let has = |names: &[&str]| {
+        tag.split('-')
+            .any(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
+    };
+    language(tag) == "zh" && !has(&["hans"]) && has(&["hant", "tw", "hk", "mo"])
+}
+
+/// The reader's favourite: by whole tag, then by language and script, then by language. Else the first that the
+/// reader has not ruled out.
 pub fn preferred<'a>(offered: &[&'a Locale], request: &HeaderMap) -> Option<&'a Locale> {
-    let language = |tag: &str| tag.split('-').next().unwrap_or_default().to_lowercase();
-    let mut wanted: Vec<_> = weighted(request, header::ACCEPT_LANGUAGE)
-        .filter(|(_, weight)| *weight > 0.0)
-        .collect();
+    let (mut wanted, refused): (Vec<_>, Vec<_>) =
+        weighted(request, header::ACCEPT_LANGUAGE).partition(|(_, weight)| *weight > 0.0);
     wanted.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    let is_refused = |locale: &Locale| {
+        refused.iter().any(|(tag, _)| {
+            locale.tag.eq_ignore_ascii_case(tag) || language(&locale.tag).eq_ignore_ascii_case(tag)
+        })
+    };
+    let allowed = || offered.iter().filter(|locale| !is_refused(locale));
     let matching = |(tag, _): (&str, f32)| {
+        let of_language = || allowed().filter(|locale| language(&locale.tag) == language(tag));
         let exact = offered
             .iter()
             .find(|locale| locale.tag.eq_ignore_ascii_case(tag));
-        exact.or_else(|| {
-            offered
-                .iter()
-                .find(|locale| language(&locale.tag) == language(tag))
-        })
+        exact
+            .or_else(|| {
+                of_language().find(|locale| is_traditional(&locale.tag) == is_traditional(tag))
+            })
+            .or_else(|| of_language().next())
     };
     wanted
         .into_iter()
         .find_map(matching)
+        .or_else(|| allowed().next())
         .or(offered.first())
         .copied()
 }

@@ -1,17 +1,19 @@
-//! What a public URL asks for. A query string counts only in a list and a search.
+//! What a public URL asks for. Of a query string, only what pages, searches or sizes counts.
 
 use std::borrow::Cow;
 
-use diptych_article::{PublicId, Site, Slug, media};
+use diptych_article::{PublicId, Site, Slug, Term, TermKind, limits, media};
+use http::StatusCode;
 
 use crate::pages::{Form, Key};
 
 #[derive(Debug, PartialEq)]
 pub enum Route {
     Page(Key),
-    Root,
     Robots,
     Asset,
+    /// The feed in the reader's language.
+    Feed,
     Search {
         locale: usize,
         query: String,
@@ -22,14 +24,12 @@ pub enum Route {
     ShortLink(PublicId),
     /// The same page, with or without a final slash.
     Moved(String),
-    /// Nothing, unless it is an article's old path.
-    Other,
+    Error(StatusCode),
 }
 
-/// The language in which to answer: the URL's, or else the site's first.
-pub fn locale(site: &Site, path: &str) -> usize {
-    site.place(path.split('/').nth(1).unwrap_or_default())
-        .unwrap_or(0)
+/// The language that the URL names, if any.
+pub fn locale(site: &Site, path: &str) -> Option<usize> {
+    site.place(path.split('/').nth(1)?)
 }
 
 pub fn form(path: &str) -> Form {
@@ -48,13 +48,41 @@ pub fn route(site: &Site, path: &str, query: Option<&str>) -> Route {
         .strip_suffix('/')
         .map_or_else(|| format!("{path}/"), str::to_owned);
     match exact(site, &other, None) {
-        Some(Route::Page(Key::Article { .. } | Key::List { .. }))
-            if parameter(query, "after").is_none() =>
-        {
+        // Old sites have aliases at such addresses as these, so the store is asked first.
+        Some(Route::Page(Key::List {
+            term: Some(Term {
+                kind: TermKind::Tag,
+                ..
+            }),
+            ..
+        })) => address(path, query),
+        Some(Route::Page(Key::List { .. } | Key::Terms { .. }) | Route::Search { .. }) => {
             Route::Moved(other)
         }
-        _ => Route::Other,
+        Some(Route::Page(Key::Article {
+            form: Form::Json, ..
+        })) => Route::Moved(other),
+        _ => address(path, query),
     }
+}
+
+/// The path as one that an article may have.
+pub fn address(path: &str, query: Option<&str>) -> Route {
+    match percent_encoding::percent_decode_str(path).decode_utf8() {
+        Ok(path) if path.len() <= limits::URL.maximum && path.starts_with('/') => {
+            Route::Page(Key::Address {
+                path: path.into(),
+                after: slug_in(query, "after").flatten(),
+            })
+        }
+        _ => Route::Error(StatusCode::NOT_FOUND),
+    }
+}
+
+/// Where a tag's address with a final slash leads, if no article has it.
+pub fn without_final_slash<'a>(site: &Site, path: &'a str) -> Option<&'a str> {
+    let bare = path.strip_suffix('/')?;
+    matches!(exact(site, bare, None)?, Route::Page(Key::List { .. })).then_some(bare)
 }
 
 fn parameter<'a>(query: Option<&'a str>, name: &str) -> Option<Cow<'a, str>> {
@@ -70,89 +98,137 @@ fn slug_in(query: Option<&str>, name: &str) -> Option<Option<Slug>> {
 
 /// `rest` follows `/api/v1/`.
 fn api(site: &Site, rest: &str, query: Option<&str>) -> Option<Route> {
-    const MAX_SIZE: u32 = 200;
     let (code, rest) = rest.split_once("/articles")?;
     let locale = site.place(code)?;
-    let form = Form::Json;
-    if !rest.is_empty() {
-        return Some(Route::Page(Key::Article {
-            locale,
-            slug: Slug::new(rest.strip_prefix('/')?)?,
-            form,
-        }));
+    if rest.is_empty() {
+        return Some(api_list(locale, query).map_or_else(Route::Malformed, Route::Page));
     }
-    let size = parameter(query, "pageSize").map_or(Some(0), |text| {
-        text.parse::<u32>().ok()?.min(MAX_SIZE).try_into().ok()
-    });
-    Some(
-        match (slug_in(query, "topic"), slug_in(query, "pageToken"), size) {
-            (Some(topic), Some(after), Some(size)) => Route::Page(Key::List {
-                locale,
-                topic,
-                after,
-                size: if size == 0 { Key::LIST_SIZE } else { size },
-                form,
-            }),
-            (None, ..) => Route::Malformed("topic must be a slug"),
-            (_, None, _) => Route::Malformed("pageToken is not one of ours"),
-            (.., None) => Route::Malformed("pageSize must be a whole number"),
-        },
-    )
+    let slug = Slug::new(rest.strip_prefix('/')?)?;
+    Some(Route::Page(Key::Article {
+        locale,
+        slug,
+        after: None,
+        form: Form::Json,
+    }))
 }
 
-fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
-    if let Some((code, slug)) = Site::parse_article_path(path)
-        && let Some(locale) = site.place(code)
-    {
-        return Some(Route::Page(Key::Article {
-            locale,
+fn api_list(locale: usize, query: Option<&str>) -> Result<Key, &'static str> {
+    const MAX_SIZE: u8 = 200;
+    let topic = slug_in(query, "topic").ok_or("topic must be a slug")?;
+    let term = match (topic, slug_in(query, "tag").ok_or("tag must be a slug")?) {
+        (Some(_), Some(_)) => return Err("tag cannot be given with a topic"),
+        (Some(slug), None) => Some(Term {
+            kind: TermKind::Topic,
             slug,
-            form: Form::Html,
-        }));
-    }
-    let mut segments = path.strip_prefix('/')?.splitn(3, '/');
-    let list = |locale, topic| {
-        Some(Key::List {
-            locale: site.place(locale)?,
-            topic,
-            after: slug_in(query, "after")?,
+        }),
+        (None, tag) => tag.map(|slug| Term {
+            kind: TermKind::Tag,
+            slug,
+        }),
+    };
+    let after = slug_in(query, "pageToken").ok_or("pageToken is not one of ours")?;
+    let size = match parameter(query, "pageSize").map(|text| text.parse::<u32>()) {
+        None | Some(Ok(0)) => Key::LIST_SIZE,
+        Some(Ok(size)) => size.try_into().unwrap_or(MAX_SIZE).min(MAX_SIZE),
+        Some(Err(_)) => return Err("pageSize must be a whole number"),
+    };
+    Ok(Key::List {
+        locale,
+        term,
+        after,
+        size,
+        form: Form::Json,
+    })
+}
+
+/// `rest` follows `/{locale}/`.
+fn in_locale(locale: usize, rest: &str, query: Option<&str>) -> Option<Route> {
+    let after = slug_in(query, "after");
+    let list = |term| {
+        let key = after.clone().map(|after| Key::List {
+            locale,
+            term,
+            after,
             size: Key::LIST_SIZE,
             form: Form::Html,
-        })
+        });
+        key.map_or(Route::Error(StatusCode::NOT_FOUND), Route::Page)
     };
-    let key = match (segments.next()?, segments.next(), segments.next()) {
-        (locale, Some("topics"), Some(topic)) => list(locale, Some(Slug::new(topic)?))?,
-        (locale, Some(""), None) => list(locale, None)?,
-        ("", None, _) => return Some(Route::Root),
-        ("robots.txt", None, _) => return Some(Route::Robots),
-        ("llms.txt", None, _) => Key::LlmsTxt,
-        ("static", Some(_), _) => return Some(Route::Asset),
-        ("api", Some("v1"), Some(rest)) => return api(site, rest, query),
-        (locale, Some("feed.xml"), None) => Key::Feed {
-            locale: site.place(locale)?,
-        },
-        (locale, Some("search"), None) => {
-            let page = parameter(query, "page")
-                .and_then(|text| text.parse::<u64>().ok())
-                .map_or(1, |page| page.try_into().unwrap_or(u8::MAX).max(1));
-            return Some(Route::Search {
-                locale: site.place(locale)?,
+    let mut segments = rest.splitn(3, '/');
+    let first = segments.next()?;
+    let kind = if first == "tags" {
+        TermKind::Tag
+    } else {
+        TermKind::Topic
+    };
+    let term = |slug: &str| Slug::new(slug).map(|slug| Term { kind, slug });
+    Some(match (first, segments.next(), segments.next()) {
+        ("articles", Some(""), None) => list(None),
+        ("articles", Some(slug), None) => Route::Page(Key::Article {
+            locale,
+            slug: Slug::new(slug)?,
+            after: after.flatten(),
+            form: Form::Html,
+        }),
+        ("topics" | "tags", Some(""), None) => Route::Page(Key::Terms {
+            locale,
+            kind,
+            after: after.flatten(),
+        }),
+        ("topics" | "tags", Some(slug), None) => list(Some(term(slug)?)),
+        ("topics" | "tags", Some(slug), Some("feed.xml")) => Route::Page(Key::Feed {
+            locale,
+            term: Some(term(slug)?),
+        }),
+        ("feed.xml", None, _) => Route::Page(Key::Feed { locale, term: None }),
+        ("search", None, _) => {
+            let page = parameter(query, "page").and_then(|text| text.parse::<u64>().ok());
+            let page = page.map_or(1, |page| page.try_into().unwrap_or(u8::MAX).max(1));
+            Route::Search {
+                locale,
                 query: parameter(query, "q").unwrap_or_default().trim().into(),
                 page,
-            });
-        }
-        ("p", Some(id), None) => return PublicId::new(id).map(Route::ShortLink),
-        ("media", Some(name), None) => {
-            let (extension, _) = media::TYPES.iter().find(|(extension, _)| {
-                name.get(64..).and_then(|end| end.strip_prefix('.')) == Some(extension)
-            })?;
-            Key::Media {
-                digest: media::digest_in(path)?,
-                extension,
             }
         }
-        ("sitemap.xml", None, _) => Key::Sitemap { part: 0, of: 0 },
-        (name, None, _) => {
+        ("410", None, _) => Route::Error(StatusCode::GONE),
+        ("", None, _) if after.is_none() => Route::Error(StatusCode::NOT_FOUND),
+        _ => return None,
+    })
+}
+
+fn upload(path: &str, name: &str, query: Option<&str>) -> Option<Key> {
+    let (extension, _) = media::TYPES.iter().find(|(extension, _)| {
+        name.get(64..).and_then(|end| end.strip_prefix('.')) == Some(extension)
+    })?;
+    let width = parameter(query, "w").and_then(|text| text.parse().ok());
+    let width =
+        width.filter(|width| media::WIDTHS.contains(width) && media::is_resizable(extension));
+    Some(Key::Media {
+        digest: media::digest_in(path)?,
+        extension,
+        width,
+    })
+}
+
+/// The site's own routes. `path::is_reserved` keeps articles away from them.
+fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
+    let path_below_root = path.strip_prefix('/')?;
+    let (first, rest) = path_below_root
+        .split_once('/')
+        .map_or((path_below_root, None), |(first, rest)| (first, Some(rest)));
+    let key = match (first, rest) {
+        (code, Some(rest)) if let Some(locale) = site.place(code) => {
+            return in_locale(locale, rest, query);
+        }
+        ("robots.txt", None) => return Some(Route::Robots),
+        ("feed.xml", None) => return Some(Route::Feed),
+        ("llms.txt", None) => Key::LlmsTxt,
+        ("static", Some(_)) => return Some(Route::Asset),
+        ("api", Some(rest)) => return api(site, rest.strip_prefix("v1/")?, query),
+        ("p", Some(id)) => return PublicId::new(id).map(Route::ShortLink),
+        ("media", Some(name)) => upload(path, name, query)?,
+        ("sitemap.xml", None) => Key::Sitemap { part: 0, of: 0 },
+        (name, None) => {
             let (part, of) = name
                 .strip_prefix("sitemap-")?
                 .strip_suffix(".xml")?
@@ -169,51 +245,89 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
 
 #[cfg(test)]
 mod tests {
+    use diptych_article::path;
+
     use super::*;
+
+    fn at(path: &str, query: Option<&str>) -> Route {
+        route(&Site::default(), path, query)
+    }
 
     #[test]
     fn routes() {
-        let at = |path, query| route(&Site::default(), path, query);
         let tea = || Slug::new("tea");
+        let address = |path: &str, after| {
+            Route::Page(Key::Address {
+                path: path.into(),
+                after,
+            })
+        };
         assert_eq!(
             at("/en/articles/tea", Some("utm=1")),
             Route::Page(Key::Article {
                 locale: 1,
                 slug: tea().unwrap(),
+                after: None,
                 form: Form::Html
             })
         );
-        assert_eq!(
-            at("/zh/", Some("x=1&after=tea")),
-            Route::Page(Key::List {
-                locale: 0,
-                topic: None,
-                after: tea(),
-                size: 20,
-                form: Form::Html
-            })
-        );
+        assert_eq!(at("/zh/", Some("x=1&after=tea")), address("/zh/", tea()));
+        assert_eq!(at("/%E8%8C%b6/", None), address("/茶/", None));
         assert_eq!(
             at("/sitemap-2-of-4.xml", None),
             Route::Page(Key::Sitemap { part: 2, of: 4 })
         );
-        assert_eq!(at("/en", None), Route::Moved("/en/".into()));
-        assert_eq!(
-            at("/en/articles/tea/", None),
-            Route::Moved("/en/articles/tea".into())
-        );
-        for path in [
-            "/fr/",
-            "/en/articles/Tea",
-            "/en/articles/a/b",
-            "//",
-            "//example.org/",
-            "*",
-            "/media/茶.png",
-            "/p/1",
-        ] {
-            assert_eq!(at(path, None), Route::Other, "{path}");
+        assert_eq!(at("/zh/search/", None), Route::Moved("/zh/search".into()));
+        for (path, query) in [("*", None), ("/%ff", None), ("/zh/", Some("after=%00"))] {
+            assert_eq!(
+                at(path, query),
+                Route::Error(StatusCode::NOT_FOUND),
+                "{path}"
+            );
         }
-        assert_eq!(at("/zh/", Some("after=%00")), Route::Other);
+    }
+
+    #[test]
+    fn no_route_hides_a_path_that_an_article_may_have() {
+        let words = [
+            "",
+            "en",
+            "fr",
+            "articles",
+            "topics",
+            "tags",
+            "search",
+            "feed.xml",
+            "tea",
+            "Tea",
+            "static",
+            "media",
+            "api",
+            "v1",
+            "p",
+            "0123456789ab",
+            "410",
+            "robots.txt",
+            "llms.txt",
+            "sitemap.xml",
+            "sitemap-1-of-2.xml",
+        ];
+        let mut paths = vec![String::new()];
+        for _ in 0..4 {
+            paths = paths
+                .iter()
+                .flat_map(|start| words.map(|word| format!("{start}/{word}")))
+                .collect();
+            for free in paths.iter().filter(|one| {
+                path::fault(one).is_none()
+                    && !path::is_reserved(&Site::default(), &path::normalise(one))
+            }) {
+                let is_for_articles = matches!(
+                    at(free, None),
+                    Route::Page(Key::Address { .. } | Key::Article { .. }) | Route::Asset
+                );
+                assert!(is_for_articles, "{free}");
+            }
+        }
     }
 }

@@ -3,17 +3,37 @@
 
 /// Whether the description is only the opening of the body, as an imported one often is.
 pub fn repeats(html: &str, description: &str) -> bool {
-    let letters = |text: &str| {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .collect::<String>()
-    };
-    let opening = &html[..html.floor_char_boundary(4096)];
-    let text: String = opening
-        .split('<')
-        .filter_map(|part| Some(letters(part.split_once('>')?.1)))
+    /// Headings, pictures and notices may come before the first paragraph of prose.
+    const PARAGRAPHS: usize = 8;
+    const TOO_LONG_FOR_CHANCE: usize = 40;
+    let wanted: String = description
+        .chars()
+        .filter(|c| c.is_alphanumeric())
         .collect();
-    description.len() > 40 && text.contains(&letters(description))
+    let mut paragraphs = html
+        .split("</p>")
+        .take(PARAGRAPHS)
+        .filter_map(|before| before.rfind("<p").map(|start| letters(&before[start..])));
+    let is_long = description.len() > TOO_LONG_FOR_CHANCE;
+    !wanted.is_empty() && paragraphs.any(|text| text == wanted || is_long && text.contains(&wanted))
+}
+
+/// The letters and digits that a reader sees. The sanitizer writes no entity that stands for one.
+fn letters(html: &str) -> String {
+    let texts = html
+        .split('<')
+        .filter_map(|part| Some(part.split_once('>')?.1));
+    let without_entities = texts.flat_map(|text| {
+        let mut parts = text.split('&');
+        parts
+            .next()
+            .into_iter()
+            .chain(parts.filter_map(|part| Some(part.split_once(';')?.1)))
+    });
+    without_entities
+        .flat_map(str::chars)
+        .filter(|c| c.is_alphanumeric())
+        .collect()
 }
 
 /// The first uploaded picture that a link preview can show.

@@ -13,7 +13,7 @@ macro_rules! built_in {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../theme/", $name)))),+] };
 }
 
-pub const BUILT_IN: [(&str, &str); 11] = built_in!(
+pub const BUILT_IN: [(&str, &str); 13] = built_in!(
     "static/site.css",
     "strings.toml",
     "templates/article.html",
@@ -24,7 +24,9 @@ pub const BUILT_IN: [(&str, &str); 11] = built_in!(
     "templates/list.html",
     "templates/llms.txt",
     "templates/parts.html",
-    "templates/search.html"
+    "templates/search.html",
+    "templates/terms.html",
+    "templates/tree.html"
 );
 
 /// The folder's files by path, with `/` between its parts. Hidden files are left out.
@@ -32,6 +34,7 @@ pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
     ensure!(folder.is_dir(), "it is not a folder");
     let mut files = BTreeMap::new();
     let mut size = 0;
+    let mut misplaced = None;
     // Kubernetes mounts a ConfigMap's files as links.
     let walk = WalkDir::new(folder)
         .follow_links(true)
@@ -57,6 +60,9 @@ pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
             "{name} belongs in {}/",
             place.unwrap_or(&"")
         );
+        if name.to_lowercase().ends_with("custom.css") && name != "static/custom.css" {
+            misplaced = Some(name.clone());
+        }
         if is_used && entry.file_type().is_file() {
             size += entry.metadata()?.len();
             ensure!(
@@ -66,6 +72,11 @@ pub fn read(folder: &Path) -> anyhow::Result<BTreeMap<String, Bytes>> {
             );
             files.insert(name.clone(), fs::read(entry.path()).context(name)?.into());
         }
+    }
+    if let Some(name) = misplaced.filter(|_| !files.contains_key("static/custom.css")) {
+        let why = format!("{name} is not loaded; it must be static/custom.css");
+        ensure!(!files.is_empty(), why);
+        tracing::warn!("the theme's {why}");
     }
     ensure!(
         !files.is_empty(),

@@ -3,7 +3,9 @@
 
 mod body;
 mod files;
+mod lists;
 mod pages;
+mod policy;
 mod trial;
 mod views;
 
@@ -16,13 +18,16 @@ use std::{
 use anyhow::{Context, anyhow, ensure};
 use bytes::Bytes;
 use diptych_article::{Digest, Locale, Site};
+use diptych_renderer::markdown::LABELS;
 use diptych_runtime::settings::ThemeSettings;
 pub use files::media_type;
 use http::{StatusCode, Uri};
+use jiff::{Timestamp, tz::TimeZone};
+pub(crate) use lists::ListPage;
 use minijinja::{Environment, Value, context, value::Serde};
 use pulldown_cmark_escape::{FmtWriter, escape_html};
 
-use crate::page::{Caching, Content, Page};
+use crate::page::{Caching, Content, HTML, Page};
 
 type Strings = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -30,6 +35,10 @@ pub struct Theme {
     pub site: Arc<Site>,
     /// Changes with anything, other than content, that could change a page.
     pub bundle: String,
+    /// The Content-Security-Policy of public pages.
+    policy: String,
+    /// That of previews. They are on the origin of the console, where no script of the site's may run.
+    pub(crate) preview_policy: String,
     templates: Environment<'static>,
     /// What every page of a locale is given.
     shared: Vec<Value>,
@@ -44,12 +53,14 @@ impl Theme {
         site: Arc<Site>,
         settings: &ThemeSettings,
         folder: Option<&Path>,
+        extend_csp: Option<&str>,
     ) -> anyhow::Result<Self> {
         let build = || {
             let theme = Self::build(
                 site,
                 settings,
                 folder.map(files::read).transpose()?.unwrap_or_default(),
+                extend_csp.unwrap_or_default(),
             )?;
             trial::every_page(&theme).map(|()| theme)
         };
@@ -63,6 +74,7 @@ impl Theme {
         site: Arc<Site>,
         settings: &ThemeSettings,
         own: BTreeMap<String, Bytes>,
+        extend_csp: &str,
     ) -> anyhow::Result<Self> {
         let built_in = files::BUILT_IN
             .map(|(name, text)| (name.to_owned(), Bytes::from_static(text.as_bytes())));
@@ -75,6 +87,7 @@ impl Theme {
         let digests: Vec<_> = all()
             .map(|(name, bytes)| (name, Digest::of(bytes)))
             .collect();
+        let policy = policy::policy(&site.embed_hosts, extend_csp);
         let inputs = (
             env!("CARGO_PKG_VERSION"),
             digests,
@@ -82,10 +95,12 @@ impl Theme {
             &site.base_url,
             &site.locales,
             site.dates,
+            site.time_zone.iana_name(),
+            &policy,
         );
         let bundle = Digest::of(format!("{inputs:?}").as_bytes()).as_str()[..16].to_owned();
 
-        let mut templates = environment();
+        let mut templates = environment(site.time_zone.clone());
         let mut assets = HashMap::new();
         let mut strings = Vec::<Strings>::new();
         for (name, bytes) in all() {
@@ -115,10 +130,11 @@ impl Theme {
             }
         }
         let is_known = |key: &&String| {
-            strings
-                .iter()
-                .flat_map(Strings::values)
-                .any(|text| text.contains_key(*key))
+            LABELS.iter().any(|(label, ..)| label == key)
+                || strings
+                    .iter()
+                    .flat_map(Strings::values)
+                    .any(|text| text.contains_key(*key))
         };
         for key in settings
             .strings
@@ -162,12 +178,20 @@ impl Theme {
         };
         let shared = site.locales.iter().map(shared).collect::<Result<_, _>>()?;
         Ok(Self {
+            policy,
+            preview_policy: policy::policy(&site.embed_hosts, ""),
             site,
             bundle,
             templates,
             shared,
             assets,
         })
+    }
+
+    pub(crate) fn html(&self, status: StatusCode, locale: usize, html: String) -> Content {
+        let mut content = Content::new(status, HTML, html).in_language(&self.site.locales[locale]);
+        content.policy = Some(self.policy.clone());
+        content
     }
 
     pub(crate) fn asset(&self, address: &Uri) -> Option<&Page> {
@@ -187,7 +211,7 @@ impl Theme {
     }
 }
 
-fn environment() -> Environment<'static> {
+fn environment(zone: TimeZone) -> Environment<'static> {
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);
     // The library's own escaping also hides every slash, which makes addresses unreadable.
@@ -199,10 +223,7 @@ fn environment() -> Environment<'static> {
         };
         Ok(match value.as_str().filter(|_| value.is_safe()) {
             Some(safe) => out.write_str(safe),
-            None => escape_html(
-                FmtWriter(out),
-                &value.to_string().replace(is_control, "\u{fffd}"),
-            ),
+            None => escape_html(FmtWriter(out), &value.to_string().replace(is_control, "")),
         }?)
     });
     // For a script element, which `</` or `<!--` would end or confuse.
@@ -226,9 +247,16 @@ fn environment() -> Environment<'static> {
         };
         Value::from_safe_string(text.chars().map(escape).collect())
     });
-    templates.add_filter("date", |time: &str, format: &str| {
-        time.parse::<jiff::Timestamp>()
-            .and_then(|time| jiff::fmt::strtime::format(format, time))
+    templates.add_filter("date", move |time: &str, format: &str| {
+        // A format that names its own zone, as that of RSS does, gets the time in that one.
+        let says_utc = format.contains("GMT") || format.contains("UTC") || format.ends_with("SZ");
+        let zone = if says_utc {
+            TimeZone::UTC
+        } else {
+            zone.clone()
+        };
+        time.parse::<Timestamp>()
+            .and_then(|time| jiff::fmt::strtime::format(format, &time.to_zoned_datetime(zone)))
             .unwrap_or_default()
     });
     templates

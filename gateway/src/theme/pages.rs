@@ -1,22 +1,36 @@
-//! Makes each kind of page from its template.
+//! Makes articles, searches and errors from their templates.
 
-use diptych_article::{Locale, Site};
+use diptych_article::{
+    Draft, Locale, Paths, ReleasedDetails, Site, Slug, path, validate::is_web_url,
+};
 use diptych_proto as pb;
 use diptych_renderer::markdown::with_layout;
+use diptych_wire::{FromWire, published_details};
 use http::StatusCode;
 use minijinja::{Value, context, value::Serde};
 
 use super::{Theme, body, views};
 
 impl Theme {
+    /// `locale` is the reader's. The article is in another if it is the original of an untranslated one.
     pub(crate) fn article(
         &self,
         locale: usize,
         article: pb::GetPublishedResponse,
     ) -> anyhow::Result<String> {
+        let written_in = self.site.place(&article.locale).unwrap_or(locale);
+        let paths = Paths(article.paths.clone());
         let has = |other: &Locale| article.locales.contains(&other.code);
-        let editions = self.editions(locale, has, |code| Site::article_path(code, &article.slug));
-        self.edition(locale, article, context! { editions })
+        let editions = self.editions(written_in, has, |code| {
+            path::encode(&paths.of(code, &article.slug))
+        });
+        let own = &self.site.locales[written_in];
+        let original = (written_in != locale).then(|| context! { tag => own.tag.as_str(), direction => own.direction.as_str(), name => own.name.as_str() });
+        let is_home = paths
+            .0
+            .get(&own.code)
+            .is_some_and(|chosen| path::is_home(&own.code, &path::normalise(chosen)));
+        self.edition(locale, article, context! { editions, original, is_home })
     }
 
     /// Takes the draft out of `found`.
@@ -28,6 +42,7 @@ impl Theme {
     ) -> anyhow::Result<String> {
         let code = &self.site.locales[locale].code;
         let mut draft = found.draft.take().unwrap_or_default();
+        let details = preview_details(&draft, code);
         let pb::Edition {
             title,
             description,
@@ -35,7 +50,7 @@ impl Theme {
             ..
         } = draft.editions.remove(code).unwrap_or_default();
         // Only a publish refuses the others.
-        sources.retain(|source| diptych_article::validate::is_web_url(&source.url));
+        sources.retain(|source| is_web_url(&source.url));
         let slug = found.slug.clone();
         let body = found.bodies.remove(code);
         let editions = self.editions(
@@ -50,6 +65,7 @@ impl Theme {
             description,
             body,
             sources,
+            details,
             ..Default::default()
         };
         self.edition(
@@ -73,42 +89,22 @@ impl Theme {
             .filter(|heading| heading.level <= 3)
             .map(views::Heading::from)
             .collect();
+        let cover = article
+            .details
+            .as_ref()
+            .map(|details| details.cover.as_str())
+            .filter(|cover| !cover.is_empty());
         let page = context! {
             outline => Value::from(Serde(&outline)),
             has_lead => !body::repeats(&body.html, &article.description),
-            image => body::first_image(&body.html).unwrap_or_default(),
+            image => cover.or(body::first_image(&body.html)).unwrap_or_default(),
             minutes => body.reading_minutes,
             html => Value::from_safe_string(with_layout(&body.html).into()),
             article => Value::from(Serde(views::Article::from(&article))),
+            tree => Value::from(Serde(article.navigation.as_ref().and_then(views::Tree::new))),
             ..more
         };
         self.render("article.html", locale, page)
-    }
-
-    pub(crate) fn list(
-        &self,
-        locale: usize,
-        after: &str,
-        list: &pb::ListPublishedResponse,
-        topics: &[pb::Topic],
-    ) -> anyhow::Result<String> {
-        let topic = list
-            .topic
-            .as_ref()
-            .map(|topic| format!("topics/{}", topic.slug))
-            .unwrap_or_default();
-        let topics: Vec<_> = topics.iter().map(views::Topic::from).collect();
-        let query = if after.is_empty() {
-            String::new()
-        } else {
-            format!("?after={after}")
-        };
-        let editions = self.editions(locale, |_| true, |code| format!("/{code}/{topic}{query}"));
-        self.render(
-            "list.html",
-            locale,
-            context! { editions, list => self.list_view(locale, list), topics => Value::from(Serde(&topics)) },
-        )
     }
 
     /// The search page. `found` is `None` if the query was too long.
@@ -135,32 +131,19 @@ impl Theme {
         )
     }
 
-    pub(crate) fn feed(
+    /// Its language switch leads to the same explanation. `slug` is that of a withdrawn article.
+    pub(crate) fn error_page(
         &self,
         locale: usize,
-        list: &pb::ListPublishedResponse,
+        status: StatusCode,
+        slug: Option<&Slug>,
     ) -> anyhow::Result<String> {
-        self.render(
-            "feed.xml",
-            locale,
-            context! { list => self.list_view(locale, list) },
-        )
-    }
-
-    /// `lists` has one for each locale.
-    pub(crate) fn llms_txt(&self, lists: &[pb::ListPublishedResponse]) -> anyhow::Result<String> {
-        let section = |(locale, list): (&Locale, &pb::ListPublishedResponse)| {
-            context! { locale => locale.code.as_str(), name => locale.name.as_str(), list => Value::from(Serde(views::List::new(&locale.code, list))) }
+        let path = |code: &str| match (slug, status) {
+            (Some(slug), _) => Site::article_path(code, slug),
+            (_, StatusCode::NOT_FOUND | StatusCode::GONE) => format!("/{code}/{}", status.as_str()),
+            _ => path::home(code),
         };
-        self.render(
-            "llms.txt",
-            0,
-            context! { sections => self.site.locales.iter().zip(lists).map(section).collect::<Value>() },
-        )
-    }
-
-    pub(crate) fn error_page(&self, locale: usize, status: StatusCode) -> anyhow::Result<String> {
-        let editions = self.editions(locale, |_| true, |code| format!("/{code}/"));
+        let editions = self.editions(locale, |_| true, path);
         self.render(
             "error.html",
             locale,
@@ -168,15 +151,8 @@ impl Theme {
         )
     }
 
-    fn list_view(&self, locale: usize, list: &pb::ListPublishedResponse) -> Value {
-        Value::from(Serde(views::List::new(
-            &self.site.locales[locale].code,
-            list,
-        )))
-    }
-
     /// The same page in each language that has it.
-    fn editions(
+    pub(super) fn editions(
         &self,
         current: usize,
         has: impl Fn(&Locale) -> bool,
@@ -200,4 +176,26 @@ impl Theme {
             .map(edition)
             .collect()
     }
+}
+
+/// A draft's details, without the addresses that only a publish refuses.
+fn preview_details(draft: &pb::Draft, locale: &str) -> Option<pb::PublishedDetails> {
+    let draft: Draft = draft.clone().to_model();
+    let mut article = draft.details;
+    for author in article
+        .authors
+        .iter_mut()
+        .filter(|author| !is_web_url(&author.url))
+    {
+        author.url.clear();
+    }
+    if !is_web_url(&article.cover) && diptych_article::media::digest_in(&article.cover).is_none() {
+        article.cover.clear();
+    }
+    let editions = draft
+        .editions
+        .into_iter()
+        .map(|(code, edition)| (code, edition.details))
+        .collect();
+    published_details(ReleasedDetails { article, editions }, locale)
 }

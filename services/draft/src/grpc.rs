@@ -3,13 +3,13 @@
 use diptych_article::{
     Article, Digest, Failure, Slug, State, limits,
     paging::PageSize,
-    save::{Change, Save},
+    save::{Change, OmittedDetails, Save},
     text,
 };
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
 use diptych_store::{ArticleFilter, ArticleSummary, ListFilter};
-use diptych_wire::{FromWire, Reply, ToWire, optional, reply, required};
+use diptych_wire::{FromWire, Reply, ToWire, omitted_details, optional, reply, required};
 use tonic::Request;
 
 use crate::Drafts;
@@ -80,11 +80,26 @@ impl Drafts {
         expected: Option<u32>,
         change: Change,
     ) -> Result<Article, Failure> {
+        self.change_keeping(slug, expected, change, OmittedDetails::default())
+            .await
+    }
+
+    async fn change_keeping(
+        &self,
+        slug: &str,
+        expected: Option<u32>,
+        change: Change,
+        omitted: OmittedDetails,
+    ) -> Result<Article, Failure> {
         let slug = Slug::parse("slug", slug)?;
         let save = Save {
             expected_draft_revision: required("expectedDraftRevision", expected)?,
             change,
+            omitted,
         };
+        if save.change.has_details() {
+            self.schema.require_format_2().await?;
+        }
         crate::save(&*self.articles, &self.site, &slug, &save).await
     }
 }
@@ -98,14 +113,21 @@ impl DraftService for Drafts {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
             let replaces_annotations = request.clear_annotations || !request.annotations.is_empty();
+            let draft = required("draft", request.draft)?;
+            let omitted = omitted_details(&draft);
             let change = Change::Draft(
-                required("draft", request.draft)?.to_model(),
+                draft.to_model(),
                 replaces_annotations.then_some(request.annotations),
             );
             Ok(article_response!(
                 SaveDraftResponse,
-                self.change(&request.slug, request.expected_draft_revision, change)
-                    .await?
+                self.change_keeping(
+                    &request.slug,
+                    request.expected_draft_revision,
+                    change,
+                    omitted
+                )
+                .await?
             ))
         })
         .await
@@ -117,14 +139,26 @@ impl DraftService for Drafts {
     ) -> Reply<pb::SaveEditionResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
-            let change = Change::Edition(
-                request.locale,
-                required("edition", request.edition)?.to_model(),
-            );
+            let edition = required("edition", request.edition)?;
+            let omitted = OmittedDetails {
+                of_editions: edition
+                    .details
+                    .is_none()
+                    .then(|| request.locale.clone())
+                    .into_iter()
+                    .collect(),
+                ..OmittedDetails::default()
+            };
+            let change = Change::Edition(request.locale, edition.to_model());
             Ok(article_response!(
                 SaveEditionResponse,
-                self.change(&request.slug, request.expected_draft_revision, change)
-                    .await?
+                self.change_keeping(
+                    &request.slug,
+                    request.expected_draft_revision,
+                    change,
+                    omitted
+                )
+                .await?
             ))
         })
         .await

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use diptych_article::{Site, limits};
 use diptych_proto::draft_service_server::DraftServiceServer;
 use diptych_runtime::{auth::Tokens, grpc::Services};
-use diptych_store::{Articles, Blobs, SnapshotMedia};
+use diptych_store::{Articles, Blobs, Schema, SnapshotMedia};
 pub use media::identify;
 pub use save::save;
 use tonic::service::interceptor::InterceptedService;
@@ -18,6 +18,7 @@ pub struct Drafts {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
     pub blobs: Arc<dyn Blobs>,
+    pub schema: Arc<dyn Schema>,
     /// Tells which images a preview link may load.
     pub snapshot_media: SnapshotMedia,
 }

@@ -71,7 +71,7 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
                 "is cut short or damaged",
             ));
         }
-        Some(extension) => (extension, pixels(content).unwrap_or_default()),
+        Some(extension) => (extension, pixels(extension, content).unwrap_or_default()),
         None => {
             let why = "must be a PNG, JPEG, GIF, WebP, AVIF, SVG or PDF file";
             (
@@ -114,22 +114,12 @@ fn is_whole(extension: &str, content: &[u8]) -> bool {
     }
 }
 
-/// An image's size as a browser shows it. A phone stores an upright photograph on its side, with a
-/// note to turn it.
-fn pixels(content: &[u8]) -> Option<(u32, u32)> {
+/// An image's size as a browser shows it.
+fn pixels(extension: &str, content: &[u8]) -> Option<(u32, u32)> {
     let size = imagesize::blob_size(content).ok()?;
     let width = size.width.try_into().ok()?;
     let height = size.height.try_into().ok()?;
-    let exif = exif::Reader::new()
-        .read_from_container(&mut std::io::Cursor::new(content))
-        .ok();
-    let orientation = exif.and_then(|exif| {
-        exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?
-            .value
-            .get_uint(0)
-    });
-    let on_its_side = infer::image::is_jpeg(content) && matches!(orientation, Some(5..=8));
-    Some(if on_its_side {
+    Some(if diptych_images::is_on_its_side(extension, content) {
         (height, width)
     } else {
         (width, height)

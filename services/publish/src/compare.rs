@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use diptych_article::{Draft, text::pieces};
+use diptych_article::{Details, Draft, Fields, Tag, text::pieces};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 /// How long a comparison may take. The rest is then shown as replaced, in larger pieces.
@@ -57,6 +57,9 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
         shared("date".into(), draft.date.as_deref().unwrap_or_default()),
     ];
     fields.extend(
+        details(&draft.details).map(|(name, text)| shared(format!("details.{name}"), &text)),
+    );
+    fields.extend(
         draft
             .topic
             .names
@@ -77,6 +80,9 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
                     .collect(),
             ),
             ("aliases", edition.aliases.join("\n")),
+            ("details.path", edition.details.path.clone()),
+            ("details.navTitle", edition.details.nav_title.clone()),
+            ("details.fields", lines(&edition.details.fields)),
         ];
         let keyed = |(place, (name, text))| {
             (
@@ -90,6 +96,52 @@ fn fields(draft: &Draft) -> Vec<((String, String), String)> {
         fields.extend(own.into_iter().enumerate().map(keyed));
     }
     fields
+}
+
+fn lines(fields: &Fields) -> String {
+    fields
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\n"))
+        .collect()
+}
+
+/// A detail that is not set is empty text.
+fn details(details: &Details) -> [(&'static str, String); 11] {
+    let tag = |tag: &Tag| {
+        format!(
+            "{}: {}\n",
+            tag.slug,
+            Vec::from_iter(tag.names.values().cloned()).join(", ")
+        )
+    };
+    let unless_default =
+        |is_default: bool, text: String| if is_default { String::new() } else { text };
+    [
+        ("kind", details.kind.clone()),
+        ("parent", details.parent.clone()),
+        (
+            "order",
+            unless_default(details.order == 0, details.order.to_string()),
+        ),
+        (
+            "unlisted",
+            unless_default(!details.unlisted, details.unlisted.to_string()),
+        ),
+        ("tags", details.tags.iter().map(tag).collect()),
+        (
+            "authors",
+            details
+                .authors
+                .iter()
+                .map(|author| format!("{} <{}>\n", author.name, author.url))
+                .collect(),
+        ),
+        ("cover", details.cover.clone()),
+        ("fields", lines(&details.fields)),
+        ("locales", details.locales.join(" ")),
+        ("lead", details.lead.clone()),
+        ("replaces", details.replaces.join(" ")),
+    ]
 }
 
 fn spans(old: &str, new: &str, deadline: Instant) -> Spans {

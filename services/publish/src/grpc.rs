@@ -356,7 +356,7 @@ impl PublishService for Publisher {
                 violations,
                 mut warnings,
                 ..
-            } = self.dry_run(&article.slug, &article.draft).await?;
+            } = self.dry_run(&article, &article.draft).await?;
             warnings.extend(
                 article
                     .editing

@@ -83,6 +83,7 @@ impl Publisher {
         let save = Save {
             expected_draft_revision,
             change: Change::Released(draft),
+            omitted: Default::default(),
         };
         diptych_draft::save(&*self.articles, &self.site, slug, &save).await
     }

@@ -1,7 +1,9 @@
 //! The publish service: transitions, their history and their effects. It knows nothing of Markdown or of pages.
 
+mod addresses;
 mod compare;
 mod consumers;
+mod dry_run;
 mod fire;
 mod grpc;
 mod history;
@@ -10,6 +12,7 @@ mod outbox;
 mod preview;
 mod render;
 mod schedule;
+mod surroundings;
 mod transition;
 
 use std::sync::Arc;
@@ -19,7 +22,7 @@ use diptych_article::{Site, limits};
 use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
-use diptych_store::{Archive, Articles, Log, Schema, backup::RestoreLock};
+use diptych_store::{Archive, Articles, Claims, Log, Published, Schema, backup::RestoreLock};
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
 use tonic::service::interceptor::InterceptedService;
@@ -28,6 +31,9 @@ use tonic::service::interceptor::InterceptedService;
 pub struct Publisher {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
+    /// What is live of the other articles.
+    pub others: Arc<dyn Published>,
+    pub claims: Arc<dyn Claims>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
     pub schema: Arc<dyn Schema>,

@@ -68,6 +68,7 @@ pub fn release(event: Event) -> pb::Release {
 pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsResponse {
     let cursor = Cursor::of(&entry).to_string();
     let event = entry.event;
+    let urls = event.urls(site);
     pb::WatchEventsResponse {
         cursor,
         r#type: event.kind.name().into(),
@@ -76,7 +77,7 @@ pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsRespo
         public_id: event.public_id.to_string(),
         state_revision: event.state_revision,
         published_revision: event.published_revision,
-        urls: site.urls(&event.slug, &event.locales),
+        urls,
         id: event.id,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use diptych_article::{Draft, Failure, PreviewScope, Slug, Snapshot, Violation, validate};
+use diptych_article::{
+    Article, Draft, Failure, PreviewScope, PublicId, Slug, Snapshot, Violation, validate,
+};
 use diptych_runtime::auth::Caller;
 use jiff::Timestamp;
 
@@ -20,11 +22,14 @@ impl Publisher {
         slug: &Slug,
         draft: Option<Draft>,
     ) -> Result<RenderedDraft, Failure> {
-        let draft = match draft {
-            Some(draft) => validate::savable(&draft, &self.site).map(|()| draft)?,
-            None => self.articles.find(slug).await?.draft,
+        let Some(draft) = draft else {
+            let article = self.articles.find(slug).await?;
+            return self.dry_run(&article, &article.draft).await;
         };
-        self.dry_run(slug, &draft).await
+        validate::savable(&draft, &self.site)?;
+        let unsaved = || Article::blank(slug.clone(), PublicId::from_number(0));
+        let article = self.articles.load(slug).await?.unwrap_or_else(unsaved);
+        self.dry_run(&article, &draft).await
     }
 
     /// The link's token, and when it expires.

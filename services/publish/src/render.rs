@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use diptych_article::{
-    Article, Digest, Draft, Failure, RENDERER_VERSION, Slug, Snapshot, Violation, limits, media,
+    Article, Digest, Draft, Failure, RENDERER_VERSION, Snapshot, Violation, limits,
     transition::Candidate,
 };
 use diptych_proto as pb;
@@ -16,13 +16,16 @@ use crate::Publisher;
 /// Leaves time for the commit within the request's own deadline.
 const RENDER_DEADLINE: Duration = Duration::from_secs(3);
 
+const FIRST_TO_CHECK_DETAILS: u32 = 2;
+
 pub struct RenderedDraft {
     /// Sanitized, but fit only for a preview if there are violations.
     pub snapshot: Snapshot,
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
     renderer: u32,
-    links: Vec<pb::ArticleLink>,
+    pub links: Vec<pb::ArticleLink>,
+    pub path_links: Vec<pb::PathLink>,
 }
 
 pub async fn pack(snapshot: Snapshot) -> Result<(Snapshot, Packed), Failure> {
@@ -129,7 +132,9 @@ impl Publisher {
         mut locales: impl Iterator<Item = &'a String>,
     ) -> Result<(), Failure> {
         let is_lost = |code: &&String| {
-            self.site.locale(code).is_some() && !snapshot.editions.contains_key(*code)
+            self.site.locale(code).is_some()
+                && snapshot.details.needs(code)
+                && !snapshot.editions.contains_key(*code)
         };
         let Some(locale) = locales.find(is_lost) else {
             return Ok(());
@@ -141,25 +146,8 @@ impl Publisher {
         Err(Failure::RendererUnavailable)
     }
 
-    pub(crate) async fn dry_run(
-        &self,
-        slug: &Slug,
-        draft: &Draft,
-    ) -> Result<RenderedDraft, Failure> {
-        let mut rendered = self.render(draft).await?;
-        rendered.warnings.extend(
-            self.dead_links(slug, std::mem::take(&mut rendered.links))
-                .await?,
-        );
-        Ok(rendered)
-    }
-
     pub(crate) async fn render(&self, draft: &Draft) -> Result<RenderedDraft, Failure> {
-        let mentioned: Vec<_> = draft
-            .editions
-            .values()
-            .flat_map(|edition| media::mentioned(&edition.markdown))
-            .collect();
+        let mentioned = Vec::from_iter(draft.mentioned_media());
         let media = if mentioned.is_empty() {
             Vec::new()
         } else {
@@ -171,6 +159,12 @@ impl Publisher {
                 media,
             })
             .await?;
+        if draft.has_details() && rendered.renderer_version < FIRST_TO_CHECK_DETAILS {
+            tracing::warn!(
+                "the renderer is of an earlier release, and cannot check details; upgrade it"
+            );
+            return Err(Failure::RendererUnavailable);
+        }
         let used = rendered
             .media
             .iter()
@@ -183,47 +177,9 @@ impl Publisher {
             violations: rendered.violations.to_model(),
             warnings: rendered.warnings.to_model(),
             links: rendered.links,
+            path_links: rendered.path_links,
             renderer: rendered.renderer_version,
         })
-    }
-
-    /// A warning for each link to an edition that is not live. `own` is about to be.
-    async fn dead_links(
-        &self,
-        own: &Slug,
-        links: Vec<pb::ArticleLink>,
-    ) -> Result<Vec<Violation>, Failure> {
-        let live = self
-            .articles
-            .live_locales(
-                links
-                    .iter()
-                    .filter_map(|link| Slug::new(&link.slug))
-                    .collect(),
-            )
-            .await?;
-        let is_live = |link: &pb::ArticleLink| {
-            Slug::new(&link.slug).is_some_and(|slug| {
-                slug == *own
-                    || live
-                        .get(&slug)
-                        .is_some_and(|locales| locales.contains(&link.locale))
-            })
-        };
-        let warning = |pb::ArticleLink {
-                           field, line, slug, ..
-                       }| {
-            let why = format!("links to the article \"{slug}\", which is not published");
-            Violation {
-                line: Some(line),
-                ..Violation::new(field, "unpublished_link", why)
-            }
-        };
-        Ok(links
-            .into_iter()
-            .filter(|link| !is_live(link))
-            .map(warning)
-            .collect())
     }
 
     async fn call_renderer(

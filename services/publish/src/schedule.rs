@@ -55,6 +55,7 @@ impl Publisher {
                 });
             }
             let (candidate, packed) = self.candidate(&article).await?;
+            self.check_place(&article, &candidate.snapshot).await?;
             self.archive.keep(packed).await?;
             if let Some(old) = article.schedules.next_forgotten()
                 && let Some(key) = &old.request.key

@@ -1,5 +1,7 @@
 //! Every transition: decide, render, archive, commit, bump.
 
+use std::time::Duration;
+
 use diptych_article::{
     Article, Failure, IdempotencyKey, Slug, Violation,
     transition::{
@@ -8,12 +10,12 @@ use diptych_article::{
     },
 };
 use diptych_runtime::telemetry;
-use diptych_store::{Migration, Packed, StoreError};
+use diptych_store::{Packed, StoreError};
 use tracing::Instrument;
 
-use crate::Publisher;
+use crate::{Publisher, surroundings::Survey};
 
-/// A conditional write is tried this often. Only edits can make it miss more than once.
+/// A conditional write is tried this often. Only edits and rivals for an address can make it miss more than once.
 pub const MAX_ATTEMPTS: usize = 8;
 
 pub struct Attempt {
@@ -28,6 +30,11 @@ enum Committed {
     Yes(TransitionResult),
     /// The article had changed since it was read.
     Conflict,
+}
+
+/// Rivals for an address that tried again in step would void each other's claims for ever.
+async fn make_way() {
+    tokio::time::sleep(Duration::from_millis(rand::random_range(0..80))).await;
 }
 
 impl Publisher {
@@ -62,6 +69,12 @@ impl Publisher {
                     .await;
             }
 
+            let snapshot = next.as_ref().map(|next| &next.snapshot);
+            let survey = self.survey(&article, snapshot, Some(command)).await?;
+            let Some(surroundings) = self.surroundings(&article, snapshot, &survey).await? else {
+                make_way().await;
+                continue;
+            };
             let id = format!("{:032x}", rand::random::<u128>());
             let stamp = Stamp {
                 id,
@@ -70,10 +83,12 @@ impl Publisher {
                 key: key.clone(),
                 trace: telemetry::traceparent(),
             };
-            if let Committed::Yes(result) =
-                self.commit(plan(&article, command, next, stamp)).await?
-            {
+            let commit = plan(&article, command, next, stamp, &surroundings);
+            if let Committed::Yes(result) = self.commit(commit, survey).await? {
                 return Ok(result);
+            }
+            if !surroundings.granted.is_empty() {
+                make_way().await;
             }
             // The article moved. A twin of this request may have won, so decide again.
         }
@@ -103,9 +118,7 @@ impl Publisher {
                 (candidate, Some(packed))
             }
             Command::Rerender { .. } => {
-                if !self.schema.status().await?.has(Migration::Format2) {
-                    return Err(Failure::MigrationPending);
-                }
+                self.schema.require_format_2().await?;
                 let live = self
                     .released(article.last.as_ref().ok_or(Failure::NotPublished)?)
                     .await?;
@@ -201,7 +214,7 @@ impl Publisher {
     }
 
     /// Runs in a task of its own, so that a caller who hangs up cannot part the commit from its bump.
-    async fn commit(&self, commit: Commit) -> Result<Committed, Failure> {
+    async fn commit(&self, commit: Commit, survey: Survey) -> Result<Committed, Failure> {
         let this = self.clone();
         let work = async move {
             if !this.articles.commit(&commit).await?.is_applied() {
@@ -217,6 +230,7 @@ impl Publisher {
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
             let result = this.bump(&commit.event, false).await;
             this.outbox.wake();
+            this.look_again(&survey, &commit.event).await;
             result.map(Committed::Yes)
         };
         self.commits

@@ -1,15 +1,15 @@
 //! Translates between the API's messages and the store's published queries.
 
 use diptych_article::{
-    Digest, Failure, PublicId, Slug, State, Topic, Violation, alias_key, limits, paging::PageSize,
-    validate,
+    Digest, Failure, PublicId, Slug, Term, TermKind, Violation, limits, paging::PageSize, validate,
 };
 use diptych_proto::{self as pb, reader_service_server::ReaderService, resolve_request::By};
-use diptych_store::{Dates, ListQuery, PublicEdition, PublishedSummary};
+use diptych_runtime::{Lane, compute};
+use diptych_store::ListQuery;
 use diptych_wire::{Reply, ToWire, optional, reply, required};
 use tonic::Request;
 
-use crate::{Reader, search::Results, sitemap::Sitemap};
+use crate::{Reader, edition::EditionQuery, messages, search::Results, sitemap::Sitemap};
 
 impl Reader {
     fn locale(&self, code: &str) -> Result<&str, Violation> {
@@ -22,83 +22,6 @@ impl Reader {
             .map(|locale| locale.code.as_str())
             .ok_or_else(|| validate::unknown_locale("locale", &self.site))
     }
-
-    async fn topic(&self, locale: &str, slug: &Slug) -> Result<Topic, Failure> {
-        let next = self.published.topics(locale, slug.as_str(), 1).await?.pop();
-        next.filter(|topic| topic.slug == slug.as_str())
-            .ok_or(Failure::NotFound("topic"))
-    }
-
-    /// The one place where a date becomes public.
-    fn date(&self, stored: &str) -> Option<String> {
-        self.site
-            .dates
-            .then(|| format!("{}Z", stored.split('.').next().unwrap_or_default()))
-    }
-
-    fn dates(&self, dates: &Dates) -> Option<pb::Dates> {
-        Some(pb::Dates {
-            published: self.date(&dates.published)?,
-            updated: self.date(&dates.updated)?,
-        })
-    }
-
-    fn edition(
-        &self,
-        PublicEdition {
-            slug,
-            state_revision,
-            live,
-        }: PublicEdition,
-    ) -> pb::GetPublishedResponse {
-        let state = if live.is_some() {
-            State::Published
-        } else {
-            State::Unpublished
-        }
-        .as_str()
-        .into();
-        let without_content = pb::GetPublishedResponse {
-            slug: slug.to_string(),
-            state,
-            state_revision,
-            ..Default::default()
-        };
-        let Some(live) = live else {
-            return without_content;
-        };
-        pb::GetPublishedResponse {
-            topic: Some(live.topic.to_wire()),
-            title: live.title,
-            description: live.description,
-            body: Some(live.body.to_wire()),
-            sources: live.sources.to_wire(),
-            locales: live.locales,
-            dates: self.dates(&live.dates),
-            ..without_content
-        }
-    }
-
-    fn summary(
-        &self,
-        PublishedSummary {
-            slug,
-            topic,
-            title,
-            description,
-            reading_minutes,
-            dates,
-        }: PublishedSummary,
-    ) -> pb::PublishedSummary {
-        pb::PublishedSummary {
-            slug: slug.to_string(),
-            topic: Some(topic.to_wire()),
-            title,
-            description,
-            reading_minutes,
-            dates: self.dates(&dates),
-        }
-    }
 }
 
 #[tonic::async_trait]
@@ -109,13 +32,14 @@ impl ReaderService for Reader {
     ) -> Reply<pb::GetPublishedResponse> {
         reply(async {
             let request = request.into_inner();
-            let slug = Slug::parse("slug", &request.slug)?;
-            let found = self
-                .published
-                .editions(vec![slug], self.locale(&request.locale)?)
-                .await?
-                .pop();
-            let edition = self.edition(found.ok_or(Failure::NotFound("article"))?);
+            let query = EditionQuery {
+                slug: Slug::parse("slug", &request.slug)?,
+                locale: self.locale(&request.locale)?,
+                with_navigation: request.with_navigation,
+                children_after: optional("childrenAfter", &request.children_after, Slug::parse)?,
+                or_original: request.or_original,
+            };
+            let edition = self.edition_message(self.edition(query).await?);
             Ok(pb::GetPublishedResponse {
                 store_id: self.published.store_id().await?,
                 ..edition
@@ -131,29 +55,57 @@ impl ReaderService for Reader {
         reply(async {
             let request = request.into_inner();
             let size = PageSize::new(request.page_size);
+            let term = match (
+                optional("topic", &request.topic, Slug::parse)?,
+                optional("tag", &request.tag, Slug::parse)?,
+            ) {
+                (Some(_), Some(_)) => {
+                    return Err(
+                        Violation::new("tag", "mismatch", "cannot be given with a topic").into(),
+                    );
+                }
+                (Some(slug), None) => Some(Term {
+                    kind: TermKind::Topic,
+                    slug,
+                }),
+                (None, tag) => tag.map(|slug| Term {
+                    kind: TermKind::Tag,
+                    slug,
+                }),
+            };
             let query = ListQuery {
                 locale: self.locale(&request.locale)?.into(),
-                topic: optional("topic", &request.topic, Slug::parse)?,
+                term,
                 after: optional("pageToken", &request.page_token, Slug::parse)?,
                 limit: size.to_fetch(),
             };
-            let topic = match &query.topic {
-                Some(slug) => Some(self.topic(&query.locale, slug).await?.to_wire()),
-                None => None,
+            let page = self.list(&query, size).await?;
+            let paging = if request.with_paging {
+                Some(self.paging(&query, size).await?)
+            } else {
+                None
             };
-            let found = self
-                .published
-                .list(query)
-                .await?
-                .ok_or(Failure::NotFound("page"))?;
-            let (page, next_page_token) = size.cut(found, |last| last.slug.to_string());
             Ok(pb::ListPublishedResponse {
                 articles: page
+                    .articles
                     .into_iter()
-                    .map(|article| self.summary(article))
+                    .map(|article| self.summary(&query.locale, article))
                     .collect(),
-                next_page_token,
-                topic,
+                next_page_token: page.next_page_token,
+                topic: page
+                    .term
+                    .clone()
+                    .filter(|_| request.tag.is_empty())
+                    .map(ToWire::to_wire),
+                tag: page
+                    .term
+                    .filter(|_| request.topic.is_empty())
+                    .map(ToWire::to_wire),
+                paging: paging.map(|paging| pb::Paging {
+                    page: paging.number,
+                    previous_page_token: paging.previous_page_token,
+                    locales: paging.locales,
+                }),
             })
         })
         .await
@@ -175,12 +127,12 @@ impl ReaderService for Reader {
                 } else {
                     request.page_size.min(50) as usize
                 };
-            let Results { hits, has_more } = self
-                .search
-                .find(self.locale(&request.locale)?, request.query, start..end)
-                .await?;
+            let locale = self.locale(&request.locale)?;
+            let Results { hits, has_more } =
+                self.search.find(locale, request.query, start..end).await?;
+
             let results = hits.into_iter().map(|hit| pb::SearchResult {
-                article: Some(self.summary(hit.article)),
+                article: Some(self.summary(locale, hit.article)),
                 excerpt: hit
                     .excerpt
                     .into_iter()
@@ -210,16 +162,51 @@ impl ReaderService for Reader {
             let request = request.into_inner();
             let size = PageSize::new(request.page_size);
             let after = optional("pageToken", &request.page_token, Slug::parse)?;
-            // A space sorts before every character of a slug.
-            let from = after.map(|slug| format!("{slug} ")).unwrap_or_default();
-            let found = self
-                .published
-                .topics(self.locale(&request.locale)?, &from, size.to_fetch())
+            let (topics, next_page_token) = self
+                .terms(TermKind::Topic, self.locale(&request.locale)?, after, size)
                 .await?;
-            let (topics, next_page_token) = size.cut(found, |last| last.slug.clone());
             Ok(pb::ListTopicsResponse {
                 topics: topics.to_wire(),
                 next_page_token,
+            })
+        })
+        .await
+    }
+
+    async fn list_tags(
+        &self,
+        request: Request<pb::ListTagsRequest>,
+    ) -> Reply<pb::ListTagsResponse> {
+        reply(async {
+            let request = request.into_inner();
+            let size = PageSize::new(request.page_size);
+            let after = optional("pageToken", &request.page_token, Slug::parse)?;
+            let (tags, next_page_token) = self
+                .terms(TermKind::Tag, self.locale(&request.locale)?, after, size)
+                .await?;
+            Ok(pb::ListTagsResponse {
+                tags: tags.to_wire(),
+                next_page_token,
+            })
+        })
+        .await
+    }
+
+    async fn get_site(&self, _: Request<pb::GetSiteRequest>) -> Reply<pb::GetSiteResponse> {
+        reply(async {
+            let (locales, homes) = tokio::try_join!(self.locales_with(None), self.home_pages())?;
+            let homes = homes.into_iter().map(|(locale, home)| {
+                (
+                    locale,
+                    pb::HomePage {
+                        slug: home.slug.to_string(),
+                        path: home.path,
+                    },
+                )
+            });
+            Ok(pb::GetSiteResponse {
+                locales,
+                homes: homes.collect(),
             })
         })
         .await
@@ -233,11 +220,16 @@ impl ReaderService for Reader {
             let Sitemap { parts, entries } = self
                 .sitemap(request.get_ref().part, request.get_ref().parts)
                 .await?;
-            let entries = entries.into_iter().map(|at| pb::SitemapEntry {
-                slug: at.slug.to_string(),
-                locales: at.locales,
-                updated: self.date(&at.updated),
-            });
+            let entries =
+                entries
+                    .into_iter()
+                    .filter(|at| !at.is_unlisted)
+                    .map(|at| pb::SitemapEntry {
+                        paths: at.paths.0,
+                        slug: at.slug.to_string(),
+                        locales: at.locales,
+                        updated: self.date(&at.updated),
+                    });
             Ok(pb::GetSitemapResponse {
                 parts,
                 entries: entries.collect(),
@@ -248,17 +240,27 @@ impl ReaderService for Reader {
 
     async fn resolve(&self, request: Request<pb::ResolveRequest>) -> Reply<pb::ResolveResponse> {
         reply(async {
-            let found = match required("alias", request.into_inner().by)? {
-                By::Alias(path) => self.published.by_alias(alias_key(&path)).await?,
-                By::PublicId(id) => {
-                    let id = PublicId::parse("publicId", &id)?;
-                    self.published.by_public_id(id.clone()..=id, 1).await?.pop()
-                }
+            let request = request.into_inner();
+            let found = match required("alias", request.by)? {
+                By::Alias(path) => self.by_path(path).await?,
+                By::PublicId(id) => self.by_public_id(PublicId::parse("publicId", &id)?).await?,
             };
-            let found = found.ok_or(Failure::NotFound("article"))?;
+            let found = found
+                .filter(|found| found.article.is_live || request.or_withdrawn)
+                .ok_or(Failure::NotFound("article"))?;
+            let article = found.article;
+            let (locales, paths) = if article.is_live {
+                (found.locales, article.placement.paths.0)
+            } else {
+                Default::default()
+            };
             Ok(pb::ResolveResponse {
-                slug: found.slug.to_string(),
-                locales: found.locales,
+                slug: article.slug.to_string(),
+                locales,
+                paths,
+                state: messages::state(article.is_live),
+                state_revision: article.state_revision,
+                store_id: self.published.store_id().await?,
             })
         })
         .await
@@ -282,7 +284,12 @@ impl ReaderService for Reader {
             let content = if is_too_large {
                 Vec::new()
             } else {
-                self.media.get(&digest).await?
+                let uploaded = self.media.get(&digest).await?;
+                let extension = media.extension.clone();
+                let cleaned = compute(Lane::Public, move || {
+                    diptych_images::without_metadata(&extension, uploaded)
+                });
+                cleaned.await.map_err(Failure::internal)?
             };
             Ok(pb::GetMediaResponse {
                 media: Some(media.to_wire()),

@@ -1,6 +1,11 @@
 //! The reader service. Drafts stay private: the only store that it holds cannot return one.
 
+mod addresses;
+mod edition;
 mod grpc;
+mod lists;
+mod messages;
+mod names;
 mod search;
 mod sitemap;
 

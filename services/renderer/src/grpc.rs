@@ -5,7 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use diptych_article::{Draft, Failure, Locale, Media, RENDERER_VERSION, validate};
+use diptych_article::{
+    Digest, Draft, Failure, Locale, Media, RENDERER_VERSION, Site, Violation, media, path, validate,
+};
 use diptych_proto::{self as pb, renderer_service_server::RendererService};
 use diptych_runtime::{Lane, compute};
 use diptych_wire::{FromWire, Reply, ToWire, reply, required};
@@ -15,7 +17,7 @@ use tonic::Request;
 
 use crate::{
     Renderer,
-    markdown::{self, Context, Rendered},
+    markdown::{self, Context, Rendered, Report},
 };
 
 #[tonic::async_trait]
@@ -28,6 +30,7 @@ impl RendererService for Renderer {
             validate::savable(&draft, &self.site)?;
             let mut response = pb::RenderResponse {
                 violations: validate::publishable(&draft, &self.site).to_wire(),
+                warnings: validate::unreachable_aliases(&draft, &self.site).to_wire(),
                 renderer_version: RENDERER_VERSION,
                 ..Default::default()
             };
@@ -44,7 +47,11 @@ impl RendererService for Renderer {
             let cancellation = CancellationToken::new();
             let _guard = cancellation.drop_guard_ref();
             let jobs = self.site.locales.iter().filter_map(|locale: &Locale| {
-                let source = draft.editions.remove(&locale.code)?.markdown;
+                let edition = draft
+                    .editions
+                    .remove(&locale.code)
+                    .filter(|_| draft.details.needs(&locale.code))?;
+                let source = edition.markdown;
                 let site = self.site.clone();
                 let locale = locale.clone();
                 let media = media.clone();
@@ -57,12 +64,19 @@ impl RendererService for Renderer {
                     };
                     let rendered =
                         markdown::render_unless_cancelled(&source, &context, &cancellation)?;
-                    Some((locale.code, rendered))
+                    Some((locale.code, edition.details.path, rendered))
                 }))
             });
             let mut used = BTreeSet::new();
             let editions = try_join_all(jobs).await.map_err(Failure::internal)?;
-            for (locale, Rendered { body, report }) in editions.into_iter().flatten() {
+            match cover(&draft.details.cover, &media) {
+                Ok(digest) => used.extend(digest),
+                Err(violation) => response.violations.push(violation.to_wire()),
+            }
+            for (locale, own_path, Rendered { body, report }) in editions.into_iter().flatten() {
+                response
+                    .path_links
+                    .extend(path_links(&self.site, &locale, &own_path, &report));
                 response.bodies.insert(locale, body.to_wire());
                 response.violations.extend(report.violations.to_wire());
                 response.warnings.extend(report.warnings.to_wire());
@@ -81,4 +95,38 @@ impl RendererService for Renderer {
         })
         .await
     }
+}
+
+/// The upload that the cover is, if it is one.
+fn cover(cover: &str, uploads: &BTreeMap<Digest, Media>) -> Result<Option<Digest>, Violation> {
+    let Some(digest) = media::digest_in(cover) else {
+        return Ok(None);
+    };
+    let why = match uploads.get(&digest).filter(|upload| upload.path() == cover) {
+        Some(upload) if upload.media_type().starts_with("image/") => return Ok(Some(digest)),
+        Some(_) => "is not an image",
+        None => "has not been uploaded",
+    };
+    Err(Violation::new("details.cover", "unknown_media", why))
+}
+
+/// The links that only the store can judge, as a browser resolves them on the edition's page.
+fn path_links(site: &Site, locale: &str, own_path: &str, report: &Report) -> Vec<pb::PathLink> {
+    let page = if own_path.is_empty() {
+        path::list(locale)
+    } else {
+        own_path.into()
+    };
+    let page = url::Url::parse(&site.url(&page)).ok();
+    let resolve = |link: &markdown::PathLink| {
+        let path = path::decode_lossily(page.as_ref()?.join(&link.reference).ok()?.path());
+        let is_for_the_store =
+            !path::is_reserved(site, &path::normalise(&path)) && site.article_at(&path).is_none();
+        is_for_the_store.then(|| pb::PathLink {
+            field: report.field.clone(),
+            line: link.line,
+            path,
+        })
+    };
+    report.path_links.iter().filter_map(resolve).collect()
 }

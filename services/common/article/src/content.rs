@@ -3,17 +3,19 @@
 //! The serde form of these types is the stored format. A new field needs a default, and must be
 //! skipped while it has it, or the digest of every existing snapshot changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Site};
+use crate::{Details, Digest, EditionDetails, ReleasedDetails, Site, Term, path};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub topic: Topic,
     pub editions: BTreeMap<String, Edition>,
     pub date: Option<String>,
+    #[serde(default, skip_serializing_if = "Details::is_empty")]
+    pub details: Details,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub struct Edition {
     pub markdown: String,
     pub sources: Vec<Source>,
     pub aliases: Vec<String>,
+    #[serde(default, skip_serializing_if = "EditionDetails::is_empty")]
+    pub details: EditionDetails,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +44,7 @@ pub struct Source {
 
 /// Raise it with any change to the renderer or the sanitizer that gives some Markdown another body. What an earlier
 /// version rendered is rendered again before it goes live again. The renderer of format 1 had none, which counts as 0.
-pub const RENDERER_VERSION: u32 = 1;
+pub const RENDERER_VERSION: u32 = 2;
 
 /// What the renderer makes of an edition's Markdown.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,8 +68,10 @@ pub struct Snapshot {
     pub topic: Topic,
     pub editions: BTreeMap<String, ReleasedEdition>,
     pub date: Option<String>,
-    /// The media that the bodies use.
+    /// The media that the bodies and the cover use.
     pub media: Vec<Digest>,
+    #[serde(default, skip_serializing_if = "Details::is_empty")]
+    pub details: Details,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,12 +84,12 @@ pub struct ReleasedEdition {
 /// Counted for every item of a list or map, to cover keys and framing in any encoding we use.
 const ITEM: usize = 64;
 
-fn size_of(parts: &[&str]) -> usize {
+pub(crate) fn size_of(parts: &[&str]) -> usize {
     ITEM + parts.iter().map(|part| part.len()).sum::<usize>()
 }
 
 impl Topic {
-    fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         size_of(&[&self.slug])
             + self
                 .names
@@ -106,7 +112,10 @@ impl Edition {
             .iter()
             .map(|alias| size_of(&[alias, alias]))
             .sum();
-        size_of(&[&self.title, &self.description, &self.markdown]) + sources + aliases
+        size_of(&[&self.title, &self.description, &self.markdown])
+            + sources
+            + aliases
+            + self.details.size()
     }
 }
 
@@ -117,6 +126,32 @@ impl Draft {
         self.topic
             .names
             .retain(|code, _| site.locale(code).is_some());
+        for tag in &mut self.details.tags {
+            tag.names.retain(|code, _| site.locale(code).is_some());
+        }
+        self.details
+            .locales
+            .retain(|code| site.locale(code).is_some());
+        if site.locale(&self.details.lead).is_none() {
+            self.details.lead.clear();
+        }
+    }
+
+    pub fn has_details(&self) -> bool {
+        !self.details.is_empty()
+            || self
+                .editions
+                .values()
+                .any(|edition| !edition.details.is_empty())
+    }
+
+    /// Every upload that the text or the cover may refer to.
+    pub fn mentioned_media(&self) -> BTreeSet<Digest> {
+        let texts = self.editions.values().map(|edition| &edition.markdown);
+        texts
+            .chain([&self.details.cover])
+            .flat_map(|text| crate::media::mentioned(text))
+            .collect()
     }
 
     pub fn digest(&self) -> Digest {
@@ -125,7 +160,9 @@ impl Draft {
 
     /// Roughly the stored size, and not less than it by more than a few hundred bytes.
     pub fn size(&self) -> usize {
-        self.topic.size() + self.editions.values().map(Edition::size).sum::<usize>()
+        self.topic.size()
+            + self.details.size()
+            + self.editions.values().map(Edition::size).sum::<usize>()
     }
 }
 
@@ -143,6 +180,7 @@ impl Snapshot {
             editions: editions.collect(),
             date,
             media,
+            details: draft.details.clone(),
         }
     }
 
@@ -158,6 +196,7 @@ impl Snapshot {
                 topic: self.topic,
                 editions,
                 date: self.date,
+                details: self.details,
             },
             bodies,
         )
@@ -166,6 +205,7 @@ impl Snapshot {
     /// Only what a page shows. The Markdown may have comments that are not meant for a reader.
     pub fn rendered_only(mut self) -> Self {
         self.date = None;
+        self.details.replaces.clear();
         for edition in self.editions.values_mut() {
             edition.source.markdown.clear();
             edition.source.aliases.clear();
@@ -181,10 +221,16 @@ impl Snapshot {
                 .iter()
                 .map(|h| size_of(&[&h.id, &h.text]))
                 .sum();
-            source.size() + size_of(&[&body.html]) + outline
+            // Each alias also has a record among the article's addresses.
+            let addresses = source.aliases.len() * 3 * ITEM;
+            source.size() + source.details.size() + size_of(&[&body.html]) + outline + addresses
         };
         let media = self.media.len() * 4 * ITEM;
-        self.topic.size() + self.editions.values().map(edition).sum::<usize>() + media
+        // Details are stored again beside what lists show.
+        self.topic.size()
+            + 2 * self.details.size()
+            + self.editions.values().map(edition).sum::<usize>()
+            + media
     }
 
     /// RFC 8785 JSON. Its SHA-256 names the snapshot.
@@ -192,21 +238,38 @@ impl Snapshot {
         serde_json_canonicalizer::to_vec(self)
     }
 
-    /// Each old path as it is looked up, with the locale that claims it.
+    pub fn released_details(&self) -> ReleasedDetails {
+        let editions = self
+            .editions
+            .iter()
+            .filter(|(_, edition)| !edition.source.details.is_empty())
+            .map(|(locale, edition)| (locale.clone(), edition.source.details.clone()));
+        ReleasedDetails {
+            article: self.details.clone(),
+            editions: editions.collect(),
+        }
+    }
+
+    /// Its topic, if it has one, and its tags.
+    pub fn terms(&self) -> impl Iterator<Item = (Term, &Topic)> {
+        let topic = Term::topic(&self.topic).map(|term| (term, &self.topic));
+        let tags = self
+            .details
+            .tags
+            .iter()
+            .filter_map(|tag| Some((Term::tag(tag)?, tag)));
+        topic.into_iter().chain(tags)
+    }
+
+    /// Each alias as format 1 indexes it, with the locale that lists it.
     pub fn aliases(&self) -> impl Iterator<Item = (String, &str)> {
         self.editions.iter().flat_map(|(locale, edition)| {
             edition.source.aliases.iter().map(move |alias| {
-                let decoded = percent_encoding::percent_decode_str(alias).decode_utf8_lossy();
-                (alias_key(&decoded).to_owned(), locale.as_str())
+                (
+                    path::format_1_key(&path::decode_lossily(alias)).to_owned(),
+                    locale.as_str(),
+                )
             })
         })
     }
-}
-
-/// Static hosts serve `/a`, `/a/` and `/a/index.html` alike, so old links come in all three forms.
-pub fn alias_key(decoded_path: &str) -> &str {
-    decoded_path
-        .strip_suffix("/index.html")
-        .unwrap_or(decoded_path)
-        .trim_end_matches('/')
 }

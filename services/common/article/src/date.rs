@@ -1,6 +1,10 @@
-//! Reads a draft's date in the spellings that people use. A time without an offset is UTC.
+//! Reads a draft's date in the spellings that people use.
 
-use jiff::{Timestamp, civil, fmt::rfc2822, tz::TimeZone};
+use jiff::{
+    SignedDuration, Timestamp, civil,
+    fmt::rfc2822,
+    tz::{Offset, TimeZone},
+};
 
 /// `%m` and `%d` also read a single digit.
 const DAYS: [&str; 11] = [
@@ -19,6 +23,7 @@ const DAYS: [&str; 11] = [
 const TIMES: [&str; 3] = ["", " %H:%M", " %H:%M:%S"];
 const OFFSETS: [&str; 2] = [" %z", " %:z"];
 
+/// A day, or a time without an offset, is in UTC.
 pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     let text = text.trim();
     match with_offset(text)
@@ -27,6 +32,35 @@ pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     {
         Some(time) => Ok(time),
         None => year_last(text),
+    }
+}
+
+/// A draft's date as it is stored for the lists. A time without an offset is in the site's zone.
+///
+/// Midnight UTC stands for a whole day, wherever the site is, so that a change of zone moves no article to another
+/// day. A time that happens to be that moment is stored a microsecond later.
+pub fn to_store(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    let as_utc = parse(text).ok()?;
+    if !text.contains(':') || *zone == TimeZone::UTC {
+        return Some(as_utc);
+    }
+    let time = with_offset(text.trim())
+        .or_else(|| zone.to_timestamp(TimeZone::UTC.to_datetime(as_utc)).ok())?;
+    time.checked_add(SignedDuration::from_micros(is_day(time).into()))
+        .ok()
+}
+
+fn is_day(time: Timestamp) -> bool {
+    TimeZone::UTC.to_datetime(time).time() == civil::Time::midnight()
+}
+
+/// A stored time as the public is told it: RFC 3339 to the second, with the offset of the site's zone.
+pub fn to_show(stored: Timestamp, zone: &TimeZone) -> String {
+    let start_of_day = zone.to_timestamp(TimeZone::UTC.to_datetime(stored)).ok();
+    let time = start_of_day.filter(|_| is_day(stored)).unwrap_or(stored);
+    match zone.to_offset(time) {
+        Offset::UTC => format!("{time:.0}"),
+        offset => format!("{:.0}", time.display_with_offset(offset)),
     }
 }
 
@@ -84,6 +118,36 @@ fn year_last(text: &str) -> Result<Timestamp, &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_date_is_shown_on_the_day_that_its_author_meant() {
+        for (text, zone, shown) in [
+            (
+                "2024-01-01T00:30:00+08:00",
+                "Asia/Shanghai",
+                "2024-01-01T00:30:00+08:00",
+            ),
+            (
+                "2024-01-01 23:30",
+                "Asia/Shanghai",
+                "2024-01-01T23:30:00+08:00",
+            ),
+            (
+                "2024-01-01",
+                "America/Los_Angeles",
+                "2024-01-01T00:00:00-08:00",
+            ),
+            (
+                "2023-12-31T16:00:00-08:00",
+                "America/Los_Angeles",
+                "2023-12-31T16:00:00-08:00",
+            ),
+            ("2024-01-01T00:30:00+08:00", "UTC", "2023-12-31T16:30:00Z"),
+        ] {
+            let zone = TimeZone::get(zone).unwrap();
+            assert_eq!(to_show(to_store(text, &zone).unwrap(), &zone), shown);
+        }
+    }
 
     #[test]
     fn common_spellings_mean_the_same_day() {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use crate::{Violation, limits};
+use crate::{Term, Violation, limits};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident, $rule:expr, $is_valid:expr) => {
@@ -72,9 +72,9 @@ identifier!(
 identifier!(
     /// Names the pages that one kind of change outdates.
     CacheTag,
-    "must be site, lists, article:<slug> or topic:<slug>",
+    "must be site, lists, article:<slug>, topic:<slug>, tag:<slug> or tree:<hash>",
     |text: &str| match text.split_once(':') {
-        Some(("article" | "topic", slug)) => is_slug(slug),
+        Some(("article" | "topic" | "tag" | "tree", slug)) => is_slug(slug),
         _ => matches!(text, "site" | "lists"),
     }
 );
@@ -126,8 +126,17 @@ impl CacheTag {
         Self(format!("article:{slug}"))
     }
 
-    pub fn topic(slug: &Slug) -> Self {
-        Self(format!("topic:{slug}"))
+    /// The list and the feed of a topic or a tag.
+    pub fn term(term: &Term) -> Self {
+        Self(format!("{}:{}", term.kind.as_str(), term.slug))
+    }
+
+    /// Every page of the tree with this root. Cache tags are sent in headers and the root may be unlisted, so it is hashed.
+    pub fn tree(root: &Slug) -> Self {
+        Self(format!(
+            "tree:{:.16}",
+            Digest::of(root.as_str().as_bytes()).as_str()
+        ))
     }
 
     /// Every page that any transition may change.
@@ -138,10 +147,6 @@ impl CacheTag {
     /// Every page.
     pub fn site() -> Self {
         Self("site".into())
-    }
-
-    pub fn is_topic(&self) -> bool {
-        self.0.starts_with("topic:")
     }
 }
 

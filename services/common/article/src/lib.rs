@@ -1,29 +1,37 @@
 //! The article and its rules. Everything here is pure: no storage, no network, no clock.
 
+pub mod address;
 mod content;
 pub mod date;
+mod details;
 mod failure;
 mod id;
 pub mod limits;
 pub mod media;
 pub mod paging;
+pub mod path;
+mod placement;
 mod preview;
 pub mod save;
 pub mod schedule;
 pub mod script;
 mod site;
 mod state;
+mod term;
 pub mod text;
 pub mod transition;
+pub mod tree;
 pub mod validate;
 
 pub use content::{
     Body, Draft, Edition, Heading, RENDERER_VERSION, ReleasedEdition, Snapshot, Source, Topic,
-    alias_key,
 };
+pub use details::{Author, Details, EditionDetails, Fields, Paths, ReleasedDetails, Tag};
 pub use failure::{Failure, Violation};
 pub use id::{CacheTag, Digest, IdempotencyKey, PublicId, Slug};
 pub use media::Media;
+pub use placement::Placement;
 pub use preview::PreviewScope;
 pub use site::{Locale, Site};
 pub use state::{Annotations, Article, Editing, Head, Live, Precondition, State};
+pub use term::{Names, Naming, Term, TermKind};

@@ -25,13 +25,25 @@ const MIB: usize = 1 << 20;
 pub const SLUG: Limit = limit("slug", 120, "characters");
 pub const MARKDOWN: Limit = limit("markdown", MIB, "bytes");
 pub const NESTING: Limit = limit("nesting", 100, "levels");
-/// The limit on an edition's title, a source's title and a topic's name.
+/// The limit on every title and name.
 pub const TITLE: Limit = limit("title", 300, "characters");
 pub const DESCRIPTION: Limit = limit("description", 1000, "characters");
 pub const SOURCES: Limit = limit("sources", 200, "sources");
-/// The limit on a source's URL and on an alias.
+/// The limit on every URL and on an alias.
 pub const URL: Limit = limit("url", 2000, "bytes");
 pub const ALIASES: Limit = limit("aliases", 100, "aliases");
+pub const PATH: Limit = limit("path", 512, "bytes");
+/// How many paths one article may have given up.
+pub const EARLIER_PATHS: Limit = limit("earlier_paths", 500, "paths");
+/// The root of a tree is its first level.
+pub const DEPTH: Limit = limit("depth", 10, "levels");
+pub const TAGS: Limit = limit("tags", 32, "tags");
+pub const AUTHORS: Limit = limit("authors", 32, "authors");
+pub const REPLACES: Limit = limit("replaces", 32, "articles");
+pub const FIELDS: Limit = limit("fields", 64, "fields");
+/// The names and values of an article's fields, or of one edition's.
+pub const FIELD_BYTES: Limit = limit("field_bytes", 16 << 10, "bytes");
+pub const FIELD_NAME: Limit = limit("field_name", 64, "characters");
 pub const ANNOTATIONS: Limit = limit("annotations", 64 << 10, "bytes");
 pub const DRAFT: Limit = limit("draft", 5 * MIB, "bytes");
 pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");

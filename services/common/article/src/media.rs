@@ -19,6 +19,25 @@ pub const TYPES: [(&str, &str); 7] = [
     ("pdf", "application/pdf"),
 ];
 
+/// The widths at which an image is also served, at its path with `?w=`.
+pub const WIDTHS: [u32; 4] = [480, 720, 1080, 1440];
+/// A larger image is never decoded, and is served only as it is.
+pub const MAX_RESIZED_PIXELS: u64 = 50_000_000;
+/// What `sizes` says of an image that is at least as wide as the text.
+pub const TEXT_WIDTH: u32 = 720;
+
+pub fn is_resizable(extension: &str) -> bool {
+    matches!(extension, "jpg" | "png" | "webp")
+}
+
+/// The `srcset` of an upload at these widths.
+pub fn source_set(path: &str, widths: impl Iterator<Item = u32>) -> String {
+    widths
+        .map(|width| format!("{path}?w={width} {width}w"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Media {
     pub digest: Digest,
@@ -32,6 +51,18 @@ pub struct Media {
 impl Media {
     pub fn path(&self) -> String {
         format!("{PREFIX}{}.{}", self.digest, self.extension)
+    }
+
+    /// `None` unless there are narrower copies.
+    pub fn source_set(&self) -> Option<String> {
+        let pixels = u64::from(self.width) * u64::from(self.height);
+        let narrower = source_set(
+            &self.path(),
+            WIDTHS.into_iter().filter(|width| *width < self.width),
+        );
+        let has_copies =
+            is_resizable(&self.extension) && pixels <= MAX_RESIZED_PIXELS && !narrower.is_empty();
+        has_copies.then(|| format!("{narrower}, {} {}w", self.path(), self.width))
     }
 
     pub fn media_type(&self) -> &'static str {

@@ -16,6 +16,10 @@ impl PageSize {
         })
     }
 
+    pub fn get(self) -> usize {
+        self.0
+    }
+
     pub fn to_fetch(self) -> usize {
         self.0 + 1
     }

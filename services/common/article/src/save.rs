@@ -11,6 +11,15 @@ use crate::{
 pub struct Save {
     pub expected_draft_revision: u32,
     pub change: Change,
+    pub omitted: OmittedDetails,
+}
+
+/// The details that a save says nothing of. The stored ones are kept, so that an older client strips none.
+#[derive(Clone, Debug, Default)]
+pub struct OmittedDetails {
+    pub of_article: bool,
+    /// By locale.
+    pub of_editions: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +37,15 @@ pub enum Change {
 }
 
 impl Change {
+    /// Only a store of format 2 can hold a change that has details.
+    pub fn has_details(&self) -> bool {
+        match self {
+            Self::Draft(draft, _) | Self::Released(draft) => draft.has_details(),
+            Self::Edition(_, edition) => !edition.details.is_empty(),
+            Self::MarkCurrent(_) | Self::Delete { .. } => false,
+        }
+    }
+
     /// Refuses what is wrong with it whatever the article.
     pub fn validate(&self, site: &Site) -> Result<(), Failure> {
         match self {
@@ -58,7 +76,7 @@ pub fn decide(current: &Article, save: &Save, site: &Site) -> Result<Decision, F
     }
     check_allowed(current, &save.change)?;
     let seen = revision_seen(current, save)?;
-    let mut next = with_change(current, &save.change)?;
+    let mut next = with_change(current, save)?;
     if seen != current.head.draft_revision {
         // Someone has saved since. That may have been this very save, or one of another edition.
         let is_unchanged = next == *current;
@@ -128,9 +146,9 @@ fn revision_seen(current: &Article, save: &Save) -> Result<u32, Failure> {
 }
 
 /// The article with the change's text, and its revisions as they were.
-fn with_change(current: &Article, change: &Change) -> Result<Article, Failure> {
+fn with_change(current: &Article, save: &Save) -> Result<Article, Failure> {
     let mut next = current.clone();
-    match change {
+    match &save.change {
         Change::Draft(draft, annotations) => {
             next.draft = draft.clone();
             next.annotations = annotations.clone().unwrap_or(next.annotations);
@@ -138,10 +156,23 @@ fn with_change(current: &Article, change: &Change) -> Result<Article, Failure> {
         Change::Released(draft) => next.draft = draft.clone(),
         Change::Edition(locale, edition) => {
             next.draft.editions.insert(locale.clone(), edition.clone());
-            limits::DRAFT.check("draft", next.draft.size())?;
         }
-        Change::MarkCurrent(_) | Change::Delete { .. } => {}
+        Change::MarkCurrent(_) | Change::Delete { .. } => return Ok(next),
     }
+    if save.omitted.of_article {
+        next.draft.details = current.draft.details.clone();
+    }
+    for locale in &save.omitted.of_editions {
+        if let Some((edition, stored)) = next
+            .draft
+            .editions
+            .get_mut(locale)
+            .zip(current.draft.editions.get(locale))
+        {
+            edition.details = stored.details.clone();
+        }
+    }
+    limits::DRAFT.check("draft", next.draft.size())?;
     Ok(next)
 }
 
@@ -179,6 +210,7 @@ fn record_revision(current: &Article, next: &mut Article, change: &Change, site:
             next.editing.edited.insert(locale.clone(), revision);
         }
     }
+    next.editing.has_had_details |= next.draft.has_details();
     next.editing.stale = drift(current, &next.draft, change, site);
 }
 
@@ -194,6 +226,7 @@ fn drift(current: &Article, next: &Draft, change: &Change, site: &Site) -> BTree
         .locales
         .iter()
         .map(|locale| &locale.code)
+        .filter(|locale| next.details.needs(locale))
         .partition(|locale| words(&current.draft, locale) != words(next, locale));
     let leads = !changed.iter().all(was_stale);
     let is_saved = |locale: &str| {
@@ -262,6 +295,7 @@ mod tests {
             let decided = decide(
                 &article,
                 &Save {
+                    omitted: Default::default(),
                     expected_draft_revision,
                     change,
                 },

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::Slug;
+use jiff::tz::TimeZone;
+
+use crate::{Paths, Slug, path};
 
 /// Stands between the locale and the slug in an article's path.
 const ARTICLES: &str = "/articles/";
@@ -39,6 +41,14 @@ pub struct Site {
     pub require_sources: bool,
     /// Whether the public is told when an article was published and revised.
     pub dates: bool,
+    /// Dates are shown in it, and a draft's time without an offset is read in it.
+    pub time_zone: TimeZone,
+    /// Whether an article may declare that it has only some of the editions.
+    pub allow_untranslated: bool,
+    /// The hosts whose pages a body may hold in a frame.
+    pub embed_hosts: Vec<String>,
+    /// The site's own words for what the renderer writes into bodies, by locale and key.
+    pub labels: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 impl Default for Site {
@@ -53,6 +63,10 @@ impl Default for Site {
             base_url: "http://127.0.0.1:8080".into(),
             locales: vec![locale("zh", "zh-CN", "中文"), locale("en", "en", "English")],
             dates: false,
+            time_zone: TimeZone::UTC,
+            allow_untranslated: false,
+            embed_hosts: Vec::new(),
+            labels: BTreeMap::new(),
             require_sources: true,
         }
     }
@@ -82,12 +96,22 @@ impl Site {
         Some((locale, Slug::new(slug)?))
     }
 
+    /// The place of the locale, and the slug, if this is any spelling of the address that a slug gives.
+    pub fn article_at(&self, decoded_path: &str) -> Option<(usize, Slug)> {
+        let normalised = path::normalise(decoded_path);
+        let (locale, slug) = Self::parse_article_path(&normalised)?;
+        Some((self.place(locale)?, slug))
+    }
+
+    pub fn url(&self, decoded_path: &str) -> String {
+        format!("{}{}", self.base_url, path::encode(decoded_path))
+    }
+
     /// The public address of each of these editions.
-    pub fn urls(&self, slug: &Slug, locales: &[String]) -> BTreeMap<String, String> {
-        let url = |locale: &str| format!("{}{}", self.base_url, Self::article_path(locale, slug));
+    pub fn urls(&self, slug: &Slug, locales: &[String], paths: &Paths) -> BTreeMap<String, String> {
         locales
             .iter()
-            .map(|locale| (locale.clone(), url(locale)))
+            .map(|locale| (locale.clone(), self.url(&paths.of(locale, slug))))
             .collect()
     }
 }

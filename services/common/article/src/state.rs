@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Draft, PublicId, Slug, Violation, schedule::Schedules, text, transition::Event,
+    Digest, Draft, Placement, PublicId, Slug, Violation, schedule::Schedules, text,
+    transition::Event,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +66,7 @@ pub struct Precondition {
     pub schedule_version: u32,
     /// Marking an edition as current changes no revision, only this.
     pub stale: BTreeSet<String>,
+    pub voided_claims: u32,
 }
 
 pub type Annotations = BTreeMap<String, String>;
@@ -86,6 +88,11 @@ pub struct Article {
     pub last: Option<Event>,
     /// Events that may not have reached the log yet, oldest first.
     pub outbox: Vec<Event>,
+    #[serde(default)]
+    pub placement: Placement,
+    /// Rises when a rival takes away an address that this article has claimed, so that no commit in flight uses it.
+    #[serde(skip)]
+    pub voided_claims: u32,
 }
 
 /// What saves remember of the ones before them.
@@ -99,6 +106,9 @@ pub struct Editing {
     /// The draft revision that last deleted the article. Revisions go on from it, so that no command
     /// that was made for the old article fits a new one of the same slug.
     pub deleted_in: u32,
+    /// Whether any revision has had details, which a release of format 1 would strip.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_had_details: bool,
 }
 
 impl Editing {
@@ -131,6 +141,8 @@ impl Article {
             live: None,
             last: None,
             outbox: Vec::new(),
+            placement: Placement::default(),
+            voided_claims: 0,
         }
     }
 
@@ -140,6 +152,7 @@ impl Article {
             head: self.head,
             schedule_version: self.schedules.version,
             stale: self.editing.stale.clone(),
+            voided_claims: self.voided_claims,
         }
     }
 

@@ -23,7 +23,7 @@ pub trait Articles: Send + Sync {
     /// Writes the draft, its revision, the annotations, `editing` and the schedules of `next`.
     async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written>;
 
-    /// Writes all of the next article but its draft, with the live snapshot and the event.
+    /// Writes all of the next article but its draft, with the live snapshot, the placement and the event.
     async fn commit(&self, commit: &Commit) -> Result<Written>;
 
     /// Writes only the schedules of `next`.
@@ -40,9 +40,6 @@ pub trait Articles: Send + Sync {
 
     /// Those of these files that have been uploaded.
     async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>>;
-
-    /// The locales of each of these articles that is live.
-    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>>;
 }
 
 impl dyn Articles {

@@ -5,6 +5,7 @@ mod archive;
 mod articles;
 pub mod backup;
 mod blobs;
+mod claims;
 mod error;
 mod log;
 mod migration;
@@ -22,12 +23,14 @@ use std::{path::Path, sync::Arc};
 pub use archive::{Archive, Packed, SnapshotMedia};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
+pub use claims::{Claim, Claims};
 pub use error::{Result, StoreError};
 pub use log::{Entry, Log, Progress};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
 pub use published::{
-    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, PublicEdition, Published,
+    PublishedSummary,
 };
 pub use transfer::Transfer;
 pub use written::Written;
@@ -39,6 +42,10 @@ pub struct Store {
     pub published: Arc<dyn Published>,
     /// The same, with capacity of its own for search.
     pub searched: Arc<dyn Published>,
+    /// The same, with the capacity of editors, for what a commit must know of other articles. Its answers are as new
+    /// as the last write through this store.
+    pub others: Arc<dyn Published>,
+    pub claims: Arc<dyn Claims>,
     /// The same blobs, with the capacity of public reads.
     public_blobs: Arc<dyn Blobs>,
     pub blobs: Arc<dyn Blobs>,
@@ -52,8 +59,8 @@ impl Store {
     /// Succeeds while the server is down: it connects on first use.
     pub async fn mongo(url: &str) -> Result<Self> {
         let editors = mongo::Mongo::connect(url).await?;
-        let public = editors.with_own_connections(mongo::PUBLIC_CONNECTIONS);
-        let search = editors.with_own_connections(mongo::SEARCH_CONNECTIONS);
+        let public = editors.for_the_public(mongo::PUBLIC_CONNECTIONS);
+        let search = editors.for_the_public(mongo::SEARCH_CONNECTIONS);
         Ok(Self::of(editors, public, search))
     }
 
@@ -114,7 +121,7 @@ impl Store {
     /// Three handles on one database, none of which can use up another's capacity.
     fn of<B>(editors: B, public: B, search: B) -> Self
     where
-        B: Articles + Published + Blobs + Log + Pins + Schema + Transfer + 'static,
+        B: Articles + Published + Blobs + Claims + Log + Pins + Schema + Transfer + 'static,
     {
         let editors = Arc::new(editors);
         let public = Arc::new(public);
@@ -123,6 +130,8 @@ impl Store {
             public_blobs: public,
             searched: Arc::new(search),
             articles: editors.clone(),
+            others: editors.clone(),
+            claims: editors.clone(),
             blobs: editors.clone(),
             log: editors.clone(),
             pins: editors.clone(),

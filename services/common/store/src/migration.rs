@@ -9,6 +9,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::bail;
 use async_trait::async_trait;
+use diptych_article::Failure;
 
 use crate::{Result, StoreError};
 
@@ -20,15 +21,17 @@ pub enum Migration {
     Identity,
     ScheduleReceipts,
     ListSummaries,
+    Structure,
     Format2,
 }
 
 impl Migration {
     /// Every migration, in the order in which they run.
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 5] = [
         Self::Identity,
         Self::ScheduleReceipts,
         Self::ListSummaries,
+        Self::Structure,
         Self::Format2,
     ];
 
@@ -38,6 +41,7 @@ impl Migration {
             Self::Identity => "identity",
             Self::ScheduleReceipts => "schedule-receipts",
             Self::ListSummaries => "list-summaries",
+            Self::Structure => "structure",
             Self::Format2 => "format-2",
         }
     }
@@ -47,8 +51,9 @@ impl Migration {
             Self::Identity => "gives the store an ID, by which caches tell it from a restored copy",
             Self::ScheduleReceipts => "makes room for the idempotency keys of earlier schedules",
             Self::ListSummaries => "indexes what lists show, so that they read no article's text",
+            Self::Structure => "makes room for paths, trees and tags",
             Self::Format2 => {
-                "allows `diptych rerender`; releases of format 1 then refuse the store"
+                "allows details and `diptych rerender`; releases of format 1 then refuse the store"
             }
         }
     }
@@ -98,8 +103,8 @@ pub trait Schema: Send + Sync {
     /// Does the step's work and records it. No deadline applies.
     async fn apply(&self, migration: Migration) -> Result<()>;
 
-    /// A re-render's event is the only record that a release of format 1 cannot read.
-    async fn has_rerenders(&self) -> Result<bool>;
+    /// Whether there is a re-render's event, which a release of format 1 cannot read, or details, which it would strip.
+    async fn needs_format_2(&self) -> Result<bool>;
 
     async fn lower_format(&self, format: u32) -> Result<()>;
 
@@ -108,6 +113,15 @@ pub trait Schema: Send + Sync {
 }
 
 impl dyn Schema {
+    /// Refuses to write what a release of format 1 would strip or could not read, while one may still be running.
+    pub async fn require_format_2(&self) -> std::result::Result<(), Failure> {
+        // An empty store is created in this release's format. Only a refusal needs the newest answer.
+        if self.format().await? == 1 && self.status().await?.format == 1 {
+            return Err(Failure::MigrationPending);
+        }
+        Ok(())
+    }
+
     /// Runs the pending steps that need no format above `format`, and answers which those were.
     pub async fn migrate_to(&self, format: u32) -> Result<Vec<Migration>> {
         self.create().await?;
@@ -130,19 +144,19 @@ impl dyn Schema {
     }
 
     /// Lets a release of format 1 open the store again. What the compatible steps added stays. `in_flight` is how
-    /// long a re-render that has begun may still take to commit.
+    /// long a save or a re-render that has begun may still take to be written.
     pub async fn return_to_format_1(&self, in_flight: Duration) -> anyhow::Result<()> {
-        if !self.has_rerenders().await? {
+        if !self.needs_format_2().await? {
             self.lower_format(1).await?;
             tokio::time::sleep(in_flight).await;
-            if !self.has_rerenders().await? {
+            if !self.needs_format_2().await? {
                 return Ok(());
             }
         }
         // This run, or one that was interrupted, may have lowered it.
         self.apply(Migration::Format2).await?;
         bail!(
-            "the history has a re-render, which format 1 cannot hold; restore a backup from before it"
+            "the store has had details or a re-render, which format 1 cannot hold; restore a backup from before that"
         )
     }
 }

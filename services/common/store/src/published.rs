@@ -1,9 +1,15 @@
 //! What the reader asks of a store. No type here can hold a draft, or Markdown.
 
-use std::ops::RangeInclusive;
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use async_trait::async_trait;
-use diptych_article::{Body, Digest, Media, PublicId, Slug, Source, Topic};
+use diptych_article::{
+    Body, Digest, Media, Naming, Paths, PublicId, ReleasedDetails, Slug, Source, Term, TermKind,
+    Topic,
+    address::Holder,
+    path,
+    tree::{Lineage, Link, Navigation},
+};
 
 use crate::{Entry, Log, Result};
 
@@ -21,11 +27,36 @@ pub trait Published: Send + Sync {
     /// The articles of the log's entries from this position on. With none, that of its last entry.
     async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>>;
 
-    /// Newest first. `None` if `after` names an article that was never published.
+    /// The listed articles, newest first. `None` if `after` names an article that was never published.
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>>;
 
-    /// Topics from the slug `from` on, each named by its most recently published article.
-    async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>>;
+    /// The articles that `list` passes over to get past `after`, last first.
+    async fn passed_over(&self, query: ListQuery) -> Result<Vec<Slug>>;
+
+    /// The topics or tags that have a listed article, from the slug `from` on.
+    async fn terms(
+        &self,
+        kind: TermKind,
+        locale: &str,
+        from: &str,
+        limit: usize,
+    ) -> Result<Vec<Slug>>;
+
+    /// For each term and locale, what its most recently published articles call it, newest first.
+    async fn namings(&self, terms: Vec<(Term, String)>, limit: usize) -> Result<Vec<Vec<Naming>>>;
+
+    /// Every locale that has a live edition.
+    async fn locales(&self) -> Result<BTreeSet<String>>;
+
+    async fn navigation(
+        &self,
+        slug: &Slug,
+        locale: &str,
+        children_after: Option<Slug>,
+    ) -> Result<Option<Navigation>>;
+
+    /// Its nodes have no links.
+    async fn lineage(&self, slug: &Slug) -> Result<Lineage>;
 
     /// Live articles, by public ID.
     async fn by_public_id(
@@ -34,11 +65,57 @@ pub trait Published: Send + Sync {
         limit: usize,
     ) -> Result<Vec<Located>>;
 
-    /// The live article with the lowest slug that claims this path, and the editions that do.
-    async fn by_alias(&self, key: &str) -> Result<Option<Located>>;
+    /// Articles that have ever been published, in any order.
+    async fn holders(&self, which: Holders) -> Result<Vec<Holder>>;
 
     /// `None` unless some release has referred to the file.
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>>;
+}
+
+#[derive(Clone, Debug)]
+pub enum Holders {
+    /// Those that record any of these decoded paths.
+    OfPaths(Vec<String>),
+    Named(Vec<Slug>),
+    WithPublicId(PublicId),
+}
+
+/// Each address has one holder or a few. Only a mistake gives a thousand articles the same alias.
+pub(crate) const MAX_HOLDERS: usize = 2000;
+
+/// The keys under which format 1 may have indexed an alias that equals one of these paths.
+pub(crate) fn format_1_keys(paths: &[String]) -> BTreeSet<String> {
+    let spellings = |path: &String| {
+        let normalised = path::normalise(path);
+        [
+            path::format_1_key(path).into(),
+            format!("{normalised}.html"),
+            normalised,
+        ]
+    };
+    paths.iter().flat_map(spellings).collect()
+}
+
+/// What a tree shows of a live edition. `None` if it is unlisted.
+pub(crate) fn link(
+    slug: &Slug,
+    locale: &str,
+    title: String,
+    description: String,
+    details: &ReleasedDetails,
+) -> Option<Link> {
+    let nav_title = details
+        .editions
+        .get(locale)
+        .map(|edition| edition.nav_title.trim())
+        .filter(|text| !text.is_empty());
+    (!details.article.unlisted).then(|| Link {
+        slug: slug.clone(),
+        nav_title: nav_title.unwrap_or(&title).into(),
+        title,
+        description,
+        path: details.paths().of(locale, slug),
+    })
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,12 +160,13 @@ pub struct LiveEdition {
     pub dates: Dates,
     /// Every locale of the snapshot, sorted.
     pub locales: Vec<String>,
+    pub details: ReleasedDetails,
 }
 
 #[derive(Clone, Debug)]
 pub struct ListQuery {
     pub locale: String,
-    pub topic: Option<Slug>,
+    pub term: Option<Term>,
     pub after: Option<Slug>,
     pub limit: usize,
 }
@@ -101,6 +179,7 @@ pub struct PublishedSummary {
     pub description: String,
     pub reading_minutes: u32,
     pub dates: Dates,
+    pub details: ReleasedDetails,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -110,6 +189,8 @@ pub struct Located {
     pub updated: String,
     /// Sorted.
     pub locales: Vec<String>,
+    pub paths: Paths,
+    pub is_unlisted: bool,
 }
 
 /// [`Published::changes`], for a store that is also its own log.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use diptych_article::{
-    Body, Digest, Draft, Edition, Heading, Locale, Media, Source, Topic, Violation,
-    schedule::Schedule,
+    Author, Body, Details, Digest, Draft, Edition, EditionDetails, Heading, Locale, Media,
+    ReleasedDetails, Source, Tag, Topic, Violation, save::OmittedDetails, schedule::Schedule,
 };
 use diptych_proto as pb;
 
@@ -83,7 +83,14 @@ mirror!(Locale {
     direction
 });
 mirror!(Source { title, url });
-mirror!(Edition { title, description, markdown, aliases; sources });
+mirror!(Tag { slug, names });
+mirror!(Author { name, url });
+mirror!(Details { kind, parent, order, unlisted, cover, fields, locales, lead, replaces; tags, authors });
+mirror!(EditionDetails {
+    path,
+    nav_title,
+    fields
+});
 mirror!(Heading { level, id, text });
 mirror!(Body { html, reading_minutes; headings });
 mirror!(Violation {
@@ -93,12 +100,87 @@ mirror!(Violation {
     line
 });
 
+impl ToWire<pb::Edition> for Edition {
+    fn to_wire(self) -> pb::Edition {
+        pb::Edition {
+            title: self.title,
+            description: self.description,
+            markdown: self.markdown,
+            sources: self.sources.to_wire(),
+            aliases: self.aliases,
+            details: (!self.details.is_empty()).then(|| self.details.to_wire()),
+        }
+    }
+}
+
+impl FromWire<Edition> for pb::Edition {
+    fn to_model(self) -> Edition {
+        Edition {
+            title: self.title,
+            description: self.description,
+            markdown: self.markdown,
+            sources: self.sources.to_model(),
+            aliases: self.aliases,
+            details: self.details.unwrap_or_default().to_model(),
+        }
+    }
+}
+
+/// The part of an article's details that the public is told, for one edition. `None` if it has none.
+pub fn published_details(
+    mut details: ReleasedDetails,
+    locale: &str,
+) -> Option<pb::PublishedDetails> {
+    if details.is_empty() {
+        return None;
+    }
+    let edition = details.editions.remove(locale).unwrap_or_default();
+    let article = details.article;
+    Some(pb::PublishedDetails {
+        kind: if article.is_page() {
+            Details::PAGE
+        } else {
+            Details::ARTICLE
+        }
+        .into(),
+        unlisted: article.unlisted,
+        tags: article.tags.to_wire(),
+        authors: article.authors.to_wire(),
+        cover: article.cover,
+        fields: article.fields.into_iter().chain(edition.fields).collect(),
+        path: edition.path,
+        nav_title: edition.nav_title,
+    })
+}
+
+/// The details that a save of this draft leaves as they are.
+pub fn omitted_details(draft: &pb::Draft) -> OmittedDetails {
+    let without = draft
+        .editions
+        .iter()
+        .filter(|(_, edition)| edition.details.is_none());
+    OmittedDetails {
+        of_article: draft.details.is_none(),
+        of_editions: without.map(|(locale, _)| locale.clone()).collect(),
+    }
+}
+
+/// The draft for a save that replaces the stored details, even with none.
+pub fn with_all_details(mut draft: pb::Draft) -> pb::Draft {
+    draft.details.get_or_insert_default();
+    for edition in draft.editions.values_mut() {
+        edition.details.get_or_insert_default();
+    }
+    draft
+}
+
 impl ToWire<pb::Draft> for Draft {
     fn to_wire(self) -> pb::Draft {
         pb::Draft {
             topic: Some(self.topic.to_wire()),
             editions: self.editions.to_wire(),
             date: self.date,
+            details: (!self.details.is_empty()).then(|| self.details.to_wire()),
         }
     }
 }
@@ -109,6 +191,7 @@ impl FromWire<Draft> for pb::Draft {
             topic: self.topic.unwrap_or_default().to_model(),
             editions: self.editions.to_model(),
             date: self.date.filter(|date| !date.is_empty()),
+            details: self.details.unwrap_or_default().to_model(),
         }
     }
 }

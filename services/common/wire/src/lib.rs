@@ -4,6 +4,8 @@ mod convert;
 mod json;
 mod problem;
 
-pub use convert::{FromWire, ToWire, optional, required};
+pub use convert::{
+    FromWire, ToWire, omitted_details, optional, published_details, required, with_all_details,
+};
 pub use json::from_json;
 pub use problem::{Problem, Reply, reply};

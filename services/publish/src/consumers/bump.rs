@@ -8,12 +8,14 @@ use diptych_store::Entry;
 
 use super::{CachedPages, Consumer, Delivery, DeliveryError};
 
+pub const NAME: &str = "cache";
+
 pub struct Bump(pub Arc<dyn Cache>);
 
 #[async_trait]
 impl Consumer for Bump {
     fn name(&self) -> &str {
-        "cache"
+        NAME
     }
 
     fn cached_pages(&self) -> CachedPages {

@@ -38,7 +38,7 @@ struct Edge {
 }
 
 impl Edge {
-    /// An article's latest event outdates all that its earlier ones did.
+    /// An article's latest event outdates all that its earlier ones may have failed to.
     async fn bump(&self, entries: &[Entry]) -> Result<(), CacheError> {
         let latest: BTreeMap<_, _> = entries
             .iter()
@@ -70,12 +70,12 @@ impl Consumer for Edge {
 
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
         // A revised page may be served stale while it is fetched again. A withdrawn one may not, and
-        // nor should the 404 that a first publish replaces.
+        // nor should the 404 that a first publish replaces, or an address that has changed its answer.
         let tags = |is_hard: bool| -> BTreeSet<CacheTag> {
             let events = entries
                 .iter()
                 .map(|entry| &entry.event)
-                .filter(|event| (event.kind != Kind::Revised) == is_hard);
+                .filter(|event| (event.kind != Kind::Revised || event.moves) == is_hard);
             events.flat_map(|event| event.tags.clone()).collect()
         };
         let hard = tags(true);

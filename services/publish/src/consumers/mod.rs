@@ -1,6 +1,6 @@
 //! What events are handed to. A consumer only delivers: order, progress and retries are the outbox's.
 
-mod bump;
+pub mod bump;
 mod cdn;
 mod edge;
 mod http;
@@ -153,7 +153,7 @@ fn body(site: &Site, event: &Event) -> String {
         "publicId": event.public_id,
         "stateRevision": event.state_revision,
         "publishedRevision": event.published_revision,
-        "urls": site.urls(&event.slug, &event.locales),
+        "urls": event.urls(site),
     });
     json!({ "type": event.kind.name(), "timestamp": event.at, "data": data }).to_string()
 }

@@ -78,6 +78,16 @@ impl Outbox {
         .await
     }
 
+    /// Whether the cache is known to have had this event, and all before it.
+    pub(crate) async fn has_bumped(&self, event: &Event) -> Result<bool, Failure> {
+        let position = self
+            .log
+            .position_of(&event.slug, event.state_revision)
+            .await?;
+        let progress = self.progress(crate::consumers::bump::NAME).await?;
+        Ok(position.is_some_and(|position| position <= progress.position))
+    }
+
     /// Each consumer's name, and what has become of this event there.
     pub(crate) async fn deliveries(
         &self,

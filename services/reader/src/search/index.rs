@@ -104,6 +104,7 @@ impl Index {
         }
         for (code, found) in editions {
             for PublicEdition { slug, live, .. } in found {
+                let live = live.as_ref().filter(|live| !live.details.article.unlisted);
                 let (Some(live), Some(language)) = (live, self.languages.get(code)) else {
                     continue;
                 };

@@ -96,7 +96,7 @@ impl Search {
         let mut editions = self.published.editions(slugs.clone(), locale).await?;
         editions.sort_by_key(|edition| slugs.iter().position(|slug| *slug == edition.slug));
         let hits = editions.into_iter().filter_map(move |edition| {
-            let live = edition.live?;
+            let live = edition.live.filter(|live| !live.details.article.unlisted)?;
             let excerpt = excerpt::excerpt(&mut analyzer, &live, &terms)?;
             let topic = live.topic;
             let title = live.title;
@@ -110,13 +110,16 @@ impl Search {
                     description,
                     reading_minutes: live.body.reading_minutes,
                     dates,
+                    details: live.details,
                 },
                 excerpt,
             })
         });
-        let hits = compute(Lane::Searches, || hits.collect())
+        let mut hits: Vec<Hit> = compute(Lane::Searches, || hits.collect())
             .await
             .map_err(Failure::internal)?;
+        let articles = hits.iter_mut().map(|hit| &mut hit.article).collect();
+        crate::names::name_terms(&*self.published, locale, articles, None).await?;
         Ok(Results { hits, has_more })
     }
 }

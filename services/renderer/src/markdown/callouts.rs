@@ -1,28 +1,29 @@
 //! A quote that begins with `[!NOTE]`, and perhaps a title on the same line, is a callout.
 
-use diptych_article::Locale;
+use super::{
+    Context,
+    tree::{Element, Node},
+};
 
-use super::tree::{Element, Node};
-
-/// The kind, its title in English and in Chinese, and other names for it.
-const KINDS: [(&str, &str, &str, &[&str]); 5] = [
-    ("note", "Note", "说明", &["info"]),
-    ("tip", "Tip", "提示", &["hint", "success"]),
-    ("important", "Important", "重要", &[]),
-    ("warning", "Warning", "警告", &["warn"]),
-    ("caution", "Caution", "小心", &["danger", "error"]),
+/// Each kind, and other names for it. [`super::tabs`] goes on to gather those of the last.
+const KINDS: [(&str, &[&str]); 6] = [
+    ("note", &["info"]),
+    ("tip", &["hint", "success"]),
+    ("important", &[]),
+    ("warning", &["warn"]),
+    ("caution", &["danger", "error"]),
+    ("tab", &[]),
 ];
 
-pub fn apply(root: &mut Element, locale: &Locale) {
-    let is_chinese = locale.is_chinese();
+pub fn apply(root: &mut Element, context: &Context<'_>) {
     root.walk(&mut |element| {
         if element.name == "blockquote" {
-            convert(element, is_chinese);
+            convert(element, context);
         }
     });
 }
 
-fn convert(quote: &mut Element, is_chinese: bool) -> Option<()> {
+fn convert(quote: &mut Element, context: &Context<'_>) -> Option<()> {
     let Node::Element(first) = quote.children.first_mut()? else {
         return None;
     };
@@ -31,9 +32,9 @@ fn convert(quote: &mut Element, is_chinese: bool) -> Option<()> {
     };
     let (name, rest) = text.strip_prefix("[!")?.split_once(']')?;
     let name = name.to_ascii_lowercase();
-    let (kind, english, chinese, _) = KINDS
+    let (kind, _) = KINDS
         .iter()
-        .find(|(kind, _, _, others)| *kind == name || others.contains(&&*name))?;
+        .find(|(kind, others)| *kind == name || others.contains(&&*name))?;
     *text = rest
         .trim_start_matches(['+', '-'])
         .trim_start_matches(' ')
@@ -41,11 +42,7 @@ fn convert(quote: &mut Element, is_chinese: bool) -> Option<()> {
 
     let body = after_first_line(first);
     if first.text().trim().is_empty() {
-        first.children = vec![
-            if is_chinese { chinese } else { english }
-                .to_string()
-                .into(),
-        ];
+        first.children = vec![context.label(kind).into()];
     }
     first.set("class", "callout-title");
     if !body.is_empty() {

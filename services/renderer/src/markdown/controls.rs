@@ -1,33 +1,29 @@
-//! Task lists and `details`. Each control gets the name that a screen reader needs.
+//! Task lists, `details` and frames. Each control gets the name that a screen reader needs.
 
-use diptych_article::Locale;
+use super::{
+    Context,
+    tree::{Element, Node},
+};
 
-use super::tree::{Element, Node};
-
-pub fn apply(root: &mut Element, locale: &Locale) {
-    let say = |english: &str, chinese: &str| {
-        if locale.is_chinese() {
-            chinese
-        } else {
-            english
-        }
-        .to_owned()
-    };
+pub fn apply(root: &mut Element, context: &Context<'_>) {
     root.walk(&mut |element| {
         let has_summary =
             element.name == "details" && element.elements().any(|child| child.name == "summary");
         match element.name {
             "li" if starts_with_checkbox(element) => element.set("class", "task"),
             "input" if element.get("checked").is_some() => {
-                element.set("aria-label", say("Done", "已完成"))
+                element.set("aria-label", context.label("done"))
             }
-            "input" => element.set("aria-label", say("To do", "未完成")),
+            "input" => element.set("aria-label", context.label("to_do")),
             "details" if !has_summary => element.children.insert(
                 0,
                 Element::new("summary", element.at)
-                    .holding(say("Details", "详情"))
+                    .holding(context.label("details"))
                     .into(),
             ),
+            "iframe" if element.get("title").is_none_or(str::is_empty) => {
+                element.set("title", context.label("embed"))
+            }
             _ => {}
         }
     });

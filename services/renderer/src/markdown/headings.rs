@@ -7,8 +7,8 @@ use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::tree::{Element, Node, is_heading};
 
-/// The page's own id, which its template gives to `<main>`.
-const RESERVED: &str = "diptych-main";
+/// The ids that the page's templates use.
+const RESERVED: [&str; 2] = ["diptych-main", "diptych-children"];
 const MAX_ID_CHARACTERS: usize = 200;
 const MAX_OUTLINE: usize = 1000;
 
@@ -71,7 +71,7 @@ pub fn id_for(text: &str) -> String {
 }
 
 pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
-    let mut ids = Ids([(RESERVED.into(), 0)].into());
+    let mut ids = Ids(RESERVED.map(|id| (id.into(), 0)).into());
     let mut outline = Vec::new();
     // An id that the author chose comes before any that is made up.
     root.walk(&mut |element| {
@@ -115,12 +115,13 @@ pub fn apply(root: &mut Element) -> (Ids, Vec<Heading>) {
     (ids, outline)
 }
 
-/// `{#id}` or `{#id .class}` at the end. Any other braces are text.
+/// `{#id}`, `{ #id }`, `{: #id }` or `{#id .class}` at the end. Any other braces are text.
 fn take_stated_id(heading: &mut Element) -> Option<String> {
     let Node::Text(text) = heading.children.last_mut()? else {
         return None;
     };
-    let (before, inside) = text.trim_end().strip_suffix('}')?.rsplit_once("{#")?;
+    let (before, inside) = text.trim_end().strip_suffix('}')?.rsplit_once('{')?;
+    let inside = inside.trim_start_matches([':', ' ']).strip_prefix('#')?;
     let mut words = inside.split(' ');
     let id = words
         .next()

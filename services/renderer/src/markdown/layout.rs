@@ -4,6 +4,8 @@
 use super::tree::{Element, Node, is_heading};
 
 const SCROLL: &str = "scroll";
+/// The attribute in which the parser leaves a code fence's title.
+pub const CAPTION: &str = "caption";
 
 pub fn apply(element: &mut Element) {
     wrap_children(element, false);
@@ -13,6 +15,15 @@ fn wrap_children(parent: &mut Element, is_in_link: bool) {
     for element in parent.elements() {
         wrap_children(element, is_in_link || element.name == "a");
         match (element.name, &element.children[..]) {
+            ("pre", _) if element.get(CAPTION).is_some() => {
+                let caption = Element::new("figcaption", 0)
+                    .holding(element.take(CAPTION).unwrap_or_default());
+                let code = scrolling("div", std::mem::take(element));
+                *element = Element::new("figure", 0)
+                    .with("class", "code")
+                    .holding(caption)
+                    .holding(code);
+            }
             ("pre" | "table", _) => *element = scrolling("div", std::mem::take(element)),
             ("span", [Node::Html(markup)]) if markup.starts_with("<math display=\"block\"") => {
                 element.children = vec![scrolling("span", Node::Html(markup.clone())).into()];
@@ -26,7 +37,7 @@ fn wrap_children(parent: &mut Element, is_in_link: bool) {
     }
 }
 
-fn scrolling(name: &'static str, content: impl Into<Node>) -> Element {
+pub fn scrolling(name: &'static str, content: impl Into<Node>) -> Element {
     Element::new(name, 0)
         .with("class", SCROLL)
         .with("tabindex", "0")

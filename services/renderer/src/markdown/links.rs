@@ -87,6 +87,7 @@ fn check(
         };
         if element.name == "img" {
             set_size(element, media);
+            set_sources(element, media);
         }
         report.media.insert(digest);
         return Some(media.path() + suffix);
@@ -102,6 +103,12 @@ fn check(
         && context.site.locale(locale).is_some()
     {
         report.link(at, locale, slug);
+    } else if element.name == "a"
+        && !path.is_empty()
+        && !path.starts_with("//")
+        && (scheme.is_none() || path.starts_with('/'))
+    {
+        report.path_link(at, path);
     }
     Some(url)
 }
@@ -128,4 +135,18 @@ fn set_size(image: &mut Element, media: &Media) {
     };
     image.set("width", width.to_string());
     image.set("height", height.to_string());
+}
+
+/// Lets a browser fetch the narrowest copy that fills the room which the image takes.
+fn set_sources(image: &mut Element, media: &Media) {
+    let Some(sources) = media.source_set() else {
+        return;
+    };
+    let shown = image
+        .get("width")
+        .and_then(|width| width.parse().ok())
+        .unwrap_or(media.width);
+    let shown = shown.min(media::TEXT_WIDTH);
+    image.set("srcset", sources);
+    image.set("sizes", format!("(max-width: {shown}px) 100vw, {shown}px"));
 }

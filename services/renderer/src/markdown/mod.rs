@@ -9,10 +9,13 @@ mod callouts;
 mod cjk;
 mod code;
 mod controls;
+mod diagrams;
 mod dollars;
+mod embeds;
 mod emphasis;
 mod footnotes;
 mod headings;
+mod labels;
 mod layout;
 mod legacy;
 mod links;
@@ -23,6 +26,7 @@ mod pieces;
 mod raw;
 mod report;
 mod sanitize;
+mod tabs;
 mod tree;
 
 #[cfg(test)]
@@ -31,8 +35,9 @@ mod commonmark;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
+pub use labels::LABELS;
 pub use legacy::with_layout;
-pub use report::{Link, Report};
+pub use report::{Link, PathLink, Report};
 use tokio_util::sync::CancellationToken;
 
 use self::{nesting::TooDeep, parse::RawHtml};
@@ -76,6 +81,23 @@ fn render_partly(
         format!("editions.{}.markdown", context.locale.code),
         &source,
     );
+    for (line, text) in (1..)
+        .zip(markdown.split('\n'))
+        .filter(|(_, text)| text.contains(is_stray_control))
+    {
+        let stray = text
+            .chars()
+            .find(|c| is_stray_control(*c))
+            .unwrap_or_default();
+        report.warn_on_line(
+            line,
+            "control_character",
+            format!(
+                "has the control character U+{:04X}, which is removed",
+                u32::from(stray)
+            ),
+        );
+    }
     let write = |root: &mut tree::Element| {
         layout::apply(root);
         pieces::sanitized(root, cancellation)
@@ -83,7 +105,7 @@ fn render_partly(
     let body = match build(
         &source,
         context,
-        &mut raw::Filter::new(&source),
+        &mut raw::Filter::new(&source, &context.site.embed_hosts),
         &mut report,
         cancellation,
         write,
@@ -109,7 +131,7 @@ pub fn first_paragraph(markdown: &str) -> Option<String> {
     let source = prepare(markdown);
     let mut root = parse::parse(
         &source,
-        &mut raw::Filter::new(&source),
+        &mut raw::Filter::new(&source, &[]),
         &mut Report::new(String::new(), &source),
     )
     .ok()?;
@@ -127,11 +149,19 @@ pub fn first_paragraph(markdown: &str) -> Option<String> {
         .find(|text| text.contains(char::is_alphanumeric))
 }
 
+/// No page or feed can show these. CommonMark has its own rule for U+0000.
+fn is_stray_control(c: char) -> bool {
+    c.is_control() && !matches!(c, '\0' | '\t' | '\n' | '\r')
+}
+
 /// Keeps every line where it was, so that line numbers hold.
 fn prepare(markdown: &str) -> String {
     let mut source = Cow::from(markdown.trim_start_matches('\u{feff}'));
     if source.contains('\r') {
         source = source.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    if source.contains(is_stray_control) {
+        source = source.replace(is_stray_control, "").into();
     }
     for reserved in ['\0', emphasis::MARK, dollars::MARK] {
         if source.contains(reserved.encode_utf8(&mut [0; 4]) as &str) {
@@ -151,15 +181,17 @@ fn build(
     write: impl FnOnce(&mut tree::Element) -> String,
 ) -> Result<Body, TooDeep> {
     let mut root = parse::parse(source, raw, report)?;
-    callouts::apply(&mut root, context.locale);
-    controls::apply(&mut root, context.locale);
+    callouts::apply(&mut root, context);
+    controls::apply(&mut root, context);
     cjk::join_wrapped_lines(&mut root);
     let reading_minutes = reading_minutes(&root.text());
     let (mut ids, headings) = headings::apply(&mut root);
+    tabs::apply(&mut root, &mut ids);
     footnotes::apply(&mut root, &mut ids, report);
     autolink::apply(&mut root);
     links::apply(&mut root, &ids, context, report);
     attributes::remove_long_values(&mut root, report);
+    diagrams::apply(&mut root, context, report, cancellation);
     math::apply(&mut root, report, cancellation);
     code::highlight(&mut root, report, cancellation);
     Ok(Body {

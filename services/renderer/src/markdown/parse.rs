@@ -1,11 +1,12 @@
 //! Turns pulldown-cmark's events into the tree.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use super::{
-    dollars, emphasis, footnotes,
+    dollars, emphasis, footnotes, layout,
     nesting::{Nesting, TooDeep},
     report::Report,
     tree::{Element, TEX, is_block},
@@ -179,7 +180,11 @@ impl Reader {
             }
             Tag::BlockQuote(_) => new("blockquote"),
             Tag::CodeBlock(kind) => {
-                self.open(new("pre"), end)?;
+                let mut block = new("pre");
+                if let Some(title) = title(&kind) {
+                    block.set(layout::CAPTION, restore(title));
+                }
+                self.open(block, end)?;
                 match language(&kind) {
                     Some(language) => new("code").with("class", format!("language-{language}")),
                     None => new("code"),
@@ -255,4 +260,24 @@ fn language<'a>(kind: &'a CodeBlockKind<'_>) -> Option<&'a str> {
         .split(|c| !is_part(c))
         .next()
         .filter(|name| !name.is_empty())
+}
+
+/// The title in such as `js title="a.js"`, `js {title='a.js'}` or `js [a.js]`.
+fn title<'a>(kind: &'a CodeBlockKind<'_>) -> Option<&'a str> {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:^|[\s{,])title=(?:"([^"]+)"|'([^']+)'|([^\s"'}]+))|\s\[([^\]]+)\]\s*$"#)
+            .expect("the pattern is valid")
+    });
+    let CodeBlockKind::Fenced(info) = kind else {
+        return None;
+    };
+    let found = Some(info)
+        .filter(|info| info.contains(['=', '[']))
+        .and_then(|info| TITLE.captures(info))?;
+    found
+        .iter()
+        .skip(1)
+        .flatten()
+        .next()
+        .map(|title| title.as_str())
 }

@@ -127,7 +127,7 @@ mod tests {
             let context = Context { site: &site, locale: site.default_locale(), media: &BTreeMap::new() };
             let html = |write: fn(&mut Element) -> String| {
                 let mut report = Report::new(String::new(), &source);
-                build(&source, &context, &mut raw::Filter::new(&source), &mut report, &CancellationToken::new(), write).unwrap().html
+                build(&source, &context, &mut raw::Filter::new(&source, &[]), &mut report, &CancellationToken::new(), write).unwrap().html
             };
             let cut = html(|root| {
                 layout::apply(root);

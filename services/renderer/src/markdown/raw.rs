@@ -6,6 +6,7 @@ use diptych_article::validate::is_web_url;
 use html5gum::{DefaultEmitter, Error, StartTag, Token, Tokenizer};
 
 use super::{
+    embeds,
     nesting::{Nesting, REMOVED, TooDeep, closes_itself},
     parse::{Chunk, RawHtml},
     report::Report,
@@ -26,6 +27,7 @@ fn is_in(list: &str, name: &str) -> bool {
 
 pub struct Filter<'a> {
     source: &'a str,
+    embed_hosts: &'a [String],
     /// Where each closing tag occurs.
     closers: OnceCell<HashMap<String, Vec<usize>>>,
 }
@@ -106,9 +108,10 @@ fn is_component(typed: &str) -> bool {
 }
 
 impl<'a> Filter<'a> {
-    pub fn new(source: &'a str) -> Self {
+    pub fn new(source: &'a str, embed_hosts: &'a [String]) -> Self {
         Self {
             source,
+            embed_hosts,
             closers: OnceCell::new(),
         }
     }
@@ -132,6 +135,46 @@ impl<'a> Filter<'a> {
             .get(name)
             .and_then(|places| places.get(places.partition_point(|at| *at < from)));
         next.is_some_and(|at| *at < before)
+    }
+
+    /// What stands in the place of an element that is not kept as it is: a frame that the site allows, or a link.
+    fn replacement(
+        &self,
+        tag: &StartTag<usize>,
+        name: &str,
+        at: usize,
+        report: &mut Report,
+    ) -> Option<Element> {
+        let source = tag
+            .attributes
+            .get(&b"src"[..])
+            .map(|url| String::from_utf8_lossy(url).into_owned());
+        let source = source.map(|url| {
+            if url.starts_with("//") {
+                format!("https:{url}")
+            } else {
+                url
+            }
+        });
+        let link = source.filter(|url| is_web_url(url) && is_in("audio embed iframe video", name));
+        let frame = link
+            .as_ref()
+            .filter(|_| name == "iframe")
+            .and_then(|url| embeds::frame(tag, url, self.embed_hosts, at));
+        if frame.is_some() {
+            return frame;
+        }
+        let instead = if link.is_some() {
+            "becomes a link"
+        } else {
+            "is removed"
+        };
+        report.warn(
+            at,
+            "removed_element",
+            format!("has <{name}>, which {instead}"),
+        );
+        link.map(|url| Element::new("a", at).with("href", &url).holding(url))
     }
 
     fn start(
@@ -170,31 +213,8 @@ impl<'a> Filter<'a> {
                 .iter()
                 .any(|list| is_in(list, &name)) =>
             {
-                let source = tag
-                    .attributes
-                    .get(&b"src"[..])
-                    .map(|url| String::from_utf8_lossy(url).into_owned());
-                let source = source.map(|url| {
-                    if url.starts_with("//") {
-                        format!("https:{url}")
-                    } else {
-                        url
-                    }
-                });
-                let link = source
-                    .filter(|url| is_web_url(url) && is_in("audio embed iframe video", &name));
-                let instead = if link.is_some() {
-                    "becomes a link"
-                } else {
-                    "is removed"
-                };
-                report.warn(
-                    at,
-                    "removed_element",
-                    format!("has <{name}>, which {instead}"),
-                );
-                if let Some(url) = link {
-                    tree.push(Element::new("a", at).with("href", &url).holding(url));
+                if let Some(instead) = self.replacement(tag, &name, at, report) {
+                    tree.push(instead);
                 }
                 if closed && is_in(ACTIVE, &name) {
                     tree.open(Element::new(REMOVED, at), Some(name))?;

@@ -1,6 +1,6 @@
 //! The one list of what a body may hold, and the last step, which enforces it whatever came before.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
 /// What authors may write as raw HTML.
 const ELEMENTS: &str = "a abbr b bdi bdo blockquote br caption cite code dd del details dfn div dl dt em figcaption figure \
@@ -14,6 +14,24 @@ pub const MATH_ATTRIBUTES: &str = "depth display displaystyle height largeop lin
     scriptlevel stretchy symmetric width";
 const EVERYWHERE: &[&str] = &["dir", "id", "lang", "title"];
 pub const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
+
+/// How the address of a diagram begins. No other `data:` address is kept.
+pub const DIAGRAM_URL: &str = "data:image/svg+xml;base64,";
+/// A frame is of another origin, so with these it still cannot touch the page or lead it away.
+const FRAME_SANDBOX: &str =
+    "allow-scripts allow-same-origin allow-popups allow-forms allow-presentation";
+
+/// Narrows what the list of schemes lets through.
+fn address_filter<'a>(element: &str, attribute: &str, value: &'a str) -> Option<Cow<'a, str>> {
+    let is_data = || url::Url::parse(value).is_ok_and(|url| url.scheme() == "data");
+    let is_allowed = match (element, attribute) {
+        ("iframe", "src") => value.starts_with("https://"),
+        ("img", "src") if value.starts_with(DIAGRAM_URL) => true,
+        (_, "href" | "src") => !is_data(),
+        _ => true,
+    };
+    is_allowed.then_some(value.into())
+}
 
 fn attributes_of(element: &str) -> &'static [&'static str] {
     match element {
@@ -52,6 +70,8 @@ pub fn clean(html: &str) -> String {
         cleaner
             .link_rel(None)
             .url_schemes(SCHEMES.into())
+            .add_url_schemes(["data"])
+            .attribute_filter(address_filter)
             .generic_attributes(["class"].into())
             .tag_attributes(Default::default());
         for name in ELEMENTS.split(' ').filter(|name| *name != "h1") {
@@ -66,10 +86,23 @@ pub fn clean(html: &str) -> String {
                 .add_tag_attributes(name, MATH_ATTRIBUTES.split(' '));
         }
         cleaner
-            .add_tag_attributes("img", ["loading"])
-            .add_tags(["input"])
-            .add_tag_attributes("input", ["aria-label", "checked", "disabled"]);
-        cleaner.add_tag_attribute_values("input", "type", ["checkbox"]);
+            .add_tag_attributes("img", ["loading", "sizes", "srcset"])
+            .add_tags(["iframe", "input", "label"])
+            .add_tag_attributes(
+                "iframe",
+                [
+                    "allowfullscreen",
+                    "height",
+                    "loading",
+                    "src",
+                    "title",
+                    "width",
+                ],
+            )
+            .set_tag_attribute_value("iframe", "sandbox", FRAME_SANDBOX)
+            .add_tag_attributes("label", ["for"])
+            .add_tag_attributes("input", ["aria-label", "checked", "disabled", "id", "name"]);
+        cleaner.add_tag_attribute_values("input", "type", ["checkbox", "radio"]);
         cleaner.add_tag_attributes("a", ["aria-labelledby"]);
         for name in ["div", "span"] {
             cleaner.add_tag_attribute_values(name, "tabindex", ["0"]);

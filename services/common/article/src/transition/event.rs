@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::command::Command;
-use crate::{CacheTag, Digest, IdempotencyKey, PublicId, Site, Slug, State};
+use crate::{CacheTag, Digest, IdempotencyKey, Paths, PublicId, Site, Slug, State};
 
 /// The record of one transition. The commit itself writes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,12 @@ pub struct Event {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text_live_since: Option<Timestamp>,
     pub locales: Vec<String>,
+    /// Those of the snapshot, or for a withdrawal of the one that it took down.
+    #[serde(default, skip_serializing_if = "Paths::is_empty")]
+    pub paths: Paths,
+    /// Whether it changes what some address or tree shows of the article, so that no CDN may serve a stale copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moves: bool,
     /// The editions that were published with translation drift.
     pub stale: BTreeSet<String>,
     /// The pages that this transition outdates.
@@ -69,6 +75,19 @@ impl Event {
         self.text_live_since.unwrap_or(self.at)
     }
 
+    /// The public address of each edition.
+    pub fn urls(&self, site: &Site) -> BTreeMap<String, String> {
+        site.urls(&self.slug, &self.locales, &self.paths)
+    }
+
+    /// Roughly the stored size of the parts that can be large.
+    pub(super) fn size(&self) -> usize {
+        let tags = self.tags.iter().map(CacheTag::as_str);
+        tags.chain(self.paths.0.values().map(String::as_str))
+            .map(|text| text.len() + 16)
+            .sum()
+    }
+
     pub fn state(&self) -> State {
         if self.kind == Kind::Unpublished {
             State::Unpublished
@@ -83,7 +102,7 @@ impl Event {
             published_revision: self.published_revision,
             state_revision: self.state_revision,
             replayed,
-            urls: site.urls(&self.slug, &self.locales),
+            urls: self.urls(site),
             stale: self.stale.clone(),
         }
     }

@@ -6,7 +6,9 @@ mod plan;
 
 pub use command::Command;
 pub use event::{Event, Kind, Receipt, TransitionResult};
-pub use plan::{Candidate, Commit, LiveSnapshot, Stamp, already_live, plan};
+pub use plan::{
+    Candidate, Commit, LiveSnapshot, Stamp, Surroundings, already_live, own_tags, plan,
+};
 
 use crate::{Article, Failure};
 
@@ -20,6 +22,8 @@ pub enum Decision<'a> {
 /// With this many events waiting for the relay, a publish is refused. A withdrawal never is, and
 /// only one can follow, so the document always has room for it.
 pub const MAX_OUTBOX: usize = 128;
+/// The same for the bytes of those events' cache tags and paths.
+const MAX_OUTBOX_BYTES: usize = 128 << 10;
 
 /// `receipt` is that of the command's idempotency key, if the key has been used.
 pub fn decide<'a>(
@@ -39,6 +43,9 @@ pub fn decide<'a>(
     match command {
         Command::Unpublish { .. } => Ok(Decision::Proceed),
         _ if article.outbox.len() >= MAX_OUTBOX => Err(Failure::Overloaded),
+        _ if article.outbox.iter().map(Event::size).sum::<usize>() > MAX_OUTBOX_BYTES => {
+            Err(Failure::Overloaded)
+        }
         _ => Ok(Decision::Proceed),
     }
 }
@@ -69,7 +76,14 @@ mod tests {
             renderer: 1,
             revision: 1,
         };
-        article = plan(&article, publish(1, 0), Some(candidate), stamp).next;
+        article = plan(
+            &article,
+            publish(1, 0),
+            Some(candidate),
+            stamp,
+            &Default::default(),
+        )
+        .next;
         article.head.draft_revision = 2;
         article
     }

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
     command::Command,
     event::{Event, Kind},
 };
-use crate::{Article, CacheTag, Digest, IdempotencyKey, Live, Precondition, Slug, Snapshot, date};
+use crate::{
+    Article, CacheTag, Digest, IdempotencyKey, Live, Placement, Precondition, Slug, Snapshot,
+    address::Address, date,
+};
 
 /// The parts of an event that no rule can work out.
 #[derive(Clone, Debug)]
@@ -18,6 +21,26 @@ pub struct Stamp {
     pub actor: String,
     pub key: Option<IdempotencyKey>,
     pub trace: Option<String>,
+}
+
+/// What a commit must know of the rest of the site.
+#[derive(Clone, Debug)]
+pub struct Surroundings {
+    /// The addresses that have been claimed for it.
+    pub granted: Vec<Address>,
+    /// What it outdates beside [`own_tags`].
+    pub tags: Vec<CacheTag>,
+    pub time_zone: TimeZone,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self {
+            granted: Vec::new(),
+            tags: Vec::new(),
+            time_zone: TimeZone::UTC,
+        }
+    }
 }
 
 /// A snapshot that is to go live.
@@ -59,11 +82,12 @@ impl LiveSnapshot {
         snapshot: Snapshot,
         digest: Digest,
         first_published_at: Timestamp,
+        zone: &TimeZone,
     ) -> Self {
         let dated = snapshot
             .date
             .as_deref()
-            .and_then(|text| date::parse(text).ok());
+            .and_then(|text| date::to_store(text, zone));
         let sort_key = format!(
             "{} {slug}",
             date::sortable(dated.unwrap_or(first_published_at))
@@ -91,7 +115,13 @@ pub fn already_live<'a>(article: &'a Article, next: &Candidate) -> Option<&'a Ev
 }
 
 /// The commit that makes `next` live, or withdraws the article if there is none.
-pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp: Stamp) -> Commit {
+pub fn plan(
+    article: &Article,
+    command: Command,
+    next: Option<Candidate>,
+    stamp: Stamp,
+    surroundings: &Surroundings,
+) -> Commit {
     let head = article.head;
     let first_published_at = article.first_published_at.unwrap_or(stamp.at);
     let published_revision = next
@@ -104,6 +134,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
             next.snapshot,
             next.digest,
             first_published_at,
+            &surroundings.time_zone,
         )
     });
     let snapshot = live_snapshot.as_ref().map(|next| &next.snapshot);
@@ -112,7 +143,19 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         (Some(_), None) => Kind::FirstPublished,
         (Some(_), Some(_)) => Kind::Revised,
     };
+    let placement = Placement {
+        state_revision: head.state_revision.saturating_add(1),
+        ..article.placement.after(snapshot, &surroundings.granted)
+    };
+    let mut tags = own_tags(article, &placement);
+    for tag in &surroundings.tags {
+        if !tags.contains(tag) {
+            tags.push(tag.clone());
+        }
+    }
     let mut event = Event {
+        paths: placement.paths.clone(),
+        moves: placement.tree_entry != article.placement.tree_entry,
         renderer,
         text_live_since: None,
         id: stamp.id,
@@ -139,7 +182,7 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
                 .flat_map(|last| last.locales.clone())
                 .collect(),
         },
-        tags: tags(article, snapshot),
+        tags,
         at: stamp.at,
         actor: stamp.actor,
         key: stamp.key,
@@ -164,7 +207,10 @@ pub fn plan(article: &Article, command: Command, next: Option<Candidate>, stamp:
         .filter(|digest| !kept.contains(digest));
     Commit {
         expected: article.precondition(),
-        next: apply(article, &event, live_snapshot.as_ref()),
+        next: Article {
+            placement,
+            ..apply(article, &event, live_snapshot.as_ref())
+        },
         retired_media: retired.cloned().collect(),
         event,
         live_snapshot,
@@ -188,18 +234,16 @@ fn apply(article: &Article, event: &Event, live_snapshot: Option<&LiveSnapshot>)
     next
 }
 
-/// Earlier topics are carried along, newest first. If the bump of a move between topics failed,
-/// a later transition's success must still mean that the old topic's page is fresh.
-fn tags(article: &Article, next: Option<&Snapshot>) -> Vec<CacheTag> {
-    const REMEMBERED_TOPICS: usize = 8;
-    let new = next
-        .and_then(|next| Slug::new(&next.topic.slug))
-        .map(|slug| CacheTag::topic(&slug));
-    let earlier = (article.last.iter().flat_map(|last| &last.tags))
-        .filter(|tag| tag.is_topic() && Some(*tag) != new.as_ref());
-    let topics = new.iter().chain(earlier).take(REMEMBERED_TOPICS).cloned();
+/// What a transition outdates whatever the other articles are: its own pages, and the lists that it joins or leaves.
+pub fn own_tags(article: &Article, next: &Placement) -> Vec<CacheTag> {
+    let left = article
+        .placement
+        .terms
+        .iter()
+        .filter(|term| !next.terms.contains(term));
+    let terms = next.terms.iter().chain(left).map(CacheTag::term);
     [CacheTag::article(&article.slug), CacheTag::lists()]
         .into_iter()
-        .chain(topics)
+        .chain(terms)
         .collect()
 }

@@ -104,6 +104,10 @@ impl Details {
             base_url,
             require_sources: settings.require_sources,
             dates: settings.dates,
+            time_zone: settings.time_zone.clone(),
+            allow_untranslated: settings.allow_untranslated,
+            embed_hosts: settings.embed_hosts.clone(),
+            labels: self.theme.strings.clone(),
             ..Site::default()
         };
         ensure!(
@@ -153,6 +157,14 @@ impl Details {
             );
             site.locales.push(locale);
         }
+        let own_host = url::Url::parse(&site.base_url)
+            .ok()
+            .and_then(|url| url.host_str().map(String::from));
+        // A frame of the site's own origin could lift its sandbox.
+        ensure!(
+            own_host.is_none_or(|host| !site.embed_hosts.contains(&host)),
+            "--embed-hosts cannot have the site's own host"
+        );
         self.theme.check(&site)?;
         Ok(site)
     }

@@ -3,6 +3,7 @@
 use std::{fmt, net::SocketAddr, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use url::Url;
 
@@ -138,6 +139,27 @@ pub struct ServerSettings {
     #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub dates: bool,
+    /// The zone that dates are shown in, such as Asia/Shanghai
+    #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = time_zone)]
+    pub time_zone: TimeZone,
+
+    /// Whether an article may declare that it has only some of the editions
+    #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub allow_untranslated: bool,
+
+    /// Locales that have live editions and are left out on purpose, separated by commas
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    pub retired_locales: Vec<String>,
+
+    /// Hosts whose pages a body may hold in an iframe, separated by commas
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host)]
+    pub embed_hosts: Vec<String>,
+
+    /// Directives to add to the Content-Security-Policy of pages, like "script-src https://example.org"
+    #[arg(long, value_name = "DIRECTIVES", value_parser = directives)]
+    pub extend_csp: Option<String>,
+
     /// A folder of templates, static files and strings that replace the built-in ones
     #[arg(long, value_name = "DIR", visible_alias = "theme")]
     pub theme_dir: Option<PathBuf>,
@@ -187,6 +209,37 @@ fn origin(text: &str) -> Result<Url, &'static str> {
         .ok()
         .filter(is_origin)
         .ok_or("must be http(s)://host[:port], with no path")
+}
+
+fn time_zone(text: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(text.trim()).map_err(|_| "must be a name like Asia/Shanghai or UTC")
+}
+
+/// A host, or an https origin.
+fn host(text: &str) -> Result<String, &'static str> {
+    let bare = text
+        .trim()
+        .trim_start_matches("https://")
+        .trim_end_matches('/');
+    let is_plain = |host: &String| {
+        host.bytes()
+            .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'.' | b'-'))
+    };
+    let host = url::Host::parse(bare).ok().map(|host| host.to_string());
+    host.filter(is_plain)
+        .ok_or("must be a host like www.youtube-nocookie.com, with no port, path or wildcard")
+}
+
+/// A settings file may spread them over several lines.
+fn directives(text: &str) -> Result<String, &'static str> {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_name = |name: &str| name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-');
+    let mut names = text
+        .split(';')
+        .filter_map(|directive| directive.split_whitespace().next());
+    let is_valid =
+        names.all(is_name) && text.bytes().all(|b| matches!(b, b' '..=b'~') && b != b',');
+    is_valid.then_some(text).ok_or("must be directives separated by semicolons, like \"script-src https://example.org; connect-src https://example.org\"")
 }
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -15,7 +15,7 @@ pub use file::Details;
 pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings, duration};
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
-pub use theme::ThemeSettings;
+pub use theme::{Link, Localised, ThemeSettings};
 pub use tokens::TokenSources;
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.

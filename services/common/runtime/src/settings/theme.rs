@@ -21,8 +21,8 @@ pub struct ThemeSettings {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
-    label: String,
-    url: String,
+    pub label: String,
+    pub url: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]

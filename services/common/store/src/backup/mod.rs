@@ -46,7 +46,7 @@ enum Record {
     },
     Snapshot {
         digest: Digest,
-        snapshot: Snapshot,
+        snapshot: Box<Snapshot>,
     },
     Article {
         article: Box<Article>,

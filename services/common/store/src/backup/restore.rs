@@ -4,6 +4,7 @@
 use anyhow::{bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Article, transition::LiveSnapshot};
+use jiff::tz::TimeZone;
 
 use super::{Backup, PAGE, Record, consumers, records};
 use crate::{BlobKey, Packed, Progress, Store, StoreError, operation::with_long_deadline};
@@ -131,12 +132,24 @@ async fn put_published(
         return store.transfer.put_published(article, sort_key, None).await;
     };
     let live_snapshot = store.archive().load(&live.snapshot).await.map(|snapshot| {
-        LiveSnapshot::new(
+        let made = LiveSnapshot::new(
             &article.slug,
             snapshot,
             live.snapshot.clone(),
             first_published_at,
-        )
+            &TimeZone::UTC,
+        );
+        // The backup's own key was made in the site's time zone. It may be that of an earlier release, if the article was
+        // published while the backup was being made.
+        let is_zoned = made
+            .snapshot
+            .date
+            .as_ref()
+            .is_some_and(|date| date.contains(':'));
+        match sort_key.clone().filter(|_| is_zoned) {
+            Some(sort_key) => LiveSnapshot { sort_key, ..made },
+            None => made,
+        }
     });
     store
         .transfer

@@ -105,7 +105,7 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             snapshot.map_or(Ok(()), |snapshot| {
                 self.put(Record::Snapshot {
                     digest: digest.clone(),
-                    snapshot,
+                    snapshot: Box::new(snapshot),
                 })
             })?;
         }

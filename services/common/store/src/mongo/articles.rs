@@ -1,11 +1,9 @@
 //! Drafts and commits in MongoDB.
 
-use std::collections::BTreeMap;
-
 use async_trait::async_trait;
 use diptych_article::{
-    Annotations, Article, Digest, Draft, Editing, Head, Live, Media, Precondition, PublicId, Slug,
-    date,
+    Annotations, Article, Digest, Draft, Editing, Head, Live, Media, Placement, Precondition,
+    PublicId, Slug, date,
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
@@ -16,6 +14,8 @@ use serde::Deserialize;
 use super::{
     Mongo, decode, encode, fetch, fields, inserted,
     list::{Named, list},
+    lists,
+    placements::{self, LiveKeys},
     summaries::{DraftSummary, LiveSummary},
 };
 use crate::{ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written};
@@ -33,10 +33,21 @@ struct Stored {
     editing: Editing,
     schedules: Schedules,
     first_published_at: Option<Timestamp>,
-    live: Option<Live>,
+    live: Option<StoredLive>,
     last: Option<Event>,
     #[serde(default)]
     outbox: Vec<Event>,
+    placement: Option<Placement>,
+    #[serde(default)]
+    voided_claims: u32,
+}
+
+#[derive(Deserialize)]
+struct StoredLive {
+    #[serde(flatten)]
+    live: Live,
+    #[serde(flatten)]
+    keys: LiveKeys,
 }
 
 /// The annotations as pairs, because a user's key may hold anything, and a field name may not.
@@ -67,6 +78,8 @@ pub(super) fn scheduled() -> Document {
 
 /// Matches the article while the precondition holds.
 fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
+    // The field is missing until a claim is voided.
+    let voided_claims = Some(expected.voided_claims).filter(|count| *count > 0);
     doc! {
         "_id": slug.as_str(),
         "draftRevision": expected.head.draft_revision,
@@ -74,6 +87,7 @@ fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
         "stateRevision": expected.head.state_revision,
         "schedules.version": expected.schedule_version,
         "editing.stale": Vec::from_iter(&expected.stale),
+        "voidedClaims": voided_claims,
     }
 }
 
@@ -117,13 +131,21 @@ pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result
     let mut live = doc! {
         "snapshot": live_snapshot.live.snapshot.as_str(),
         "media": encode(&live_snapshot.live.media)?,
-        "topic": &live_snapshot.snapshot.topic.slug,
         "at": date::sortable(event.revised_at()),
-        "locales": &event.locales,
         "localeList": event.locales.join(" "),
         "aliases": aliases.collect::<Vec<_>>(),
     };
     live.extend(LiveSummary::of(&live_snapshot.snapshot).fields()?);
+    live.extend(lists::keys(&live_snapshot.snapshot)?);
+    let details = &live_snapshot.snapshot.details;
+    if !event.paths.is_empty() {
+        live.insert("paths", serde_json::to_string(&event.paths)?);
+    }
+    if details.unlisted {
+        live.insert("unlisted", true);
+    } else if let Some(parent) = details.parent() {
+        live.insert("parent", parent.as_str());
+    }
     Ok(doc! {
         "published": encode(&live_snapshot.snapshot)?,
         "position": &live_snapshot.sort_key,
@@ -144,7 +166,11 @@ impl Articles for Mongo {
                 .await?)
         });
         let stored: Option<Stored> = found.await?.map(decode).transpose()?;
-        Ok(stored.map(|stored| Article {
+        let Some(stored) = stored else {
+            return Ok(None);
+        };
+        let (live, keys) = stored.live.map(|stored| (stored.live, stored.keys)).unzip();
+        Ok(Some(Article {
             slug: stored.slug,
             public_id: stored.public_id,
             head: stored.head,
@@ -153,9 +179,15 @@ impl Articles for Mongo {
             editing: stored.editing,
             schedules: stored.schedules,
             first_published_at: stored.first_published_at,
-            live: stored.live,
+            live,
             last: stored.last,
             outbox: stored.outbox,
+            placement: placements::current(
+                stored.placement,
+                stored.head.state_revision,
+                keys.unwrap_or_default(),
+            ),
+            voided_claims: stored.voided_claims,
         }))
     }
 
@@ -214,6 +246,10 @@ impl Articles for Mongo {
         }
         let mut set = status_fields(next)?;
         set.insert("last", encode(&next.last)?);
+        set.insert(
+            "placement",
+            placements::document(&next.slug, &next.placement)?,
+        );
         set.extend(match live_snapshot {
             Some(live_snapshot) => live_fields(live_snapshot, event)?,
             None => doc! { "published": null, "live": null },
@@ -271,29 +307,5 @@ impl Articles for Mongo {
             fetch(db.media().find(filter), digests.len()).await
         })
         .await
-    }
-
-    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
-        #[derive(Deserialize)]
-        struct Found {
-            #[serde(rename = "_id")]
-            slug: Slug,
-            locales: Vec<String>,
-        }
-        let filter = doc! { "_id": { "$in": encode(&slugs)? }, "state": "published" };
-        let found = self.read("live locales", |db| async move {
-            fetch(
-                db.articles()
-                    .find(filter)
-                    .projection(doc! { "locales": "$live.locales" }),
-                slugs.len(),
-            )
-            .await
-        });
-        Ok(found
-            .await?
-            .into_iter()
-            .map(|Found { slug, locales }| (slug, locales))
-            .collect())
     }
 }

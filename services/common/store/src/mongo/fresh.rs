@@ -13,7 +13,7 @@ use std::{
 use futures_util::TryStreamExt;
 use mongodb::{
     Client, ClientSession, ClusterTime, Collection, Database, ServerType,
-    bson::{Document, Timestamp, doc},
+    bson::{Bson, Document, Timestamp, doc},
     event::{EventHandler, sdam::SdamEvent},
     options::{ClientOptions, FindOptions, ReadConcern},
 };
@@ -80,18 +80,14 @@ impl Barrier {
     }
 
     pub async fn begin(&self, db: Db) -> Result<FreshRead> {
-        let mut session =
-            db.0.client()
-                .start_session()
-                .causal_consistency(true)
-                .await?;
+        let mut read = FreshRead::from_primary(db).await?;
         // A standalone server has no other copy to be behind.
         if !self.kind.is(ServerType::Standalone) {
-            let now = self.now(&db).await?;
-            session.advance_cluster_time(&now.cluster_time);
-            session.advance_operation_time(now.operation_time);
+            let now = self.now(&read.db).await?;
+            read.session.advance_cluster_time(&now.cluster_time);
+            read.session.advance_operation_time(now.operation_time);
         }
-        Ok(FreshRead { db, session })
+        Ok(read)
     }
 
     /// All who arrive during one linearizable read share the next, so a flood of misses costs the set little.
@@ -160,6 +156,26 @@ pub struct FreshRead {
 }
 
 impl FreshRead {
+    /// Without the barrier: for a publish, whose own writes fail unless it has reached the true primary.
+    pub async fn from_primary(db: Db) -> Result<Self> {
+        let session =
+            db.0.client()
+                .start_session()
+                .causal_consistency(true)
+                .await?;
+        Ok(Self { db, session })
+    }
+
+    /// The values that a field has in the articles that match.
+    pub async fn distinct(&mut self, field: &str, filter: Document) -> Result<Vec<Bson>> {
+        let articles = self.db.articles();
+        Ok(articles
+            .distinct(field, filter)
+            .max_time(MAX_WAIT)
+            .session(&mut self.session)
+            .await?)
+    }
+
     pub async fn articles<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
         self.find(self.db.articles(), query).await
     }

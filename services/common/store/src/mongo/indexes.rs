@@ -29,8 +29,6 @@ pub async fn create_base(db: &Db) -> Result<()> {
         ),
         live(doc! { "live.aliases.key": 1, "_id": 1 }),
         live(doc! { "live.media": 1 }),
-        // Covers the sitemap, which then reads no document.
-        live(doc! { "state": 1, "publicId": 1, "_id": 1, "live.localeList": 1, "live.at": 1 }),
     ];
     db.articles().create_indexes(articles).await?;
     let events = [
@@ -56,7 +54,7 @@ pub async fn create_for_schedule_receipts(db: &Db) -> Result<()> {
     Ok(())
 }
 
-// Each of the next four holds every field that its query asks for, so the query reads no document.
+// Each index that has a function here holds every field that its query asks for, so the query reads no document.
 
 pub fn draft_summaries() -> Document {
     doc! {
@@ -95,9 +93,43 @@ pub async fn create_for_summaries(db: &Db) -> Result<()> {
     Ok(())
 }
 
-/// The lists of format 1 used these. A process of that format builds them again when it starts.
+pub fn newest_with_tag() -> Document {
+    doc! { "live.tags": 1, "position": -1, "_id": 1, "live.topic": 1, "live.at": 1, "live.summary": 1 }
+}
+
+pub fn tag_names() -> Document {
+    doc! { "live.tags": 1, "live.at": -1, "_id": 1, "live.tagNames": 1 }
+}
+
+pub fn children() -> Document {
+    doc! { "placement.parent": 1, "placement.rank": 1, "_id": 1, "placement.order": 1, "live.summary": 1 }
+}
+
+pub fn sitemap() -> Document {
+    doc! { "publicId": 1, "state": 1, "_id": 1, "live.localeList": 1, "live.at": 1, "live.paths": 1, "live.unlisted": 1 }
+}
+
+pub async fn create_for_structure(db: &Db) -> Result<()> {
+    let having = |field: &str, keys: Document| partial(keys, doc! { field: { "$exists": true } });
+    let indexes = [
+        having("live.tags", newest_with_tag()),
+        having("live.tags", tag_names()),
+        having("placement.parent", children()),
+        IndexModel::builder()
+            .keys(doc! { "live.parent": 1 })
+            .options(IndexOptions::builder().sparse(true).build())
+            .build(),
+        index(doc! { "placement.addresses.key": 1 }),
+        live(sitemap()),
+    ];
+    db.articles().create_indexes(indexes).await?;
+    Ok(())
+}
+
+/// The lists and the sitemap of format 1 used these. A process of that format builds them again when it starts.
 pub async fn drop_superseded(db: &Db) -> Result<()> {
-    const SUPERSEDED: [&str; 3] = [
+    const SUPERSEDED: [&str; 4] = [
+        "state_1_publicId_1__id_1_live.localeList_1_live.at_1",
         "live.locales_1_position_-1",
         "live.locales_1_live.topic_1_position_-1",
         "live.locales_1_live.topic_1_live.at_-1",

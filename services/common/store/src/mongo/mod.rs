@@ -6,15 +6,19 @@
 
 mod articles;
 mod blobs;
+mod claims;
 mod fresh;
 mod indexes;
 mod list;
+mod lists;
 mod log;
 mod pins;
+mod placements;
 mod published;
 mod schema;
 mod summaries;
 mod transfer;
+mod tree;
 
 use std::{sync::Arc, time::Duration};
 
@@ -44,6 +48,8 @@ pub struct Mongo {
     alone: Db,
     kind: ServerKind,
     barrier: Arc<Barrier>,
+    /// Whether its answers are served and cached, and so must come after the barrier.
+    is_public: bool,
     operations: Operations,
     schema: Arc<KnownSchema>,
 }
@@ -64,6 +70,7 @@ macro_rules! collections {
 collections!(
     articles,
     blobs,
+    claims,
     consumers,
     events,
     media,
@@ -117,13 +124,15 @@ impl Mongo {
             alone: Db(client.database_with_options(&name, alone)),
             kind,
             barrier,
+            is_public: false,
             operations: Operations::new("mongodb", EDITOR_CONNECTIONS as usize),
             schema: Arc::default(),
         })
     }
 
-    pub fn with_own_connections(&self, connections: u32) -> Self {
+    pub fn for_the_public(&self, connections: u32) -> Self {
         Self {
+            is_public: true,
             operations: Operations::new("mongodb", connections as usize),
             ..self.clone()
         }
@@ -158,11 +167,15 @@ impl Mongo {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let barrier = self.barrier.clone();
+        let barrier = self.is_public.then(|| self.barrier.clone());
         let schema = self.schema.clone();
         self.read(name, |db| async move {
             let schema = schema.recent(&db).await?;
-            work(barrier.begin(db).await?, schema).await
+            let read = match barrier {
+                Some(barrier) => barrier.begin(db).await?,
+                None => FreshRead::from_primary(db).await?,
+            };
+            work(read, schema).await
         })
         .await
     }

@@ -89,6 +89,7 @@ impl KnownSchema {
         indexes::create_base(db).await?;
         indexes::create_for_schedule_receipts(db).await?;
         indexes::create_for_summaries(db).await?;
+        indexes::create_for_structure(db).await?;
         let compatible = Migration::ALL
             .into_iter()
             .filter(|step| step.raises_format_to().is_none());
@@ -116,6 +117,7 @@ async fn apply(db: &Db, migration: Migration) -> Result<()> {
             summaries::add_missing(db).await?;
             indexes::create_for_summaries(db).await?;
         }
+        Migration::Structure => indexes::create_for_structure(db).await?,
         Migration::Format2 => {
             // What the release before has written since has no summary.
             summaries::add_missing(db).await?;
@@ -154,12 +156,14 @@ impl Schema for Mongo {
         self.schema.read(&self.db).await.map(drop)
     }
 
-    async fn has_rerenders(&self) -> Result<bool> {
+    async fn needs_format_2(&self) -> Result<bool> {
         // The outboxes first: the other order would miss an event that is being moved.
         let mut waiting = super::log::unrelayed();
         waiting.insert("outbox.command.verb", "rerender");
         let logged = doc! { "event.command.verb": "rerender" };
-        Ok(self.db.articles().find_one(waiting).await?.is_some()
+        let detailed = doc! { "editing.hasHadDetails": true };
+        Ok(self.db.articles().find_one(detailed).await?.is_some()
+            || self.db.articles().find_one(waiting).await?.is_some()
             || self.db.events().find_one(logged).await?.is_some())
     }
 

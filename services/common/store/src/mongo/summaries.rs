@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diptych_article::{Draft, Editing, Slug, Snapshot};
+use diptych_article::{Draft, Editing, ReleasedDetails, Slug, Snapshot};
 use mongodb::bson::{Document, doc};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -46,6 +46,8 @@ impl DraftSummary {
 pub struct LiveSummary {
     pub topic_names: ByLocale<String>,
     pub editions: ByLocale<EditionSummary>,
+    #[serde(default, skip_serializing_if = "ReleasedDetails::is_empty")]
+    pub details: ReleasedDetails,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +70,7 @@ impl LiveSummary {
         Self {
             topic_names: snapshot.topic.names.clone(),
             editions: editions.collect(),
+            details: snapshot.released_details(),
         }
     }
 

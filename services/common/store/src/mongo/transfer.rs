@@ -5,7 +5,7 @@ use diptych_article::{Article, Digest, Media, Slug, transition::LiveSnapshot};
 use mongodb::bson::doc;
 use serde::Deserialize;
 
-use super::{Mongo, articles::live_fields, encode, fetch, fields, log::entry_document};
+use super::{Mongo, articles::live_fields, encode, fetch, fields, log::entry_document, placements};
 use crate::{Entry, Result, Transfer};
 
 #[derive(Deserialize)]
@@ -67,6 +67,10 @@ impl Transfer for Mongo {
         live_snapshot: Option<LiveSnapshot>,
     ) -> Result<()> {
         let mut set = doc! { "last": encode(&article.last)?, "firstPublishedAt": encode(&article.first_published_at)? };
+        set.insert(
+            "placement",
+            placements::document(&article.slug, &article.placement)?,
+        );
         set.extend(sort_key.map(|sort_key| ("position".into(), sort_key.into())));
         if let Some((live_snapshot, last)) = live_snapshot.zip(article.last.as_ref()) {
             set.extend(live_fields(&live_snapshot, last)?);

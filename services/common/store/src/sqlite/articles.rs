@@ -11,11 +11,11 @@ use diptych_article::{
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, Sqlite, json, row, rows, word, written};
+use super::{
+    Json, LIST, Sqlite, claims, json, lists::NOT_LISTED, placements, row, rows, word, written,
+};
 use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, Written, signed};
 
-/// The items of a parameter that holds a JSON array.
-const LIST: &str = "(SELECT value FROM json_each(?))";
 const HEAD: &str = "state, draft_revision, published_revision, state_revision";
 
 fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
@@ -43,6 +43,9 @@ fn swap_status(
     expected: &Precondition,
     next: &Article,
 ) -> rusqlite::Result<Written> {
+    if claims::voided(db, &next.slug)? != expected.voided_claims {
+        return Ok(Written::Conflict);
+    }
     let sql = "UPDATE articles
         SET state = ?, draft_revision = ?, published_revision = ?, state_revision = ?, due = ?, schedules = ?
         WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
@@ -107,10 +110,11 @@ pub(super) fn set_published(
         article.slug.as_str(),
     ];
     db.execute(sql, values)?;
-    match &article.last {
-        Some(event) => set_editions(db, live_snapshot, event),
-        None => Ok(()),
-    }
+    let Some(event) = &article.last else {
+        return Ok(());
+    };
+    placements::set(db, article, live_snapshot)?;
+    set_editions(db, live_snapshot, event)
 }
 
 fn due(schedules: &Schedules) -> Option<i64> {
@@ -127,13 +131,34 @@ fn set_editions(
     event: &Event,
 ) -> rusqlite::Result<()> {
     let slug = event.slug.as_str();
-    db.execute("DELETE FROM editions WHERE slug = ?", [slug])?;
-    db.execute("DELETE FROM aliases WHERE slug = ?", [slug])?;
+    for table in ["editions", "aliases", "live_details", "tagged"] {
+        db.execute(&format!("DELETE FROM {table} WHERE slug = ?"), [slug])?;
+    }
     let Some(live_snapshot) = live_snapshot else {
         return Ok(());
     };
     let topic = &live_snapshot.snapshot.topic;
+    let details = live_snapshot.snapshot.released_details();
+    if !details.is_empty() {
+        db.execute(
+            "INSERT INTO live_details VALUES (?, ?)",
+            params![slug, Json(&details)],
+        )?;
+    }
+    let prefix = if details.article.is_listed() {
+        ""
+    } else {
+        NOT_LISTED
+    };
+    let position = format!("{prefix}{}", live_snapshot.sort_key);
+    let at = date::sortable(event.revised_at());
     for (locale, edition) in &live_snapshot.snapshot.editions {
+        for tag in &details.article.tags {
+            db.execute(
+                "INSERT INTO tagged VALUES (?, ?, ?, ?, ?, ?)",
+                params![slug, locale, tag.slug, position, at, Json(tag)],
+            )?;
+        }
         let source = &edition.source;
         let body = &edition.body;
         db.execute(
@@ -141,8 +166,8 @@ fn set_editions(
             params![
                 slug,
                 locale,
-                live_snapshot.sort_key,
-                date::sortable(event.revised_at()),
+                position,
+                at,
                 topic.slug,
                 Json(topic),
                 source.title,
@@ -174,10 +199,21 @@ impl Articles for Sqlite {
         let sql = "SELECT *, EXISTS (SELECT 1 FROM editions WHERE slug = ?1) AS has_editions FROM articles WHERE slug = ?1";
         self.read("load", move |db| {
             row(db, sql, [slug.as_str()], |row| {
+                let head = head(row)?;
+                let (placement, voided_claims) = if placements::has_tables(db)? {
+                    (
+                        placements::load(db, &slug, head.state_revision)?,
+                        claims::voided(db, &slug)?,
+                    )
+                } else {
+                    (placements::of_format_1(db, &slug, head.state_revision)?, 0)
+                };
                 Ok(Article {
                     slug: slug.clone(),
                     public_id: word(row, "public_id")?,
-                    head: head(row)?,
+                    head,
+                    placement,
+                    voided_claims,
                     draft: json(row, "draft")?,
                     annotations: json(row, "annotations")?,
                     editing: json(row, "editing")?,
@@ -336,17 +372,5 @@ impl Articles for Sqlite {
             rows(db, &sql, [Json(digests)], |row| json(row, "media"))
         })
         .await
-    }
-
-    async fn live_locales(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, Vec<String>>> {
-        let sql = format!(
-            "SELECT slug, json_group_array(locale) AS locales FROM editions WHERE slug IN {LIST} GROUP BY slug"
-        );
-        let found = self.read("live locales", move |db| {
-            rows(db, &sql, [Json(slugs)], |row| {
-                Ok((word(row, "slug")?, json(row, "locales")?))
-            })
-        });
-        Ok(found.await?.into_iter().collect())
     }
 }

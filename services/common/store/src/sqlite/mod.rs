@@ -2,11 +2,15 @@
 
 mod articles;
 mod blobs;
+mod claims;
+mod lists;
 mod log;
 mod pins;
+mod placements;
 mod published;
 mod schema;
 mod transfer;
+mod tree;
 
 use std::{
     fs::{self, File},
@@ -24,6 +28,8 @@ use tokio::sync::Mutex;
 use crate::{Result, StoreError, Written, migration::check_format, operation::Operations};
 
 const FILE: &str = "diptych.sqlite";
+/// The items of a parameter that holds a JSON array.
+const LIST: &str = "(SELECT value FROM json_each(?))";
 
 #[derive(Clone)]
 pub struct Sqlite {

@@ -1,18 +1,26 @@
 //! The reader's queries.
 
-use std::ops::RangeInclusive;
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use async_trait::async_trait;
-use diptych_article::{Digest, Media, PublicId, Slug, State, Topic};
+use diptych_article::{
+    Digest, Media, Naming, PublicId, ReleasedDetails, Slug, State, Term, TermKind,
+    address::Holder,
+    tree::{self, Lineage, Navigation},
+};
 use rusqlite::{Connection, Row, params};
 
-use super::{Sqlite, json, row, rows, word};
+use super::{
+    Json, Sqlite, json, lists, placements, row, rows,
+    tree::{Tree, walked},
+    word,
+};
 use crate::{
-    Changed, Dates, ListQuery, LiveEdition, Located, PublicEdition, Published, PublishedSummary,
-    Result, published::report_lost_snapshot, signed,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, PublicEdition, Published,
+    PublishedSummary, Result, published::report_lost_snapshot, signed,
 };
 
-fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
+pub(super) fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
     rows(
         db,
         "SELECT locale FROM editions WHERE slug = ? ORDER BY locale",
@@ -21,11 +29,18 @@ fn locales(db: &Connection, slug: &Slug) -> rusqlite::Result<Vec<String>> {
     )
 }
 
-fn dates(row: &Row<'_>) -> rusqlite::Result<Dates> {
+pub(super) fn dates(row: &Row<'_>) -> rusqlite::Result<Dates> {
+    let position: String = row.get("position")?;
     Ok(Dates::new(
-        &row.get::<_, String>("position")?,
+        position.trim_start_matches(lists::NOT_LISTED),
         row.get("at")?,
     ))
+}
+
+/// From a row that has been joined with `live_details`.
+pub(super) fn details(row: &Row<'_>) -> rusqlite::Result<ReleasedDetails> {
+    let stored: Option<Json<ReleasedDetails>> = row.get("details")?;
+    Ok(stored.map(|Json(details)| details).unwrap_or_default())
 }
 
 fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option<PublicEdition>> {
@@ -38,7 +53,7 @@ fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option
     };
     let live = row(
         db,
-        "SELECT * FROM editions WHERE slug = ? AND locale = ?",
+        "SELECT * FROM editions LEFT JOIN live_details USING (slug) WHERE slug = ? AND locale = ?",
         [slug.as_str(), locale],
         |row| {
             Ok(LiveEdition {
@@ -49,6 +64,7 @@ fn edition(db: &Connection, slug: Slug, locale: &str) -> rusqlite::Result<Option
                 sources: json(row, "sources")?,
                 dates: dates(row)?,
                 locales: locales(db, &slug)?,
+                details: details(row)?,
             })
         },
     )?;
@@ -96,59 +112,78 @@ impl Published for Sqlite {
     }
 
     async fn list(&self, query: ListQuery) -> Result<Option<Vec<PublishedSummary>>> {
-        let sql =
-            format!(
-            "SELECT slug, topic, title, description, reading_minutes, position, at FROM editions
-             WHERE locale = ?1 AND position < ?2 {} ORDER BY position DESC LIMIT ?4",
-            if query.topic.is_some() { "AND topic_slug = ?3" } else { "" },
-        );
-        self.read("list", move |db| {
-            let sort_key = "SELECT position FROM articles WHERE slug = ? AND position IS NOT NULL";
-            let before = match &query.after {
-                Some(after) => row(db, sort_key, [after.as_str()], |row| row.get(0))?,
-                // Sorts after every sort key.
-                None => Some("~".to_owned()),
-            };
-            let Some(before) = before else {
-                return Ok(None);
-            };
-            let values = params![
-                query.locale,
-                before,
-                query.topic.as_ref().map(Slug::as_str),
-                signed(query.limit)
-            ];
-            let found = rows(db, &sql, values, |row| {
-                Ok(PublishedSummary {
-                    slug: word(row, "slug")?,
-                    topic: json(row, "topic")?,
-                    title: row.get("title")?,
-                    description: row.get("description")?,
-                    reading_minutes: row.get("reading_minutes")?,
-                    dates: dates(row)?,
-                })
-            });
-            found.map(Some)
+        self.read("list", move |db| lists::list(db, &query)).await
+    }
+
+    async fn passed_over(&self, query: ListQuery) -> Result<Vec<Slug>> {
+        self.read("passed over", move |db| lists::passed_over(db, &query))
+            .await
+    }
+
+    async fn terms(
+        &self,
+        kind: TermKind,
+        locale: &str,
+        from: &str,
+        limit: usize,
+    ) -> Result<Vec<Slug>> {
+        let locale = locale.to_owned();
+        let from = from.to_owned();
+        self.read("terms", move |db| {
+            lists::terms(db, kind, &locale, from, limit)
         })
         .await
     }
 
-    async fn topics(&self, locale: &str, from: &str, limit: usize) -> Result<Vec<Topic>> {
-        let locale = locale.to_owned();
-        let mut from = from.to_owned();
-        self.read("topics", move |db| {
-            let sql = "SELECT topic FROM editions WHERE locale = ? AND topic_slug >= ?
-                       ORDER BY topic_slug, at DESC LIMIT 1";
-            let mut topics = Vec::new();
-            while topics.len() < limit
-                && let Some(topic) =
-                    row(db, sql, [&locale, &from], |row| json::<Topic>(row, "topic"))?
-            {
-                // A space sorts before every character of a slug.
-                from = format!("{} ", topic.slug);
-                topics.push(topic);
+    async fn namings(&self, terms: Vec<(Term, String)>, limit: usize) -> Result<Vec<Vec<Naming>>> {
+        self.read("namings", move |db| {
+            terms
+                .iter()
+                .map(|(term, locale)| lists::namings(db, term, locale, limit))
+                .collect()
+        })
+        .await
+    }
+
+    async fn locales(&self) -> Result<BTreeSet<String>> {
+        let sql = "SELECT locale FROM editions WHERE locale > ? ORDER BY locale LIMIT 1";
+        self.read("locales", |db| {
+            let mut found = BTreeSet::new();
+            while let Some(next) = row(db, sql, [found.last().map_or("", String::as_str)], |row| {
+                row.get(0)
+            })? {
+                found.insert(next);
             }
-            Ok(topics)
+            Ok(found)
+        })
+        .await
+    }
+
+    async fn navigation(
+        &self,
+        slug: &Slug,
+        locale: &str,
+        children_after: Option<Slug>,
+    ) -> Result<Option<Navigation>> {
+        let slug = slug.clone();
+        let locale = locale.to_owned();
+        self.read("navigation", move |db| {
+            walked(tree::navigation(
+                &mut Tree {
+                    db,
+                    locale: &locale,
+                },
+                slug,
+                children_after,
+            ))
+        })
+        .await
+    }
+
+    async fn lineage(&self, slug: &Slug) -> Result<Lineage> {
+        let slug = slug.clone();
+        self.read("lineage", move |db| {
+            walked(tree::lineage(&mut Tree { db, locale: "" }, slug))
         })
         .await
     }
@@ -158,36 +193,36 @@ impl Published for Sqlite {
         ids: RangeInclusive<PublicId>,
         limit: usize,
     ) -> Result<Vec<Located>> {
+        let sql =
+            "SELECT slug, public_id, details FROM articles LEFT JOIN live_details USING (slug)
+            WHERE state = 'published' AND public_id BETWEEN ? AND ?
+            AND EXISTS (SELECT 1 FROM editions WHERE editions.slug = articles.slug)
+            ORDER BY public_id LIMIT ?";
         self.read("by public id", move |db| {
-            let sql =
-                "SELECT slug, public_id FROM articles WHERE state = 'published' AND public_id BETWEEN ? AND ?
-                 AND EXISTS (SELECT 1 FROM editions WHERE editions.slug = articles.slug)
-                       ORDER BY public_id LIMIT ?";
-            rows(db, sql, params![ids.start().as_str(), ids.end().as_str(), signed(limit)], |row| {
-                let slug = word(row, "slug")?;
-                Ok(Located {
-                    locales: locales(db, &slug)?,
-                    updated: updated(db, &slug)?,
-                    slug,
-                    public_id: word(row, "public_id")?,
-                })
-            })
+            rows(
+                db,
+                sql,
+                params![ids.start().as_str(), ids.end().as_str(), signed(limit)],
+                |row| {
+                    let slug = word(row, "slug")?;
+                    let details = details(row)?;
+                    Ok(Located {
+                        locales: locales(db, &slug)?,
+                        updated: updated(db, &slug)?,
+                        slug,
+                        public_id: word(row, "public_id")?,
+                        paths: details.paths(),
+                        is_unlisted: details.article.unlisted,
+                    })
+                },
+            )
         })
         .await
     }
 
-    async fn by_alias(&self, key: &str) -> Result<Option<Located>> {
-        let key = key.to_owned();
-        self.read("by alias", move |db| {
-            let sql = "SELECT slug, public_id FROM aliases JOIN articles USING (slug) WHERE key = ? ORDER BY slug LIMIT 1";
-            row(db, sql, [&key], |row| {
-                let slug: Slug = word(row, "slug")?;
-                let sql = "SELECT locale FROM aliases WHERE key = ? AND slug = ? ORDER BY locale";
-                let locales = rows(db, sql, [&key, slug.as_str()], |row| row.get(0))?;
-                Ok(Located { updated: updated(db, &slug)?, slug, public_id: word(row, "public_id")?, locales })
-            })
-        })
-        .await
+    async fn holders(&self, which: Holders) -> Result<Vec<Holder>> {
+        self.read("holders", move |db| placements::holders(db, which))
+            .await
     }
 
     async fn released_media(&self, digest: &Digest) -> Result<Option<Media>> {

@@ -34,6 +34,7 @@ fn apply(db: &Connection, migration: Migration) -> rusqlite::Result<()> {
         )?,
         // Its lists have always had columns of their own.
         Migration::ListSummaries => {}
+        Migration::Structure => db.execute_batch(include_str!("structure.sql"))?,
         Migration::Format2 => return db.pragma_update(None, "user_version", 2),
     }
     let key = format!("{APPLIED}{}", migration.name());
@@ -85,8 +86,9 @@ impl Schema for Sqlite {
         transact(self.writer.clone(), move |db| apply(db, migration)).await
     }
 
-    async fn has_rerenders(&self) -> Result<bool> {
-        let sql = "SELECT 1 FROM events WHERE event ->> '$.command.verb' = 'rerender' LIMIT 1";
+    async fn needs_format_2(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE event ->> '$.command.verb' = 'rerender'
+            UNION ALL SELECT 1 FROM articles WHERE editing ->> 'hasHadDetails' LIMIT 1";
         let found = transact(self.writer.clone(), |db| row(db, sql, [], |_| Ok(())));
         Ok(found.await?.is_some())
     }

@@ -1,6 +1,12 @@
 //! Two bars for a draft: well-formed enough to save, and complete enough to publish.
 
-use crate::{Annotations, Draft, Edition, Failure, Site, Slug, Violation, alias_key, date, limits};
+mod details;
+
+pub use details::unreachable_aliases;
+
+use crate::{
+    Annotations, Draft, Edition, Failure, Site, Slug, Violation, date, limits, path::is_alias,
+};
 
 /// Refuses a draft that is past a limit or malformed. An incomplete one passes.
 pub fn savable(draft: &Draft, site: &Site) -> Result<(), Failure> {
@@ -28,13 +34,21 @@ pub fn savable(draft: &Draft, site: &Site) -> Result<(), Failure> {
     for (locale, edition) in &draft.editions {
         edition_within_limits(&format!("draft.editions.{locale}"), edition)?;
     }
+    details::within_limits(&draft.details)?;
     limits::DRAFT.check("draft", draft.size())?;
-    refuse(malformed(draft))
+    refuse(
+        malformed(draft)
+            .into_iter()
+            .chain(details::malformed(&draft.details, site)),
+    )
 }
 
 pub fn savable_edition(edition: &Edition) -> Result<(), Failure> {
     edition_within_limits("edition", edition)?;
-    refuse(malformed_aliases("edition", edition))
+    refuse(
+        malformed_aliases("edition", edition)
+            .chain(details::malformed_in_edition("edition", &edition.details)),
+    )
 }
 
 fn refuse(violations: impl IntoIterator<Item = Violation>) -> Result<(), Failure> {
@@ -79,7 +93,7 @@ fn edition_within_limits(at: &str, edition: &Edition) -> Result<(), Failure> {
     for (i, alias) in edition.aliases.iter().enumerate() {
         limits::URL.check(format_args!("{at}.aliases[{i}]"), alias.len())?;
     }
-    Ok(())
+    details::edition_within_limits(at, &edition.details)
 }
 
 fn malformed(draft: &Draft) -> Vec<Violation> {
@@ -91,10 +105,9 @@ fn malformed(draft: &Draft) -> Vec<Violation> {
         found.push(Violation::new("draft.date", "malformed", why));
     }
     for (locale, edition) in &draft.editions {
-        found.extend(malformed_aliases(
-            &format!("draft.editions.{locale}"),
-            edition,
-        ));
+        let at = format!("draft.editions.{locale}");
+        found.extend(malformed_aliases(&at, edition));
+        found.extend(details::malformed_in_edition(&at, &edition.details));
     }
     found
 }
@@ -109,12 +122,6 @@ fn malformed_aliases(at: &str, edition: &Edition) -> impl Iterator<Item = Violat
     wrong.map(move |(i, _)| Violation::new(format!("{at}.aliases[{i}]"), "malformed", why))
 }
 
-pub fn is_alias(path: &str) -> bool {
-    path.starts_with('/')
-        && !alias_key(path).is_empty()
-        && !path.contains(|c: char| c.is_control() || matches!(c, '?' | '#'))
-}
-
 pub fn annotations(annotations: &Annotations) -> Result<(), Failure> {
     const FRAMING: usize = 32;
     let size = annotations
@@ -124,38 +131,55 @@ pub fn annotations(annotations: &Annotations) -> Result<(), Failure> {
     limits::ANNOTATIONS.check("annotations", size)
 }
 
-/// Everything that keeps a draft from being published, apart from what is inside its Markdown.
+fn is_blank(text: &str) -> bool {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+        .is_empty()
+}
+
+/// Everything that keeps a draft from being published, apart from what is inside its Markdown and what other
+/// articles have.
 pub fn publishable(draft: &Draft, site: &Site) -> Vec<Violation> {
+    let missing = Edition::default();
+    let editions: Vec<_> = site
+        .locales
+        .iter()
+        .map(|locale| &locale.code)
+        .filter(|locale| draft.details.needs(locale))
+        .map(|locale| (locale, draft.editions.get(locale).unwrap_or(&missing)))
+        .collect();
+    let is_page = draft.details.is_page();
+    let needs_topic = !is_page || !draft.topic.slug.is_empty();
+    // A section may be no more than the list of its children, but then in every language.
+    let needs_body = !is_page
+        || editions
+            .iter()
+            .any(|(_, edition)| !is_blank(&edition.markdown));
+
     let mut found = Vec::new();
-    let mut require = |field: String, text: &str| {
-        if text
-            .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
-            .is_empty()
-        {
+    let mut require = |is_needed: bool, field: String, text: &str| {
+        if is_needed && is_blank(text) {
             found.push(Violation::required(field));
         }
     };
-    require("topic.slug".into(), &draft.topic.slug);
-    let missing = Edition::default();
-    let editions = (site.locales.iter()).map(|locale| {
-        (
-            &locale.code,
-            draft.editions.get(&locale.code).unwrap_or(&missing),
-        )
-    });
-    for (locale, edition) in editions.clone() {
-        let name = draft.topic.names.get(locale).map_or("", String::as_str);
-        require(format!("topic.names.{locale}"), name);
-        require(format!("editions.{locale}.title"), &edition.title);
+    require(needs_topic, "topic.slug".into(), &draft.topic.slug);
+    for (locale, edition) in &editions {
+        let name = draft.topic.names.get(*locale).map_or("", String::as_str);
+        require(needs_topic, format!("topic.names.{locale}"), name);
+        require(true, format!("editions.{locale}.title"), &edition.title);
         require(
+            true,
             format!("editions.{locale}.description"),
             &edition.description,
         );
-        require(format!("editions.{locale}.markdown"), &edition.markdown);
+        require(
+            needs_body,
+            format!("editions.{locale}.markdown"),
+            &edition.markdown,
+        );
     }
-    for (locale, edition) in editions {
+    for (locale, edition) in &editions {
         let at = format!("editions.{locale}.sources");
-        if site.require_sources && edition.sources.is_empty() {
+        if site.require_sources && !is_page && edition.sources.is_empty() {
             found.push(Violation::new(
                 &at,
                 "required",
@@ -166,7 +190,7 @@ pub fn publishable(draft: &Draft, site: &Site) -> Vec<Violation> {
             .sources
             .iter()
             .enumerate()
-            .filter(|(_, s)| !is_web_url(&s.url))
+            .filter(|(_, source)| !is_web_url(&source.url))
         {
             found.push(Violation::new(
                 format!("{at}[{i}].url"),
@@ -175,6 +199,8 @@ pub fn publishable(draft: &Draft, site: &Site) -> Vec<Violation> {
             ));
         }
     }
+    found.extend(details::unpublishable(&draft.details, site));
+    found.extend(details::unusable_paths(&editions, site));
     found
 }
 

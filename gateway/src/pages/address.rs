@@ -1,0 +1,273 @@
+//! No dead link: what a path answers. That is an edition, one redirect straight to it, or a 410.
+
+use diptych_article::{CacheTag, Locale, Paths, Site, Slug, State, path};
+use diptych_cache::ArticleRead;
+use diptych_proto::{self as pb, resolve_request::By};
+use diptych_runtime::client::call;
+use http::StatusCode;
+
+use super::{BuiltPage, Form, Key, PageError, Pages, json};
+use crate::page::{Content, TEXT};
+
+/// Where a language begins, decoded.
+pub fn entrance(site: &pb::GetSiteResponse, locale: &str) -> String {
+    site.homes
+        .get(locale)
+        .map_or_else(|| path::home(locale), |home| home.path.clone())
+}
+
+/// The root's answer depends on the request. So what is cached is a 302 whose body has the site's state.
+pub fn entrances_in(body: &[u8]) -> pb::GetSiteResponse {
+    prost::Message::decode(body).unwrap_or_default()
+}
+
+fn moved(path: &str) -> Content {
+    Content::redirect(StatusCode::MOVED_PERMANENTLY, path)
+}
+
+/// `None` from a reader of an earlier release, which does not say.
+fn read(slug: &str, state_revision: u32, store_id: &str) -> Option<ArticleRead> {
+    let slug = Slug::new(slug).filter(|_| state_revision > 0)?;
+    Some(ArticleRead {
+        slug,
+        state_revision,
+        store_id: store_id.into(),
+    })
+}
+
+fn is_withdrawn(state: &str) -> bool {
+    state == State::Unpublished.as_str()
+}
+
+impl Pages {
+    /// `path` is decoded.
+    pub(super) async fn at(
+        &self,
+        path: &str,
+        after: Option<&Slug>,
+    ) -> Result<BuiltPage, PageError> {
+        let normalised = path::normalise(path);
+        if normalised.is_empty() {
+            return self.root(path, after).await;
+        }
+        if let Some(locale) = normalised
+            .strip_prefix('/')
+            .and_then(|code| self.site.place(code))
+        {
+            return self.home(locale, path, after).await;
+        }
+        let Some((locale, slug)) = self.site.article_at(path) else {
+            return self.by_path(path, after).await;
+        };
+        match self.edition(locale, slug.as_str(), path, after).await {
+            Err(PageError::NotFound) => self.by_path(path, after).await,
+            // Another article may have this address as an alias.
+            Ok(gone) if gone.content.status == u32::from(StatusCode::GONE.as_u16()) => {
+                match self.by_path(path, after).await {
+                    Ok(mut other) if other.content.location.is_some() => {
+                        other.articles.extend(gone.articles);
+                        Ok(other)
+                    }
+                    Ok(_) | Err(PageError::NotFound) => Ok(gone),
+                    Err(error) => Err(error),
+                }
+            }
+            found => found,
+        }
+    }
+
+    /// The edition if `path` is its own, and else the way to it.
+    async fn edition(
+        &self,
+        locale: usize,
+        slug: &str,
+        path: &str,
+        after: Option<&Slug>,
+    ) -> Result<BuiltPage, PageError> {
+        let _turn = self.queues.misses.turn().await?;
+        let request = pb::GetPublishedRequest {
+            slug: slug.into(),
+            locale: self.code(locale).into(),
+            with_navigation: true,
+            children_after: after.map(Slug::to_string).unwrap_or_default(),
+            or_original: true,
+        };
+        let found = call(self.reader.clone().get_published(request)).await?;
+        let articles = Vec::from_iter(read(slug, found.state_revision, &found.store_id));
+        if is_withdrawn(&found.state) {
+            let slug = Slug::new(slug);
+            let content = self.html(StatusCode::GONE, locale, move |theme| {
+                theme.error_page(locale, StatusCode::GONE, slug.as_ref())
+            });
+            return Ok(BuiltPage {
+                articles,
+                ..content.await?.into()
+            }
+            .until_any_transition());
+        }
+        let own_path = Paths(found.paths.clone()).of(self.code(locale), slug);
+        if own_path != path {
+            return Ok(BuiltPage {
+                articles,
+                ..moved(&own_path).into()
+            });
+        }
+        let tags = found
+            .navigation
+            .iter()
+            .flat_map(|tree| &tree.cache_tags)
+            .filter_map(|tag| CacheTag::new(tag))
+            .collect();
+        let content = self
+            .html(StatusCode::OK, locale, move |theme| {
+                theme.article(locale, found)
+            })
+            .await?;
+        Ok(BuiltPage {
+            content,
+            articles,
+            tags,
+        })
+    }
+
+    /// The same, for a path that was this edition's a moment ago. No other article can take a live path, but once
+    /// it has been given up, one can.
+    async fn edition_found_at(
+        &self,
+        locale: usize,
+        slug: &str,
+        path: &str,
+        after: Option<&Slug>,
+    ) -> Result<BuiltPage, PageError> {
+        let page = match self.edition(locale, slug, path, after).await {
+            // That language has just been taken out of it.
+            Err(PageError::NotFound) => moved(&Site::article_path(self.code(locale), slug)).into(),
+            page => page?,
+        };
+        Ok(if page.content.location.is_some() {
+            page.until_any_transition()
+        } else {
+            page
+        })
+    }
+
+    /// A path, an earlier path or an alias. The 410 has no body, because its language depends on the request.
+    async fn by_path(&self, path: &str, after: Option<&Slug>) -> Result<BuiltPage, PageError> {
+        let found = self.resolve(By::Alias(path.into())).await?;
+        let articles = Vec::from_iter(read(&found.slug, found.state_revision, &found.store_id));
+        if is_withdrawn(&found.state) {
+            return Ok(BuiltPage {
+                articles,
+                ..Content::new(StatusCode::GONE, TEXT, "").into()
+            }
+            .until_any_transition());
+        }
+        // When several editions list one alias, the one in the path's own language has it.
+        let offered = self.offered(&found.locales);
+        let in_path = offered
+            .iter()
+            .find(|locale| path.split('/').nth(1) == Some(&locale.code));
+        let code = &in_path.or(offered.first()).ok_or(PageError::NotFound)?.code;
+        let own_path = Paths(found.paths).of(code, &found.slug);
+        match self.site.place(code) {
+            Some(locale) if own_path == path => {
+                self.edition_found_at(locale, &found.slug, path, after)
+                    .await
+            }
+            _ => Ok(BuiltPage {
+                articles,
+                ..moved(&own_path).into()
+            }
+            .until_any_transition()),
+        }
+    }
+
+    /// A language begins with its home page, or else with its list.
+    async fn home(
+        &self,
+        locale: usize,
+        path: &str,
+        after: Option<&Slug>,
+    ) -> Result<BuiltPage, PageError> {
+        let site = self.site_state_in_turn().await?;
+        let entrance = entrance(&site, self.code(locale));
+        let content = match site.homes.get(self.code(locale)) {
+            _ if entrance != path => moved(&entrance),
+            Some(home) => return self.edition_found_at(locale, &home.slug, path, after).await,
+            None => {
+                self.list(locale, None, after, Key::LIST_SIZE, Form::Html)
+                    .await?
+            }
+        };
+        Ok(BuiltPage::from(content).until_any_transition())
+    }
+
+    async fn root(&self, path: &str, after: Option<&Slug>) -> Result<BuiltPage, PageError> {
+        let site = self.site_state_in_turn().await?;
+        let at_root = site
+            .homes
+            .iter()
+            .find(|(_, home)| path::normalise(&home.path).is_empty());
+        match at_root.and_then(|(code, home)| Some((self.site.place(code)?, home))) {
+            Some((locale, home)) => self.edition_found_at(locale, &home.slug, path, after).await,
+            None => {
+                let state = prost::Message::encode_to_vec(&site);
+                Ok(BuiltPage::from(Content::new(
+                    StatusCode::FOUND,
+                    "application/octet-stream",
+                    state,
+                ))
+                .until_any_transition())
+            }
+        }
+    }
+
+    async fn site_state_in_turn(&self) -> Result<pb::GetSiteResponse, PageError> {
+        let _turn = self.queues.misses.turn().await?;
+        self.site_state().await
+    }
+
+    /// These locales, in the site's order.
+    pub fn offered(&self, codes: &[String]) -> Vec<&Locale> {
+        self.site
+            .locales
+            .iter()
+            .filter(|locale| codes.contains(&locale.code))
+            .collect()
+    }
+
+    /// It finds a withdrawn article too.
+    pub async fn resolve(&self, by: By) -> Result<pb::ResolveResponse, PageError> {
+        let _turn = self.queues.lookups.turn().await?;
+        let request = pb::ResolveRequest {
+            by: Some(by),
+            or_withdrawn: true,
+        };
+        Ok(call(self.reader.clone().resolve(request)).await?)
+    }
+
+    pub(super) async fn article_json(
+        &self,
+        locale: usize,
+        slug: &Slug,
+    ) -> Result<BuiltPage, PageError> {
+        let _turn = self.queues.misses.turn().await?;
+        let request = pb::GetPublishedRequest {
+            slug: slug.to_string(),
+            locale: self.code(locale).into(),
+            ..Default::default()
+        };
+        let found = call(self.reader.clone().get_published(request)).await?;
+        let articles = Vec::from_iter(read(&found.slug, found.state_revision, &found.store_id));
+        let content = self.work(locale, move |theme| {
+            if is_withdrawn(&found.state) {
+                return super::error(theme, locale, Form::Json, StatusCode::GONE);
+            }
+            Ok(json::article(&theme.site, locale, found))
+        });
+        Ok(BuiltPage {
+            articles,
+            ..content.await?.into()
+        })
+    }
+}

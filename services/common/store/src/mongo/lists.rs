@@ -1,0 +1,358 @@
+//! The public lists, topics and tags in MongoDB.
+//!
+//! An article is found by the keys in `live.locales` and `live.tags`. One that is in no list has other keys, so lists
+//! pass it by at no cost, and it can still name its terms. A tag's key holds the locale, because MongoDB cannot index
+//! two arrays together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use diptych_article::{Naming, Slug, Snapshot, Term, TermKind, Topic};
+use mongodb::bson::{Document, doc};
+use serde::Deserialize;
+
+use super::{
+    encode,
+    fresh::{FreshRead, Query},
+    indexes,
+    published::field,
+    summaries::{self, LiveSummary},
+};
+use crate::{Dates, ListQuery, Migration, PublishedSummary, Result, SchemaStatus};
+
+const NOT_LISTED: &str = " not listed";
+
+fn locale_key(locale: &str, is_listed: bool) -> String {
+    format!("{locale}{}", if is_listed { "" } else { NOT_LISTED })
+}
+
+fn tag_key(locale_key: &str, tag: &str) -> String {
+    format!("{locale_key}:{tag}")
+}
+
+/// The fields of `live` by which lists find this snapshot.
+pub fn keys(snapshot: &Snapshot) -> Result<Document> {
+    let details = &snapshot.details;
+    let locales: Vec<_> = snapshot
+        .editions
+        .keys()
+        .map(|locale| locale_key(locale, details.is_listed()))
+        .collect();
+    let mut keys = doc! { "topic": &snapshot.topic.slug, "locales": &locales };
+    if !details.tags.is_empty() {
+        let tags = locales
+            .iter()
+            .flat_map(|locale| details.tags.iter().map(|tag| tag_key(locale, &tag.slug)));
+        keys.insert("tags", tags.collect::<Vec<_>>());
+        keys.insert("tagNames", serde_json::to_string(&details.tags)?);
+    }
+    Ok(keys)
+}
+
+/// The fields of a published article that indexes hold. Each query asks for some of them.
+#[derive(Deserialize)]
+pub struct Row {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    #[serde(rename = "position")]
+    sort_key: Option<String>,
+    #[serde(default)]
+    live: LiveFields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct LiveFields {
+    locales: Vec<String>,
+    topic: String,
+    tags: Vec<String>,
+    at: String,
+    summary: Option<String>,
+    names: Option<String>,
+    tag_names: Option<String>,
+}
+
+/// The index, once it has been built.
+fn summary_index(schema: &SchemaStatus, keys: Document) -> Option<Document> {
+    schema.has(Migration::ListSummaries).then_some(keys)
+}
+
+/// Until its indexes are built, no article has a tag.
+fn has_none(schema: &SchemaStatus, kind: TermKind) -> bool {
+    kind == TermKind::Tag && !schema.has(Migration::Structure)
+}
+
+/// Works out the summaries that these articles lack, in one locale. It leaves out any that has just
+/// been withdrawn.
+async fn summarise(
+    read: &mut FreshRead,
+    slugs: &[&Slug],
+    locale: &str,
+) -> Result<BTreeMap<Slug, LiveSummary>> {
+    if slugs.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let edition = doc! { "title": field(locale, "title"), "description": field(locale, "description"), "minutes": field(locale, "body.readingMinutes") };
+    let query = Query {
+        filter: doc! { "_id": { "$in": encode(&slugs)? }, "live.locales": locale },
+        fields: doc! { "summary": { "topicNames": "$published.topic.names", "editions": { locale: edition } } },
+        order: None,
+        index: Some(doc! { "_id": 1 }),
+        limit: slugs.len(),
+    };
+    Ok(summaries::by_slug(read.articles(query).await?))
+}
+
+/// The rows of a list on one side of `after`. `None` if that names an article that was never published.
+async fn rows(
+    read: &mut FreshRead,
+    schema: &SchemaStatus,
+    query: &ListQuery,
+    side: Side,
+) -> Result<Option<Vec<Row>>> {
+    let mut filter = doc! { "state": "published", "live.locales": &query.locale };
+    let index = match &query.term {
+        None => indexes::newest(),
+        Some(term) if has_none(schema, term.kind) => return Ok(Some(Vec::new())),
+        Some(Term {
+            kind: TermKind::Topic,
+            slug,
+        }) => {
+            filter.insert("live.topic", slug.as_str());
+            indexes::newest_in_topic()
+        }
+        Some(Term {
+            kind: TermKind::Tag,
+            slug,
+        }) => {
+            filter = doc! { "live.tags": tag_key(&query.locale, slug.as_str()) };
+            indexes::newest_with_tag()
+        }
+    };
+    let (comparison, order, fields) = match side {
+        Side::Older => (
+            "$lt",
+            -1,
+            doc! { "position": 1, "live.topic": 1, "live.at": 1, "live.summary": 1 },
+        ),
+        Side::PassedOver => ("$gte", 1, doc! { "_id": 1 }),
+    };
+    if let Some(after) = &query.after {
+        let previous = Query {
+            filter: doc! { "_id": after.as_str() },
+            fields: doc! { "position": 1 },
+            ..Query::default()
+        };
+        let previous: Option<Row> = read.articles(previous).await?.pop();
+        let Some(sort_key) = previous.and_then(|row| row.sort_key) else {
+            return Ok(None);
+        };
+        filter.insert("position", doc! { comparison: sort_key });
+    }
+    let page = Query {
+        filter,
+        fields,
+        order: Some(doc! { "position": order }),
+        index: summary_index(schema, index),
+        limit: query.limit,
+    };
+    Ok(Some(read.articles(page).await?))
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Older,
+    PassedOver,
+}
+
+pub async fn list(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    query: ListQuery,
+) -> Result<Option<Vec<PublishedSummary>>> {
+    let Some(rows) = rows(&mut read, schema, &query, Side::Older).await? else {
+        return Ok(None);
+    };
+    let lacking: Vec<_> = rows
+        .iter()
+        .filter(|row| row.live.summary.is_none())
+        .map(|row| &row.slug)
+        .collect();
+    let mut computed = summarise(&mut read, &lacking, &query.locale).await?;
+
+    let mut found = Vec::new();
+    for Row {
+        slug,
+        sort_key,
+        live,
+    } in rows
+    {
+        let summary = summaries::parse(live.summary)?.or_else(|| computed.remove(&slug));
+        let Some(mut summary) = summary else { continue };
+        let Some(edition) = summary.editions.remove(&query.locale) else {
+            continue;
+        };
+        found.push(PublishedSummary {
+            slug,
+            topic: Topic {
+                slug: live.topic,
+                names: summary.topic_names,
+            },
+            title: edition.title,
+            description: edition.description,
+            reading_minutes: edition.minutes,
+            dates: Dates::new(&sort_key.unwrap_or_default(), live.at),
+            details: summary.details,
+        });
+    }
+    Ok(Some(found))
+}
+
+pub async fn passed_over(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    query: ListQuery,
+) -> Result<Vec<Slug>> {
+    if query.after.is_none() {
+        return Ok(Vec::new());
+    }
+    let rows = rows(&mut read, schema, &query, Side::PassedOver).await?;
+    Ok(rows.into_iter().flatten().map(|row| row.slug).collect())
+}
+
+/// One index seek for each term, where grouping would visit every article.
+pub async fn terms(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    kind: TermKind,
+    locale: String,
+    mut from: String,
+    limit: usize,
+) -> Result<Vec<Slug>> {
+    let mut terms = Vec::new();
+    while terms.len() < limit && !has_none(schema, kind) {
+        let next = match kind {
+            TermKind::Topic => first_topic(&mut read, schema, &locale, &from).await?,
+            TermKind::Tag => first_tag(&mut read, &locale, &from).await?,
+        };
+        let Some(slug) = next else { break };
+        terms.extend(Slug::new(&slug));
+        // A space sorts before every character of a slug.
+        from = format!("{slug} ");
+    }
+    Ok(terms)
+}
+
+async fn first_topic(
+    read: &mut FreshRead,
+    schema: &SchemaStatus,
+    locale: &str,
+    from: &str,
+) -> Result<Option<String>> {
+    let query = Query {
+        filter: doc! { "state": "published", "live.locales": locale, "live.topic": { "$gte": from } },
+        fields: doc! { "live.topic": 1 },
+        order: Some(doc! { "live.topic": 1 }),
+        index: summary_index(schema, indexes::topic_names()),
+        limit: 1,
+    };
+    Ok(read
+        .articles::<Row>(query)
+        .await?
+        .pop()
+        .map(|row| row.live.topic))
+}
+
+/// A sort would go by each article's lowest key, in range or not. So this takes the first match in the index's order.
+async fn first_tag(read: &mut FreshRead, locale: &str, from: &str) -> Result<Option<String>> {
+    let range = tag_key(locale, from)..tag_key(locale, "~");
+    let query = Query {
+        filter: doc! { "live.tags": { "$exists": true, "$elemMatch": { "$gte": &range.start, "$lt": &range.end } } },
+        fields: doc! { "live.tags": 1 },
+        index: Some(indexes::tag_names()),
+        ..Query::default()
+    };
+    let keys = read
+        .articles::<Row>(query)
+        .await?
+        .into_iter()
+        .flat_map(|row| row.live.tags);
+    let first = keys.filter(|key| range.contains(key)).min();
+    Ok(first.and_then(|key| Some(key.split_once(':')?.1.into())))
+}
+
+pub async fn namings(
+    read: &mut FreshRead,
+    schema: &SchemaStatus,
+    term: &Term,
+    locale: &str,
+    limit: usize,
+) -> Result<Vec<Naming>> {
+    if has_none(schema, term.kind) {
+        return Ok(Vec::new());
+    }
+    let slug = term.slug.as_str();
+    let locales = [true, false].map(|is_listed| locale_key(locale, is_listed));
+    let (filter, fields, index) = match term.kind {
+        TermKind::Topic => (
+            doc! { "state": "published", "live.locales": { "$in": locales.to_vec() }, "live.topic": slug },
+            doc! { "live.names": 1, "live.at": 1 },
+            indexes::topic_names(),
+        ),
+        TermKind::Tag => (
+            doc! { "live.tags": { "$in": locales.map(|locale| tag_key(&locale, slug)).to_vec() } },
+            doc! { "live.tagNames": 1, "live.at": 1 },
+            indexes::tag_names(),
+        ),
+    };
+    let query = Query {
+        filter,
+        fields,
+        order: Some(doc! { "live.at": -1 }),
+        index: summary_index(schema, index),
+        limit,
+    };
+
+    let mut namings = Vec::new();
+    for Row {
+        slug: article,
+        live,
+        ..
+    } in read.articles(query).await?
+    {
+        let names = match (
+            summaries::parse::<Vec<Topic>>(live.tag_names)?,
+            summaries::parse(live.names)?,
+        ) {
+            (Some(tags), _) => tags
+                .into_iter()
+                .find(|tag| tag.slug == slug)
+                .map(|tag| tag.names),
+            (_, Some(names)) => Some(names),
+            _ => summarise(read, &[&article], locale)
+                .await?
+                .remove(&article)
+                .map(|summary| summary.topic_names),
+        };
+        namings.extend(names.map(|names| Naming { article, names }));
+    }
+    Ok(namings)
+}
+
+pub async fn locales(mut read: FreshRead, schema: &SchemaStatus) -> Result<BTreeSet<String>> {
+    let mut keys = BTreeSet::new();
+    loop {
+        let other = Query {
+            filter: doc! { "state": "published", "live.locales": { "$elemMatch": { "$gt": "", "$nin": Vec::from_iter(&keys) } } },
+            fields: doc! { "live.locales": 1 },
+            index: summary_index(schema, indexes::newest()),
+            ..Query::default()
+        };
+        let Some(Row { live, .. }) = read.articles(other).await?.pop() else {
+            return Ok(keys
+                .iter()
+                .map(|key: &String| key.trim_end_matches(NOT_LISTED).into())
+                .collect());
+        };
+        keys.extend(live.locales);
+    }
+}

@@ -1,0 +1,126 @@
+//! Trees in MongoDB. A whole walk is one session, after one barrier.
+
+use std::collections::BTreeSet;
+
+use diptych_article::{
+    Digest, Slug,
+    tree::{Children, Direction, Node, Nodes},
+};
+use mongodb::bson::doc;
+use serde::Deserialize;
+
+use super::{
+    encode,
+    fresh::{FreshRead, Query},
+    indexes,
+    placements::rank,
+    summaries::{self, LiveSummary},
+};
+use crate::{Result, StoreError, published::link};
+
+pub struct Tree {
+    pub read: FreshRead,
+    pub locale: String,
+}
+
+#[derive(Deserialize)]
+struct StoredNode {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    #[serde(default)]
+    placement: Place,
+    live: Option<Live>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Place {
+    parent: Option<Slug>,
+    order: i32,
+    tree_entry: Option<Digest>,
+}
+
+#[derive(Deserialize)]
+struct Live {
+    summary: Option<String>,
+}
+
+impl Tree {
+    async fn find(&mut self, query: Query) -> Result<Vec<Node>> {
+        let stored: Vec<StoredNode> = self.read.articles(query).await?;
+        let node = |StoredNode {
+                        slug,
+                        placement,
+                        live,
+                    }| {
+            let summary: Option<LiveSummary> =
+                summaries::parse(live.and_then(|live| live.summary))?;
+            let link = summary.and_then(|mut summary| {
+                let edition = summary.editions.remove(&self.locale)?;
+                link(
+                    &slug,
+                    &self.locale,
+                    edition.title,
+                    edition.description,
+                    &summary.details,
+                )
+            });
+            let has_details = placement.parent.is_some() || placement.tree_entry.is_some();
+            Ok(Node {
+                slug,
+                parent: placement.parent,
+                order: placement.order,
+                has_details,
+                link,
+            })
+        };
+        stored.into_iter().map(node).collect()
+    }
+}
+
+impl Nodes for Tree {
+    type Error = StoreError;
+
+    async fn node(&mut self, slug: Slug) -> Result<Option<Node>> {
+        let query = Query {
+            filter: doc! { "_id": slug.as_str(), "stateRevision": { "$gt": 0 } },
+            fields: doc! { "placement.parent": 1, "placement.order": 1, "placement.treeEntry": 1, "live.summary": 1 },
+            index: Some(doc! { "_id": 1 }),
+            ..Query::default()
+        };
+        Ok(self.find(query).await?.pop())
+    }
+
+    async fn children(&mut self, range: Children) -> Result<Vec<Node>> {
+        let (comparison, order) = match range.direction {
+            Direction::Forward => ("$gt", 1),
+            Direction::Backward => ("$lt", -1),
+        };
+        let mut filter = doc! { "placement.parent": range.parent.as_str() };
+        if let Some((order, slug)) = &range.past {
+            filter.insert("placement.rank", doc! { comparison: rank(*order, slug) });
+        }
+        let query = Query {
+            filter,
+            fields: doc! { "placement.parent": 1, "placement.order": 1, "live.summary": 1 },
+            order: Some(doc! { "placement.rank": order }),
+            index: Some(indexes::children()),
+            limit: range.limit,
+        };
+        self.find(query).await
+    }
+
+    async fn sections(&mut self, slugs: Vec<Slug>) -> Result<BTreeSet<Slug>> {
+        let found = self
+            .read
+            .distinct(
+                "live.parent",
+                doc! { "live.parent": { "$in": encode(&slugs)? } },
+            )
+            .await?;
+        Ok(found
+            .iter()
+            .filter_map(|slug| Slug::new(slug.as_str()?))
+            .collect())
+    }
+}

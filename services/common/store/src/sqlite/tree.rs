@@ -1,0 +1,96 @@
+//! Trees in SQLite. A whole walk is one transaction.
+
+use std::collections::BTreeSet;
+
+use diptych_article::{
+    Slug,
+    tree::{Children, Direction, Node, Nodes},
+};
+use futures_util::FutureExt;
+use rusqlite::{Connection, Row, params};
+
+use super::{Json, published::details, row, rows, word};
+use crate::{published::link, signed};
+
+const COLUMNS: &str = "slug, parent, sibling_order, title, description, details";
+const LIVE: &str =
+    "LEFT JOIN (SELECT slug, title, description FROM editions WHERE locale = ?1) USING (slug)
+    LEFT JOIN live_details USING (slug)";
+
+pub(super) struct Tree<'a> {
+    pub db: &'a Connection,
+    pub locale: &'a str,
+}
+
+/// The result of a walk, none of whose lookups waits.
+pub(super) fn walked<T>(walk: impl Future<Output = rusqlite::Result<T>>) -> rusqlite::Result<T> {
+    walk.now_or_never()
+        .unwrap_or(Err(rusqlite::Error::InvalidQuery))
+}
+
+impl Tree<'_> {
+    fn read(&self, row: &Row<'_>, has_details: bool) -> rusqlite::Result<Node> {
+        let slug = word(row, "slug")?;
+        let parent: Option<String> = row.get("parent")?;
+        let link = match row.get("title")? {
+            Some(title) => link(
+                &slug,
+                self.locale,
+                title,
+                row.get("description")?,
+                &details(row)?,
+            ),
+            None => None,
+        };
+        Ok(Node {
+            slug,
+            parent: parent.as_deref().and_then(Slug::new),
+            order: row.get::<_, Option<i32>>("sibling_order")?.unwrap_or(0),
+            has_details,
+            link,
+        })
+    }
+}
+
+impl Nodes for Tree<'_> {
+    type Error = rusqlite::Error;
+
+    async fn node(&mut self, slug: Slug) -> rusqlite::Result<Option<Node>> {
+        let sql = format!(
+            "SELECT {COLUMNS}, placement ->> 'treeEntry' IS NOT NULL AS has_details
+            FROM articles LEFT JOIN placements USING (slug) {LIVE} WHERE slug = ?2 AND state_revision > 0"
+        );
+        row(self.db, &sql, [self.locale, slug.as_str()], |row| {
+            self.read(row, row.get("has_details")?)
+        })
+    }
+
+    async fn children(&mut self, range: Children) -> rusqlite::Result<Vec<Node>> {
+        let (comparison, order, start) = match range.direction {
+            Direction::Forward => (">", "ASC", i64::MIN),
+            Direction::Backward => ("<", "DESC", i64::MAX),
+        };
+        let (past_order, past_slug) = range.past.as_ref().map_or((start, ""), |(order, slug)| {
+            ((*order).into(), slug.as_str())
+        });
+        let sql = format!(
+            "SELECT {COLUMNS} FROM placements {LIVE} WHERE parent = ?2 AND (sibling_order, slug) {comparison} (?3, ?4)
+            ORDER BY sibling_order {order}, slug {order} LIMIT ?5"
+        );
+        let values = params![
+            self.locale,
+            range.parent.as_str(),
+            past_order,
+            past_slug,
+            signed(range.limit)
+        ];
+        rows(self.db, &sql, values, |row| self.read(row, true))
+    }
+
+    async fn sections(&mut self, slugs: Vec<Slug>) -> rusqlite::Result<BTreeSet<Slug>> {
+        let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM placements WHERE parent = value AND is_shown)";
+        Ok(rows(self.db, sql, [Json(slugs)], |row| word(row, "value"))?
+            .into_iter()
+            .collect())
+    }
+}

@@ -1,0 +1,169 @@
+//! A dry run: all that would stop a publish, and all that deserves a look, including what depends on other articles.
+
+use std::collections::BTreeSet;
+
+use diptych_article::{Article, Draft, Failure, Site, Slug, Snapshot, Violation, address};
+use diptych_proto as pb;
+use diptych_store::Holders;
+
+use crate::{Publisher, render::RenderedDraft};
+
+/// The links to further paths are not looked at.
+const MAX_PATHS: usize = 1000;
+
+fn dead_link(field: &str, line: u32, why: String) -> Violation {
+    Violation {
+        line: Some(line),
+        ..Violation::new(field, "unpublished_link", why)
+    }
+}
+
+impl Publisher {
+    pub(crate) async fn dry_run(
+        &self,
+        article: &Article,
+        draft: &Draft,
+    ) -> Result<RenderedDraft, Failure> {
+        let mut rendered = self.render(draft).await?;
+        let snapshot = &rendered.snapshot;
+        let (verdict, survey, of_articles, of_paths) = tokio::try_join!(
+            self.judge_addresses(article, snapshot),
+            self.survey(article, Some(snapshot), None),
+            self.links_to_articles(&article.slug, snapshot, &rendered.links),
+            self.links_to_paths(article, snapshot, &rendered.path_links),
+        )?;
+        rendered.violations.extend(
+            verdict
+                .violations
+                .into_iter()
+                .chain(survey.violations(article)),
+        );
+        rendered
+            .warnings
+            .extend([of_articles, of_paths, verdict.warnings].concat());
+        rendered.warnings.extend(survey.warnings());
+        Ok(rendered)
+    }
+
+    /// Refuses a snapshot whose addresses or parent a commit would refuse now.
+    pub(crate) async fn check_place(
+        &self,
+        article: &Article,
+        snapshot: &Snapshot,
+    ) -> Result<(), Failure> {
+        let (verdict, survey) = tokio::try_join!(
+            self.judge_addresses(article, snapshot),
+            self.survey(article, Some(snapshot), None)
+        )?;
+        let violations = [verdict.violations, survey.violations(article)].concat();
+        if violations.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::DraftInvalid(violations))
+        }
+    }
+
+    /// A warning for a parent that is not live, and for each link by slug to an edition that is not. `own` is about to be.
+    async fn links_to_articles(
+        &self,
+        own: &Slug,
+        snapshot: &Snapshot,
+        links: &[pb::ArticleLink],
+    ) -> Result<Vec<Violation>, Failure> {
+        let parent = snapshot.details.parent();
+        let slugs: BTreeSet<_> = links
+            .iter()
+            .filter_map(|link| Slug::new(&link.slug))
+            .chain(parent.clone())
+            .collect();
+        if slugs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut live = self
+            .others
+            .holders(Holders::Named(slugs.into_iter().collect()))
+            .await?;
+        live.retain(|holder| holder.is_live);
+        let has_edition = |link: &pb::ArticleLink| {
+            link.slug == own.as_str()
+                || live.iter().any(|holder| {
+                    holder.slug.as_str() == link.slug
+                        && holder.placement.locales.contains(&link.locale)
+                })
+        };
+        // The address of one slug can be the path or an alias of another article.
+        let doubtful: Vec<_> = links.iter().filter(|link| !has_edition(link)).collect();
+        let path_of = |link: &pb::ArticleLink| Site::article_path(&link.locale, &link.slug);
+        let answering = self
+            .answering(doubtful.iter().map(|link| path_of(link)).collect())
+            .await?;
+
+        let mut warnings: Vec<_> = doubtful
+            .into_iter()
+            .filter(|link| !answering.contains(&path_of(link)))
+            .map(|link| {
+                dead_link(
+                    &link.field,
+                    link.line,
+                    format!(
+                        "links to the article \"{}\", which is not published",
+                        link.slug
+                    ),
+                )
+            })
+            .collect();
+        if let Some(parent) = parent
+            .filter(|parent| parent != own && live.iter().all(|holder| holder.slug != *parent))
+        {
+            let why = format!("is the article \"{parent}\", which is not published");
+            warnings.push(Violation::new("details.parent", "unpublished_parent", why));
+        }
+        Ok(warnings)
+    }
+
+    async fn links_to_paths(
+        &self,
+        article: &Article,
+        snapshot: &Snapshot,
+        links: &[pb::PathLink],
+    ) -> Result<Vec<Violation>, Failure> {
+        let own = article.placement.after(Some(snapshot), &[]).addresses;
+        let is_own = |path: &String| {
+            let key = address::key(path);
+            own.iter().any(|address| address.key == key)
+        };
+        let paths: BTreeSet<_> = links.iter().map(|link| link.path.clone()).collect();
+        let asked: BTreeSet<_> = paths
+            .into_iter()
+            .take(MAX_PATHS)
+            .filter(|path| !is_own(path))
+            .collect();
+        let answering = self.answering(asked.clone()).await?;
+        let dead = links
+            .iter()
+            .filter(|link| asked.contains(&link.path) && !answering.contains(&link.path));
+        let warning = |link: &pb::PathLink| {
+            dead_link(
+                &link.field,
+                link.line,
+                format!("links to {:.100}, where nothing is published", link.path),
+            )
+        };
+        Ok(dead.map(warning).collect())
+    }
+
+    /// Those of these paths that lead to a live article.
+    async fn answering(&self, mut paths: BTreeSet<String>) -> Result<BTreeSet<String>, Failure> {
+        if !paths.is_empty() {
+            let holders = self
+                .others
+                .holders(Holders::OfPaths(paths.iter().cloned().collect()))
+                .await?;
+            paths.retain(|path| {
+                address::owner(&address::key(path), &holders)
+                    .is_some_and(|owner| owner.holder.is_live)
+            });
+        }
+        Ok(paths)
+    }
+}

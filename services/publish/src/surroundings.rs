@@ -1,0 +1,255 @@
+//! What a transition changes on other articles' pages: their sidebars, and the names of their topics and tags.
+//!
+//! That depends on those articles, which may be committing too. So they are looked at before the commit, for the
+//! event's cache tags, and again after it. If they have changed in between, every page is outdated.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use diptych_article::{
+    Article, CacheTag, Failure, Names, Placement, Slug, Snapshot, Term, TermKind, Violation,
+    limits,
+    transition::{Command, Event, Surroundings, own_tags},
+    tree::Lineage,
+};
+
+use crate::Publisher;
+
+/// Past this, a publish waits until the cache has had the article's earlier events.
+const MAX_CARRIED_TAGS: usize = 256;
+
+/// What one transition needs to know of other articles.
+pub struct Questions {
+    slug: Slug,
+    /// For each term and locale that it has or had, the name that it will give.
+    names: BTreeMap<(Term, String), Option<String>>,
+    /// Its parents before and after, if anything changes that a tree shows. `None` stands for being a root.
+    parents: BTreeSet<Option<Slug>>,
+}
+
+pub struct Answers {
+    names: Vec<Names>,
+    lineages: BTreeMap<Slug, Lineage>,
+}
+
+/// What was asked before a commit, and what the answers were.
+pub struct Survey {
+    questions: Questions,
+    answers: Answers,
+    next: Placement,
+}
+
+impl Questions {
+    fn new(article: &Article, next: &Placement, snapshot: Option<&Snapshot>) -> Self {
+        let before = &article.placement;
+        let mut names = BTreeMap::new();
+        for term in &before.terms {
+            names.extend(
+                before
+                    .locales
+                    .iter()
+                    .map(|locale| ((term.clone(), locale.clone()), None)),
+            );
+        }
+        for (term, named) in snapshot.into_iter().flat_map(Snapshot::terms) {
+            names.extend(next.locales.iter().map(|locale| {
+                (
+                    (term.clone(), locale.clone()),
+                    named.names.get(locale).cloned(),
+                )
+            }));
+        }
+        let mut parents = BTreeSet::new();
+        if before.tree_entry != next.tree_entry {
+            parents.extend([before.parent.clone(), next.parent.clone()]);
+        }
+        Self {
+            slug: article.slug.clone(),
+            names,
+            parents,
+        }
+    }
+}
+
+impl Survey {
+    /// Each term whose name changes on other articles' pages, with its locale.
+    fn renamed(&self) -> impl Iterator<Item = (&(Term, String), &Names, &Option<String>)> {
+        let asked = self.questions.names.iter().zip(&self.answers.names);
+        asked
+            .filter(|((_, own), names)| names.change_with(own.as_ref()))
+            .map(|((term, own), names)| (term, names, own))
+    }
+
+    fn cache_tags(&self) -> BTreeSet<CacheTag> {
+        let mut tags = BTreeSet::new();
+        if self.questions.parents.contains(&None) {
+            tags.insert(CacheTag::tree(&self.questions.slug));
+        }
+        for (parent, lineage) in &self.answers.lineages {
+            // A page without children is in no tree yet, and so has only its own cache tag.
+            tags.extend([lineage.cache_tag(), CacheTag::article(parent)]);
+        }
+        tags.extend(self.renamed().next().map(|_| CacheTag::site()));
+        tags
+    }
+
+    /// Whether other articles have changed so that the cache tags may be too few.
+    fn is_overtaken_by(&self, later: &Answers) -> bool {
+        let trees = |answers: &Answers| {
+            answers
+                .lineages
+                .values()
+                .map(Lineage::cache_tag)
+                .collect::<Vec<_>>()
+        };
+        let mut names = self
+            .questions
+            .names
+            .values()
+            .zip(self.answers.names.iter().zip(&later.names));
+        trees(&self.answers) != trees(later)
+            || names.any(|(own, (before, after))| {
+                after.of_others.is_some()
+                    && after.of_others != before.of_others
+                    && after.of_others != *own
+            })
+    }
+
+    /// What keeps the article from taking its new place.
+    pub fn violations(&self, article: &Article) -> Vec<Violation> {
+        let mut found = Vec::new();
+        let new_parent = self
+            .next
+            .parent
+            .as_ref()
+            .filter(|_| self.next.parent != article.placement.parent);
+        match new_parent.and_then(|parent| self.answers.lineages.get(parent)) {
+            Some(above) if above.has(&article.slug) => found.push(Violation::new(
+                "details.parent",
+                "cycle",
+                "is this page, or one below it",
+            )),
+            Some(above) if above.nodes.len() >= limits::DEPTH.maximum => found.push(
+                Violation::new("details.parent", "too_large", limits::DEPTH.describe()),
+            ),
+            _ => {}
+        }
+        if self.next.earlier_paths() > limits::EARLIER_PATHS.maximum {
+            found.push(Violation::new(
+                "editions",
+                "too_large",
+                limits::EARLIER_PATHS.describe(),
+            ));
+        }
+        found
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Violation> {
+        self.renamed().filter_map(|((term, locale), names, own)| {
+            let field = match term.kind {
+                TermKind::Topic => format!("topic.names.{locale}"),
+                TermKind::Tag => "details.tags".into(),
+            };
+            let why = format!(
+                "renames \"{}\" to \"{}\" on the whole site",
+                names.current.as_ref()?,
+                own.as_ref()?
+            );
+            Some(Violation::new(field, "renames", why))
+        })
+    }
+}
+
+impl Publisher {
+    async fn ask(&self, questions: &Questions) -> Result<Answers, Failure> {
+        let terms: Vec<_> = questions.names.keys().cloned().collect();
+        let namings = self.others.namings(terms.clone(), Names::NAMINGS).await?;
+        let names = terms
+            .iter()
+            .zip(&namings)
+            .map(|((_, locale), found)| Names::new(&questions.slug, locale, found));
+        let mut lineages = BTreeMap::new();
+        for parent in questions.parents.iter().flatten() {
+            lineages.insert(parent.clone(), self.others.lineage(parent).await?);
+        }
+        Ok(Answers {
+            names: names.collect(),
+            lineages,
+        })
+    }
+
+    /// `snapshot` is what goes live. `None` for a withdrawal.
+    pub(crate) async fn survey(
+        &self,
+        article: &Article,
+        snapshot: Option<&Snapshot>,
+        command: Option<Command>,
+    ) -> Result<Survey, Failure> {
+        let next = article.placement.after(snapshot, &[]);
+        let mut questions = Questions::new(article, &next, snapshot);
+        if let Some(Command::Rerender { .. }) = command {
+            // It keeps the time by which names are ranked.
+            questions.names.clear();
+        }
+        let answers = self.ask(&questions).await?;
+        Ok(Survey {
+            questions,
+            answers,
+            next,
+        })
+    }
+
+    /// All that a commit needs. `None` if it has lost a race for an address.
+    pub(crate) async fn surroundings(
+        &self,
+        article: &Article,
+        snapshot: Option<&Snapshot>,
+        survey: &Survey,
+    ) -> Result<Option<Surroundings>, Failure> {
+        let violations = survey.violations(article);
+        if !violations.is_empty() {
+            return Err(Failure::DraftInvalid(violations));
+        }
+        let mut tags = survey.cache_tags();
+        if let Some(last) = &article.last {
+            // If its bump failed, this transition's success must still mean that those pages are fresh.
+            let own = own_tags(article, &survey.next);
+            let carried: Vec<_> = last
+                .tags
+                .iter()
+                .filter(|tag| !own.contains(tag) && !tags.contains(tag))
+                .cloned()
+                .collect();
+            if !carried.is_empty() && !self.outbox.has_bumped(last).await? {
+                tags.extend(carried);
+            }
+        }
+        let granted = match snapshot {
+            Some(_) if tags.len() > MAX_CARRIED_TAGS => return Err(Failure::Overloaded),
+            Some(snapshot) => self.claim_addresses(article, snapshot).await?,
+            None => Some(Vec::new()),
+        };
+        Ok(granted.map(|granted| Surroundings {
+            granted,
+            tags: tags.into_iter().collect(),
+            time_zone: self.site.time_zone.clone(),
+        }))
+    }
+
+    /// The second look. The commit stands whatever it finds, so a failure is only logged.
+    pub(crate) async fn look_again(&self, survey: &Survey, event: &Event) {
+        let is_overtaken = self
+            .ask(&survey.questions)
+            .await
+            .is_ok_and(|later| survey.is_overtaken_by(&later));
+        if is_overtaken && !event.tags.contains(&CacheTag::site()) {
+            let everything = Event {
+                id: format!("{} again", event.id),
+                tags: vec![CacheTag::site()],
+                ..event.clone()
+            };
+            if let Err(error) = self.cache.bump(&everything).await {
+                tracing::warn!(%error, slug = %event.slug, "could not outdate the pages of a commit that raced another");
+            }
+        }
+    }
+}
