@@ -35,9 +35,13 @@ sub vcl_recv {
     # No page depends on these, and Varnish would not cache a request that has them.
     unset req.http.Cookie;
     unset req.http.Authorization;
-    # Pages ignore every query but a list's `after`, and each other would be a new copy.
-    if (req.url ~ "\?" && req.url !~ "^/(static/|api/|[^/]+/search\?)") {
-        if (req.url ~ "[?&]after=") {
+    # Pages ignore every query but a list's `after` and an image's `w`, and each other would be a new copy.
+    unset req.http.X-Query;
+    if (req.url ~ "\?" && req.url !~ "^/(static/|api/v1/|[^/]+/search\?)") {
+        set req.http.X-Query = regsub(req.url, "^[^?]*", "");
+        if (req.url ~ "^/media/.*[?&]w=") {
+            set req.url = regsub(req.url, "\?(.*&)?(w=[^&]*).*$", "?\2");
+        } else if (req.url ~ "[?&]after=") {
             set req.url = regsub(req.url, "\?(.*&)?(after=[^&]*).*$", "?\2");
         } else {
             set req.url = regsub(req.url, "\?.*$", "");
@@ -60,6 +64,10 @@ sub vcl_backend_response {
 }
 
 sub vcl_deliver {
+    # A redirect keeps the query, which the origin has not seen.
+    if (resp.http.Location && req.http.X-Query) {
+        set resp.http.Location = regsub(resp.http.Location, "\?.*$", "") + req.http.X-Query;
+    }
     unset resp.http.xkey;
     unset resp.http.Surrogate-Key;
     unset resp.http.Surrogate-Control;

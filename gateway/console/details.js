@@ -4,7 +4,7 @@ import { button, fill, h, inLanguage, labelled } from "./dom.js";
 import { findings } from "./findings.js";
 import { Rows } from "./rows.js";
 import { t } from "./strings.js";
-import { NO_EDITION_DETAILS } from "./work.js";
+import { NO_EDITION_DETAILS, canonical } from "./work.js";
 
 /** A part of the panel, and how to bring it up to date. @typedef {{ element: HTMLElement, show: () => void }} Control */
 
@@ -34,7 +34,14 @@ function fields(title, read, write) {
     { name: "fieldName", label: t("name") },
     { name: "fieldValue", label: t("value") },
   ];
-  const rows = new Rows(title, "addField", columns, (all) => write(Object.fromEntries(all)));
+  const rows = new Rows(title, "addField", columns, (all) => {
+    // A name that is there twice must not replace the first. The server refuses this spelling, and quotes it.
+    const named = all.map(([name, value], at) => [
+      all.findIndex(([other]) => other === name) < at ? `${name} ×2 (${at + 1})` : name,
+      value,
+    ]);
+    write(Object.fromEntries(named));
+  });
   return { element: rows.element, show: () => rows.show(Object.entries(read())) };
 }
 
@@ -77,8 +84,8 @@ export class DetailsPanel {
     this.element = h(
       "div",
       { class: "details" },
-      h("details", {}, h("summary", {}, t("details"), this.#summary), form),
       this.#findings,
+      h("details", {}, h("summary", {}, t("details"), this.#summary), form),
     );
   }
 
@@ -89,7 +96,7 @@ export class DetailsPanel {
 
   /** @template {keyof Details} Name @param {Name} name @param {Details[Name]} value */
   #set(name, value) {
-    this.editor.change(`details.${name}`, JSON.stringify(value));
+    this.editor.change(`details.${name}`, canonical(value));
     this.#summarise();
   }
 

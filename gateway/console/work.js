@@ -21,8 +21,14 @@ const NO_DETAILS = {
   replaces: [],
 };
 
+/** JSON that does not depend on the order in which keys were added. @type {(value: unknown) => string} */
+export const canonical = (value) =>
+  JSON.stringify(value, (_, part) =>
+    part?.constructor === Object ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
+
 /** @type {(a: unknown, b: unknown) => boolean} */
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const same = (a, b) => canonical(a) === canonical(b);
 
 export class Work {
   /** @param {string} slug @param {Locale[]} locales */
@@ -55,7 +61,7 @@ export class Work {
     ]);
     const each = Object.entries({ ...NO_DETAILS, ...details }).map(([name, value]) => [
       `details.${name}`,
-      JSON.stringify(value),
+      canonical(value),
     ]);
     return { "topic.slug": topic.slug, date: date ?? "", ...Object.fromEntries([...own, ...each]) };
   }

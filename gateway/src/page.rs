@@ -55,6 +55,9 @@ pub struct Content {
     /// What outdates it. The first is its key's own cache tag.
     #[prost(message, repeated, tag = "11")]
     pub dependencies: Vec<Dependency>,
+    /// Whether `?after=` leads to more of it.
+    #[prost(bool, tag = "12")]
+    pub is_paged: bool,
 }
 
 #[derive(Clone, prost::Message)]
@@ -124,6 +127,7 @@ fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
 pub struct Page {
     pub status: StatusCode,
     pub headers: HeaderMap,
+    pub is_paged: bool,
     pub plain: Arc<Bytes>,
     pub gzip: Arc<Bytes>,
     pub brotli: Arc<Bytes>,
@@ -140,6 +144,7 @@ impl Page {
         let mut page = Self {
             status: status.unwrap_or_default(),
             headers: HeaderMap::new(),
+            is_paged: content.is_paged,
             plain,
             gzip,
             brotli,

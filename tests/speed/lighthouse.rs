@@ -1,4 +1,4 @@
-//! Lighthouse's scores for an article and a list of the samples, in both languages.
+//! Lighthouse's scores for each kind of page of the sample site, in both languages.
 
 use diptych_tests::{Browser, Site, repository, web_tool};
 use serde_json::Value;
@@ -26,6 +26,13 @@ pub async fn run() {
         "/en/articles/markdown-tour",
         "/zh/",
         "/en/",
+        "/zh/articles/",
+        "/en/articles/welcome",
+        "/en/about/",
+        "/en/tags/basics",
+        "/en/docs/",
+        "/en/docs/start/install/",
+        "/zh/文档/入门/第一次发布/",
     ] {
         let mut lighthouse = tokio::process::Command::new(web_tool(".bin/lighthouse"));
         lighthouse.arg(format!("{}{path}", site.public.base)).args([

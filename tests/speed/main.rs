@@ -10,6 +10,7 @@ mod plot;
 mod publish;
 mod scale;
 mod search;
+mod tree;
 
 #[tokio::main]
 async fn main() {
@@ -41,6 +42,9 @@ async fn main() {
     }
     if wanted("search") {
         search::run().await;
+    }
+    if wanted("tree") {
+        tree::run().await;
     }
     if wanted("flood") {
         overload::floods().await;

@@ -22,6 +22,28 @@ pub fn draft(text: &str) -> Value {
     })
 }
 
+/// The same, with these details.
+pub fn draft_with(text: &str, details: Value) -> Value {
+    let mut made = draft(text);
+    made["details"] = details;
+    made
+}
+
+/// The same, with a path for the English edition.
+pub fn draft_at(text: &str, path: &str) -> Value {
+    let mut made = draft_with(text, json!({}));
+    made["editions"]["en"]["details"] = json!({ "path": path });
+    made
+}
+
+/// A page in a tree.
+pub fn page_below(text: &str, parent: &str, order: i64) -> Value {
+    draft_with(
+        text,
+        json!({ "kind": "page", "parent": parent, "order": order }),
+    )
+}
+
 #[derive(Debug)]
 pub struct Answer {
     pub status: u16,
@@ -141,6 +163,14 @@ impl Http {
 
     pub async fn get(&self, path: &str) -> Answer {
         Answer::to(self.request("GET", path)).await
+    }
+
+    /// The status, and where it leads if it is a redirect: `301 /en/`.
+    pub async fn outcome(&self, path: &str) -> String {
+        let answer = self.get(path).await;
+        format!("{} {}", answer.status, answer.header("location"))
+            .trim()
+            .into()
     }
 
     pub async fn page(&self, locale: &str, slug: &str) -> Answer {

@@ -18,7 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use api::{Answer, Http, draft};
+pub use api::{Answer, Http, draft, draft_at, draft_with, page_below};
 pub use browser::{Browser, web_tool};
 pub use collector::{Collector, Span};
 pub use fleet::{Fleet, Service};

@@ -201,6 +201,8 @@ impl Mongo {
             .unwrap();
         let mut copy = |n: &usize| {
             let mut copy = original.clone();
+            // It is worked out again from `live`, as for an article of format 1.
+            copy.remove("placement");
             let slug = format!("s{n}");
             let topic = format!("t{}", n % 10);
             let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];

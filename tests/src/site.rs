@@ -250,13 +250,45 @@ impl Node {
 
     /// Saves this draft over the article's current one, and publishes it.
     pub async fn release(&self, slug: &str, draft: Value) -> Value {
+        self.try_release(slug, draft).await.ok()
+    }
+
+    /// The same, with whatever the publish answers.
+    pub async fn try_release(&self, slug: &str, draft: Value) -> Answer {
         let current = self.get(&format!("articles/{slug}")).await.json()["draftRevision"]
             .as_u64()
             .unwrap_or(0);
         let saved = self.save(slug, current, draft).await.ok();
         self.publish(slug, current + 1, saved["stateRevision"].as_u64().unwrap())
             .await
-            .ok()
+    }
+
+    /// The field and code of each violation that refuses this draft's publish.
+    pub async fn refusal(&self, slug: &str, draft: Value) -> Vec<String> {
+        fields_and_codes(
+            &self
+                .try_release(slug, draft)
+                .await
+                .problem(422, "DRAFT_INVALID")["violations"],
+        )
+    }
+
+    /// The field and code of each warning of the saved draft's dry run.
+    pub async fn warnings(&self, slug: &str) -> Vec<String> {
+        fields_and_codes(
+            &self
+                .post(&format!("articles/{slug}/check"), json!({}))
+                .await
+                .ok()["warnings"],
+        )
+    }
+
+    /// Unpublishes whatever is live.
+    pub async fn withdraw(&self, slug: &str) {
+        let article = self.article(slug).await;
+        let [published, state] =
+            ["publishedRevision", "stateRevision"].map(|name| article[name].as_u64().unwrap());
+        self.unpublish(slug, published, state).await.ok();
     }
 
     pub async fn release_text(&self, slug: &str, text: &str) -> Value {
@@ -399,4 +431,15 @@ impl DerefMut for Site {
     fn deref_mut(&mut self) -> &mut Node {
         &mut self.node
     }
+}
+
+fn fields_and_codes(findings: &Value) -> Vec<String> {
+    let both = |found: &Value| {
+        format!(
+            "{} {}",
+            found["field"].as_str().unwrap(),
+            found["code"].as_str().unwrap()
+        )
+    };
+    findings.as_array().unwrap().iter().map(both).collect()
 }

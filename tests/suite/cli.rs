@@ -68,7 +68,7 @@ async fn the_demo_runs_twice_and_shows_both_editions_in_a_browser() {
             r#""stateRevision": (\d)"#,
             &String::from_utf8_lossy(&list.stdout)
         ),
-        ["1", "1", "1"],
+        ["1"; 12],
         "{list:?}"
     );
 }

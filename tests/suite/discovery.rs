@@ -79,7 +79,7 @@ async fn every_route_is_fresh_tagged_and_without_drafts_or_dates(site: Site) {
         ),
         (
             data["url"].as_str().unwrap(),
-            "&lt;/script>&lt;b>&amp;\"]]>[x](y)\u{fffd}"
+            "&lt;/script>&lt;b>&amp;\"]]>[x](y)"
         )
     );
 
@@ -168,6 +168,11 @@ pub async fn crawl(site: &Node) -> BTreeMap<String, String> {
             continue;
         }
         let answer = site.public.get(&path).await;
+        // A body and a feed may name an article by its slug.
+        if answer.status == 301 && path.contains("/articles/") {
+            waiting.push(answer.header("location").into());
+            continue;
+        }
         assert_eq!(answer.status, 200, "{path}");
         let text = answer.text().replace("&amp;", "&");
         let frame = body.replace(&text, "");

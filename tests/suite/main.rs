@@ -1,18 +1,22 @@
 //! Scenarios against the real binary and real servers. One test binary, because each takes long to link.
 
+mod addresses;
 mod archive;
 mod backup;
 mod caches;
 mod cli;
 mod console;
+mod details;
 mod discovery;
 mod edges;
 mod errors;
 mod faults;
 mod freshness;
 mod history;
+mod images;
 mod import;
 mod kubernetes;
+mod looks;
 mod markdown;
 mod media;
 mod model;
@@ -27,8 +31,10 @@ mod schedules;
 mod search;
 mod stores;
 mod streams;
+mod structure;
 mod telemetry;
 mod themes;
 mod transitions;
 mod upgrade;
+mod visitors;
 mod workflow;

@@ -128,9 +128,13 @@ fn known_fields(found: &Value, recorded: &Value) -> Value {
 
 /// Sends each recorded request. What `varying` matches may differ in the answers.
 async fn replay_with(node: &Node, release: &Path, file: &str, varying: Option<Regex>) {
-    let masked = |answer: &Value| match &varying {
-        Some(varying) => varying.replace_all(&answer.to_string(), "").into_owned(),
-        None => answer.to_string(),
+    let masked = |answer: &Value| {
+        let mut answer = answer.clone();
+        answer.sort_all_objects();
+        match &varying {
+            Some(varying) => varying.replace_all(&answer.to_string(), "").into_owned(),
+            None => answer.to_string(),
+        }
     };
     let lines = fs::read_to_string(release.join(file)).unwrap();
     assert!(lines.lines().count() > 40);

@@ -99,7 +99,7 @@ async fn a_rerender_publishes_no_draft_and_keeps_the_schedule() {
         rerenders(&Site::embedded(&[&SETTINGS, store].concat()).await, store).await;
         let (code, printed) = migrate(&[store, &["--to", "1"]].concat());
         assert!(
-            code == Some(2) && printed.contains("has a re-render"),
+            code == Some(2) && printed.contains("or a re-render"),
             "{printed}"
         );
         assert!(

@@ -1,12 +1,11 @@
 //! One conformance suite for both stores, at their traits.
 
 use diptych_article::{
-    Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Topic,
+    Article, Body, Digest, Draft, Edition, Media, PublicId, Slug, Snapshot, State, Term, TermKind,
+    Topic,
     transition::{Candidate, Command, Commit, Stamp, plan},
 };
-use diptych_article::{Term, TermKind};
-use diptych_store::Holders;
-use diptych_store::{ArticleFilter, ListQuery, Store, Written};
+use diptych_store::{ArticleFilter, Holders, ListQuery, Store, Written};
 use diptych_tests::*;
 
 macro_rules! conformance {
@@ -483,4 +482,51 @@ async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
         Written::Conflict,
         "it has been published meanwhile"
     );
+}
+
+conformance!(a_voided_claim_cannot_commit_and_a_claim_is_taken_only_as_it_was_seen);
+
+async fn a_voided_claim_cannot_commit_and_a_claim_is_taken_only_as_it_was_seen(store: Store) {
+    let key = Digest::of(b"/path");
+    let claim = async |name: &str, seen: u32| {
+        store
+            .claims
+            .claim(&slug(name), [(key.clone(), seen)].into())
+            .await
+            .unwrap()
+            .is_applied()
+    };
+    create(&store, "a", 1, "tea").await;
+    let in_flight = next(&store, "a", Some(Vec::new())).await;
+    assert_eq!(
+        [
+            claim("a", 0).await,
+            claim("b", 0).await,
+            claim("a", 0).await
+        ],
+        [true, false, true]
+    );
+    assert_eq!(
+        [
+            claim("b", 1).await,
+            claim("b", 2).await,
+            claim("a", 2).await
+        ],
+        [false, true, false]
+    );
+    let held = store
+        .claims
+        .claims(vec![key.clone()])
+        .await
+        .unwrap()
+        .remove(&key)
+        .unwrap();
+    assert_eq!((held.slug, held.version), (slug("b"), 3));
+
+    store.claims.void_claims(&slug("a")).await.unwrap();
+    assert_eq!(
+        store.articles.commit(&in_flight).await.unwrap(),
+        Written::Conflict
+    );
+    commit(&store, "a", Some(Vec::new())).await;
 }

@@ -41,13 +41,13 @@ async fn a_data_folder_is_migrated_there_and_back() {
     for _ in 0..2 {
         assert_eq!(
             states(&[&store, &["--dry-run"]]),
-            "1: pending pending pending pending"
+            "1: pending pending pending pending pending"
         );
     }
     let mut site = Site::embedded(&[&SETTINGS[..], &store].concat()).await;
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done done pending"
+        "1: done done done done pending"
     );
     let (code, printed) = migrate(&[&store]);
     assert!(
@@ -56,13 +56,13 @@ async fn a_data_folder_is_migrated_there_and_back() {
     );
 
     site.process.kill();
-    assert_eq!(states(&[&store]), "2: done done done ran");
-    assert_eq!(states(&[&store]), "2: done done done done");
+    assert_eq!(states(&[&store]), "2: done done done done ran");
+    assert_eq!(states(&[&store]), "2: done done done done done");
     assert_eq!(
         states(&[&store, &["--to", "1"]]),
-        "1: done done done pending"
+        "1: done done done done pending"
     );
-    assert_eq!(states(&[&store]), "2: done done done ran");
+    assert_eq!(states(&[&store]), "2: done done done done ran");
     site.restart().await;
     replay(&site, release, "sqlite-answers.jsonl").await;
 
@@ -85,7 +85,7 @@ async fn an_interrupted_migration_of_mongodb_is_resumed() {
     assert!(reader.public.get("/en/").await.shows("Title live"));
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: pending pending pending pending"
+        "1: pending pending pending pending pending"
     );
 
     let database = mongo.client().await.database("diptych");
@@ -99,10 +99,10 @@ async fn an_interrupted_migration_of_mongodb_is_resumed() {
     assert_eq!(migrate(&[&store]).0, 2);
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done pending pending"
+        "1: done done pending pending pending"
     );
     refuse(doc! {}).await;
-    assert_eq!(states(&[&store]), "2: done done ran ran");
+    assert_eq!(states(&[&store]), "2: done done ran ran ran");
 
     let articles = mongo.collection("articles").await;
     let lacking =
@@ -122,7 +122,7 @@ async fn serve_leaves_mongodb_open_to_the_release_before() {
     let url = site.mongo().url();
     let store = ["--mongo-url", &url];
     until("serve has run the compatible migrations", 30, async || {
-        states(&[&store, &["--dry-run"]]) == "1: done done done pending"
+        states(&[&store, &["--dry-run"]]) == "1: done done done done pending"
     })
     .await;
     let request = json!({ "expectedStateRevision": 1 });
@@ -172,14 +172,14 @@ async fn serve_leaves_mongodb_open_to_the_release_before() {
     );
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done done pending"
+        "1: done done done done pending"
     );
     assert_eq!(
         states(&[
             &store,
             &["--reader-url", &site.grpc_url(), "--settle", "1s"]
         ]),
-        "2: done done done ran"
+        "2: done done done done ran"
     );
 }
 
@@ -236,5 +236,28 @@ async fn an_unfinished_restore_of_format_1_holds_its_lock_where_that_release_loo
     assert!(
         code == 2 && printed.to_string().contains("has not finished"),
         "{printed}"
+    );
+}
+
+#[tokio::test]
+async fn details_wait_for_format_2_and_then_bar_the_way_back() {
+    let folder = sqlite_folder(&releases()[0]);
+    let store = ["--data-dir", folder.path().to_str().unwrap()];
+    let mut site = Site::embedded(&[&SETTINGS[..], &store].concat()).await;
+    site.save("new", 0, draft_at("one", "/new/"))
+        .await
+        .problem(422, "MIGRATION_PENDING");
+    site.save("new", 0, draft_with("one", json!({}))).await.ok();
+
+    site.process.kill();
+    assert_eq!(migrate(&[&store]).0, 0);
+    site.restart().await;
+    site.save("new", 1, draft_at("one", "/new/")).await.ok();
+    site.save("new", 2, draft_at("one", "")).await.ok();
+    site.process.kill();
+    let (code, said) = migrate(&[&store, &["--to", "1"]]);
+    assert!(
+        code != 0 && said.to_string().contains("has had details"),
+        "{said}"
     );
 }

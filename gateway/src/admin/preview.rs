@@ -133,7 +133,7 @@ async fn page(
                 Html(
                     backends
                         .theme
-                        .error_page(locale, shown, None)
+                        .error_page(locale, shown)
                         .map_err(Failure::internal)?,
                 ),
             )

@@ -28,8 +28,7 @@ pub struct Filled {
 }
 
 enum Fenced {
-    /// Where each article's cache tag stood when its revision was found to be the newest.
-    Newest(Vec<(CacheTag, TagVersion)>),
+    Newest,
     OnlyForWaiters,
     ReadAgain,
 }
@@ -77,42 +76,32 @@ impl Filler {
                     });
                 }
             }
-            let Some(mut mark) = before else {
+            let Some(mark) = before else {
                 return Ok(Filled {
                     content,
                     epoch: None,
                 });
             };
 
-            let marks = match self
+            // The counters stay as they were before the read. Another article's commit may have bumped these tags since.
+            match self
                 .fence(&articles, mark.version.epoch, &mut newest_known)
                 .await
             {
-                Fenced::Newest(marks) => marks,
+                Fenced::Newest => {
+                    return Ok(Filled {
+                        content: self.share(key, mark, content).await,
+                        epoch: Some(mark.version.epoch),
+                    });
+                }
                 Fenced::OnlyForWaiters => {
                     return Ok(Filled {
                         content,
                         epoch: None,
                     });
                 }
-                Fenced::ReadAgain => continue,
-            };
-            for (tag, fenced) in marks {
-                for dependency in content
-                    .dependencies
-                    .iter_mut()
-                    .filter(|known| known.tag == tag.as_str())
-                {
-                    dependency.counter = fenced.version.counter;
-                }
-                if tag == *own {
-                    mark = fenced;
-                }
+                Fenced::ReadAgain => {}
             }
-            return Ok(Filled {
-                content: self.share(key, mark, content).await,
-                epoch: Some(mark.version.epoch),
-            });
         }
         tracing::error!(tag = %own, "the store is behind the cache; if it has been restored, run `diptych purge --all`");
         Err(PageError::Unavailable)
@@ -125,10 +114,10 @@ impl Filler {
         epoch: u64,
         newest_known: &mut HashMap<Slug, u32>,
     ) -> Fenced {
-        let mut marks = Vec::new();
+        let mut fenced = Fenced::Newest;
         for read in articles {
             match self.cache.fence(read, epoch).await {
-                Ok(Fence::Passed(mark)) => marks.push((CacheTag::article(&read.slug), mark)),
+                Ok(Fence::Passed(_)) => {}
                 Ok(Fence::Behind { known })
                     if read.state_revision
                         < *newest_known.entry(read.slug.clone()).or_insert(known) =>
@@ -137,14 +126,12 @@ impl Filler {
                 }
                 // Those who are waiting came before that revision, so none of them steps back. Reading on until
                 // the fence passes would starve them of an article that changes faster than it is read.
-                Ok(Fence::Behind { .. } | Fence::OtherEpoch) | Err(_) => {}
+                Ok(Fence::Behind { .. } | Fence::OtherEpoch) | Err(_) => {
+                    fenced = Fenced::OnlyForWaiters
+                }
             }
         }
-        if marks.len() == articles.len() {
-            Fenced::Newest(marks)
-        } else {
-            Fenced::OnlyForWaiters
-        }
+        fenced
     }
 
     fn shared_key(&self, key: &Key, mark: TagVersion) -> Option<String> {

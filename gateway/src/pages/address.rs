@@ -1,6 +1,6 @@
 //! No dead link: what a path answers. That is an edition, one redirect straight to it, or a 410.
 
-use diptych_article::{CacheTag, Locale, Paths, Site, Slug, State, path};
+use diptych_article::{CacheTag, Locale, Paths, Site, Slug, State, Term, TermKind, path};
 use diptych_cache::ArticleRead;
 use diptych_proto::{self as pb, resolve_request::By};
 use diptych_runtime::client::call;
@@ -95,9 +95,8 @@ impl Pages {
         let found = call(self.reader.clone().get_published(request)).await?;
         let articles = Vec::from_iter(read(slug, found.state_revision, &found.store_id));
         if is_withdrawn(&found.state) {
-            let slug = Slug::new(slug);
             let content = self.html(StatusCode::GONE, locale, move |theme| {
-                theme.error_page(locale, StatusCode::GONE, slug.as_ref())
+                theme.error_page(locale, StatusCode::GONE)
             });
             return Ok(BuiltPage {
                 articles,
@@ -112,12 +111,7 @@ impl Pages {
                 ..moved(&own_path).into()
             });
         }
-        let tags = found
-            .navigation
-            .iter()
-            .flat_map(|tree| &tree.cache_tags)
-            .filter_map(|tag| CacheTag::new(tag))
-            .collect();
+        let tags = self.cache_tags(locale, &found);
         let content = self
             .html(StatusCode::OK, locale, move |theme| {
                 theme.article(locale, found)
@@ -128,6 +122,33 @@ impl Pages {
             articles,
             tags,
         })
+    }
+
+    /// What outdates an edition's page, beside its own cache tag.
+    fn cache_tags(&self, locale: usize, found: &pb::GetPublishedResponse) -> Vec<CacheTag> {
+        let of_tree = found
+            .navigation
+            .iter()
+            .filter_map(|tree| CacheTag::new(&tree.cache_tag));
+        // These have no say in the names of their terms, so no rename takes account of them.
+        let has_no_say = found
+            .details
+            .as_ref()
+            .filter(|details| details.unlisted || found.locale != self.code(locale));
+        let terms = has_no_say.into_iter().flat_map(|details| {
+            let topic = found
+                .topic
+                .iter()
+                .map(|topic| (TermKind::Topic, &topic.slug));
+            topic.chain(details.tags.iter().map(|tag| (TermKind::Tag, &tag.slug)))
+        });
+        let of_terms = terms.filter_map(|(kind, slug)| {
+            Some(CacheTag::term(&Term {
+                kind,
+                slug: Slug::new(slug)?,
+            }))
+        });
+        of_tree.chain(of_terms).collect()
     }
 
     /// The same, for a path that was this edition's a moment ago. No other article can take a live path, but once
@@ -195,8 +216,11 @@ impl Pages {
             _ if entrance != path => moved(&entrance),
             Some(home) => return self.edition_found_at(locale, &home.slug, path, after).await,
             None => {
-                self.list(locale, None, after, Key::LIST_SIZE, Form::Html)
-                    .await?
+                let mut list = self
+                    .list(locale, None, after, Key::LIST_SIZE, Form::Html)
+                    .await?;
+                list.is_paged = true;
+                list
             }
         };
         Ok(BuiltPage::from(content).until_any_transition())
@@ -259,6 +283,7 @@ impl Pages {
         };
         let found = call(self.reader.clone().get_published(request)).await?;
         let articles = Vec::from_iter(read(&found.slug, found.state_revision, &found.store_id));
+        let tags = self.cache_tags(locale, &found);
         let content = self.work(locale, move |theme| {
             if is_withdrawn(&found.state) {
                 return super::error(theme, locale, Form::Json, StatusCode::GONE);
@@ -266,8 +291,9 @@ impl Pages {
             Ok(json::article(&theme.site, locale, found))
         });
         Ok(BuiltPage {
+            content: content.await?,
             articles,
-            ..content.await?.into()
+            tags,
         })
     }
 }

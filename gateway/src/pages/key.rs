@@ -56,6 +56,20 @@ pub enum Key {
 impl Key {
     pub const LIST_SIZE: u8 = 20;
 
+    /// The same without `after`, if this may be a later page of an article's children.
+    pub fn first_page(&self) -> Option<Self> {
+        let mut first = match self {
+            Self::Article { after: Some(_), .. } | Self::Address { after: Some(_), .. } => {
+                self.clone()
+            }
+            _ => return None,
+        };
+        if let Self::Article { after, .. } | Self::Address { after, .. } = &mut first {
+            *after = None;
+        }
+        Some(first)
+    }
+
     /// What is known to outdate the page before it has been read. `None` for what never changes.
     pub fn tag(&self) -> Option<CacheTag> {
         match self {

@@ -223,7 +223,7 @@ pub fn error(
     status: StatusCode,
 ) -> anyhow::Result<Content> {
     Ok(match form {
-        Form::Html => theme.html(status, locale, theme.error_page(locale, status, None)?),
+        Form::Html => theme.html(status, locale, theme.error_page(locale, status)?),
         Form::Json => json::problem(status, status.canonical_reason().unwrap_or_default()),
     })
 }

@@ -37,6 +37,16 @@ impl Public {
     }
 
     async fn page(&self, key: &Key, request: &Parts) -> Option<Answer> {
+        // Few pages have later ones. For the rest, a query must not get past the cache.
+        if let Some(first) = key.first_page()
+            && !self
+                .cache
+                .get(&first)
+                .await
+                .is_ok_and(|entry| entry.page.is_paged)
+        {
+            return Box::pin(self.page(&first, request)).await;
+        }
         let entry = match self.cache.get(key).await {
             Ok(entry) => entry,
             Err(error) => return Box::pin(self.without_page(key, error, request)).await,
@@ -91,9 +101,16 @@ impl Public {
             }
             (_, PageError::Unavailable) => None,
             (key, PageError::NotFound) if is_of_tags(key) => self.alias(request).await,
+            (Key::Address { path, .. }, PageError::NotFound) if path == "/feed.xml" => {
+                by_language(&Vec::from_iter(&self.site.locales), request, |code| {
+                    format!("/{code}/feed.xml")
+                })
+            }
             (_, PageError::NotFound) => {
-                match route::without_final_slash(&self.site, request.uri.path()) {
-                    Some(bare) if matches!(key, Key::Address { .. }) => self.moved(bare, request),
+                match route::other_spelling(&self.site, request.uri.path()) {
+                    Some(other) if matches!(key, Key::Address { .. }) => {
+                        self.moved(&other, request)
+                    }
                     _ => self.error(
                         StatusCode::NOT_FOUND,
                         key.tag().filter(|_| matches!(key, Key::Article { .. })),
@@ -120,9 +137,6 @@ impl Public {
                 Some(page) => respond(page, Kept::Elsewhere, &request.headers),
                 None => self.alias(request).await,
             },
-            Route::Feed => by_language(&Vec::from_iter(&self.site.locales), request, |code| {
-                format!("/{code}/feed.xml")
-            }),
             Route::Search {
                 locale,
                 query,

@@ -12,8 +12,7 @@ pub enum Route {
     Page(Key),
     Robots,
     Asset,
-    /// The feed in the reader's language.
-    Feed,
+
     Search {
         locale: usize,
         query: String,
@@ -44,26 +43,32 @@ pub fn route(site: &Site, path: &str, query: Option<&str>) -> Route {
     if let Some(route) = exact(site, path, query) {
         return route;
     }
-    let other = path
-        .strip_suffix('/')
-        .map_or_else(|| format!("{path}/"), str::to_owned);
+    let other = with_or_without_slash(path);
     match exact(site, &other, None) {
-        // Old sites have aliases at such addresses as these, so the store is asked first.
-        Some(Route::Page(Key::List {
-            term: Some(Term {
-                kind: TermKind::Tag,
+        Some(Route::Page(
+            Key::List {
+                term:
+                    Some(Term {
+                        kind: TermKind::Topic,
+                        ..
+                    }),
                 ..
-            }),
-            ..
-        })) => address(path, query),
-        Some(Route::Page(Key::List { .. } | Key::Terms { .. }) | Route::Search { .. }) => {
-            Route::Moved(other)
-        }
-        Some(Route::Page(Key::Article {
-            form: Form::Json, ..
-        })) => Route::Moved(other),
+            }
+            | Key::List {
+                form: Form::Json, ..
+            }
+            | Key::Article {
+                form: Form::Json, ..
+            },
+        )) => Route::Moved(other),
+        // Old sites have aliases at the other addresses that are nearly the site's own, so the store is asked first.
         _ => address(path, query),
     }
+}
+
+fn with_or_without_slash(path: &str) -> String {
+    path.strip_suffix('/')
+        .map_or_else(|| format!("{path}/"), str::to_owned)
 }
 
 /// The path as one that an article may have.
@@ -79,10 +84,14 @@ pub fn address(path: &str, query: Option<&str>) -> Route {
     }
 }
 
-/// Where a tag's address with a final slash leads, if no article has it.
-pub fn without_final_slash<'a>(site: &Site, path: &'a str) -> Option<&'a str> {
-    let bare = path.strip_suffix('/')?;
-    matches!(exact(site, bare, None)?, Route::Page(Key::List { .. })).then_some(bare)
+/// The site's own page that differs from this path only by a final slash.
+pub fn other_spelling(site: &Site, path: &str) -> Option<String> {
+    let other = with_or_without_slash(path);
+    matches!(
+        exact(site, &other, None)?,
+        Route::Page(Key::List { .. } | Key::Terms { .. }) | Route::Search { .. }
+    )
+    .then_some(other)
 }
 
 fn parameter<'a>(query: Option<&'a str>, name: &str) -> Option<Cow<'a, str>> {
@@ -221,7 +230,7 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
             return in_locale(locale, rest, query);
         }
         ("robots.txt", None) => return Some(Route::Robots),
-        ("feed.xml", None) => return Some(Route::Feed),
+
         ("llms.txt", None) => Key::LlmsTxt,
         ("static", Some(_)) => return Some(Route::Asset),
         ("api", Some(rest)) => return api(site, rest.strip_prefix("v1/")?, query),
@@ -277,7 +286,10 @@ mod tests {
             at("/sitemap-2-of-4.xml", None),
             Route::Page(Key::Sitemap { part: 2, of: 4 })
         );
-        assert_eq!(at("/zh/search/", None), Route::Moved("/zh/search".into()));
+        assert_eq!(
+            at("/zh/topics/tea/", None),
+            Route::Moved("/zh/topics/tea".into())
+        );
         for (path, query) in [("*", None), ("/%ff", None), ("/zh/", Some("after=%00"))] {
             assert_eq!(
                 at(path, query),

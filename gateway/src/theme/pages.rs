@@ -1,8 +1,6 @@
 //! Makes articles, searches and errors from their templates.
 
-use diptych_article::{
-    Draft, Locale, Paths, ReleasedDetails, Site, Slug, path, validate::is_web_url,
-};
+use diptych_article::{Draft, Locale, Paths, ReleasedDetails, path, validate::is_web_url};
 use diptych_proto as pb;
 use diptych_renderer::markdown::with_layout;
 use diptych_wire::{FromWire, published_details};
@@ -131,16 +129,10 @@ impl Theme {
         )
     }
 
-    /// Its language switch leads to the same explanation. `slug` is that of a withdrawn article.
-    pub(crate) fn error_page(
-        &self,
-        locale: usize,
-        status: StatusCode,
-        slug: Option<&Slug>,
-    ) -> anyhow::Result<String> {
-        let path = |code: &str| match (slug, status) {
-            (Some(slug), _) => Site::article_path(code, slug),
-            (_, StatusCode::NOT_FOUND | StatusCode::GONE) => format!("/{code}/{}", status.as_str()),
+    /// Its language switch leads to the same explanation.
+    pub(crate) fn error_page(&self, locale: usize, status: StatusCode) -> anyhow::Result<String> {
+        let path = |code: &str| match status {
+            StatusCode::NOT_FOUND | StatusCode::GONE => format!("/{code}/{}", status.as_str()),
             _ => path::home(code),
         };
         let editions = self.editions(locale, |_| true, path);

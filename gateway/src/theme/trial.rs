@@ -79,7 +79,7 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
         for found in [Some(&found), Some(&Default::default()), None] {
             theme.search(locale, "a", 2, found)?;
         }
-        theme.error_page(locale, StatusCode::GONE, None)?;
+        theme.error_page(locale, StatusCode::GONE)?;
     }
     theme.llms_txt(&lists).map(drop)
 }

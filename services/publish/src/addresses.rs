@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use diptych_article::{
     Article, Failure, Slug, Snapshot, State,
-    address::{self, Address, Claimant, Rivals, Verdict, Wish},
+    address::{self, Claimant, Rivals, Role, Verdict, Wish},
 };
 use diptych_store::{Holders, StoreError};
 
@@ -67,18 +67,19 @@ impl Publisher {
         &self,
         article: &Article,
         snapshot: &Snapshot,
-    ) -> Result<Option<Vec<Address>>, Failure> {
+    ) -> Result<Option<Verdict>, Failure> {
         let mut wishes = self.wishes(article, snapshot);
-        if article.head.state == State::Published && snapshot.details.replaces.is_empty() {
-            wishes.retain(|wish| !wish.is_met_by(&article.placement));
-        }
+        let is_live = article.head.state == State::Published;
+        // An alias that is waiting its turn may now be allowed to take the address over.
+        let may_change = |wish: &Wish| wish.is_alias() && !snapshot.details.replaces.is_empty();
+        wishes.retain(|wish| !is_live || !wish.is_met_by(&article.placement) || may_change(wish));
         if wishes.is_empty() {
-            return Ok(Some(Vec::new()));
+            return Ok(Some(Verdict::default()));
         }
         let granted = async || {
             let verdict = self.judge(article, snapshot, &wishes).await?;
             if verdict.violations.is_empty() {
-                Ok(verdict.granted)
+                Ok(verdict)
             } else {
                 Err(Failure::DraftInvalid(verdict.violations))
             }
@@ -89,7 +90,7 @@ impl Publisher {
             .claims(wishes.iter().map(|wish| wish.key.clone()).collect())
             .await?;
         // Before anything is voided, so that a publish that is refused holds up nobody.
-        let mut addresses = granted().await?;
+        let mut verdict = granted().await?;
         let rivals: BTreeSet<&Slug> = claims
             .values()
             .map(|claim| &claim.slug)
@@ -102,8 +103,15 @@ impl Publisher {
                 .map_err(StoreError::into_unavailable)?;
         }
         if !rivals.is_empty() {
-            addresses = granted().await?;
+            verdict = granted().await?;
         }
+        // An alias that it has already keeps its place in the queue.
+        verdict.granted.retain(|new| {
+            !is_live
+                || !article.placement.addresses.iter().any(|old| {
+                    (&old.key, old.role, new.role) == (&new.key, Role::Alias, Role::Alias)
+                })
+        });
         let version = |wish: &Wish| claims.get(&wish.key).map_or(0, |claim| claim.version);
         let seen: BTreeMap<_, _> = wishes
             .iter()
@@ -114,6 +122,6 @@ impl Publisher {
             .claim(&article.slug, seen)
             .await
             .map_err(StoreError::into_unavailable)?;
-        Ok(claimed.is_applied().then_some(addresses))
+        Ok(claimed.is_applied().then_some(verdict))
     }
 }

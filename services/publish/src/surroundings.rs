@@ -16,6 +16,8 @@ use crate::Publisher;
 
 /// Past this, a publish waits until the cache has had the article's earlier events.
 const MAX_CARRIED_TAGS: usize = 256;
+/// The pages of one level that are followed, to find how deep a section is that moves.
+const MAX_LEVEL: usize = 10_000;
 
 /// What one transition needs to know of other articles.
 pub struct Questions {
@@ -24,11 +26,14 @@ pub struct Questions {
     names: BTreeMap<(Term, String), Option<String>>,
     /// Its parents before and after, if anything changes that a tree shows. `None` stands for being a root.
     parents: BTreeSet<Option<Slug>>,
+    /// How many levels below it are to be counted.
+    levels: usize,
 }
 
 pub struct Answers {
     names: Vec<Names>,
     lineages: BTreeMap<Slug, Lineage>,
+    levels_below: usize,
 }
 
 /// What was asked before a commit, and what the answers were.
@@ -50,7 +55,11 @@ impl Questions {
                     .map(|locale| ((term.clone(), locale.clone()), None)),
             );
         }
-        for (term, named) in snapshot.into_iter().flat_map(Snapshot::terms) {
+        for (term, named) in snapshot
+            .into_iter()
+            .filter(|snapshot| !snapshot.details.unlisted)
+            .flat_map(Snapshot::terms)
+        {
             names.extend(next.locales.iter().map(|locale| {
                 (
                     (term.clone(), locale.clone()),
@@ -62,10 +71,15 @@ impl Questions {
         if before.tree_entry != next.tree_entry {
             parents.extend([before.parent.clone(), next.parent.clone()]);
         }
+        let levels = match &next.parent {
+            Some(_) if next.parent != before.parent => limits::DEPTH.maximum,
+            _ => usize::from(parents.contains(&None)),
+        };
         Self {
             slug: article.slug.clone(),
             names,
             parents,
+            levels,
         }
     }
 }
@@ -81,7 +95,10 @@ impl Survey {
 
     fn cache_tags(&self) -> BTreeSet<CacheTag> {
         let mut tags = BTreeSet::new();
-        if self.questions.parents.contains(&None) {
+        // A release of format 1 cannot read such a cache tag, and has no article with details or children.
+        if self.questions.parents.contains(&None)
+            && (self.next.has_details || self.answers.levels_below > 0)
+        {
             tags.insert(CacheTag::tree(&self.questions.slug));
         }
         for (parent, lineage) in &self.answers.lineages {
@@ -106,7 +123,10 @@ impl Survey {
             .names
             .values()
             .zip(self.answers.names.iter().zip(&later.names));
-        trees(&self.answers) != trees(later)
+        let has_gained_children =
+            !self.next.has_details && self.answers.levels_below == 0 && later.levels_below > 0;
+        has_gained_children
+            || trees(&self.answers) != trees(later)
             || names.any(|(own, (before, after))| {
                 after.of_others.is_some()
                     && after.of_others != before.of_others
@@ -128,9 +148,15 @@ impl Survey {
                 "cycle",
                 "is this page, or one below it",
             )),
-            Some(above) if above.nodes.len() >= limits::DEPTH.maximum => found.push(
-                Violation::new("details.parent", "too_large", limits::DEPTH.describe()),
-            ),
+            Some(above)
+                if above.nodes.len() + self.answers.levels_below >= limits::DEPTH.maximum =>
+            {
+                found.push(Violation::new(
+                    "details.parent",
+                    "too_large",
+                    limits::DEPTH.describe(),
+                ))
+            }
             _ => {}
         }
         if self.next.earlier_paths() > limits::EARLIER_PATHS.maximum {
@@ -174,7 +200,21 @@ impl Publisher {
         Ok(Answers {
             names: names.collect(),
             lineages,
+            levels_below: self.levels_below(&questions.slug, questions.levels).await?,
         })
+    }
+
+    /// How deep the tree goes below this page, up to `most`.
+    async fn levels_below(&self, slug: &Slug, most: usize) -> Result<usize, Failure> {
+        let mut level = vec![slug.clone()];
+        for found in 0..most {
+            let limit = if found + 1 == most { 1 } else { MAX_LEVEL };
+            level = self.others.children_of(level, limit).await?;
+            if level.is_empty() {
+                return Ok(found);
+            }
+        }
+        Ok(most)
     }
 
     /// `snapshot` is what goes live. `None` for a withdrawal.
@@ -223,13 +263,17 @@ impl Publisher {
                 tags.extend(carried);
             }
         }
-        let granted = match snapshot {
+        let verdict = match snapshot {
             Some(_) if tags.len() > MAX_CARRIED_TAGS => return Err(Failure::Overloaded),
             Some(snapshot) => self.claim_addresses(article, snapshot).await?,
-            None => Some(Vec::new()),
+            None => Some(Default::default()),
         };
-        Ok(granted.map(|granted| Surroundings {
-            granted,
+        let Some(verdict) = verdict else {
+            return Ok(None);
+        };
+        tags.extend(verdict.displaced.iter().map(CacheTag::article));
+        Ok(Some(Surroundings {
+            granted: verdict.granted,
             tags: tags.into_iter().collect(),
             time_zone: self.site.time_zone.clone(),
         }))
@@ -247,7 +291,9 @@ impl Publisher {
                 tags: vec![CacheTag::site()],
                 ..event.clone()
             };
-            if let Err(error) = self.cache.bump(&everything).await {
+            let is_bumped = self.cache.bump(&everything).await.is_ok();
+            // The event is written, so CDNs hear of this in the way that they hear of `purge --all`.
+            if let Err(error) = self.outbox.wipe(!is_bumped).await {
                 tracing::warn!(%error, slug = %event.slug, "could not outdate the pages of a commit that raced another");
             }
         }

@@ -62,7 +62,7 @@ fn navigation(found: Navigation) -> pb::Navigation {
         children: found.children.into_iter().map(described).collect(),
         previous: found.previous.map(link),
         next: found.next.map(link),
-        cache_tags: found.cache_tags.iter().map(ToString::to_string).collect(),
+        cache_tag: found.cache_tag.to_string(),
     }
 }
 

@@ -299,7 +299,7 @@ fn the_version_changes_with_the_output() {
     let digest = diptych_article::Digest::of(all.as_bytes());
     assert_eq!(
         (diptych_article::RENDERER_VERSION, &digest.as_str()[..16]),
-        (1, "4f9bcf18f917b1c7")
+        (2, "4f9bcf18f917b1c7")
     );
 }
 

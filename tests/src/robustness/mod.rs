@@ -2,6 +2,7 @@
 //! under Sentinel, while a seeded schedule harms one or two parts at a time. Every request and answer is recorded,
 //! and the record is then held against the guarantees.
 
+pub mod addresses;
 mod check;
 mod cluster;
 mod history;
@@ -26,6 +27,7 @@ use crate::{Http, until};
 const ARTICLES: usize = 8;
 const EDITORS: u64 = 6;
 const READERS: u64 = 3;
+const MOVERS: u64 = 3;
 
 /// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
 pub async fn run(seed: u64, transitions: u64, faults: usize) {
@@ -44,6 +46,8 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         marks: 1.into(),
         transitions: 0.into(),
     };
+    let movers = addresses::Movers::new(workload.gateways.clone());
+
     let harming = async {
         let mut random = StdRng::seed_from_u64(seed);
         let mut deck = cluster::opening();
@@ -64,7 +68,12 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
     let readers = join_all(
         (0..READERS).map(|n| workload.read(seed * 100 + 50 + n, || is_over.load(Relaxed))),
     );
-    let (faults, ..) = tokio::join!(harming, editors, readers);
+    let pause = Duration::from_millis(50);
+    let moving = join_all(
+        (0..MOVERS).map(|n| movers.edit(seed * 100 + 70 + n, pause, || is_over.load(Relaxed))),
+    );
+    let following = movers.read(seed * 100 + 90, pause / 5, || is_over.load(Relaxed));
+    let (faults, ..) = tokio::join!(harming, editors, readers, moving, following);
 
     until("every schedule has fired", 60, async || {
         workload.get("schedules").await["schedules"] == serde_json::json!([])
@@ -100,10 +109,28 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         started.elapsed().as_secs(),
         summary(&history)
     );
-    let verdict = check::check(&history);
+    let moves = movers.conclude().await;
+    println!(
+        "{} transitions of articles with paths, {} takeovers of a path, and {} reads of one",
+        moves.releases.len(),
+        moves.takeovers(),
+        moves.reads.len()
+    );
+    let mut verdict = check::check(&history);
+    let in_failover = |start, end| {
+        history
+            .faults
+            .iter()
+            .any(|fault| fault.failed_over && fault.start <= end && start <= fault.end)
+    };
+    verdict.0.extend(
+        addresses::check(&moves, in_failover)
+            .err()
+            .map(|sign| ("No dead link", sign)),
+    );
     if !verdict.0.is_empty() {
         let path = std::env::temp_dir().join(format!("diptych-history-{seed}.json"));
-        std::fs::write(&path, serde_json::to_vec(&history).unwrap()).unwrap();
+        std::fs::write(&path, serde_json::to_vec(&(&history, &moves)).unwrap()).unwrap();
         panic!(
             "broken: {:#?}\nThe history is in {}",
             verdict.0,
@@ -118,6 +145,7 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
             .any(|release| release.is_scheduled),
         "no schedule fired"
     );
+    assert!(moves.takeovers() > 0, "no path changed hands");
     println!("No guarantee was broken.");
 }
 

@@ -3,6 +3,8 @@
 //! Each article records the addresses that it has had, and only its own commits write that record. Several may record
 //! one address, and [`owner`] picks one of them. So an address leads to an article, never to another address.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Placement, Site, Slug, Snapshot, Violation, path};
@@ -109,7 +111,15 @@ pub fn owner<'a>(key: &Digest, holders: &'a [Holder]) -> Option<Holding<'a>> {
         .or_else(|| by_alias(false))
 }
 
-/// An address that a snapshot names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Path,
+    Alias,
+    /// The article's slug gives it the address.
+    Slug,
+}
+
+/// An address that a snapshot needs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wish {
     /// Where the draft names it.
@@ -118,17 +128,29 @@ pub struct Wish {
     pub path: String,
     pub key: Digest,
     pub locale: String,
-    pub is_alias: bool,
+    pub origin: Origin,
 }
 
 impl Wish {
-    fn new(field: String, path: String, locale: &str, is_alias: bool) -> Self {
+    fn new(field: String, path: String, locale: &str, origin: Origin) -> Self {
         Self {
             field,
             key: key(&path),
             path,
             locale: locale.into(),
-            is_alias,
+            origin,
+        }
+    }
+
+    pub fn is_alias(&self) -> bool {
+        self.origin == Origin::Alias
+    }
+
+    fn role(&self) -> Role {
+        if self.is_alias() {
+            Role::Alias
+        } else {
+            Role::Path
         }
     }
 
@@ -139,11 +161,7 @@ impl Wish {
 
     /// Whether the live snapshot names it in the same way already, so that nothing needs to be asked.
     pub fn is_met_by(&self, live: &Placement) -> bool {
-        let role = if self.is_alias {
-            Role::Alias
-        } else {
-            Role::Path
-        };
+        let role = self.role();
         live.addresses
             .iter()
             .any(|address| address.key == self.key && address.role == role)
@@ -157,23 +175,40 @@ pub fn wishes(snapshot: &Snapshot) -> Vec<Wish> {
         let chosen = &edition.source.details.path;
         let field = format!("editions.{locale}.details.path");
         if !chosen.is_empty() {
-            wishes.push(Wish::new(field.clone(), chosen.clone(), locale, false));
+            wishes.push(Wish::new(
+                field.clone(),
+                chosen.clone(),
+                locale,
+                Origin::Path,
+            ));
             // A home page at the root is also where its language begins.
             if path::normalise(chosen).is_empty() {
-                wishes.push(Wish::new(field, path::home(locale), locale, false));
+                wishes.push(Wish::new(field, path::home(locale), locale, Origin::Path));
             }
         }
         for (place, alias) in edition.source.aliases.iter().enumerate() {
             let field = format!("editions.{locale}.aliases[{place}]");
-            wishes.push(Wish::new(field, path::decode_lossily(alias), locale, true));
+            wishes.push(Wish::new(
+                field,
+                path::decode_lossily(alias),
+                locale,
+                Origin::Alias,
+            ));
         }
     }
     wishes
 }
 
-/// The addresses that an article's slug gives it for good, with its first release. They need no record.
+/// The addresses that an article's slug gives it for good, with its first release.
 pub fn wishes_of_slug(site: &Site, slug: &Slug) -> Vec<Wish> {
-    let wish = |code: &str| Wish::new("slug".into(), Site::article_path(code, slug), code, false);
+    let wish = |code: &str| {
+        Wish::new(
+            "slug".into(),
+            Site::article_path(code, slug),
+            code,
+            Origin::Slug,
+        )
+    };
     site.locales
         .iter()
         .map(|locale| wish(&locale.code))
@@ -199,6 +234,8 @@ pub struct Rivals {
 pub struct Verdict {
     /// The records for the wishes that were judged.
     pub granted: Vec<Address>,
+    /// The articles that had one of the addresses. If their last bump failed, a page of theirs is still cached there.
+    pub displaced: BTreeSet<Slug>,
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
 }
@@ -220,8 +257,21 @@ pub fn judge(claimant: &Claimant<'_>, wishes: &[Wish], rivals: &Rivals) -> Verdi
         let owner = owner(&wish.key, &rivals.holders).filter(is_rival);
         let namesake = rivals.namesakes.iter().find(|(key, ..)| *key == wish.key);
 
+        let former = owner
+            .into_iter()
+            .chain(by_path.filter(is_rival))
+            .filter(|holding| !holding.is_in_use());
+        verdict
+            .displaced
+            .extend(former.map(|holding| holding.holder.slug.clone()));
+        verdict.displaced.extend(
+            namesake
+                .filter(|(.., is_live)| !is_live)
+                .map(|(_, slug, _)| slug.clone()),
+        );
+
         let mut role = Role::Path;
-        if wish.is_alias {
+        if wish.is_alias() {
             let takes_path =
                 owner.is_some() && owner == by_path && owner.as_ref().is_some_and(may_take);
             role = if takes_path {
@@ -257,10 +307,14 @@ pub fn judge(claimant: &Claimant<'_>, wishes: &[Wish], rivals: &Rivals) -> Verdi
                 .filter(|holding| !may_take(holding));
             // An alias has always had to make way for the article whose slug gives that address.
             let obstacle = obstacles
-                .find(|holding| wish.field != "slug" || holding.address.role != Role::Alias);
+                .find(|holding| wish.origin != Origin::Slug || holding.address.role != Role::Alias);
             verdict
                 .violations
                 .extend(obstacle.map(|holding| taken(wish, holding)));
+            // Such an address needs a record only to outrank that of the article which had it.
+            if wish.origin == Origin::Slug && by_path.is_some() {
+                role = Role::Earlier;
+            }
         }
 
         let highest = holdings
@@ -302,11 +356,7 @@ fn taken(wish: &Wish, holding: Holding<'_>) -> Violation {
 pub fn after_release(before: &[Address], wishes: &[Wish], granted: &[Address]) -> Vec<Address> {
     let mut after: Vec<Address> = Vec::new();
     for wish in wishes {
-        let role = if wish.is_alias {
-            Role::Alias
-        } else {
-            Role::Path
-        };
+        let role = wish.role();
         let known = granted
             .iter()
             .chain(before)

@@ -70,11 +70,6 @@ impl Details {
         self.kind == Self::PAGE
     }
 
-    /// Whether it is in lists and feeds.
-    pub fn is_listed(&self) -> bool {
-        !self.is_page() && !self.unlisted
-    }
-
     pub fn parent(&self) -> Option<Slug> {
         Slug::new(&self.parent)
     }

@@ -16,8 +16,9 @@ pub struct Placement {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<Slug>,
     pub order: i32,
-    /// Changes with anything that a tree shows of the article. `None` if the article has no details.
+    /// Changes with anything that a tree shows of the article. `None` if that is not known.
     pub tree_entry: Option<Digest>,
+    pub has_details: bool,
     pub terms: Vec<Term>,
     pub locales: Vec<String>,
     pub paths: Paths,
@@ -54,7 +55,7 @@ impl Placement {
     pub fn after(&self, snapshot: Option<&Snapshot>, granted: &[Address]) -> Self {
         let state_revision = self.state_revision.saturating_add(1);
         let Some(snapshot) = snapshot else {
-            let tree_entry = self.tree_entry.as_ref().map(|_| Digest::of(b"withdrawn"));
+            let tree_entry = Some(Digest::of(b"withdrawn"));
             return Self {
                 state_revision,
                 tree_entry,
@@ -67,7 +68,8 @@ impl Placement {
             state_revision,
             parent: details.article.parent(),
             order: details.article.order,
-            tree_entry: (!details.is_empty()).then(|| tree_entry(snapshot)),
+            tree_entry: Some(tree_entry(snapshot)),
+            has_details: !details.is_empty(),
             terms: snapshot.terms().map(|(term, _)| term).collect(),
             locales: snapshot.editions.keys().cloned().collect(),
             paths: details.paths(),

@@ -7,7 +7,7 @@ use image::{
     DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader, Limits,
     codecs::{
         jpeg::JpegEncoder,
-        png::{PngDecoder, PngEncoder},
+        png::{CompressionType, FilterType, PngDecoder, PngEncoder},
         webp::WebPDecoder,
     },
     metadata::Orientation,
@@ -79,7 +79,15 @@ pub fn resized(content: &[u8], width: u32) -> Option<Resized> {
     // The library writes no lossy WebP, so a photograph in that format becomes a JPEG.
     let mut written = Vec::new();
     let media_type = if format == ImageFormat::Png || image.color().has_alpha() {
-        encode(&image, PngEncoder::new(&mut written), profile)?;
+        encode(
+            &image,
+            PngEncoder::new_with_quality(
+                &mut written,
+                CompressionType::Default,
+                FilterType::Adaptive,
+            ),
+            profile,
+        )?;
         "image/png"
     } else {
         encode(

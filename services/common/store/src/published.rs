@@ -42,7 +42,8 @@ pub trait Published: Send + Sync {
         limit: usize,
     ) -> Result<Vec<Slug>>;
 
-    /// For each term and locale, what its most recently published articles call it, newest first.
+    /// For each term and locale, what its most recently published articles call it, newest first. An unlisted
+    /// one has no say.
     async fn namings(&self, terms: Vec<(Term, String)>, limit: usize) -> Result<Vec<Vec<Naming>>>;
 
     /// Every locale that has a live edition.
@@ -54,6 +55,9 @@ pub trait Published: Send + Sync {
         locale: &str,
         children_after: Option<Slug>,
     ) -> Result<Option<Navigation>>;
+
+    /// The children of any of these, live or not, in any order.
+    async fn children_of(&self, parents: Vec<Slug>, limit: usize) -> Result<Vec<Slug>>;
 
     /// Its nodes have no links.
     async fn lineage(&self, slug: &Slug) -> Result<Lineage>;

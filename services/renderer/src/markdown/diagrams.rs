@@ -137,6 +137,8 @@ fn draw(source: &str) -> Result<Drawing, String> {
             "securityLevel": "strict",
             "htmlLabels": false,
             "fontFamily": "Arial, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif",
+            // The default cuts a Chinese label after seven characters.
+            "flowchart": { "wrappingWidth": 220 },
             // A body must not depend on the day on which it was rendered.
             "gantt": { "todayMarker": "off" },
         }));

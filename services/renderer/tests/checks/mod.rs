@@ -45,6 +45,9 @@ pub fn assert_safe(html: &str) {
                     let scheme = url::Url::parse(&value)
                         .ok()
                         .filter(|_| matches!(&*attribute, "href" | "src"))
+                        .filter(|_| {
+                            name != "img" || !value.starts_with("data:image/svg+xml;base64,")
+                        })
                         .map(|url| url.scheme().to_owned());
                     assert!(
                         scheme.is_none_or(

@@ -155,7 +155,8 @@ pub fn plan(
     }
     let mut event = Event {
         paths: placement.paths.clone(),
-        moves: placement.tree_entry != article.placement.tree_entry,
+        moves: placement.tree_entry != article.placement.tree_entry
+            && (placement.has_details || article.placement.has_details),
         renderer,
         text_live_since: None,
         id: stamp.id,

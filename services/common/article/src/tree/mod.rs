@@ -13,7 +13,7 @@ pub use navigation::{Item, Navigation, navigation};
 
 use crate::{CacheTag, Slug};
 
-/// How far up a walk goes. Only pages that were published from the bottom up, or moved together, can be that deep.
+/// How far up a walk goes. Only publishes that raced can leave a page that deep.
 const MAX_ANCESTORS: usize = 32;
 
 /// What a tree shows of a page, in one locale.
@@ -32,8 +32,7 @@ pub struct Node {
     pub slug: Slug,
     pub parent: Option<Slug>,
     pub order: i32,
-    /// An article without details can be a root, but its commits outdate no tree.
-    pub has_details: bool,
+
     /// `None` if it is not shown.
     pub link: Option<Link>,
 }
@@ -54,6 +53,13 @@ pub struct Children {
     pub limit: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Child {
+    Any,
+    /// Live, and not unlisted.
+    Shown,
+}
+
 /// The articles that have ever been published, in one locale. A draft is not among them.
 pub trait Nodes {
     type Error;
@@ -63,10 +69,11 @@ pub trait Nodes {
     fn children(&mut self, range: Children)
     -> impl Future<Output = Result<Vec<Node>, Self::Error>>;
 
-    /// Those of these that have a child which is live and not unlisted.
-    fn sections(
+    /// Those of these that have such a child.
+    fn parents(
         &mut self,
         slugs: Vec<Slug>,
+        child: Child,
     ) -> impl Future<Output = Result<BTreeSet<Slug>, Self::Error>>;
 }
 
@@ -103,7 +110,7 @@ pub async fn lineage<N: Nodes>(source: &mut N, slug: Slug) -> Result<Lineage, N:
             slug,
             parent: None,
             order: 0,
-            has_details: false,
+
             link: None,
         });
         next = node.parent.clone();

@@ -1,15 +1,17 @@
 //! What one page shows of its tree: the way to it, with the siblings at each level. Neither its size nor the
 //! number of lookups grows with the tree.
 
-use super::{Children, Direction, Lineage, Link, MAX_ANCESTORS, Node, Nodes, lineage};
+use super::{Child, Children, Direction, Link, MAX_ANCESTORS, Node, Nodes, lineage};
 use crate::{CacheTag, Slug};
 
 /// The siblings that a sidebar shows on each side of the way.
 pub const SIBLINGS: usize = 25;
 /// The children that a section page lists at a time.
 pub const CHILDREN: usize = 50;
-/// Each node that is not shown takes one, to find its children.
+/// Nodes that are not shown take lookups of their own: one for each that has children, and one for each batch.
 const MAX_LOOKUPS: usize = 400;
+/// How many more children are fetched at once, if those that were fetched first were not enough.
+const LATER_BATCH: usize = 200;
 
 /// One line of a sidebar.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +26,7 @@ pub struct Item {
     pub has_later: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Navigation {
     /// The root, or the pages that hang from it if it is not shown.
     pub sidebar: Vec<Item>,
@@ -35,7 +37,7 @@ pub struct Navigation {
     pub previous: Option<Link>,
     pub next: Option<Link>,
     /// What outdates it, beside the page's own cache tag.
-    pub cache_tags: Vec<CacheTag>,
+    pub cache_tag: CacheTag,
 }
 
 struct Walk<'a, N> {
@@ -83,6 +85,7 @@ struct Cursor {
     past: Option<(i32, Slug)>,
     fetched: std::vec::IntoIter<Node>,
     is_at_end: bool,
+    has_fetched: bool,
 }
 
 impl Cursor {
@@ -92,6 +95,7 @@ impl Cursor {
             past: past.map(|node| (node.order, node.slug.clone())),
             fetched: Default::default(),
             is_at_end: false,
+            has_fetched: false,
         }
     }
 }
@@ -109,7 +113,6 @@ impl<N: Nodes> Walk<'_, N> {
             && let Some(cursor) = open.last_mut()
         {
             if let Some(node) = cursor.fetched.next() {
-                cursor.past = Some((node.order, node.slug.clone()));
                 match node.link {
                     _ if node.slug == self.top => {}
                     Some(link) => links.push(link),
@@ -120,6 +123,11 @@ impl<N: Nodes> Walk<'_, N> {
                 open.pop();
             } else {
                 self.lookups += 1;
+                let limit = if cursor.has_fetched {
+                    LATER_BATCH
+                } else {
+                    limit
+                };
                 let range = Children {
                     parent: cursor.parent.clone(),
                     past: cursor.past.clone(),
@@ -128,11 +136,26 @@ impl<N: Nodes> Walk<'_, N> {
                 };
                 let fetched = self.source.children(range).await?;
                 self.has_found_any |= !fetched.is_empty();
+                cursor.has_fetched = true;
                 cursor.is_at_end = fetched.len() < limit;
-                cursor.fetched = fetched.into_iter();
+                cursor.past = fetched.last().map(|node| (node.order, node.slug.clone()));
+                cursor.fetched = self.without_hidden_leaves(fetched).await?.into_iter();
             }
         }
         Ok(links)
+    }
+
+    async fn without_hidden_leaves(&mut self, mut nodes: Vec<Node>) -> Result<Vec<Node>, N::Error> {
+        let hidden: Vec<_> = nodes
+            .iter()
+            .filter(|node| node.link.is_none())
+            .map(|node| node.slug.clone())
+            .collect();
+        if !hidden.is_empty() {
+            let parents = self.source.parents(hidden, Child::Any).await?;
+            nodes.retain(|node| node.link.is_some() || parents.contains(&node.slug));
+        }
+        Ok(nodes)
     }
 
     async fn below(
@@ -177,7 +200,7 @@ impl<N: Nodes> Walk<'_, N> {
             return Ok(Vec::new());
         }
         let slugs = links.iter().map(|link| link.slug.clone()).collect();
-        let sections = self.source.sections(slugs).await?;
+        let sections = self.source.parents(slugs, Child::Shown).await?;
         let item = |link: Link| Item {
             is_section: sections.contains(&link.slug),
             ..Item::closed(link)
@@ -219,14 +242,6 @@ fn cut(links: &mut Vec<Link>, limit: usize) -> bool {
     has_more
 }
 
-fn cache_tags(lineage: &Lineage) -> Vec<CacheTag> {
-    let plain_root = lineage.nodes[1..].last().filter(|root| !root.has_details);
-    [lineage.cache_tag()]
-        .into_iter()
-        .chain(plain_root.map(|root| CacheTag::article(&root.slug)))
-        .collect()
-}
-
 /// `None` for a page that is in no tree. Its children are listed from the one after `children_after`.
 pub async fn navigation<N: Nodes>(
     source: &mut N,
@@ -248,12 +263,14 @@ pub async fn navigation<N: Nodes>(
         return Ok(None);
     }
     let mut found = Navigation {
-        cache_tags: cache_tags(&lineage),
-        ..Navigation::default()
+        has_more_children: cut(&mut children, CHILDREN),
+        children: children.clone(),
+        next: children.first().cloned(),
+        previous: None,
+        sidebar: Vec::new(),
+        ancestors: Vec::new(),
+        cache_tag: lineage.cache_tag(),
     };
-    found.has_more_children = cut(&mut children, CHILDREN);
-    found.next = children.first().cloned();
-    found.children = children.clone();
     if let Some(after) = children_after
         && let Some(mut later) = walk.children_after(&slug, after).await?
     {

@@ -34,7 +34,7 @@ impl Forest {
                 slug: own,
                 parent: Slug::new(parent),
                 order,
-                has_details: true,
+
                 link: (!name.starts_with('!')).then_some(link),
             }
         };
@@ -77,12 +77,16 @@ impl Nodes for Forest {
         Ok(found.into_iter().skip(start).take(range.limit).collect())
     }
 
-    async fn sections(&mut self, slugs: Vec<Slug>) -> Result<BTreeSet<Slug>, Infallible> {
+    async fn parents(
+        &mut self,
+        slugs: Vec<Slug>,
+        child: Child,
+    ) -> Result<BTreeSet<Slug>, Infallible> {
         self.lookups += 1;
         let parents = self
             .nodes
             .iter()
-            .filter(|node| node.link.is_some())
+            .filter(|node| child == Child::Any || node.link.is_some())
             .filter_map(|node| node.parent.clone());
         Ok(parents.filter(|parent| slugs.contains(parent)).collect())
     }
@@ -121,11 +125,7 @@ fn a_sidebar_opens_only_the_way_and_skips_what_is_not_shown() {
     assert_eq!(Forest::of("alone").from("alone", ""), None);
     let orphans = Forest::of("x<draft y<draft").from("y", "").unwrap();
     assert_eq!(drawn(&orphans.sidebar), "x *y");
-    assert!(
-        orphans
-            .cache_tags
-            .contains(&CacheTag::article(&slug("draft")))
-    );
+    assert_eq!(orphans.cache_tag, CacheTag::tree(&slug("draft")));
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_cycle_is_cut_and_depends_on_the_whole_site() {
     for text in ["a<b b<a c<a", "a<b !b<a c<a", "a<a c<a"] {
         let found = Forest::of(text).from("c", "").unwrap();
         assert_eq!(drawn(&found.sidebar).matches('a').count(), 1, "{text}");
-        assert_eq!(found.cache_tags, [CacheTag::site()]);
+        assert_eq!(found.cache_tag, CacheTag::site());
     }
 }
 
@@ -175,4 +175,17 @@ fn a_wide_section_is_windowed_and_paged() {
     );
     assert!(!forest.from("docs", "p949").unwrap().has_more_children);
     assert_eq!(forest.from("docs", "stranger"), forest.from("docs", ""));
+}
+
+#[test]
+fn thousands_of_withdrawn_siblings_hide_no_live_one() {
+    let withdrawn: String = (0..3000)
+        .map(|number| format!(" !p{number}<docs"))
+        .collect();
+    let mut forest = Forest::of(&format!("docs first<docs{withdrawn} last<docs"));
+    assert_eq!(
+        drawn(&forest.from("last", "").unwrap().sidebar),
+        "docs(first *last)"
+    );
+    assert!(forest.lookups < 50);
 }

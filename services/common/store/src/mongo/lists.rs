@@ -1,12 +1,12 @@
 //! The public lists, topics and tags in MongoDB.
 //!
 //! An article is found by the keys in `live.locales` and `live.tags`. One that is in no list has other keys, so lists
-//! pass it by at no cost, and it can still name its terms. A tag's key holds the locale, because MongoDB cannot index
+//! pass it by at no cost, and a page can still name its terms. A tag's key holds the locale, because MongoDB cannot index
 //! two arrays together.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diptych_article::{Naming, Slug, Snapshot, Term, TermKind, Topic};
+use diptych_article::{Details, Naming, Slug, Snapshot, Term, TermKind, Topic};
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
@@ -19,10 +19,15 @@ use super::{
 };
 use crate::{Dates, ListQuery, Migration, PublishedSummary, Result, SchemaStatus};
 
-const NOT_LISTED: &str = " not listed";
+const PAGE: &str = " page";
+const UNLISTED: &str = " unlisted";
 
-fn locale_key(locale: &str, is_listed: bool) -> String {
-    format!("{locale}{}", if is_listed { "" } else { NOT_LISTED })
+fn locale_key(locale: &str, details: &Details) -> String {
+    match details {
+        _ if details.unlisted => format!("{locale}{UNLISTED}"),
+        _ if details.is_page() => format!("{locale}{PAGE}"),
+        _ => locale.into(),
+    }
 }
 
 fn tag_key(locale_key: &str, tag: &str) -> String {
@@ -35,7 +40,7 @@ pub fn keys(snapshot: &Snapshot) -> Result<Document> {
     let locales: Vec<_> = snapshot
         .editions
         .keys()
-        .map(|locale| locale_key(locale, details.is_listed()))
+        .map(|locale| locale_key(locale, details))
         .collect();
     let mut keys = doc! { "topic": &snapshot.topic.slug, "locales": &locales };
     if !details.tags.is_empty() {
@@ -291,7 +296,7 @@ pub async fn namings(
         return Ok(Vec::new());
     }
     let slug = term.slug.as_str();
-    let locales = [true, false].map(|is_listed| locale_key(locale, is_listed));
+    let locales = [locale.to_owned(), format!("{locale}{PAGE}")];
     let (filter, fields, index) = match term.kind {
         TermKind::Topic => (
             doc! { "state": "published", "live.locales": { "$in": locales.to_vec() }, "live.topic": slug },
@@ -350,7 +355,7 @@ pub async fn locales(mut read: FreshRead, schema: &SchemaStatus) -> Result<BTree
         let Some(Row { live, .. }) = read.articles(other).await?.pop() else {
             return Ok(keys
                 .iter()
-                .map(|key: &String| key.trim_end_matches(NOT_LISTED).into())
+                .map(|key: &String| key.trim_end_matches(PAGE).trim_end_matches(UNLISTED).into())
                 .collect());
         };
         keys.extend(live.locales);

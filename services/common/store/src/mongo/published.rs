@@ -18,7 +18,7 @@ use super::{
     lists::{self, Row},
     placements,
     summaries::{self, LiveSummary},
-    tree::Tree,
+    tree::{Tree, children_of},
 };
 use crate::{
     Changed, Dates, Holders, ListQuery, LiveEdition, Located, Migration, PublicEdition, Published,
@@ -215,6 +215,17 @@ impl Published for Mongo {
                 return Ok(None);
             }
             tree::navigation(&mut Tree { read, locale }, slug, children_after).await
+        })
+        .await
+    }
+
+    async fn children_of(&self, parents: Vec<Slug>, limit: usize) -> Result<Vec<Slug>> {
+        self.read_fresh("children", move |read, schema| async move {
+            if schema.has(Migration::Structure) {
+                children_of(read, parents, limit).await
+            } else {
+                Ok(Vec::new())
+            }
         })
         .await
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use diptych_article::{
-    Digest, Slug,
-    tree::{Children, Direction, Node, Nodes},
+    Slug,
+    tree::{Child, Children, Direction, Node, Nodes},
 };
 use mongodb::bson::doc;
 use serde::Deserialize;
@@ -37,7 +37,6 @@ struct StoredNode {
 struct Place {
     parent: Option<Slug>,
     order: i32,
-    tree_entry: Option<Digest>,
 }
 
 #[derive(Deserialize)]
@@ -65,12 +64,10 @@ impl Tree {
                     &summary.details,
                 )
             });
-            let has_details = placement.parent.is_some() || placement.tree_entry.is_some();
             Ok(Node {
                 slug,
                 parent: placement.parent,
                 order: placement.order,
-                has_details,
                 link,
             })
         };
@@ -84,7 +81,7 @@ impl Nodes for Tree {
     async fn node(&mut self, slug: Slug) -> Result<Option<Node>> {
         let query = Query {
             filter: doc! { "_id": slug.as_str(), "stateRevision": { "$gt": 0 } },
-            fields: doc! { "placement.parent": 1, "placement.order": 1, "placement.treeEntry": 1, "live.summary": 1 },
+            fields: doc! { "placement.parent": 1, "placement.order": 1,  "live.summary": 1 },
             index: Some(doc! { "_id": 1 }),
             ..Query::default()
         };
@@ -110,17 +107,39 @@ impl Nodes for Tree {
         self.find(query).await
     }
 
-    async fn sections(&mut self, slugs: Vec<Slug>) -> Result<BTreeSet<Slug>> {
+    async fn parents(&mut self, slugs: Vec<Slug>, child: Child) -> Result<BTreeSet<Slug>> {
+        let field = if child == Child::Shown {
+            "live.parent"
+        } else {
+            "placement.parent"
+        };
         let found = self
             .read
-            .distinct(
-                "live.parent",
-                doc! { "live.parent": { "$in": encode(&slugs)? } },
-            )
+            .distinct(field, doc! { field: { "$in": encode(&slugs)? } })
             .await?;
         Ok(found
             .iter()
             .filter_map(|slug| Slug::new(slug.as_str()?))
             .collect())
     }
+}
+
+pub async fn children_of(
+    mut read: FreshRead,
+    parents: Vec<Slug>,
+    limit: usize,
+) -> Result<Vec<Slug>> {
+    let query = Query {
+        filter: doc! { "placement.parent": { "$in": encode(&parents)? } },
+        fields: doc! { "_id": 1 },
+        order: None,
+        index: Some(indexes::children()),
+        limit,
+    };
+    Ok(read
+        .articles(query)
+        .await?
+        .into_iter()
+        .map(|node: StoredNode| node.slug)
+        .collect())
 }

@@ -12,7 +12,9 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::{
-    Json, LIST, Sqlite, claims, json, lists::NOT_LISTED, placements, row, rows, word, written,
+    Json, LIST, Sqlite, claims, json,
+    lists::{NOT_LISTED, UNLISTED},
+    placements, row, rows, word, written,
 };
 use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, Written, signed};
 
@@ -145,10 +147,10 @@ fn set_editions(
             params![slug, Json(&details)],
         )?;
     }
-    let prefix = if details.article.is_listed() {
-        ""
-    } else {
-        NOT_LISTED
+    let prefix = match &details.article {
+        article if article.unlisted => UNLISTED,
+        article if article.is_page() => NOT_LISTED,
+        _ => "",
     };
     let position = format!("{prefix}{}", live_snapshot.sort_key);
     let at = date::sortable(event.revised_at());

@@ -12,6 +12,8 @@ use crate::{ListQuery, PublishedSummary, signed};
 
 /// Stands before the `position` of an edition that is in no list. It sorts after every sort key.
 pub(super) const NOT_LISTED: &str = "~";
+/// The same for one that is unlisted, and so has no say in the names of its terms either.
+pub(super) const UNLISTED: &str = "~~";
 
 /// The table that has a row for each live edition with such a term. Its columns are named after the kind.
 fn table(kind: TermKind) -> &'static str {
@@ -137,7 +139,7 @@ pub(super) fn namings(
 ) -> rusqlite::Result<Vec<Naming>> {
     let kind = term.kind.as_str();
     let sql = format!(
-        "SELECT slug, {kind} FROM {} WHERE locale = ? AND {kind}_slug = ? ORDER BY at DESC LIMIT ?",
+        "SELECT slug, {kind} FROM {} WHERE locale = ? AND {kind}_slug = ? AND +position < '{UNLISTED}' ORDER BY at DESC LIMIT ?",
         table(term.kind)
     );
     rows(

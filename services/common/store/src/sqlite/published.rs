@@ -12,7 +12,7 @@ use rusqlite::{Connection, Row, params};
 
 use super::{
     Json, Sqlite, json, lists, placements, row, rows,
-    tree::{Tree, walked},
+    tree::{Tree, children_of, walked},
     word,
 };
 use crate::{
@@ -178,6 +178,11 @@ impl Published for Sqlite {
             ))
         })
         .await
+    }
+
+    async fn children_of(&self, parents: Vec<Slug>, limit: usize) -> Result<Vec<Slug>> {
+        self.read("children", move |db| children_of(db, parents, limit))
+            .await
     }
 
     async fn lineage(&self, slug: &Slug) -> Result<Lineage> {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use diptych_article::{
     Slug,
-    tree::{Children, Direction, Node, Nodes},
+    tree::{Child, Children, Direction, Node, Nodes},
 };
 use futures_util::FutureExt;
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, published::details, row, rows, word};
+use super::{Json, LIST, published::details, row, rows, word};
 use crate::{published::link, signed};
 
 const COLUMNS: &str = "slug, parent, sibling_order, title, description, details";
@@ -29,7 +29,7 @@ pub(super) fn walked<T>(walk: impl Future<Output = rusqlite::Result<T>>) -> rusq
 }
 
 impl Tree<'_> {
-    fn read(&self, row: &Row<'_>, has_details: bool) -> rusqlite::Result<Node> {
+    fn read(&self, row: &Row<'_>) -> rusqlite::Result<Node> {
         let slug = word(row, "slug")?;
         let parent: Option<String> = row.get("parent")?;
         let link = match row.get("title")? {
@@ -46,7 +46,6 @@ impl Tree<'_> {
             slug,
             parent: parent.as_deref().and_then(Slug::new),
             order: row.get::<_, Option<i32>>("sibling_order")?.unwrap_or(0),
-            has_details,
             link,
         })
     }
@@ -57,11 +56,11 @@ impl Nodes for Tree<'_> {
 
     async fn node(&mut self, slug: Slug) -> rusqlite::Result<Option<Node>> {
         let sql = format!(
-            "SELECT {COLUMNS}, placement ->> 'treeEntry' IS NOT NULL AS has_details
+            "SELECT {COLUMNS}
             FROM articles LEFT JOIN placements USING (slug) {LIVE} WHERE slug = ?2 AND state_revision > 0"
         );
         row(self.db, &sql, [self.locale, slug.as_str()], |row| {
-            self.read(row, row.get("has_details")?)
+            self.read(row)
         })
     }
 
@@ -84,13 +83,37 @@ impl Nodes for Tree<'_> {
             past_slug,
             signed(range.limit)
         ];
-        rows(self.db, &sql, values, |row| self.read(row, true))
+        rows(self.db, &sql, values, |row| self.read(row))
     }
 
-    async fn sections(&mut self, slugs: Vec<Slug>) -> rusqlite::Result<BTreeSet<Slug>> {
-        let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM placements WHERE parent = value AND is_shown)";
-        Ok(rows(self.db, sql, [Json(slugs)], |row| word(row, "value"))?
-            .into_iter()
-            .collect())
+    async fn parents(
+        &mut self,
+        slugs: Vec<Slug>,
+        child: Child,
+    ) -> rusqlite::Result<BTreeSet<Slug>> {
+        let shown = if child == Child::Shown {
+            "AND is_shown"
+        } else {
+            ""
+        };
+        let sql = format!(
+            "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM placements WHERE parent = value {shown})"
+        );
+        Ok(
+            rows(self.db, &sql, [Json(slugs)], |row| word(row, "value"))?
+                .into_iter()
+                .collect(),
+        )
     }
+}
+
+pub(super) fn children_of(
+    db: &Connection,
+    parents: Vec<Slug>,
+    limit: usize,
+) -> rusqlite::Result<Vec<Slug>> {
+    let sql = format!("SELECT slug FROM placements WHERE parent IN {LIST} LIMIT ?");
+    rows(db, &sql, params![Json(parents), signed(limit)], |row| {
+        word(row, "slug")
+    })
 }
