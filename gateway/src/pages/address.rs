@@ -112,11 +112,16 @@ impl Pages {
             });
         }
         let tags = self.cache_tags(locale, &found);
-        let content = self
+        let is_paged = found
+            .navigation
+            .as_ref()
+            .is_some_and(|tree| !tree.next_children_after.is_empty());
+        let mut content = self
             .html(StatusCode::OK, locale, move |theme| {
                 theme.article(locale, found)
             })
             .await?;
+        content.is_paged = is_paged;
         Ok(BuiltPage {
             content,
             articles,

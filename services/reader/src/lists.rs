@@ -120,8 +120,7 @@ impl Reader {
                 try_join_all(codes.clone().map(|code| self.has_articles(term, code))).await?
             }
             None => {
-                let live = self.published.locales().await?;
-                codes.clone().map(|code| live.contains(code)).collect()
+                try_join_all(codes.clone().map(|code| self.published.has_editions(code))).await?
             }
         };
         Ok(codes

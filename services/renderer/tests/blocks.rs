@@ -88,11 +88,10 @@ fn a_diagram_that_is_wrong_or_too_large_stays_code_with_a_warning() {
             (0..8).map(move |step| format!("n{from}-->n{}\n", (from * 7 + step * 11) % 60))
         })
         .collect();
-    let deep = format!(
-        "graph LR\n{}a\n{}",
-        "subgraph s\n".repeat(400),
-        "end\n".repeat(400)
-    );
+    let openings: String = (0..300)
+        .map(|level| format!("subgraph s{level}\n"))
+        .collect();
+    let deep = format!("graph LR\n{openings}a\n{}", "end\n".repeat(300));
     for source in [
         "graph LR\nA -->",
         "nonsense",

@@ -46,7 +46,10 @@ pub trait Published: Send + Sync {
     /// one has no say.
     async fn namings(&self, terms: Vec<(Term, String)>, limit: usize) -> Result<Vec<Vec<Naming>>>;
 
-    /// Every locale that has a live edition.
+    /// Whether the locale has a live edition.
+    async fn has_editions(&self, locale: &str) -> Result<bool>;
+
+    /// Every locale that has one. It reads whole articles, so it is not for requests.
     async fn locales(&self) -> Result<BTreeSet<String>>;
 
     async fn navigation(

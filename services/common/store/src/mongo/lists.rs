@@ -343,6 +343,22 @@ pub async fn namings(
     Ok(namings)
 }
 
+pub async fn has_editions(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    locale: &str,
+) -> Result<bool> {
+    let keys = ["", PAGE, UNLISTED].map(|suffix| format!("{locale}{suffix}"));
+    let any = Query {
+        filter: doc! { "state": "published", "live.locales": { "$in": keys.to_vec() } },
+        fields: doc! { "_id": 1 },
+        index: summary_index(schema, indexes::newest()),
+        ..Query::default()
+    };
+    let found: Vec<Row> = read.articles(any).await?;
+    Ok(!found.is_empty())
+}
+
 pub async fn locales(mut read: FreshRead, schema: &SchemaStatus) -> Result<BTreeSet<String>> {
     let mut keys = BTreeSet::new();
     loop {

@@ -194,6 +194,14 @@ impl Published for Mongo {
         .await
     }
 
+    async fn has_editions(&self, locale: &str) -> Result<bool> {
+        let locale = locale.to_owned();
+        self.read_fresh("has_editions", move |read, schema| async move {
+            lists::has_editions(read, &schema, &locale).await
+        })
+        .await
+    }
+
     async fn locales(&self) -> Result<BTreeSet<String>> {
         self.read_fresh("locales", |read, schema| async move {
             lists::locales(read, &schema).await

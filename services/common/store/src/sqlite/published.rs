@@ -145,6 +145,15 @@ impl Published for Sqlite {
         .await
     }
 
+    async fn has_editions(&self, locale: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM editions WHERE locale = ?)";
+        let locale = locale.to_owned();
+        self.read("has_editions", move |db| {
+            db.query_row(sql, [locale], |row| row.get(0))
+        })
+        .await
+    }
+
     async fn locales(&self) -> Result<BTreeSet<String>> {
         let sql = "SELECT locale FROM editions WHERE locale > ? ORDER BY locale LIMIT 1";
         self.read("locales", |db| {
