@@ -373,6 +373,7 @@ async fn floods_are_shed_and_push_nothing_out() {
         .await;
     site.release_text("a", "one").await;
     assert!(gateway.public.page("en", "a").await.shows("one"));
+    assert_eq!(gateway.public.get("/en/").await.status, 200);
     let keys = site.redis().run::<u32>("DBSIZE").await;
     // Clients that never finish a request.
     let _silent: Vec<_> = (0..100)
