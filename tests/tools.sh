@@ -13,7 +13,7 @@ source_of() {
         kubectl) echo conda-forge kubernetes-client ;;
         promtool) echo Debian prometheus ;;
         weed) echo conda-forge seaweedfs ;;
-        redis-server | grpcurl | buf | etcd | docker-compose) echo conda-forge "$1" ;;
+        redis-server | hugo | grpcurl | buf | etcd | docker-compose) echo conda-forge "$1" ;;
         varnishd) echo Debian varnish varnish-modules ;;
         chromium) echo Debian chromium fonts-noto-cjk ;;
         chromedriver) echo Debian chromium-driver ;;

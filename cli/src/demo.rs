@@ -88,11 +88,8 @@ pub async fn publish_samples(client: &Client) -> anyhow::Result<()> {
     };
     let cover = send!(client, draft.upload_media(upload))?.path;
     for (slug, editions) in SAMPLES {
-        let mut draft = import::from_text(slug, &editions)?;
-        if draft.details.is_page() {
-            // The importer gives every file a topic.
-            draft.topic = Default::default();
-        }
+        let mut draft = import::from_text(&editions)?;
+
         if !draft.details.cover.is_empty() {
             draft.details.cover = cover.clone();
         }

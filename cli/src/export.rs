@@ -44,6 +44,11 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
         let Some(article) = client.article(&summary.slug).await? else {
             continue;
         };
+        // An import with --publish leaves such an article as a draft.
+        let state = match article.state.as_str() {
+            "published" => article.has_unpublished_changes.then_some("changed"),
+            other => Some(other),
+        };
         let draft: Draft = article.draft.unwrap_or_default().to_model();
         let editions = draft
             .editions
@@ -60,7 +65,7 @@ pub async fn run(client: &Client, Options { dir, force }: &Options) -> anyhow::R
                 .context("the server sent a malformed name")?;
             write(
                 &dir.join(format!("{locale}/{slug}.md")),
-                file(&slug, &draft, edition).as_bytes(),
+                file(&slug, &draft, edition, state).as_bytes(),
             )?;
         }
         mentioned.extend(draft.mentioned_media());
@@ -114,11 +119,12 @@ fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 /// Each value is JSON, which is also YAML.
-fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>) -> String {
+fn file(slug: &Slug, draft: &Draft, edition: Option<&Edition>, state: Option<&str>) -> String {
     let mut fields = vec![
         ("slug", json!(slug)),
         ("topic", json!(draft.topic)),
         ("date", json!(draft.date)),
+        ("state", json!(state)),
     ];
     let mut body = "";
     match edition {

@@ -3,6 +3,7 @@
 mod cached;
 mod edge;
 mod editors;
+mod import;
 mod lighthouse;
 mod measure;
 mod overload;
@@ -42,6 +43,9 @@ async fn main() {
     }
     if wanted("search") {
         search::run().await;
+    }
+    if wanted("import") {
+        import::run().await;
     }
     if wanted("tree") {
         tree::run().await;

@@ -10,7 +10,7 @@ on_both_stores!(
 );
 
 /// The texts of the links in one of the page's `nav` elements.
-async fn links(public: &Http, path: &str, class: &str) -> Vec<String> {
+pub async fn links(public: &Http, path: &str, class: &str) -> Vec<String> {
     let page = public.get(path).await;
     assert_eq!(page.status, 200, "{path}");
     let nav = captures(

@@ -1,4 +1,4 @@
-//! A libFuzzer target for shortcodes. `tests/fuzz` runs it.
+//! A libFuzzer target for every generator's syntax. `tests/fuzz` runs it.
 #![no_main]
 #![allow(
     dead_code,
@@ -6,19 +6,58 @@
     reason = "the module is compiled in here so that only it is instrumented"
 )]
 
-#[path = "../src/shortcodes/mod.rs"]
-mod shortcodes;
+#[path = "../src/syntax/mod.rs"]
+mod syntax;
 
-libfuzzer_sys::fuzz_target!(|body: &str| {
-    let converted = shortcodes::convert(body, 1, &|name| (name.len() == 1).then_some("a\nvalue"));
+use syntax::{Anchors, Context, Dialect, Feature, Surroundings};
+
+const FEATURES: [Feature; 11] = [
+    Feature::Shortcodes,
+    Feature::Containers,
+    Feature::Components,
+    Feature::Mdx,
+    Feature::StrictMdx,
+    Feature::Vue,
+    Feature::Templates,
+    Feature::PyMdown,
+    Feature::Attributes,
+    Feature::BracketedTex,
+    Feature::Emoji,
+];
+
+/// Every file that the body includes is the body again.
+struct Mirror<'a>(&'a str);
+
+impl Surroundings for Mirror<'_> {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name.len() == 1).then(|| "a value".into())
+    }
+
+    fn include(&self, _from: &str, typed: &str) -> Result<(String, String), String> {
+        Ok((typed.into(), self.0.into()))
+    }
+
+    fn title_of(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|input: (u16, &str)| {
+    let (chosen, body) = input;
+    let features: Vec<_> = (0..)
+        .zip(FEATURES)
+        .filter(|(bit, _)| chosen >> bit & 1 == 1)
+        .map(|(_, feature)| feature)
+        .collect();
+    let context = Context {
+        dialect: &Dialect::new(&features, Anchors::VitePress),
+        mappings: &Default::default(),
+        surroundings: &Mirror(body),
+    };
+    let converted = syntax::convert(body, "a.md", 1, &context);
     assert_eq!(
         converted.lines.len(),
         converted.markdown.matches('\n').count()
     );
-    assert!(
-        converted
-            .lines
-            .iter()
-            .all(|line| (1..=body.split('\n').count()).contains(line))
-    );
+    assert!(converted.lines.iter().all(|line| *line >= 1));
 });

@@ -3,20 +3,9 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
-use diptych_article::{
-    Details, Digest, Draft, Edition, Slug, Source, Topic, date, limits, path::is_alias,
-};
-use diptych_proto as pb;
-use diptych_wire::{ToWire, with_all_details};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use diptych_article::{Details, Digest, Draft, Edition, Media, Slug, Source, Topic, date, path};
 
-use super::{
-    details,
-    layout::{slug_of, slugify, split_date},
-    page::Page,
-    paths,
-    report::Note,
-};
+use crate::{details, layout::slugify, note::Note, page::Page};
 
 /// What files that do not say are given.
 #[derive(Args, Default)]
@@ -35,17 +24,44 @@ pub fn web_url(text: &str) -> Result<String, &'static str> {
         .ok_or("must be an http(s) URL")
 }
 
+#[derive(Default)]
 pub struct Article {
-    pub slug: Slug,
-    /// The article's path in the old site. See [`super::layout::Groups`].
+    /// Empty until [`crate::identity`] has found it.
+    pub slug: String,
+    /// Its lower-case path among the pages, without language, extension or `index`.
     pub key: String,
     /// The file of each edition, by locale.
     pub pages: BTreeMap<String, Page>,
     /// The files that its bodies use.
-    pub media: BTreeMap<Digest, PathBuf>,
+    pub media: BTreeMap<Digest, (Media, PathBuf)>,
+    pub is_post: bool,
+    /// Whether it stands for a heading of the navigation, and so has no files.
+    pub is_heading: bool,
+    /// Those that the old site gives it.
+    pub details: Details,
+    /// How many pages are above it.
+    pub depth: usize,
+}
+
+/// What a draft gets from outside its article's files.
+#[derive(Default)]
+pub struct Fallbacks<'a> {
+    pub defaults: Option<&'a Defaults>,
+    /// The topic of files that are in no folder of their own.
+    pub top_folder: &'a str,
+    /// The site whose old page is the source of an article that has no other.
+    pub source_site: Option<&'a str>,
 }
 
 impl Article {
+    pub fn new(key: &str, pages: BTreeMap<String, Page>) -> Self {
+        Self {
+            key: key.into(),
+            pages,
+            ..Self::default()
+        }
+    }
+
     /// The first page that has this key, and its value there.
     pub fn stated(&self, key: &str) -> Option<(&Page, &str)> {
         self.pages
@@ -54,242 +70,107 @@ impl Article {
     }
 
     pub fn path(&self) -> &str {
-        self.pages.values().next().map_or("", |page| &page.path)
+        self.pages
+            .values()
+            .next()
+            .map_or("", |page| &page.file.path)
+    }
+
+    pub fn is_exported(&self) -> bool {
+        self.pages.values().all(Page::is_exported)
     }
 
     /// A topic has only the names that the front matter gives it.
-    pub fn draft(
-        &self,
-        defaults: &Defaults,
-        top_folder: &str,
-        notes: &mut Vec<Note>,
-    ) -> Result<Draft, Note> {
+    pub fn draft(&self, fallbacks: &Fallbacks<'_>) -> Result<Draft, Note> {
+        let details = details::of_article(self)?;
         let present = self
             .pages
             .iter()
             .filter(|(_, page)| !(page.is_exported() && page.matter.is_set("absent")));
-        let editions = present.map(|(locale, page)| {
-            let title = page.title.clone();
-            let description = page.description();
-            let markdown = page.body.clone();
-            (
-                locale.clone(),
-                Edition {
-                    title,
-                    description,
-                    markdown,
-                    sources: sources(page, defaults),
-                    aliases: self.aliases(locale, page, notes),
-                    details: details::of_edition(page).unwrap_or_default(),
-                },
-            )
-        });
+        let edition = |page: &Page| Edition {
+            title: page.title.clone(),
+            description: page.description(),
+            markdown: page.body.clone(),
+            sources: sources(page, fallbacks, details.is_page()),
+            aliases: page.aliases.clone(),
+            details: details::of_edition(page),
+        };
         Ok(Draft {
-            editions: editions.collect(),
-            topic: self.topic(defaults, top_folder)?,
-            date: self.date()?,
-            details: self.details()?,
+            editions: present
+                .map(|(locale, page)| (locale.clone(), edition(page)))
+                .collect(),
+            topic: self.topic(fallbacks, details.is_page())?,
+            date: match self.stated("date") {
+                Some((page, _)) if page.is_exported() => page.matter.raw("date").map(Into::into),
+                _ => self
+                    .pages
+                    .values()
+                    .find_map(|page| page.date)
+                    .map(date::spell),
+            },
+            details,
         })
     }
 
-    /// Whether the files have the say on details. If not, those that the server has stay.
-    pub fn states_details(&self) -> bool {
-        self.pages
-            .values()
-            .any(|page| page.is_exported() || details::of_edition(page).is_some())
-    }
-
-    /// The draft as a save sends it. Details that the files have taken away are cleared.
-    pub fn to_save(&self, draft: Draft) -> pb::Draft {
-        if self.states_details() {
-            with_all_details(draft.to_wire())
-        } else {
-            draft.to_wire()
-        }
-    }
-
-    /// One file may state them for all. Several must agree.
-    fn details(&self) -> Result<Details, Note> {
-        let mut found: Option<(&Page, Details)> = None;
-        for page in self.pages.values() {
-            let stated = details::of_article(page)?;
-            match &found {
-                _ if stated.is_empty() => {}
-                Some((first, other)) if *other != stated => {
-                    let why = format!("gives the article other details than {} does", first.path);
-                    return Err(Note::error(&page.path, page.matter.line(details::KEY), why));
-                }
-                _ => found = Some((page, stated)),
-            }
-        }
-        Ok(found.map(|(_, details)| details).unwrap_or_default())
-    }
-
-    fn topic(&self, defaults: &Defaults, top_folder: &str) -> Result<Topic, Note> {
+    fn topic(&self, fallbacks: &Fallbacks<'_>, is_page: bool) -> Result<Topic, Note> {
         let mut topic = Topic::default();
+        let mut first: Option<(&Page, String)> = None;
         for (locale, page) in &self.pages {
+            let matter = &page.matter;
             topic.names.extend(
-                page.matter
+                matter
                     .below("topic.names")
                     .map(|(locale, name, _)| (locale.into(), name.into())),
             );
             // `topic: 茶` can only be a name.
-            let bare = page
-                .matter
-                .text("topic")
-                .filter(|text| slugify(text) != *text);
+            let bare = matter.text("topic").filter(|text| slugify(text) != *text);
             let name = ["topic.name", "topic_name", "topicname"]
                 .iter()
-                .find_map(|key| page.matter.text(key))
+                .find_map(|key| matter.text(key))
                 .or(bare);
             topic
                 .names
                 .extend(name.map(|name| (locale.clone(), name.into())));
-        }
-        let stated = |page: &Page| {
-            page.matter
+
+            let stated = matter
                 .text("topic.slug")
-                .or(page.matter.text("topic"))
+                .or(matter.text("topic"))
                 .filter(|text| text.is_ascii())
-                .map(slugify)
-        };
-        let mut stated = self
-            .pages
-            .values()
-            .filter_map(|page| Some((page, stated(page)?)));
-        let first = stated.next();
-        if let Some(((first, one), (page, other))) = first
-            .as_ref()
-            .zip(stated.find(|(_, other)| Some(other) != first.as_ref().map(|(_, one)| one)))
-        {
-            return Err(Note::error(
-                &page.path,
-                page.matter.line("topic"),
-                format!(
-                    "has the topic \"{other}\", but {} has \"{one}\"",
-                    first.path
-                ),
-            ));
+                .map(slugify);
+            match (&first, stated) {
+                (Some((first, one)), Some(other)) if *one != other => {
+                    let why = format!(
+                        "has the topic \"{other}\", but {} has \"{one}\"",
+                        first.file.path
+                    );
+                    return Err(Note::error(&page.file.path, matter.line("topic"), why));
+                }
+                (None, Some(stated)) => first = Some((page, stated)),
+                _ => {}
+            }
         }
-        let folder = slugify(self.key.split_once('/').map_or(top_folder, |(top, _)| top));
-        topic.slug = match (first, &defaults.topic) {
+        let folder = slugify(
+            self.key
+                .split_once('/')
+                .map_or(fallbacks.top_folder, |(top, _)| top),
+        );
+        topic.slug = match (
+            first,
+            fallbacks
+                .defaults
+                .and_then(|defaults| defaults.topic.as_ref()),
+        ) {
             (Some((_, slug)), _) => slug,
-            _ if self.pages.values().all(Page::is_exported) => String::new(),
+            _ if self.is_exported() || is_page && topic.names.is_empty() => String::new(),
             (_, Some(slug)) => slug.to_string(),
             _ if folder.is_empty() => "articles".into(),
             _ => folder,
         };
         Ok(topic)
     }
-
-    fn date(&self) -> Result<Option<String>, Note> {
-        match self.stated("date") {
-            Some((page, _)) if page.is_exported() => Ok(page.matter.raw("date").map(Into::into)),
-            Some((page, text)) => match date::parse(text) {
-                Ok(time) => Ok(Some(date::spell(time))),
-                Err(why) => Err(Note::error(
-                    &page.path,
-                    page.matter.line("date"),
-                    format!("has the date \"{text:.40}\", which {why}"),
-                )),
-            },
-            None if self.pages.values().all(Page::is_exported) => Ok(None),
-            None => Ok(self
-                .key
-                .rsplit('/')
-                .find_map(|name| date::parse(&split_date(name).1?.replace('_', "-")).ok())
-                .map(date::spell)),
-        }
-    }
-
-    /// As in Hugo, a relative alias is beside the page. Hugo also puts each language but its default
-    /// under a prefix, so where editions name the same path, English has it bare.
-    fn aliases(&self, locale: &str, page: &Page, notes: &mut Vec<Note>) -> Vec<String> {
-        let listed = |page: &Page| -> Vec<String> {
-            page.matter
-                .items("aliases")
-                .iter()
-                .filter_map(|key| page.matter.raw(key))
-                .map(Into::into)
-                .collect()
-        };
-        if page.is_exported() {
-            return listed(page);
-        }
-        let mut aliases = Vec::new();
-        for alias in listed(page) {
-            let path = format!("/{}", paths::join(paths::parent(&self.key), alias.trim()));
-            let path = if alias.ends_with('/') {
-                path + "/"
-            } else {
-                path
-            };
-            if alias.contains("://") || !is_alias(&path) {
-                notes.push(Note::warning(
-                    &page.path,
-                    page.matter.line("aliases"),
-                    format!("has the alias \"{alias:.100}\", which is not a path"),
-                ));
-                continue;
-            }
-            let is_shared = self
-                .pages
-                .iter()
-                .any(|(other, page)| other != locale && listed(page).contains(&alias));
-            aliases.extend(is_shared.then(|| format!("/{locale}{path}")));
-            aliases.extend(
-                (!is_shared || locale == "en" || !self.pages.contains_key("en")).then_some(path),
-            );
-        }
-        aliases
-    }
 }
 
-pub fn slug(key: &str, pages: &BTreeMap<String, Page>) -> Result<Slug, Note> {
-    // A slug in Chinese has no letters that a URL could keep.
-    let stated = pages.values().filter_map(|page| {
-        Some((
-            page,
-            slugify(page.matter.text("slug").filter(|slug| slug.is_ascii())?),
-        ))
-    });
-    let stated: Vec<_> = stated.filter(|(_, slug)| !slug.is_empty()).collect();
-    if let Some([(first, one), (page, other)]) =
-        stated.windows(2).find(|pair| pair[0].1 != pair[1].1)
-    {
-        return Err(Note::error(
-            &page.path,
-            page.matter.line("slug"),
-            format!("has the slug \"{other}\", but {} has \"{one}\"", first.path),
-        ));
-    }
-    let slug = stated
-        .first()
-        .map_or_else(|| slug_of(key), |(_, slug)| slug.clone());
-    let why = if slug.is_empty() {
-        "has no Latin letters or digits in its path".into()
-    } else {
-        limits::SLUG.describe()
-    };
-    let path = pages.values().next().map_or("", |page| &page.path);
-    Slug::new(&slug).ok_or_else(|| {
-        Note::error(
-            path,
-            None,
-            format!("{why}; give it a `slug` in its front matter"),
-        )
-    })
-}
-
-fn sources(page: &Page, defaults: &Defaults) -> Vec<Source> {
-    const IN_PATH: &AsciiSet = &CONTROLS
-        .add(b' ')
-        .add(b'"')
-        .add(b'#')
-        .add(b'%')
-        .add(b'<')
-        .add(b'>')
-        .add(b'?');
+fn sources(page: &Page, fallbacks: &Fallbacks<'_>, is_page: bool) -> Vec<Source> {
     let matter = &page.matter;
     let source = |key: &String| {
         let url = matter
@@ -302,21 +183,21 @@ fn sources(page: &Page, defaults: &Defaults) -> Vec<Source> {
         }
     };
     let stated: Vec<_> = matter.items("sources").iter().map(source).collect();
-    match defaults
-        .source
-        .as_ref()
-        .filter(|_| stated.is_empty() && !page.is_exported())
-    {
-        Some(pattern) => {
-            let url = pattern.replace(
-                "{path}",
-                &utf8_percent_encode(&page.path, IN_PATH).to_string(),
-            );
-            vec![Source {
-                title: String::new(),
-                url,
-            }]
-        }
-        None => stated,
+    if !stated.is_empty() || page.is_exported() || page.body.is_empty() {
+        return stated;
     }
+    let pattern = fallbacks
+        .defaults
+        .and_then(|defaults| defaults.source.as_ref());
+    let by_pattern =
+        pattern.map(|pattern| pattern.replace("{path}", &path::encode(&page.file.path)));
+    let old_page = fallbacks
+        .source_site
+        .zip(page.url.as_ref())
+        .filter(|_| !is_page);
+    let url = by_pattern.or(old_page.map(|(site, url)| format!("{site}{}", path::encode(url))));
+    Vec::from_iter(url.map(|url| Source {
+        title: String::new(),
+        url,
+    }))
 }

@@ -1,10 +1,9 @@
-//! An article's details, as front matter under the key `diptych`. No other key becomes a detail, since a site's own
-//! front matter may be private.
+//! Details that front matter states under the key `diptych`. Each takes the place of the one that the old site gives.
 
 use diptych_article::{Author, Details, EditionDetails, Fields, Tag};
 use serde_json::{Value, json};
 
-use super::{front_matter::FrontMatter, page::Page, report::Note};
+use crate::{article::Article, front_matter::FrontMatter, note::Note, page::Page};
 
 pub const KEY: &str = "diptych";
 pub const COVER: &str = "diptych.cover";
@@ -29,18 +28,59 @@ fn fields(matter: &FrontMatter, name: &str) -> Fields {
         .collect()
 }
 
-/// `None` if the file says nothing of them.
-pub fn of_edition(page: &Page) -> Option<EditionDetails> {
+pub fn is_stated(page: &Page) -> bool {
+    page.matter.below(KEY).next().is_some()
+}
+
+fn or<T: Default + PartialEq + Clone>(stated: T, otherwise: &T) -> T {
+    if stated == T::default() {
+        otherwise.clone()
+    } else {
+        stated
+    }
+}
+
+pub fn of_edition(page: &Page) -> EditionDetails {
     let matter = &page.matter;
-    matter.below(KEY).next()?;
-    Some(EditionDetails {
-        path: text(matter, "diptych.path"),
-        nav_title: text(matter, "diptych.navtitle"),
-        fields: fields(matter, "editionfields"),
+    EditionDetails {
+        path: or(text(matter, "diptych.path"), &page.details.path),
+        nav_title: or(text(matter, "diptych.navtitle"), &page.details.nav_title),
+        fields: or(fields(matter, "editionfields"), &page.details.fields),
+    }
+}
+
+/// One file may state them for all. Several must agree.
+pub fn of_article(article: &Article) -> Result<Details, Note> {
+    let mut found: Option<(&Page, Details)> = None;
+    for page in article.pages.values() {
+        let stated = stated_in(page)?;
+        match &found {
+            _ if stated.is_empty() => {}
+            Some((first, other)) if *other != stated => {
+                let why = format!(
+                    "gives the article other details than {} does",
+                    first.file.path
+                );
+                return Err(Note::error(&page.file.path, page.matter.line(KEY), why));
+            }
+            _ => found = Some((page, stated)),
+        }
+    }
+    let stated = found.map(|(_, details)| details).unwrap_or_default();
+    let given = &article.details;
+    Ok(Details {
+        kind: or(stated.kind, &given.kind),
+        parent: or(stated.parent, &given.parent),
+        order: or(stated.order, &given.order),
+        unlisted: stated.unlisted || given.unlisted,
+        tags: or(stated.tags, &given.tags),
+        authors: or(stated.authors, &given.authors),
+        cover: or(stated.cover, &given.cover),
+        ..stated
     })
 }
 
-pub fn of_article(page: &Page) -> Result<Details, Note> {
+fn stated_in(page: &Page) -> Result<Details, Note> {
     let matter = &page.matter;
     let word = |name: &str| {
         matter
@@ -56,7 +96,7 @@ pub fn of_article(page: &Page) -> Result<Details, Note> {
     let order = matter.text("diptych.order").map_or(Ok(0), str::parse);
     let order = order.map_err(|_| {
         Note::error(
-            &page.path,
+            &page.file.path,
             matter.line("diptych.order"),
             "has an order that is not a whole number",
         )
@@ -83,7 +123,10 @@ pub fn of_article(page: &Page) -> Result<Details, Note> {
         unlisted: matter.is_set("diptych.unlisted"),
         tags: items(matter, "tags").map(tag).collect(),
         authors: items(matter, "authors").map(author).collect(),
-        cover: text(matter, COVER),
+        cover: matter
+            .text(COVER)
+            .and(page.cover.clone())
+            .unwrap_or_default(),
         fields: fields(matter, "fields"),
         locales: words("locales"),
         lead: word("lead"),

@@ -1,10 +1,14 @@
-//! YAML or TOML front matter, as a flat table of text: `title: 3.10` is "3.10", and `sources.0.url` is a key.
+//! YAML, TOML or JSON front matter, as a flat table of text: `title: 3.10` is "3.10", and `sources.0.url` is a key.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use granit_parser::{Event, Parser, ScalarStyle};
+use regex::regex;
+use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
+/// The line of a value that is not in the file.
+const INHERITED: usize = 0;
 const MAX_ENTRIES: usize = 5000;
 const MAX_KEY_BYTES: usize = 300;
 /// Anchors can repeat a value many times over.
@@ -37,16 +41,26 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
         opening += 1;
         !line.trim().is_empty()
     });
-    let Some(fence @ ("---" | "+++")) = fence.map(str::trim_end) else {
-        return Ok((FrontMatter::default(), text, 1));
+    let Some(fence @ ("---" | "+++" | ";;;")) = fence.map(str::trim_end) else {
+        let found = json(text)
+            .transpose()
+            .or_else(|| unopened(text))
+            .transpose()?;
+        let (matter, length) = found.unwrap_or_default();
+        return Ok((
+            matter,
+            &text[length..],
+            1 + text[..length].matches('\n').count(),
+        ));
     };
     let mut end = start;
     for (number, line) in (opening + 1..).zip(lines) {
         if line.trim_end() == fence || fence == "---" && line.trim_end() == "..." {
-            let matter = if fence == "---" {
-                yaml(&text[start..end], opening)
-            } else {
-                toml(&text[start..end], opening)
+            let matter = match fence {
+                "+++" => toml(&text[start..end], opening),
+                // JSON is also YAML, and Hexo leaves out its braces.
+                ";;;" => yaml(&format!("{{{}}}", &text[start..end]), opening),
+                _ => yaml(&text[start..end], opening),
             };
             return Ok((matter?, &text[end + line.len()..], number + 1));
         }
@@ -58,7 +72,77 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
     ))
 }
 
+/// Hugo's JSON, an object at the very start, and the length of its lines.
+fn json(text: &str) -> Result<Option<(FrontMatter, usize)>, Unreadable> {
+    if !regex!(r#"^\s*\{\s*"[^"\n]+"\s*:"#).is_match(text) {
+        return Ok(None);
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let value = values.next().transpose().map_err(|error| {
+        unreadable(
+            error.line(),
+            format!("the front matter is not JSON: {error}"),
+        )
+    })?;
+    let end = values.byte_offset();
+    let length = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
+    Ok(Some((
+        FrontMatter::of_json(&value.unwrap_or_default(), 1)?,
+        length,
+    )))
+}
+
+/// Hexo's, which has only a closing line. A heading can look the same, so it must have a key that pages have.
+fn unopened(text: &str) -> Option<Result<(FrontMatter, usize), Unreadable>> {
+    let closing = regex!(r"(?m)^(---+|;;;+)[ \t]*(?:\n|\z)").find(text)?;
+    let inside = &text[..closing.start()];
+    let has_known_key =
+        regex!(r#"(?mi)^"?(?:title|date|layout|draft|published|password|permalink)"?\s*:"#)
+            .is_match(inside);
+    if !regex!(r#"^\s*"?[\w-]+"?\s*:"#).is_match(inside) || !has_known_key {
+        return None;
+    }
+    let matter = if closing.as_str().starts_with(';') {
+        yaml(&format!("{{{inside}}}"), 0)
+    } else {
+        yaml(inside, 0)
+    };
+    Some(matter.map(|matter| (matter, closing.end())))
+}
+
+/// What a word for yes or no means.
+pub fn switch(word: &str) -> Option<bool> {
+    match &*word.trim().to_lowercase() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 impl FrontMatter {
+    pub fn of_json(value: &Value, line: usize) -> Result<Self, Unreadable> {
+        let mut matter = Self::default();
+        let mut waiting = vec![(String::new(), value)];
+        while let Some((key, value)) = waiting.pop() {
+            match value {
+                Value::Null => {}
+                Value::String(text) => matter.add(key, text, line)?,
+                Value::Array(items) => {
+                    for (place, item) in items.iter().enumerate() {
+                        waiting.push((key_below(&key, &place.to_string(), line)?, item));
+                    }
+                }
+                Value::Object(table) => {
+                    for (name, item) in table {
+                        waiting.push((key_below(&key, name, line)?, item));
+                    }
+                }
+                other => matter.add(key, &other.to_string(), line)?,
+            }
+        }
+        Ok(matter)
+    }
+
     pub fn raw(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(|(value, _)| value.as_str())
     }
@@ -70,9 +154,20 @@ impl FrontMatter {
             .filter(|value| !value.is_empty())
     }
 
+    pub fn switch(&self, key: &str) -> Option<bool> {
+        switch(self.text(key)?)
+    }
+
     pub fn is_set(&self, key: &str) -> bool {
-        self.text(key)
-            .is_some_and(|value| ["true", "yes", "on"].contains(&&*value.to_lowercase()))
+        self.switch(key) == Some(true)
+    }
+
+    /// The values of a list.
+    pub fn texts(&self, key: &str) -> Vec<&str> {
+        self.items(key)
+            .iter()
+            .filter_map(|item| self.text(item))
+            .collect()
     }
 
     /// The rest of each key below `key`, with its value and line.
@@ -106,12 +201,17 @@ impl FrontMatter {
             .get(key)
             .map(|(_, line)| *line)
             .or_else(|| self.below(key).map(|(.., line)| line).min())
+            .filter(|line| *line != INHERITED)
     }
 
-    /// Gives a key that is there another value.
-    pub fn replace(&mut self, key: &str, value: String) {
-        if let Some((stored, _)) = self.0.get_mut(key) {
-            *stored = value;
+    /// Gives it a value, unless it has its own.
+    pub fn inherit(&mut self, key: &str, value: &str) {
+        // Nor is a list of its own made longer.
+        let list = regex!(r"\.\d+(?:\.|$)").split(key).next().unwrap_or(key);
+        if self.below(list).all(|(.., line)| line == INHERITED) {
+            self.0
+                .entry(key.into())
+                .or_insert((value.into(), INHERITED));
         }
     }
 

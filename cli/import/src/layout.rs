@@ -1,8 +1,27 @@
 //! Which files are editions of one article, from their paths alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use diptych_article::Locale;
+
+use crate::folder::{Listing, is_markdown};
+
+/// What a site's root holds besides its articles.
+const NOT_CONTENT: [&str; 8] = [
+    "archetypes",
+    "build",
+    "dist",
+    "layouts",
+    "public",
+    "static",
+    "themes",
+    "versioned_docs",
+];
+/// The languages that sites are often translated into, and whose codes are no common words or file types.
+const LANGUAGES: [&str; 30] = [
+    "ar", "bg", "bn", "cn", "da", "de", "el", "en", "es", "fa", "fi", "fr", "he", "hi", "hu", "ja",
+    "jp", "ko", "nl", "pl", "pt", "ro", "ru", "sv", "th", "tr", "tw", "uk", "vi", "zh",
+];
 
 /// Where Docusaurus keeps the translations of each of its source folders, below `i18n/<locale>/`.
 const DOCUSAURUS: [(&str, &str); 3] = [
@@ -26,7 +45,7 @@ pub struct File {
     pub locale: Option<String>,
 }
 
-/// Keyed by the lower-case path without its locale, extension or `index`. That is also the page's old URL.
+/// Keyed by the lower-case path without its locale, extension or `index`.
 pub type Groups = BTreeMap<String, Vec<File>>;
 
 /// `zh`, `zh-CN`, `zh_Hans` and `cn` are all simplified Chinese. `zh-TW` is not.
@@ -48,7 +67,37 @@ pub fn locale_named<'a>(locales: &'a [Locale], mark: &str) -> Option<&'a Locale>
     })
 }
 
-fn looks_like_locale(mark: &str) -> bool {
+/// Whether this can hardly be anything but a language.
+pub fn is_language(mark: &str) -> bool {
+    looks_like_locale(mark) && LANGUAGES.contains(&&*mark[..2].to_lowercase())
+}
+
+/// In a folder that has `content`, only that counts.
+pub fn markdown_files(listing: &Listing) -> Vec<String> {
+    let has_content = listing.has_folder("content");
+    let is_wanted = |path: &&String| {
+        let top = path.split('/').next().unwrap_or_default();
+        is_markdown(path)
+            && !path.contains(".vitepress/")
+            && if has_content {
+                top == "content"
+            } else {
+                !NOT_CONTENT.contains(&top)
+            }
+    };
+    listing.files.iter().filter(is_wanted).cloned().collect()
+}
+
+/// The key of each file. Slugs have been made from these since the first release.
+pub fn keys(listing: &Listing, locales: &[Locale]) -> HashMap<String, String> {
+    let (groups, _) = group(markdown_files(listing), locales);
+    groups
+        .into_iter()
+        .flat_map(|(key, files)| files.into_iter().map(move |file| (file.path, key.clone())))
+        .collect()
+}
+
+pub fn looks_like_locale(mark: &str) -> bool {
     let mut parts = mark.split(['-', '_']);
     let is_code = |part: &str| part.len() == 2 && part.chars().all(|c| c.is_ascii_alphabetic());
     parts.next().is_some_and(is_code)
@@ -75,6 +124,8 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
             .all(|locale| present.contains(&(parent.into(), locale.code.clone())))
     };
 
+    let has_any_locale = |parent: &str| present.iter().any(|(own, _)| own == parent);
+
     let mut groups = Groups::new();
     let mut foreign = Vec::new();
     for path in paths {
@@ -83,7 +134,8 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
         let is_locale_folder = |(parent, name): &(String, String)| {
             code(name).is_some()
                 || parent.ends_with("i18n/")
-                || looks_like_locale(name) && has_every_locale(parent)
+                || looks_like_locale(name)
+                    && (has_every_locale(parent) || is_language(name) && has_any_locale(parent))
         };
         let (key, locale) = if let Some((key, locale)) = stem
             .rsplit_once('.')
@@ -138,7 +190,7 @@ pub fn group(paths: Vec<String>, locales: &[Locale]) -> (Groups, Vec<String>) {
     (groups, foreign)
 }
 
-fn page_key(key: &str) -> &str {
+pub fn page_key(key: &str) -> &str {
     let key = key.strip_prefix("content/").unwrap_or(key);
     match key.rsplit_once('/').unwrap_or(("", key)) {
         (folder, "index" | "_index") => folder,

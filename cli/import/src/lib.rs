@@ -1,46 +1,67 @@
-//! `diptych import`: a folder of Markdown becomes drafts, and with `--publish` a live site.
+//! `diptych import`: a site's Markdown becomes drafts, and with `--publish` a live site.
+//!
+//! [`generators`] know where a site keeps its pages, and [`syntax`] what is written in them. [`prepare`] makes drafts of
+//! them, [`plan`] decides what becomes of each, and [`sync`] tells the server.
 
+mod addresses;
 mod article;
 mod details;
 mod folder;
 mod front_matter;
+mod generators;
+mod hero;
+mod identity;
 mod layout;
 mod links;
+mod mappings;
+mod merge;
+mod note;
 mod options;
 mod page;
 mod paths;
 mod plan;
-mod prettier;
+mod prepare;
 mod read;
+mod record;
 mod report;
-mod shortcodes;
+mod server;
+mod settings;
+mod single;
+mod surroundings;
 mod sync;
+mod syntax;
+mod taxonomy;
 mod topic;
+mod tree;
+mod visibility;
 
-use std::{cell::Cell, collections::BTreeMap, path::Path};
+use std::{cell::Cell, collections::HashSet};
 
-use anyhow::{Context, anyhow, ensure};
 pub use article::Defaults;
-use diptych_client::{Client, Exit};
-
 pub use details::front_matter as details_front_matter;
-use diptych_article::{Draft, Failure, Slug};
-use diptych_wire::Problem;
+use diptych_article::{State, path};
+use diptych_client::{Client, Exit};
 pub use folder::is_markdown;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use options::Options;
 pub use plan::digest;
+pub use single::{from_text, one};
 
 use self::{
-    article::Article, folder::Folder, links::Links, page::Page, report::Report, sync::Sync,
+    plan::Rules,
+    prepare::Prepared,
+    report::{OldUrls, Report},
+    server::{Server, ServerCopy},
+    sync::{Outcome, Session},
 };
 
-const AT_ONCE: usize = 2;
+/// How many articles are on their way at a time. Editors keep most of their capacity.
+const AT_ONCE: usize = 8;
 
 /// On standard error, and only if that is a terminal.
 pub fn progress(articles: usize, hidden: bool) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {eta} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     if hidden {
         ProgressBar::hidden()
@@ -50,167 +71,110 @@ pub fn progress(articles: usize, hidden: bool) -> ProgressBar {
 }
 
 pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
-    let folder = Folder::open(&options.dir)?;
-    let locales = client.locales().await?;
+    folder::Folder::open(&options.dir)?;
+    let server = Server::ask(client).await?;
     let mut report = Report {
         dry_run: options.dry_run,
         ..Report::default()
     };
-    let mut articles = read::articles(&folder, &locales, &mut report);
-    ensure!(
-        articles.len() + report.skipped.len() + report.problems.len() > 0,
-        "there is no Markdown in {}",
-        options.dir.display()
-    );
-    let links = Links::new(
-        &folder,
-        &locales,
-        options.old_base_url.as_deref(),
-        &articles,
-    );
-    articles
-        .iter_mut()
-        .for_each(|article| links.rewrite(article, &mut report.problems));
-
-    let mut drafts = Vec::new();
-    for article in &articles {
-        match article.draft(
-            &options.defaults,
-            &top_folder(&folder.root),
-            &mut report.problems,
-        ) {
-            Ok(draft) => drafts.push((article, draft)),
-            Err(fault) => report.fail([fault]),
-        }
+    let prepared = prepare::prepare(client, options, &server, &mut report).await?;
+    let rules = Rules {
+        options,
+        locales: &server.site.locales,
+        origin: &prepared.origin,
+        allows_untranslated: options.untranslated,
+    };
+    let mut answering = HashSet::new();
+    for outcome in synchronise(client, &rules, &prepared).await {
+        answering.extend(
+            outcome
+                .answering
+                .iter()
+                .filter(|url| !url.is_empty())
+                .map(|url| path::normalise(url)),
+        );
+        report.articles.push(outcome.report);
+        report.problems.extend(outcome.notes);
     }
-    // Those that name their topic go first, so that the others find the names on the server.
-    drafts.sort_by_key(|(_, draft)| draft.topic.names.is_empty());
-
-    // Without a server or a token, every further article would fail the same slow way.
-    let progress = progress(drafts.len(), client.json);
-    let is_aborted = Cell::new(false);
-    let mut results = stream::iter(drafts.into_iter().take_while(|_| !is_aborted.get()))
-        .map(|(article, draft)| {
-            Sync {
-                client,
-                options,
-                locales: &locales,
-                article,
-                notes: Vec::new(),
-            }
-            .run(draft)
-        })
-        .buffer_unordered(AT_ONCE);
-    while let Some((result, notes)) = results.next().await {
-        is_aborted.set(is_aborted.get() || notes.iter().any(|note| note.exit >= Exit::Denied));
-        progress.set_message(result.slug.clone());
-        progress.inc(1);
-        report.articles.push(result);
-        report.problems.extend(notes);
-    }
-    progress.finish_and_clear();
+    let total = prepared.old_urls.len();
+    let missing: Vec<_> = prepared
+        .old_urls
+        .into_iter()
+        .filter(|url| !answering.remove(&path::normalise(url)))
+        .collect();
+    report.old_urls = OldUrls {
+        total,
+        answering: total - missing.len(),
+        missing,
+    };
     report.finish(client, options.strict)
 }
 
-/// The folder name that gives a topic to files which are in no folder of their own.
-fn top_folder(root: &Path) -> String {
-    let name = root.file_name().unwrap_or_default().to_string_lossy();
-    if name == "content" || root.join("content").is_dir() {
-        String::new()
+async fn synchronise(client: &Client, rules: &Rules<'_>, prepared: &Prepared) -> Vec<Outcome> {
+    let Prepared {
+        locals, inventory, ..
+    } = prepared;
+    let session = Session {
+        client,
+        is_dry_run: rules.options.dry_run,
+        uploads: locals
+            .iter()
+            .flat_map(|local| local.article.media.keys())
+            .map(|digest| (digest.clone(), Default::default()))
+            .collect(),
+    };
+    let gone = if rules.options.prune {
+        gone(prepared)
     } else {
-        name.into()
+        Vec::new()
+    };
+    let progress = progress(locals.len() + gone.len(), client.json);
+    // Without a server or a token, every further article would fail the same slow way.
+    let is_aborted = Cell::new(false);
+    let mut outcomes = Vec::new();
+    let mut keep = |outcome: Outcome| {
+        is_aborted
+            .set(is_aborted.get() || outcome.notes.iter().any(|note| note.exit >= Exit::Denied));
+        progress.set_message(outcome.report.slug.clone());
+        progress.inc(1);
+        outcomes.push(outcome);
+    };
+    let absent = ServerCopy::default();
+    // A child that was published while its parent is would make the server outdate every cached page.
+    for level in locals.chunk_by(|a, b| a.article.depth == b.article.depth) {
+        let bringing = stream::iter(level.iter().take_while(|_| !is_aborted.get())).map(|local| {
+            let server = inventory.copies.get(&local.article.slug).unwrap_or(&absent);
+            session.bring(local, server, rules.plan(local, server))
+        });
+        bringing
+            .buffer_unordered(AT_ONCE)
+            .map(&mut keep)
+            .collect::<()>()
+            .await;
     }
+    for (slug, server, record) in gone.into_iter().take_while(|_| !is_aborted.get()) {
+        keep(session.prune(slug, server, record).await);
+    }
+    progress.finish_and_clear();
+    outcomes
 }
 
-/// The draft of one article, for `diptych save`, with its images uploaded. `None` if a file has a fault,
-/// which has then been printed.
-pub async fn one(
-    client: &Client,
-    slug: &str,
-    editions: &[(&str, &Path)],
-    defaults: &Defaults,
-) -> anyhow::Result<Option<diptych_proto::Draft>> {
-    let slug = Slug::parse("slug", slug).map_err(|wrong| Problem::from(Failure::from(wrong)))?;
-    let locales = client.locales().await?;
-    let mut notes = Vec::new();
-    let files = editions.iter().map(|(_, file)| {
-        file.canonicalize()
-            .with_context(|| file.display().to_string())
-    });
-    let files = files.collect::<anyhow::Result<Vec<_>>>()?;
-    let shared = files.first().and_then(|first| {
-        first
-            .ancestors()
-            .skip(1)
-            .find(|folder| files.iter().all(|file| file.starts_with(folder)))
-    });
-    let folder = Folder::open(shared.context("the files share no folder")?)?;
-    let pages = editions.iter().zip(&files).map(|((mark, _), file)| {
-        let locale = layout::locale_named(&locales, mark).map_or(*mark, |locale| &locale.code);
-        Ok((
-            locale.into(),
-            Page::read(
-                file,
-                &file
-                    .strip_prefix(&folder.root)
-                    .unwrap_or(file)
-                    .to_string_lossy(),
-                &mut notes,
-            )?,
-        ))
-    });
-    let made = pages.collect::<Result<_, _>>().and_then(|pages| {
-        let key = editions[0]
-            .1
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
-        let mut article = Article {
-            slug,
-            key,
-            pages,
-            media: BTreeMap::new(),
-        };
-        Links::new(&folder, &locales, None, &[]).rewrite(&mut article, &mut notes);
-        Ok((
-            article.draft(defaults, &top_folder(&folder.root), &mut notes)?,
-            article,
-        ))
-    });
-    notes
+/// The live or scheduled articles of this folder that have no files any more.
+fn gone(prepared: &Prepared) -> Vec<(&str, &ServerCopy, &record::Record)> {
+    let present: HashSet<_> = prepared
+        .locals
         .iter()
-        .chain(made.as_ref().err())
-        .for_each(|note| eprintln!("{note}"));
-    let Ok((mut draft, article)) = made else {
-        return Ok(None);
-    };
-    let own = client
-        .article(&article.slug)
-        .await?
-        .and_then(|found| plan::ServerCopy::from(found).draft);
-    if !draft.topic.slug.is_empty() {
-        topic::name_topic(client, &mut draft, own.as_ref(), &locales).await?;
-    }
-    sync::upload(client, &article).await?;
-    Ok(Some(article.to_save(draft)))
-}
-
-/// The draft of files that are compiled in, by locale.
-pub fn from_text(slug: &str, editions: &[(&str, &str)]) -> anyhow::Result<Draft> {
-    let slug = Slug::new(slug).context("a sample's slug is malformed")?;
-    let mut notes = Vec::new();
-    let pages = editions
-        .iter()
-        .map(|(locale, text)| Ok(((*locale).into(), Page::parse(text, locale, &mut notes)?)));
-    let article = |pages| Article {
-        slug,
-        key: String::new(),
-        pages,
-        media: BTreeMap::new(),
-    };
-    let draft = pages
-        .collect::<Result<_, _>>()
-        .and_then(|pages| article(pages).draft(&Defaults::default(), "", &mut notes));
-    draft.map_err(|fault| anyhow!("{fault}"))
+        .map(|local| &local.article.slug)
+        .collect();
+    let public = prepared.inventory.copies.iter().filter(|(slug, copy)| {
+        !present.contains(slug) && (copy.head.state == State::Published || copy.schedule.is_some())
+    });
+    let recorded =
+        public.filter_map(|(slug, copy)| Some((slug.as_str(), copy, copy.record.as_ref()?)));
+    recorded
+        .filter(|(.., record)| {
+            record.origin == prepared.origin
+                && !record.paths().any(|path| prepared.unread.contains(path))
+        })
+        .collect()
 }

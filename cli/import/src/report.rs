@@ -1,56 +1,12 @@
 //! What an import tells its user.
 
-use std::fmt;
-
 use diptych_client::{Client, Exit};
 use serde::Serialize;
 
-/// Something about one file.
-#[derive(Debug, Serialize)]
-pub struct Note {
-    pub file: String,
-    pub line: Option<usize>,
-    severity: &'static str,
-    pub message: String,
-    #[serde(skip)]
-    pub exit: Exit,
-}
+use crate::note::{Cause, Note};
 
-impl Note {
-    pub fn new(exit: Exit, file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
-        let severity = match exit {
-            Exit::Done => "warning",
-            Exit::Conflict => "conflict",
-            _ => "error",
-        };
-        Self {
-            file: file.into(),
-            line,
-            severity,
-            message: message.into(),
-            exit,
-        }
-    }
-
-    pub fn warning(file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
-        Self::new(Exit::Done, file, line, message)
-    }
-
-    pub fn error(file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
-        Self::new(Exit::Invalid, file, line, message)
-    }
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(
-            f,
-            "{}{line}: {}: {}",
-            self.file, self.severity, self.message
-        )
-    }
-}
+/// Of the notes of a cause that changes nothing for readers, this many are printed.
+const SAMPLE: usize = 3;
 
 /// What became of one article's draft.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -63,6 +19,8 @@ pub enum Action {
     Kept,
     Conflict,
     Failed,
+    /// It has no files any more.
+    Gone,
 }
 
 #[derive(Serialize)]
@@ -73,18 +31,47 @@ pub struct ArticleReport {
     pub saved: bool,
     /// Whether this run published the draft.
     pub published: bool,
+    pub scheduled: bool,
+    pub withdrawn: bool,
+}
+
+impl ArticleReport {
+    pub fn new(slug: &str, action: Action) -> Self {
+        Self {
+            slug: slug.into(),
+            action,
+            saved: false,
+            published: false,
+            scheduled: false,
+            withdrawn: false,
+        }
+    }
+}
+
+/// The addresses of the pages that the old site showed.
+#[derive(Default, Serialize)]
+pub struct OldUrls {
+    pub total: usize,
+    pub answering: usize,
+    pub missing: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub dry_run: bool,
+    pub generator: &'static str,
+    /// What the folder could not tell.
+    pub assumed: Vec<String>,
     pub articles: Vec<ArticleReport>,
-    /// Files with no body, or in a language that the site does not have.
+    /// Files with no body, in another format, or in a language that the site does not have.
     pub skipped: Vec<String>,
+    /// How many of those are in such a language.
+    pub in_other_languages: usize,
     /// Articles that never got as far as a draft.
     pub unreadable: usize,
     pub problems: Vec<Note>,
+    pub old_urls: OldUrls,
 }
 
 impl Report {
@@ -94,31 +81,28 @@ impl Report {
         self.problems.extend(faults);
     }
 
-    pub fn finish(mut self, client: &Client, strict: bool) -> anyhow::Result<Exit> {
-        self.articles.sort_by(|a, b| a.slug.cmp(&b.slug));
-        // The worst come last, where the eye is when the command ends.
-        self.problems
-            .sort_by(|a, b| (a.exit, &a.file, a.line).cmp(&(b.exit, &b.file, b.line)));
-        let count = |action| {
-            self.articles
-                .iter()
-                .filter(|article| article.action == action)
-                .count()
-        };
-        let counts = [
-            ("created", count(Action::Created)),
-            ("updated", count(Action::Updated)),
-            ("unchanged", count(Action::Unchanged)),
-            ("kept", count(Action::Kept)),
-            (
-                "published",
-                self.articles
-                    .iter()
-                    .filter(|article| article.published)
-                    .count(),
-            ),
-            ("conflicts", count(Action::Conflict)),
-            ("failed", count(Action::Failed) + self.unreadable),
+    pub fn skip_foreign(&mut self, path: String) {
+        self.in_other_languages += 1;
+        self.skipped.push(path);
+    }
+
+    fn count(&self, is_counted: impl Fn(&ArticleReport) -> bool) -> usize {
+        self.articles
+            .iter()
+            .filter(|article| is_counted(article))
+            .count()
+    }
+
+    fn counts(&self) -> [(&'static str, usize); 11] {
+        let with = |action| self.count(|article| article.action == action);
+        [
+            ("created", with(Action::Created)),
+            ("updated", with(Action::Updated)),
+            ("unchanged", with(Action::Unchanged)),
+            ("kept", with(Action::Kept)),
+            ("published", self.count(|article| article.published)),
+            ("conflicts", with(Action::Conflict)),
+            ("failed", with(Action::Failed) + self.unreadable),
             ("skipped", self.skipped.len()),
             (
                 "warnings",
@@ -127,26 +111,72 @@ impl Report {
                     .filter(|note| note.exit == Exit::Done)
                     .count(),
             ),
-        ];
-        let summary = counts
+            ("scheduled", self.count(|article| article.scheduled)),
+            ("withdrawn", self.count(|article| article.withdrawn)),
+        ]
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for notes in self.problems.chunk_by(|a, b| a.cause == b.cause) {
+            let cause = notes[0].cause;
+            let shown = if cause == Cause::RemovedAttribute {
+                SAMPLE
+            } else {
+                notes.len()
+            };
+            lines.push(format!("{} ({})", cause.heading(), notes.len()));
+            lines.extend(notes.iter().take(shown).map(Note::to_string));
+            lines.extend((notes.len() > shown).then(|| "--json lists the rest.".into()));
+            lines.push(String::new());
+        }
+        lines.push(
+            format!("Read as {}. {}", self.generator, self.assumed.join(" "))
+                .trim_end()
+                .into(),
+        );
+        if self.in_other_languages > 0 {
+            lines.push(format!(
+                "Files in languages that the site does not have are skipped: {}.",
+                self.in_other_languages
+            ));
+        }
+        let summary = self
+            .counts()
             .map(|(name, count)| format!("{count} {name}"))
             .join(", ");
-        let is_stranded = |article: &&ArticleReport| {
-            article.saved && matches!(article.action, Action::Failed | Action::Conflict)
-        };
-        let summary = match self.articles.iter().filter(is_stranded).count() {
-            _ if self.dry_run => format!("Dry run, so nothing was written. It would be: {summary}"),
-            0 => summary,
-            saved => format!(
-                "{summary}. Of those that did not go through, {saved} were saved as drafts."
-            ),
-        };
+        lines.push(
+            match self.count(|article| {
+                article.saved && matches!(article.action, Action::Failed | Action::Conflict)
+            }) {
+                _ if self.dry_run => {
+                    format!("Dry run, so nothing was written. It would be: {summary}")
+                }
+                0 => summary,
+                saved => format!(
+                    "{summary}. Of those that did not go through, {saved} were saved as drafts."
+                ),
+            },
+        );
+        let OldUrls {
+            total, answering, ..
+        } = self.old_urls;
+        let verb = if self.dry_run { "would" } else { "now" };
+        lines
+            .extend((total > 0).then(|| format!("{answering} of {total} old URLs {verb} answer.")));
+        lines
+    }
+
+    pub fn finish(mut self, client: &Client, strict: bool) -> anyhow::Result<Exit> {
+        self.articles.sort_by(|a, b| a.slug.cmp(&b.slug));
+        self.problems.sort_by(|a, b| {
+            (a.cause, &a.file, a.line, &a.message).cmp(&(b.cause, &b.file, b.line, &b.message))
+        });
+        self.problems
+            .dedup_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
         let mut json = serde_json::to_value(&self)?;
-        json["counts"] = counts.into_iter().collect();
-        client.answer(
-            &json,
-            self.problems.iter().map(Note::to_string).chain([summary]),
-        )?;
+        json["counts"] = self.counts().into_iter().collect();
+        client.answer(&json, self.lines())?;
         let least = if strict { Exit::Invalid } else { Exit::Done };
         Ok(self
             .problems

@@ -1,262 +1,365 @@
-//! Brings one article to the server, without ever overwriting an edit that was made there.
+//! Carries out the plan for one article.
 
-use diptych_article::{Draft, Failure, Locale, limits};
+use std::{collections::HashMap, path::Path};
+
+use diptych_article::{Digest, Draft, Failure, State, Violation, limits};
 use diptych_client::{Client, Exit, new_key, send};
 use diptych_proto as pb;
-use diptych_wire::{FromWire, Problem};
+use diptych_wire::{FromWire, Problem, ToWire, with_all_details};
+use tokio::sync::OnceCell;
 
-use super::{
+use crate::{
     article::Article,
     folder,
-    options::Options,
-    plan::{self, LocalCopy, Publication, ServerCopy, digest},
-    report::{Action, ArticleReport, Note},
-    topic::name_topic,
+    note::{Cause, Note},
+    plan::{LocalCopy, Plan, Step},
+    record::Record,
+    report::{Action, ArticleReport},
+    server::ServerCopy,
 };
 
-pub async fn upload(client: &Client, article: &Article) -> Result<(), Problem> {
-    for (digest, file) in &article.media {
-        let unreadable = |error| {
-            Failure::from(diptych_article::Violation::new(
-                file.display().to_string(),
-                "unreadable",
-                format!("cannot be read: {error}"),
-            ))
-        };
-        let content = folder::read(file, limits::MEDIA.maximum).map_err(unreadable)?;
-        send!(
-            client,
-            draft.upload_media(pb::UploadMediaRequest {
-                content,
-                sha256: digest.to_string()
-            })
-        )?;
-    }
-    Ok(())
+/// The importer has looked at these itself, and knows of the pages that are yet to come.
+const KNOWN_WARNINGS: [&str; 5] = [
+    "unpublished_link",
+    "unpublished_parent",
+    "missing_image",
+    "translation_drift",
+    "renames",
+];
+
+pub async fn upload(client: &Client, digest: &Digest, file: &Path) -> Result<(), Problem> {
+    let unreadable = |error| {
+        Failure::from(Violation::new(
+            file.display().to_string(),
+            "unreadable",
+            format!("cannot be read: {error}"),
+        ))
+    };
+    let content = folder::read(file, limits::MEDIA.maximum).map_err(unreadable)?;
+    send!(
+        client,
+        draft.upload_media(pb::UploadMediaRequest {
+            content,
+            sha256: digest.to_string()
+        })
+    )
+    .map(drop)
 }
 
-pub struct Sync<'a> {
+/// What every article of a run shares.
+pub struct Session<'a> {
     pub client: &'a Client,
-    pub options: &'a Options,
-    pub locales: &'a [Locale],
-    pub article: &'a Article,
-    pub notes: Vec<Note>,
+    pub is_dry_run: bool,
+    /// Each file is uploaded once, by the first article that needs it.
+    pub uploads: HashMap<Digest, OnceCell<()>>,
 }
 
-impl<'a> Sync<'a> {
-    pub async fn run(mut self, draft: Draft) -> (ArticleReport, Vec<Note>) {
-        let mut result = ArticleReport {
-            slug: self.article.slug.to_string(),
-            action: Action::Failed,
-            saved: false,
-            published: false,
+pub struct Outcome {
+    pub report: ArticleReport,
+    pub notes: Vec<Note>,
+    /// The old addresses that lead to it now.
+    pub answering: Vec<String>,
+}
+
+impl Session<'_> {
+    pub async fn bring(&self, local: &LocalCopy, server: &ServerCopy, mut plan: Plan) -> Outcome {
+        let article = &local.article;
+        let mut report = ArticleReport::new(&article.slug, plan.action);
+        let mut notes = std::mem::take(&mut plan.notes);
+        let mut lost = Vec::new();
+        match self.apply(article, server, &plan, &mut report).await {
+            Ok(warnings) => {
+                for warning in warnings
+                    .iter()
+                    .filter(|warning| !KNOWN_WARNINGS.contains(&&*warning.code))
+                {
+                    lost.extend(alias_in(&plan.draft, &warning.field));
+                    notes.push(note(article, warning, None));
+                }
+            }
+            Err(problem) => fail(&problem, article, &mut report, &mut notes),
+        }
+        let was_live = server.head.state == State::Published && !report.withdrawn;
+        let released = if report.published {
+            Some(&plan.draft)
+        } else {
+            server.draft.as_ref().filter(|_| was_live)
         };
-        if let Err(problem) = self.bring(draft, &mut result).await {
-            let exit = Exit::of(&problem);
-            result.action = if exit == Exit::Conflict {
-                Action::Conflict
-            } else {
-                Action::Failed
-            };
-            match &problem.detail.violations[..] {
-                [] => self.notes.push(Note::new(
-                    exit,
-                    self.article.path(),
-                    None,
-                    problem.to_string(),
-                )),
-                violations => self.note(exit, violations),
-            }
-        }
-        (result, self.notes)
-    }
-
-    async fn bring(&mut self, draft: Draft, result: &mut ArticleReport) -> Result<(), Problem> {
-        let Self {
-            client,
-            options,
-            article,
-            ..
-        } = *self;
-        let found = client.article(&article.slug).await?;
-        let mut server = found.map(ServerCopy::from).unwrap_or_default();
-        let local = self.complete(draft, &server).await?;
-        let needed: Vec<_> = self
-            .locales
-            .iter()
-            .filter(|locale| local.draft.details.needs(&locale.code))
-            .cloned()
-            .collect();
-
-        result.action = match plan::action(&local, &server) {
-            Action::Conflict | Action::Kept if options.overwrite.contains(&result.slug) => {
-                Action::Updated
-            }
-            action => action,
-        };
-        match result.action {
-            Action::Conflict => {
-                let why = format!(
-                    "has changed, and so has the draft on the server; --overwrite {} replaces that draft",
-                    article.slug
-                );
-                self.notes
-                    .push(Note::new(Exit::Conflict, article.path(), None, why));
-                return Ok(());
-            }
-            Action::Kept => return Ok(()),
-            Action::Unchanged => {}
-            _ => {
-                server.head.draft_revision = self.save(local, &server).await?;
-                server.is_rolled_back = false;
-                result.saved = !options.dry_run;
-            }
-        }
-
-        let publication = plan::publication(article, &server, &needed, options.publish);
-        if let Publication::HeldBack(why) = &publication {
-            self.notes.push(Note::warning(article.path(), None, why));
-        }
-        if !options.dry_run || result.action == Action::Unchanged {
-            self.check(&result.slug).await?;
-        }
-        if let Publication::Due = publication {
-            self.publish(&server).await?;
-            result.published = true;
-        }
-        Ok(())
-    }
-
-    /// Adds what the files leave open: the topic's names, and editions that only the server has.
-    async fn complete(
-        &self,
-        mut draft: Draft,
-        server: &ServerCopy,
-    ) -> Result<LocalCopy<'a>, Problem> {
-        let read_digest = digest(&draft);
-        let exported_digest = self.article.stated("exported").map(|(_, digest)| digest);
-        if exported_digest.is_none() {
-            name_topic(self.client, &mut draft, server.draft.as_ref(), self.locales).await?;
-        }
-        if let Some(theirs) = server
-            .draft
-            .as_ref()
-            .filter(|_| !self.article.states_details())
-        {
-            draft.details = theirs.details.clone();
-            for (locale, edition) in &mut draft.editions {
-                edition.details = theirs
-                    .editions
-                    .get(locale)
-                    .map(|theirs| theirs.details.clone())
-                    .unwrap_or_default();
-            }
-        }
-        // A file that is missing, or outside the folder that was given, takes no edition away.
-        for (locale, edition) in server.draft.iter().flat_map(|theirs| &theirs.editions) {
+        let editions = released.into_iter().flat_map(|draft| {
             draft
                 .editions
-                .entry(locale.clone())
-                .or_insert_with(|| edition.clone());
+                .iter()
+                .filter(|(locale, _)| draft.details.needs(locale))
+        });
+        let addresses =
+            editions.flat_map(|(_, edition)| edition.aliases.iter().chain([&edition.details.path]));
+        Outcome {
+            answering: addresses
+                .filter(|address| !lost.contains(address))
+                .cloned()
+                .collect(),
+            report,
+            notes,
         }
-        Ok(LocalCopy {
-            draft,
-            read_digest,
-            exported_digest,
-        })
     }
 
-    /// The new draft revision. A dry run only says which that would be.
-    async fn save(&self, local: LocalCopy<'_>, server: &ServerCopy) -> Result<u32, Problem> {
-        if self.options.dry_run {
-            return Ok(server.head.draft_revision + 1);
+    /// Withdraws an article whose files are gone.
+    pub async fn prune(&self, slug: &str, server: &ServerCopy, record: &Record) -> Outcome {
+        let is_live = server.head.state == State::Published;
+        let plan = Plan {
+            action: Action::Gone,
+            draft: server.draft.clone().unwrap_or_default(),
+            record: is_live.then(|| Record {
+                pruned_in: Some(server.head.state_revision + 1),
+                ..record.clone()
+            }),
+            drifted: Vec::new(),
+            unschedules: server.schedule.is_some(),
+            step: if is_live {
+                Step::Withdraw
+            } else {
+                Step::Nothing
+            },
+            notes: Vec::new(),
+        };
+        let article = Article {
+            slug: slug.into(),
+            ..Article::default()
+        };
+        let mut report = ArticleReport::new(slug, plan.action);
+        let mut notes = Vec::new();
+        if let Err(problem) = self.apply(&article, server, &plan, &mut report).await {
+            fail(&problem, &article, &mut report, &mut notes);
+            notes
+                .iter_mut()
+                .for_each(|note| note.file = record.paths().next().unwrap_or(slug).into());
         }
-        upload(self.client, self.article).await?;
+        Outcome {
+            report,
+            notes,
+            answering: Vec::new(),
+        }
+    }
+
+    /// Answers the server's warnings. A dry run asks for the same verdict, and writes nothing.
+    async fn apply(
+        &self,
+        article: &Article,
+        server: &ServerCopy,
+        plan: &Plan,
+        report: &mut ArticleReport,
+    ) -> Result<Vec<pb::Violation>, Problem> {
+        let mut draft_revision = server.head.draft_revision;
+        if plan.unschedules && !self.is_dry_run {
+            let request = pb::CancelScheduleRequest {
+                slug: article.slug.clone(),
+                id: server.schedule.as_ref().map(|schedule| schedule.id),
+                expected_schedule_version: None,
+            };
+            send!(self.client, publish.cancel_schedule(request))?;
+        }
+        if let Some(record) = plan.record.as_ref().filter(|_| !self.is_dry_run) {
+            draft_revision = self.save(article, server, plan, record).await?;
+            report.saved = true;
+        }
+        let is_published_now = plan.step == Step::Publish && !self.is_dry_run;
+        let is_checked = !is_published_now
+            && plan.step != Step::Withdraw
+            && !matches!(plan.action, Action::Conflict | Action::Gone);
+        let mut warnings = if is_checked {
+            self.check(article, plan).await?
+        } else {
+            Vec::new()
+        };
+        if !self.is_dry_run {
+            warnings.extend(
+                self.take_step(&article.slug, server, plan, draft_revision)
+                    .await?,
+            );
+        }
+        report.published = plan.step == Step::Publish;
+        report.withdrawn = plan.step == Step::Withdraw;
+        report.scheduled = matches!(plan.step, Step::Schedule(_));
+        Ok(warnings)
+    }
+
+    /// Answers the new draft revision.
+    async fn save(
+        &self,
+        article: &Article,
+        server: &ServerCopy,
+        plan: &Plan,
+        record: &Record,
+    ) -> Result<u32, Problem> {
+        for (digest, (_, file)) in &article.media {
+            if let Some(once) = self.uploads.get(digest) {
+                once.get_or_try_init(|| upload(self.client, digest, file))
+                    .await?;
+            }
+        }
         let request = pb::SaveDraftRequest {
-            slug: self.article.slug.to_string(),
+            slug: article.slug.clone(),
             expected_draft_revision: Some(server.head.draft_revision),
-            annotations: local.annotations(server),
-            draft: Some(self.article.to_save(local.draft)),
+            annotations: record.write(&server.annotations),
+            draft: Some(with_all_details(plan.draft.clone().to_wire())),
             ..Default::default()
         };
-        Ok(send!(self.client, draft.save_draft(request))?.draft_revision)
-    }
-
-    /// A dry run does nothing.
-    async fn publish(&self, server: &ServerCopy) -> Result<(), Problem> {
-        if self.options.dry_run {
-            return Ok(());
+        let revision = send!(self.client, draft.save_draft(request))?.draft_revision;
+        for locale in &plan.drifted {
+            let request = pb::MarkStaleRequest {
+                slug: article.slug.clone(),
+                locale: locale.clone(),
+                expected_draft_revision: Some(revision),
+            };
+            send!(self.client, draft.mark_stale(request))?;
         }
-        let request = pb::PublishRequest {
-            slug: self.article.slug.to_string(),
-            expected_draft_revision: Some(server.head.draft_revision),
-            expected_state_revision: Some(server.head.state_revision),
-            idempotency_key: new_key(),
-        };
-        send!(self.client, publish.publish(request)).map(drop)
+        Ok(revision)
     }
 
-    /// Passes on what the renderer says about lines of the text. Links and images have been looked at here already.
-    async fn check(&mut self, slug: &str) -> Result<(), Problem> {
-        let mut found = send!(
-            self.client,
-            publish.check_draft(pb::CheckDraftRequest {
-                slug: slug.into(),
-                ..Default::default()
-            })
-        )?;
-        found.warnings.retain(|warning| {
-            !matches!(
-                &*warning.code,
-                "unpublished_link" | "missing_image" | "translation_drift"
-            )
-        });
+    async fn take_step(
+        &self,
+        slug: &str,
+        server: &ServerCopy,
+        plan: &Plan,
+        draft_revision: u32,
+    ) -> Result<Vec<pb::Violation>, Problem> {
+        let slug = slug.to_owned();
+        let expected_draft_revision = Some(draft_revision);
+        let expected_state_revision = Some(server.head.state_revision);
+        let idempotency_key = new_key();
+        match plan.step {
+            Step::Nothing => {}
+            Step::Publish => {
+                let request = pb::PublishRequest {
+                    slug,
+                    expected_draft_revision,
+                    expected_state_revision,
+                    idempotency_key,
+                };
+                return Ok(send!(self.client, publish.publish(request))?.warnings);
+            }
+            Step::Schedule(time) => {
+                let expected_schedule_version =
+                    server.schedule_version.filter(|_| !plan.unschedules);
+                let request = pb::ScheduleRequest {
+                    slug,
+                    expected_draft_revision,
+                    expected_state_revision,
+                    at: time.to_string(),
+                    idempotency_key,
+                    expected_schedule_version,
+                };
+                send!(self.client, publish.schedule(request))?;
+            }
+            Step::Withdraw => {
+                let expected_published_revision = Some(server.head.published_revision);
+                let request = pb::UnpublishRequest {
+                    slug,
+                    expected_published_revision,
+                    expected_state_revision,
+                    idempotency_key,
+                };
+                send!(self.client, publish.unpublish(request))?;
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// A draft that is not to go live may be incomplete, so then only what is wrong in its text counts.
+    async fn check(&self, article: &Article, plan: &Plan) -> Result<Vec<pb::Violation>, Problem> {
+        let request = pb::CheckUnsavedRequest {
+            slug: article.slug.clone(),
+            draft: Some(plan.draft.clone().to_wire()),
+            media: article
+                .media
+                .values()
+                .map(|(media, _)| media.clone().to_wire())
+                .collect(),
+        };
+        let mut found = send!(self.client, publish.check_unsaved(request))?;
         found
             .violations
-            .retain(|violation| violation.line.is_some());
-        self.note(Exit::Done, &found.warnings);
+            .retain(|violation| plan.step != Step::Nothing || violation.line.is_some());
         if found.violations.is_empty() {
-            Ok(())
+            Ok(found.warnings)
         } else {
             Err(Failure::DraftInvalid(found.violations.to_model()).into())
         }
     }
+}
 
-    fn note(&mut self, exit: Exit, violations: &[pb::Violation]) {
-        for pb::Violation {
-            field,
-            description,
-            line,
-            ..
-        } in violations
-        {
-            let edition = field
-                .trim_start_matches("draft.")
-                .strip_prefix("editions.")
-                .and_then(|rest| rest.split_once('.'));
-            let (page, name) = edition.map_or((None, &**field), |(locale, name)| {
-                (self.article.pages.get(locale), name)
-            });
-            let (line, message) = match line {
-                Some(line) => (
-                    page.and_then(|page| page.line(*line as usize)),
-                    description.clone(),
-                ),
-                None if name == "sources" => (
-                    None,
-                    format!("{description}; add `sources` to the front matter, or use --source"),
-                ),
-                None => (
-                    page.and_then(|page| page.matter.line(name)),
-                    format!("{name} {description}"),
-                ),
-            };
-            self.notes.push(Note::new(
-                exit,
-                page.map_or(self.article.path(), |page| &page.path),
-                line,
-                message,
-            ));
-        }
+fn fail(problem: &Problem, article: &Article, report: &mut ArticleReport, notes: &mut Vec<Note>) {
+    let exit = Exit::of(problem);
+    report.action = if exit == Exit::Conflict {
+        Action::Conflict
+    } else {
+        Action::Failed
+    };
+    match &problem.detail.violations[..] {
+        [] => notes.push(Note::failure(
+            exit,
+            article.path(),
+            None,
+            problem.to_string(),
+        )),
+        violations => notes.extend(
+            violations
+                .iter()
+                .map(|violation| note(article, violation, Some(exit))),
+        ),
+    }
+}
+
+/// The alias that a field such as `editions.en.aliases[0]` names.
+fn alias_in<'a>(draft: &'a Draft, field: &str) -> Option<&'a String> {
+    let (_, [locale, place]) = regex::regex!(r"editions\.([^.]+)\.aliases\[(\d+)\]")
+        .captures(field)?
+        .extract();
+    draft
+        .editions
+        .get(locale)?
+        .aliases
+        .get(place.parse::<usize>().ok()?)
+}
+
+/// What the server says of a field, said of a file. Without `exit` it is a warning.
+fn note(article: &Article, violation: &pb::Violation, exit: Option<Exit>) -> Note {
+    let pb::Violation {
+        field,
+        code,
+        description,
+        line,
+    } = violation;
+    let edition = field
+        .trim_start_matches("draft.")
+        .strip_prefix("editions.")
+        .and_then(|rest| rest.split_once('.'));
+    let (page, name) = edition.map_or((None, &**field), |(locale, name)| {
+        (article.pages.get(locale), name)
+    });
+    let (line, message) = match line {
+        Some(line) => (
+            page.and_then(|page| page.line(*line as usize)),
+            description.clone(),
+        ),
+        None if name == "sources" => (
+            None,
+            format!("{description}; add `sources` to the front matter, or use --source"),
+        ),
+        None => (
+            page.and_then(|page| page.matter.line(name)),
+            format!("{name} {description}"),
+        ),
+    };
+    let file = page.map_or(article.path(), |page| &page.file.path);
+    let cause = match code.as_str() {
+        "removed_attribute" => Cause::RemovedAttribute,
+        "broken_fragment" => Cause::DeadLink,
+        _ if name.starts_with("aliases") => Cause::Address,
+        _ => Cause::Rendering,
+    };
+    match exit {
+        Some(exit) => Note::failure(exit, file, line, message),
+        None => Note::new(cause, file, line, message),
     }
 }

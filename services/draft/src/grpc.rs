@@ -184,6 +184,26 @@ impl DraftService for Drafts {
         .await
     }
 
+    async fn mark_stale(
+        &self,
+        request: Request<pb::MarkStaleRequest>,
+    ) -> Reply<pb::MarkStaleResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Write)?;
+            let article = self
+                .change(
+                    &request.slug,
+                    request.expected_draft_revision,
+                    Change::MarkStale(request.locale),
+                )
+                .await?;
+            Ok(pb::MarkStaleResponse {
+                stale_locales: article.editing.stale.into_iter().collect(),
+            })
+        })
+        .await
+    }
+
     async fn delete_draft(
         &self,
         request: Request<pb::DeleteDraftRequest>,
@@ -302,6 +322,12 @@ impl DraftService for Drafts {
             Ok(pb::ListLocalesResponse {
                 locales: self.site.locales.clone().to_wire(),
                 base_url: self.site.base_url.clone(),
+                requires_sources: self.site.require_sources,
+                allows_untranslated: self.site.allow_untranslated,
+                holds_details: !matches!(
+                    self.schema.require_format_2().await,
+                    Err(Failure::MigrationPending)
+                ),
             })
         })
         .await

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use diptych_article::{Article, Draft, Failure, Site, Slug, Snapshot, Violation, address};
+use diptych_article::{
+    Article, Draft, Failure, PublicId, Site, Slug, Snapshot, Violation, address, limits, validate,
+};
 use diptych_proto as pb;
 use diptych_store::Holders;
 
@@ -23,8 +25,9 @@ impl Publisher {
         &self,
         article: &Article,
         draft: &Draft,
+        assumed_media: Vec<pb::Media>,
     ) -> Result<RenderedDraft, Failure> {
-        let mut rendered = self.render(draft).await?;
+        let mut rendered = self.render(draft, assumed_media).await?;
         let snapshot = &rendered.snapshot;
         let (verdict, survey, of_articles, of_paths) = tokio::try_join!(
             self.judge_addresses(article, snapshot),
@@ -43,6 +46,23 @@ impl Publisher {
             .extend([of_articles, of_paths, verdict.warnings].concat());
         rendered.warnings.extend(survey.warnings());
         Ok(rendered)
+    }
+
+    /// A dry run of a save and a publish.
+    pub(crate) async fn dry_run_unsaved(
+        &self,
+        slug: Slug,
+        draft: Draft,
+        assumed_media: Vec<pb::Media>,
+    ) -> Result<RenderedDraft, Failure> {
+        validate::savable(&draft, &self.site)?;
+        limits::DRAFT.check("draft", draft.size())?;
+        if draft.has_details() {
+            self.schema.require_format_2().await?;
+        }
+        let article = self.articles.load(&slug).await?;
+        let article = article.unwrap_or_else(|| Article::blank(slug, PublicId::from_number(0)));
+        self.dry_run(&article, &draft, assumed_media).await
     }
 
     /// Refuses a snapshot whose addresses or parent a commit would refuse now.

@@ -28,6 +28,15 @@ use crate::{
     transition::Attempt,
 };
 
+fn attempt(caller: Caller, slug: &str, key: &str, command: Command) -> Result<Attempt, Failure> {
+    Ok(Attempt {
+        slug: Slug::parse("slug", slug)?,
+        command,
+        key: optional("idempotencyKey", key, IdempotencyKey::parse)?,
+        actor: caller.name,
+    })
+}
+
 impl Publisher {
     async fn named(&self, slug: &str) -> Result<Article, Failure> {
         self.articles.find(&Slug::parse("slug", slug)?).await
@@ -40,15 +49,7 @@ impl Publisher {
         key: &str,
         command: Command,
     ) -> Result<TransitionResult, Failure> {
-        let slug = Slug::parse("slug", slug)?;
-        let key = optional("idempotencyKey", key, IdempotencyKey::parse)?;
-        self.transition(Attempt {
-            slug,
-            command,
-            key,
-            actor: caller.name,
-        })
-        .await
+        self.transition(attempt(caller, slug, key, command)?).await
     }
 }
 
@@ -63,11 +64,12 @@ impl PublishService for Publisher {
                 draft_revision: required("expectedDraftRevision", request.expected_draft_revision)?,
                 state_revision: required("expectedStateRevision", request.expected_state_revision)?,
             };
-            Ok(transition_response!(
-                PublishResponse,
-                self.attempt(caller, &request.slug, &request.idempotency_key, command)
-                    .await?
-            ))
+            let attempt = attempt(caller, &request.slug, &request.idempotency_key, command)?;
+            let mut warnings = Vec::new();
+            let result = self
+                .transition_with_warnings(attempt, &mut warnings)
+                .await?;
+            Ok(transition_response!(PublishResponse, result, warnings: warnings.to_wire()))
         })
         .await
     }
@@ -356,7 +358,7 @@ impl PublishService for Publisher {
                 violations,
                 mut warnings,
                 ..
-            } = self.dry_run(&article, &article.draft).await?;
+            } = self.dry_run(&article, &article.draft, Vec::new()).await?;
             warnings.extend(
                 article
                     .editing
@@ -369,6 +371,23 @@ impl PublishService for Publisher {
                 state_revision,
                 violations: violations.to_wire(),
                 warnings: warnings.to_wire(),
+            })
+        })
+        .await
+    }
+
+    async fn check_unsaved(
+        &self,
+        request: Request<pb::CheckUnsavedRequest>,
+    ) -> Reply<pb::CheckUnsavedResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            let slug = Slug::parse("slug", &request.slug)?;
+            let draft = required("draft", request.draft)?.to_model();
+            let found = self.dry_run_unsaved(slug, draft, request.media).await?;
+            Ok(pb::CheckUnsavedResponse {
+                violations: found.violations.to_wire(),
+                warnings: found.warnings.to_wire(),
             })
         })
         .await

@@ -13,7 +13,7 @@ use crate::{
 
 /// Each RPC has its own response type, and these have the same fields.
 macro_rules! transition_response {
-    ($response:ident, $result:expr) => {{
+    ($response:ident, $result:expr $(, $field:ident: $value:expr)*) => {{
         let diptych_article::transition::TransitionResult {
             state,
             published_revision,
@@ -23,6 +23,7 @@ macro_rules! transition_response {
             stale,
         } = $result;
         pb::$response {
+            $($field: $value,)*
             state_committed: true,
             article_state: state.as_str().into(),
             committed_revision: published_revision,

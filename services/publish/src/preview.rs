@@ -24,12 +24,12 @@ impl Publisher {
     ) -> Result<RenderedDraft, Failure> {
         let Some(draft) = draft else {
             let article = self.articles.find(slug).await?;
-            return self.dry_run(&article, &article.draft).await;
+            return self.dry_run(&article, &article.draft, Vec::new()).await;
         };
         validate::savable(&draft, &self.site)?;
         let unsaved = || Article::blank(slug.clone(), PublicId::from_number(0));
         let article = self.articles.load(slug).await?.unwrap_or_else(unsaved);
-        self.dry_run(&article, &draft).await
+        self.dry_run(&article, &draft, Vec::new()).await
     }
 
     /// The link's token, and when it expires.
@@ -54,7 +54,7 @@ impl Publisher {
         if article.head.draft_revision != revision {
             return Err(Failure::DraftRevisionStale(article.head));
         }
-        let (_, packed) = pack(self.render(&article.draft).await?.snapshot).await?;
+        let (_, packed) = pack(self.render(&article.draft, Vec::new()).await?.snapshot).await?;
         let expires = Timestamp::now() + lifetime;
         let scope = PreviewScope::new(&article, packed.digest.clone()).to_string();
         self.archive.keep_until(packed, expires).await?;

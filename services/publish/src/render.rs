@@ -42,17 +42,18 @@ fn least_version(article: &Article) -> u32 {
 }
 
 impl Publisher {
-    /// The only way from a draft to a release.
+    /// The only way from a draft to a release. Also gives the renderer's warnings.
     pub(crate) async fn candidate(
         &self,
         article: &Article,
-    ) -> Result<(Candidate, Packed), Failure> {
+    ) -> Result<(Candidate, Packed, Vec<Violation>), Failure> {
         let RenderedDraft {
             snapshot,
             violations,
+            warnings,
             renderer,
             ..
-        } = self.render(&article.draft).await?;
+        } = self.render(&article.draft, Vec::new()).await?;
         if !violations.is_empty() {
             return Err(Failure::DraftInvalid(violations));
         }
@@ -69,6 +70,7 @@ impl Publisher {
                 revision: article.head.draft_revision,
             },
             packed,
+            warnings,
         ))
     }
 
@@ -98,7 +100,7 @@ impl Publisher {
             mut violations,
             renderer,
             ..
-        } = self.render(&text).await?;
+        } = self.render(&text, Vec::new()).await?;
         if renderer < least_version(article) {
             tracing::warn!(
                 renderer,
@@ -146,13 +148,16 @@ impl Publisher {
         Err(Failure::RendererUnavailable)
     }
 
-    pub(crate) async fn render(&self, draft: &Draft) -> Result<RenderedDraft, Failure> {
+    /// `media` count as uploaded, beside the files that are.
+    pub(crate) async fn render(
+        &self,
+        draft: &Draft,
+        mut media: Vec<pb::Media>,
+    ) -> Result<RenderedDraft, Failure> {
         let mentioned = Vec::from_iter(draft.mentioned_media());
-        let media = if mentioned.is_empty() {
-            Vec::new()
-        } else {
-            self.articles.media(mentioned).await?.to_wire()
-        };
+        if !mentioned.is_empty() {
+            media.extend(self.articles.media(mentioned).await?.to_wire());
+        }
         let rendered = self
             .call_renderer(pb::RenderRequest {
                 draft: Some(draft.clone().to_wire()),

@@ -54,7 +54,7 @@ impl Publisher {
                     pending,
                 });
             }
-            let (candidate, packed) = self.candidate(&article).await?;
+            let (candidate, packed, _) = self.candidate(&article).await?;
             self.check_place(&article, &candidate.snapshot).await?;
             self.archive.keep(packed).await?;
             if let Some(old) = article.schedules.next_forgotten()

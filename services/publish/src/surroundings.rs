@@ -244,6 +244,7 @@ impl Publisher {
         article: &Article,
         snapshot: Option<&Snapshot>,
         survey: &Survey,
+        warnings: &mut Vec<Violation>,
     ) -> Result<Option<Surroundings>, Failure> {
         let violations = survey.violations(article);
         if !violations.is_empty() {
@@ -271,6 +272,7 @@ impl Publisher {
         let Some(verdict) = verdict else {
             return Ok(None);
         };
+        warnings.extend(verdict.warnings);
         tags.extend(verdict.displaced.iter().map(CacheTag::article));
         Ok(Some(Surroundings {
             granted: verdict.granted,

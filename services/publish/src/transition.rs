@@ -39,6 +39,16 @@ async fn make_way() {
 
 impl Publisher {
     pub(crate) async fn transition(&self, attempt: Attempt) -> Result<TransitionResult, Failure> {
+        self.transition_with_warnings(attempt, &mut Vec::new())
+            .await
+    }
+
+    /// Leaves in `warnings` what deserves a look in the text and the aliases that a publish has made live.
+    pub(crate) async fn transition_with_warnings(
+        &self,
+        attempt: Attempt,
+        warnings: &mut Vec<Violation>,
+    ) -> Result<TransitionResult, Failure> {
         let Attempt {
             slug,
             command,
@@ -55,7 +65,7 @@ impl Publisher {
                     .answer_without_commit(event, command, unrecorded, true)
                     .await;
             }
-            let (next, unarchived) = self.next(&article, command).await?;
+            let (next, unarchived) = self.next(&article, command, warnings).await?;
             // Also if it is live already, which mends an archive that has lost it.
             if let Some(packed) = unarchived {
                 self.archive.keep(packed).await?;
@@ -71,7 +81,10 @@ impl Publisher {
 
             let snapshot = next.as_ref().map(|next| &next.snapshot);
             let survey = self.survey(&article, snapshot, Some(command)).await?;
-            let Some(surroundings) = self.surroundings(&article, snapshot, &survey).await? else {
+            let Some(surroundings) = self
+                .surroundings(&article, snapshot, &survey, warnings)
+                .await?
+            else {
                 make_way().await;
                 continue;
             };
@@ -110,11 +123,13 @@ impl Publisher {
         &self,
         article: &Article,
         command: Command,
+        warnings: &mut Vec<Violation>,
     ) -> Result<(Option<Candidate>, Option<Packed>), Failure> {
         let (candidate, packed) = match command {
             Command::Unpublish { .. } => return Ok((None, None)),
             Command::Publish { .. } => {
-                let (candidate, packed) = self.candidate(article).await?;
+                let (candidate, packed, of_text) = self.candidate(article).await?;
+                *warnings = of_text;
                 (candidate, Some(packed))
             }
             Command::Rerender { .. } => {

@@ -181,8 +181,11 @@ pub fn wishes(snapshot: &Snapshot) -> Vec<Wish> {
                 locale,
                 Origin::Path,
             ));
-            // A home page at the root is also where its language begins.
-            if path::normalise(chosen).is_empty() {
+            // A home page that is spelt otherwise is also where its language begins.
+            let normalised = path::normalise(chosen);
+            if path::is_home(locale, &normalised)
+                && normalised != path::normalise(&path::home(locale))
+            {
                 wishes.push(Wish::new(field, path::home(locale), locale, Origin::Path));
             }
         }

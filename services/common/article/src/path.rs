@@ -100,9 +100,18 @@ pub fn is_reserved(site: &Site, normalised: &str) -> bool {
     }
 }
 
-/// Whether this normalised path makes an edition the home page of its language.
+/// Whether this normalised path makes an edition the home page of its language. Generators also spell `/zh` as `/zh-cn`.
 pub fn is_home(locale: &str, normalised: &str) -> bool {
-    normalised.is_empty() || normalised.strip_prefix('/') == Some(locale)
+    let is_variant = |subtag: &str| {
+        subtag.len() == 2 && subtag.bytes().all(|byte| byte.is_ascii_alphabetic())
+            || subtag.eq_ignore_ascii_case("hans")
+    };
+    let rest = normalised
+        .strip_prefix('/')
+        .and_then(|path| path.strip_prefix(locale));
+    normalised.is_empty()
+        || rest
+            .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(is_variant))
 }
 
 #[cfg(test)]

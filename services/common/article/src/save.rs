@@ -30,6 +30,7 @@ pub enum Change {
     Released(Draft),
     Edition(String, Edition),
     MarkCurrent(String),
+    MarkStale(String),
     /// Deletes the draft. That drops a pending schedule, which not everyone who writes may do.
     Delete {
         may_unschedule: bool,
@@ -42,7 +43,7 @@ impl Change {
         match self {
             Self::Draft(draft, _) | Self::Released(draft) => draft.has_details(),
             Self::Edition(_, edition) => !edition.details.is_empty(),
-            Self::MarkCurrent(_) | Self::Delete { .. } => false,
+            Self::MarkCurrent(_) | Self::MarkStale(_) | Self::Delete { .. } => false,
         }
     }
 
@@ -51,13 +52,15 @@ impl Change {
         match self {
             Self::Draft(draft, annotations) => validate::savable(draft, site)
                 .and_then(|()| annotations.iter().try_for_each(validate::annotations)),
-            Self::Edition(locale, _) | Self::MarkCurrent(locale)
+            Self::Edition(locale, _) | Self::MarkCurrent(locale) | Self::MarkStale(locale)
                 if site.locale(locale).is_none() =>
             {
                 Err(validate::unknown_locale("locale", site).into())
             }
             Self::Edition(_, edition) => validate::savable_edition(edition),
-            Self::Released(_) | Self::MarkCurrent(_) | Self::Delete { .. } => Ok(()),
+            Self::Released(_) | Self::MarkCurrent(_) | Self::MarkStale(_) | Self::Delete { .. } => {
+                Ok(())
+            }
         }
     }
 }
@@ -97,6 +100,11 @@ pub fn decide(current: &Article, save: &Save, site: &Site) -> Result<Decision, F
                 return Ok(Decision::Replay);
             }
         }
+        Change::MarkStale(locale) => {
+            if !next.editing.stale.insert(locale.clone()) {
+                return Ok(Decision::Replay);
+            }
+        }
         Change::Delete { .. } => next = deleted(current),
         change => record_revision(current, &mut next, change, site),
     }
@@ -120,7 +128,9 @@ fn is_repeated_deletion(current: &Article, save: &Save) -> bool {
 /// Refuses a change that the article's state rules out, whatever its author saw.
 fn check_allowed(current: &Article, change: &Change) -> Result<(), Failure> {
     match change {
-        Change::Delete { .. } | Change::MarkCurrent(_) if !current.exists() => {
+        Change::Delete { .. } | Change::MarkCurrent(_) | Change::MarkStale(_)
+            if !current.exists() =>
+        {
             Err(Failure::NotFound("article"))
         }
         Change::Delete { .. } if current.head.state != State::Draft => {
@@ -157,7 +167,7 @@ fn with_change(current: &Article, save: &Save) -> Result<Article, Failure> {
         Change::Edition(locale, edition) => {
             next.draft.editions.insert(locale.clone(), edition.clone());
         }
-        Change::MarkCurrent(_) | Change::Delete { .. } => return Ok(next),
+        Change::MarkCurrent(_) | Change::MarkStale(_) | Change::Delete { .. } => return Ok(next),
     }
     if save.omitted.of_article {
         next.draft.details = current.draft.details.clone();

@@ -35,6 +35,7 @@ mod commonmark;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
+pub use headings::id_for;
 pub use labels::LABELS;
 pub use legacy::with_layout;
 pub use report::{Link, PathLink, Report};

@@ -1,0 +1,61 @@
+//! Alerts, hints, asides and `:::tip` become callouts.
+
+use super::Use;
+use crate::syntax::{shape::Shape, tag::Kind};
+
+/// The tags whose kind is an argument.
+const TAGS: [&str; 7] = [
+    "admonition",
+    "alert",
+    "aside",
+    "callout",
+    "hint",
+    "notice",
+    "pageinfo",
+];
+const KIND_ARGUMENTS: [&str; 4] = ["type", "color", "context", "style"];
+
+/// Each kind of callout, with the words for it. These are also tags, as in `{{< note >}}`.
+const KINDS: [(&str, &[&str]); 5] = [
+    ("NOTE", &["note", "info", "default", "primary"]),
+    ("TIP", &["tip", "success", "hint", "check"]),
+    ("IMPORTANT", &["important"]),
+    ("WARNING", &["warning", "warn", "attention"]),
+    ("CAUTION", &["caution", "danger", "error", "failure", "bug"]),
+];
+
+fn kind(word: &str) -> Option<&'static str> {
+    KINDS
+        .iter()
+        .find(|(_, words)| words.contains(&&*word.to_lowercase()))
+        .map(|(kind, _)| *kind)
+}
+
+pub fn shape(Use { tag, word, .. }: &Use<'_>) -> Option<Shape> {
+    let stated = tag.named(&["title"]).map(str::to_owned);
+    let first = tag.positional(0).and_then(kind);
+    let (kind, title) =
+        if TAGS.contains(&word.as_str()) && tag.kind != Kind::Container || word == "admonition" {
+            let title = stated.or(tag.positional(1).map(Into::into));
+            let named = tag.named(&KIND_ARGUMENTS).and_then(kind);
+            (named.or(first).or(title.as_deref().and_then(kind)), title)
+        } else if tag.kind == Kind::Template && word == "note" {
+            let title = tag.words_from(first.is_some().into());
+            (
+                first,
+                Some(title.trim_start_matches("no-icon").trim().into()),
+            )
+        } else if tag.kind == Kind::Container {
+            (kind(word), stated)
+        } else {
+            (
+                Some(kind(word)?),
+                stated.or(tag.positional(0).map(Into::into)),
+            )
+        };
+    Some(Shape::quote(&format!(
+        "[!{}] {}",
+        kind.unwrap_or("NOTE"),
+        title.unwrap_or_default()
+    )))
+}

@@ -1,0 +1,94 @@
+//! Hexo's tag plugins, whose arguments are words, and the statements of templates.
+
+use super::Use;
+use crate::syntax::{
+    Loss,
+    shape::{Shape, escape, link},
+    tag::Kind,
+};
+
+/// What these hold depends on data or code. It may never have been shown.
+const STATEMENTS: [&str; 10] = [
+    "if", "for", "set", "macro", "call", "import", "from", "with", "filter", "block",
+];
+
+fn is_address(word: &str) -> bool {
+    word.contains('/') || word.contains('.')
+}
+
+pub fn shape(
+    Use {
+        tag, word, context, ..
+    }: &Use<'_>,
+) -> Option<Shape> {
+    if tag.kind != Kind::Template {
+        return None;
+    }
+    let words: Vec<_> = tag.positionals().collect();
+    let text_of = |words: &[&str]| {
+        let kept = words
+            .iter()
+            .filter(|word| !["true", "false"].contains(word) && word.parse::<u32>().is_err());
+        kept.map(|word| word.trim_matches('\''))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    Some(match word.as_str() {
+        _ if STATEMENTS.contains(&word.as_str()) => {
+            let why = format!(
+                "has the template statement `{word}`, which is left out with all that it holds"
+            );
+            Shape::nothing().losing(Loss::Missing, why)
+        }
+        "blockquote" | "quote" | "cq" | "centerquote" => {
+            let (author, rest) = words.split_at(
+                words
+                    .iter()
+                    .position(|word| word.contains("://"))
+                    .unwrap_or(words.len()),
+            );
+            let source = rest.split_first().map(|(address, title)| {
+                link(
+                    Some(&*title.join(" "))
+                        .filter(|title| !title.is_empty())
+                        .unwrap_or(address),
+                    address,
+                )
+            });
+            let credit = format!(
+                "{} {}",
+                escape(&author.join(" ")),
+                source.unwrap_or_default()
+            );
+            Shape::Block {
+                before: String::new(),
+                prefix: "> ",
+                after: if words.is_empty() {
+                    String::new()
+                } else {
+                    format!(">\n> — {}", credit.trim())
+                },
+            }
+        }
+        "img" | "assetimg" => {
+            let place = words.iter().position(|word| is_address(word))?;
+            Shape::Inline(format!(
+                "!{}",
+                link(&text_of(&words[place + 1..]), words[place])
+            ))
+        }
+        "link" => {
+            let place = words.iter().position(|word| word.contains('/'))?;
+            Shape::Inline(link(&words[..place].join(" "), words[place]))
+        }
+        "postlink" | "assetlink" => {
+            let (name, text) = words.split_first()?;
+            let stated = Some(text_of(text)).filter(|text| !text.is_empty());
+            let title = stated.or_else(|| context.surroundings.title_of(name.split('#').next()?));
+            Shape::Inline(link(title.as_deref().unwrap_or(name), name))
+        }
+        "urlfor" | "fullurlfor" => Shape::Inline(link(words.first()?, words.get(1)?)),
+        "postpath" | "assetpath" => Shape::Text((*words.first()?).into()),
+        _ => return None,
+    })
+}

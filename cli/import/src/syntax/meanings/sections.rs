@@ -1,0 +1,78 @@
+//! Tabs, parts that fold away, and wrappers that only lay out what they hold.
+
+use super::Use;
+use crate::syntax::{
+    fences,
+    lines::dedent,
+    shape::{Shape, escape, escape_html},
+};
+
+const WRAPPERS: [&str; 22] = [
+    "tabs",
+    "tabpane",
+    "codegroup",
+    "steps",
+    "step",
+    "cards",
+    "cardpane",
+    "cardgrid",
+    "columns",
+    "column",
+    "filetree",
+    "container",
+    "fragment",
+    "clientonly",
+    "browseronly",
+    "raw",
+    "vpre",
+    "html",
+    "caption",
+    "figurecaption",
+    "pullquote",
+    "rawhtml",
+];
+const TABS: [&str; 2] = ["tab", "tabitem"];
+const FOLDS: [&str; 5] = ["details", "expand", "collapse", "spoiler", "fold"];
+const LABELS: [&str; 7] = [
+    "summary", "header", "label", "title", "tabname", "name", "value",
+];
+
+pub fn shape(
+    Use {
+        tag, word, inner, ..
+    }: &Use<'_>,
+) -> Option<Shape> {
+    let word = word.as_str();
+    if WRAPPERS.contains(&word) {
+        return Some(Shape::Contents);
+    }
+    let label = tag
+        .named(&LABELS)
+        .map_or_else(|| tag.words_from(0), Into::into);
+    if TABS.contains(&word) {
+        let opening = format!("[!TAB] {}", escape(&label).replace("\\`", "`"));
+        // Docsy shows a tab that has a language as code.
+        return Some(
+            match tag
+                .named(&["lang", "codelang"])
+                .filter(|_| tag.named(&["text"]) != Some("true"))
+            {
+                Some(language) => {
+                    let code = fences::around(&dedent(inner), language, "");
+                    Shape::Lines(format!("> {opening}\n>\n> {}", code.replace('\n', "\n> ")))
+                }
+                None => Shape::quote(&opening),
+            },
+        );
+    }
+    let summary = if inner.trim_start().starts_with("<summary") {
+        String::new()
+    } else {
+        format!("<summary>{}</summary>", escape_html(&label))
+    };
+    FOLDS.contains(&word).then(|| Shape::Block {
+        before: format!("<details>{summary}\n"),
+        prefix: "",
+        after: "\n</details>".into(),
+    })
+}

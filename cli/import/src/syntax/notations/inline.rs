@@ -1,0 +1,116 @@
+//! Marks that stand for a little Markdown, or for none.
+
+use regex::regex;
+
+use super::Found;
+use crate::syntax::{escape, scan::Cursor, tag::Tag};
+
+fn becomes(markdown: &str, length: usize) -> Option<Found> {
+    Some(Found::Tag(Tag::literal(markdown), length))
+}
+
+/// An HTML comment stays, and no tag in it counts. A blank line would end it early in CommonMark, so then it goes.
+pub fn comment(cursor: &Cursor<'_>) -> Option<Found> {
+    let (inside, length) = cursor.between("<!--", "-->")?;
+    if regex!(r"\n\s*\n").is_match(inside) {
+        becomes("", length)
+    } else {
+        Some(Found::Text(length))
+    }
+}
+
+/// Of a list of attributes, only the id is kept.
+pub fn attributes(cursor: &Cursor<'_>) -> Option<Found> {
+    let (opening, closing) = cursor
+        .dialect
+        .attribute_marks
+        .as_ref()
+        .map_or(("{", "}"), |(opening, closing)| (opening, closing));
+    let (inside, length) = cursor.between(opening, closing)?;
+    let list = regex!(
+        r#"^:?\s*(?:(?:[.#][^\s.#{}\d][^\s{}]*|#\d[^\s{}]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"'{}]+))(?: +|$))+$"#
+    );
+    let before = cursor.before_on_line();
+    let ends_line = cursor
+        .rest_of_line()
+        .get(length..)
+        .is_some_and(|rest| rest.trim_ascii().is_empty());
+    let follows_element = before.ends_with([')', ']', '`', '*', ':']);
+    let is_marked = inside.trim_start().starts_with([':', '.', '#']) || cursor.begins_line();
+    if !list.is_match(inside) || !(follows_element || ends_line && is_marked) {
+        return None;
+    }
+    match regex!(r"(?:^|[\s:])#(\S+)").captures(inside) {
+        Some(id) if ends_line && cursor.is_in_heading() => {
+            becomes(&format!("{{#{}}}", escape(&id[1])), length)
+        }
+        Some(id) if !id[1].contains(['"', '\'']) => {
+            becomes(&format!("<span id=\"{}\"></span>", &id[1]), length)
+        }
+        _ => becomes("", length),
+    }
+}
+
+/// Keys, marked and inserted text, Material's icons, and the definitions of abbreviations.
+pub fn pymdown(cursor: &Cursor<'_>) -> Option<Found> {
+    let line = cursor.rest_of_line();
+    if cursor.begins_line() && regex!(r"^\*\[[^\]]+\]:").is_match(line) {
+        return becomes("", line.len());
+    }
+    if let Some(icon) =
+        regex!(r"^:(?:material|octicons|fontawesome|simple)-[a-z\d-]{1,80}:").find(line)
+    {
+        return becomes("", icon.len());
+    }
+    if cursor
+        .before_on_line()
+        .ends_with(|c: char| c.is_ascii_alphanumeric() || "=^+".contains(c))
+    {
+        return None;
+    }
+    if let Some(keys) =
+        regex!(r"^\+\+([a-zA-Z\d-]{1,20}(?:\+[a-zA-Z\d-]{1,20}){0,5})\+\+").captures(line)
+    {
+        let shown: Vec<_> = keys[1]
+            .split('+')
+            .map(|key| format!("<kbd>{}{}</kbd>", key[..1].to_uppercase(), &key[1..]))
+            .collect();
+        return becomes(&shown.join("+"), keys[0].len());
+    }
+    let (marks, element) = [("==", "mark"), ("^^", "ins")]
+        .into_iter()
+        .find(|(marks, _)| line.starts_with(marks))?;
+    let (inside, length) = cursor.between(marks, marks)?;
+    let is_text =
+        !inside.is_empty() && inside.trim() == inside && !inside.contains(['\n', '`', '=', '"']);
+    becomes(&format!("<{element}>{inside}</{element}>"), length).filter(|_| is_text)
+}
+
+/// Every page has an outline of its own.
+pub fn outline(cursor: &Cursor<'_>) -> Option<Found> {
+    let line = cursor.whole_line()?;
+    becomes("", line.len()).filter(|_| regex!(r"(?i)^\[\[?toc\]\]?\s*$").is_match(line))
+}
+
+pub fn tex(cursor: &Cursor<'_>) -> Option<Found> {
+    if let Some((formula, length)) = cursor.between("$$", "$$") {
+        return (!formula.contains("\n\n")).then_some(Found::Text(length));
+    }
+    if let Some((formula, length)) = cursor.between(r"\(", r"\)") {
+        return becomes(&format!("${}$", formula.trim()), length)
+            .filter(|_| !formula.contains('\n'));
+    }
+    let (formula, length) = cursor
+        .whole_line()
+        .and_then(|_| cursor.between(r"\[", r"\]"))?;
+    becomes(&format!("$${formula}$$"), length).filter(|_| !formula.contains("\n\n"))
+}
+
+pub fn emoji(cursor: &Cursor<'_>) -> Option<Found> {
+    let name = regex!(r"^:([a-z\d_+-]{1,60}):").captures(cursor.rest())?;
+    let is_in_word = cursor
+        .before_on_line()
+        .ends_with(|c: char| c.is_ascii_alphanumeric());
+    let emoji = emojis::get_by_shortcode(&name[1]).filter(|_| !is_in_word)?;
+    becomes(emoji.as_str(), name[0].len())
+}

@@ -1,0 +1,90 @@
+//! What a tag becomes.
+
+use super::Loss;
+
+pub enum Shape {
+    /// This text in the place of the tag, wherever that is.
+    Text(String),
+    /// This Markdown in the place of the tag and what it holds.
+    Inline(String),
+    /// The same, as a block of its own.
+    Lines(String),
+    /// What it holds, on one line, between these.
+    Around(String, String),
+    /// What it holds, as a block between these lines, with `prefix` before each of its own.
+    Block {
+        before: String,
+        prefix: &'static str,
+        after: String,
+    },
+    /// What it holds.
+    Contents,
+    /// The tag as it was typed.
+    Unchanged,
+    /// The files that it names: Markdown to convert, or else code.
+    Files { as_code: bool },
+    /// The other shape, and a warning.
+    Lossy(Box<Shape>, Loss, String),
+}
+
+impl Shape {
+    /// Nothing, and what it holds goes too.
+    pub fn nothing() -> Self {
+        Self::Inline(String::new())
+    }
+
+    /// What it holds, as a quote that opens with this line.
+    pub fn quote(opening: &str) -> Self {
+        Self::Block {
+            before: format!("> {}\n>", opening.replace('\n', " ").trim_end()),
+            prefix: "> ",
+            after: String::new(),
+        }
+    }
+
+    /// A list item that has what the tag holds below this text.
+    pub fn item(text: &str) -> Self {
+        Self::Block {
+            before: format!("- {}\n", text.replace('\n', " ").trim()),
+            prefix: "  ",
+            after: String::new(),
+        }
+    }
+
+    pub fn losing(self, loss: Loss, message: String) -> Self {
+        Self::Lossy(Box::new(self), loss, message)
+    }
+}
+
+/// Text from an argument, for a place where Markdown is read.
+pub fn escape(text: &str) -> String {
+    let escaped = |c: char| {
+        [
+            "\\[]<>*_`&".contains(c).then_some('\\'),
+            Some(if c == '\n' { ' ' } else { c }),
+        ]
+    };
+    text.chars().flat_map(escaped).flatten().collect()
+}
+
+/// Text from an argument, for a place inside HTML.
+pub fn escape_html(text: &str) -> String {
+    let mut escaped = String::new();
+    // Writing to a string cannot fail.
+    let _ = pulldown_cmark_escape::escape_html(&mut escaped, &text.replace('\n', " "));
+    escaped
+}
+
+pub fn destination(url: &str) -> String {
+    let url = url
+        .trim()
+        .replace('<', "%3C")
+        .replace('>', "%3E")
+        .replace('\\', "%5C")
+        .replace('\n', "");
+    format!("(<{url}>)")
+}
+
+pub fn link(text: &str, url: &str) -> String {
+    format!("[{}]{}", escape(text), destination(url))
+}

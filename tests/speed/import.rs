@@ -1,0 +1,127 @@
+//! An import and publish of 1,000 articles of real text, against another build's.
+
+use std::{fs, path::Path, process::Command, time::Instant};
+
+use diptych_tests::{Mongo, Node, Redis, TOKEN, built, free_port, outside};
+
+use crate::measure::{Samples, report};
+
+const ARTICLES: usize = 1000;
+const ROUNDS: usize = 3;
+
+/// The corpus's pairs that have no images, as files of plain Markdown.
+async fn pairs(corpus: &Path) -> Vec<[String; 2]> {
+    let node = Node::start(&[]).await;
+    for folder in fs::read_dir(corpus)
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.path().is_dir())
+    {
+        node.cli(&["import", folder.path().to_str().unwrap()]).await;
+    }
+    let mut pairs = Vec::new();
+    for article in node.get("articles?pageSize=200").await.ok()["articles"]
+        .as_array()
+        .unwrap()
+    {
+        let editions =
+            node.article(article["slug"].as_str().unwrap()).await["draft"]["editions"].take();
+        let file = |locale: &str| {
+            Some(format!(
+                "---\ntitle: {}\n---\n{}",
+                editions[locale]["title"],
+                editions[locale]["markdown"].as_str()?
+            ))
+        };
+        pairs.extend(
+            file("en")
+                .zip(file("zh"))
+                .filter(|(en, zh)| !en.contains("/media/") && !zh.contains("/media/"))
+                .map(<[String; 2]>::from),
+        );
+    }
+    pairs
+}
+
+/// Articles a second, with this binary as both the server and the client.
+async fn rate(binary: &Path, folder: &Path) -> f64 {
+    let mongo = Mongo::start(&[]).await;
+    let redis = Redis::start(&[]).await;
+    let flags = [
+        "--mongo-url",
+        &mongo.url(),
+        "--redis-url",
+        &redis.url(),
+        "--require-sources",
+        "false",
+    ];
+    let node = Node::launch(Command::new(binary), free_port(), &flags).await;
+    let mut import = Command::new(binary);
+    import
+        .args([
+            "import",
+            "--publish",
+            "--json",
+            "--token",
+            TOKEN,
+            "--draft-url",
+            &node.grpc_url(),
+        ])
+        .arg(folder);
+    let started = Instant::now();
+    let output = import.output().unwrap();
+    let elapsed = started.elapsed();
+    let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(
+        answer["counts"]["published"], ARTICLES,
+        "{}",
+        answer["counts"]
+    );
+    ARTICLES as f64 / elapsed.as_secs_f64()
+}
+
+pub async fn run() {
+    let Some(corpus) = outside("corpus") else {
+        return;
+    };
+    let pairs = pairs(&corpus).await;
+    let folder = tempfile::tempdir().unwrap();
+    let mut bytes = 0;
+    for (number, pair) in pairs.iter().cycle().take(ARTICLES).enumerate() {
+        for (locale, text) in ["en", "zh"].into_iter().zip(pair) {
+            let topic = folder
+                .path()
+                .join(format!("content/{locale}/topic-{}", number % 10));
+            fs::create_dir_all(&topic).unwrap();
+            // No two snapshots are alike.
+            fs::write(
+                topic.join(format!("post-{number}.md")),
+                format!("{text}\n\n{number}\n"),
+            )
+            .unwrap();
+            bytes += text.len();
+        }
+    }
+    let peer = std::env::var_os("DIPTYCH_PEER_BINARY");
+    let mut ours = Samples::default();
+    let mut theirs = Samples::default();
+    for _ in 0..ROUNDS {
+        ours.add(rate(&built("diptych"), folder.path()).await);
+        if let Some(peer) = &peer {
+            theirs.add(rate(peer.as_ref(), folder.path()).await);
+        }
+    }
+    println!(
+        "{ARTICLES} articles of {} bytes an edition: {:.0} a second",
+        bytes / ARTICLES / 2,
+        ours.median()
+    );
+    if peer.is_some() {
+        println!("DIPTYCH_PEER_BINARY: {:.0} a second", theirs.median());
+        report(
+            "The rate against that binary's",
+            ours.median() / theirs.median(),
+            3.0..,
+        );
+    }
+}
