@@ -486,7 +486,7 @@ async fn an_import_of_files_without_details_keeps_those_on_the_server() {
     let folder = tempfile::tempdir().unwrap();
     let write = |body: &str| {
         for locale in ["zh", "en"] {
-            let text = format!("---\ntitle: T\ntags: [private]\n---\n{body}\n");
+            let text = format!("---\ntitle: T\nowner: private\n---\n{body}\n");
             std::fs::write(folder.path().join(format!("a.{locale}.md")), text).unwrap();
         }
     };

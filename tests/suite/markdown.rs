@@ -148,7 +148,7 @@ async fn three_real_sites_import_and_render() {
         (
             "zh",
             "docs-demo-docker-deployment",
-            "<summary>Docker</summary>",
+            ">Docker</label>",
         ),
         ("en", "docs-demo-docker-deployment", "start-minimal"),
         (

@@ -44,7 +44,7 @@ async fn twin_publishes_make_one_transition(site: Site) {
     let urls = json!({ "zh": format!("{}/zh/articles/a", site.public.base), "en": format!("{}/en/articles/a", site.public.base) });
     let first = json!({
         "stateCommitted": true, "articleState": "published", "committedRevision": 1, "committedStateRevision": 1,
-        "cacheInvalidated": true, "replayed": false, "urls": urls,
+        "cacheInvalidated": true, "replayed": false, "urls": urls, "warnings": [],
     });
     assert_eq!(answers.iter().filter(|answer| **answer == first).count(), 1);
     assert_eq!(

@@ -203,7 +203,7 @@ async fn a_dry_run_gives_the_verdict_and_the_warnings_of_the_real_run() {
         &site,
         "warned",
         "aliases: [/taken/]",
-        "<form></form> [a](#nowhere) ![](/cup.gif) {{< odd >}} <a href=b target=c>d</a>",
+        "<form></form> [shown](as-text)\n\n[a](#nowhere) ![](/cup.gif) {{< odd >}} <a href=b target=c>d</a>",
     );
     put(&site, "taken", "", "text");
     put(
@@ -248,7 +248,7 @@ async fn a_dry_run_gives_the_verdict_and_the_warnings_of_the_real_run() {
     let (_, said) = import(&site, &["--publish", "--keep-urls"]).await;
     assert_eq!(
         captures(r"(?m)^([A-Z]\w+) .*\(\d+\)$", &said),
-        ["Failed", "Unknown", "Links", "Parts", "HTML"]
+        ["Failed", "Syntax", "Unknown", "Links", "Parts", "HTML"]
     );
     assert!(said.ends_with("2 of 8 old URLs now answer.\n"), "{said}");
 }
