@@ -145,11 +145,7 @@ async fn three_real_sites_import_and_render() {
         );
     }
     for (locale, slug, text) in [
-        (
-            "zh",
-            "docs-demo-docker-deployment",
-            ">Docker</label>",
-        ),
+        ("zh", "docs-demo-docker-deployment", ">Docker</label>"),
         ("en", "docs-demo-docker-deployment", "start-minimal"),
         (
             "zh",

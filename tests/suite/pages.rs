@@ -397,3 +397,25 @@ async fn an_article_from_before_a_locale_is_absent_in_it() {
     );
     site.publish("a", 1, 1).await.problem(422, "DRAFT_INVALID");
 }
+
+#[tokio::test]
+async fn a_description_that_repeats_the_title_is_not_shown() {
+    let site = Site::embedded(&[]).await;
+    site.release("section", draft("section")).await;
+    let mut text = draft_with("one", json!({ "parent": "section" }));
+    text["editions"]["en"]["description"] = "Title one".into();
+    site.release("a", text).await;
+    for (locale, description, is_shown) in
+        [("en", "Title one", false), ("zh", "A description.", true)]
+    {
+        for path in ["articles/a", "articles/section", ""] {
+            let page = site.public.get(&format!("/{locale}/{path}")).await;
+            assert!(page.shows(" one</"), "{locale} {path}");
+            assert_eq!(
+                page.shows(&format!(">{description}</p>")),
+                is_shown,
+                "{locale} {path}"
+            );
+        }
+    }
+}

@@ -64,7 +64,11 @@ impl Surroundings for OfPage<'_> {
         let found = spellings
             .iter()
             .find_map(|typed| find_file(self.folder, typed, &beside, &self.asset_folders));
-        let path = found.ok_or("is not in the folder")?;
+        let path = found.ok_or(if typed.starts_with("../") {
+            "is not in the folder; if it is outside, import a folder above that holds both"
+        } else {
+            "is not in the folder"
+        })?;
         let text = self.folder.text(&path)?;
         // A partial's front matter was never shown.
         let body = front_matter::split(&text)

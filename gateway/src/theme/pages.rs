@@ -94,7 +94,7 @@ impl Theme {
             .filter(|cover| !cover.is_empty());
         let page = context! {
             outline => Value::from(Serde(&outline)),
-            has_lead => !body::repeats(&body.html, &article.description),
+            has_lead => article.description != article.title && !body::repeats(&body.html, &article.description),
             image => cover.or(body::first_image(&body.html)).unwrap_or_default(),
             minutes => body.reading_minutes,
             html => Value::from_safe_string(with_layout(&body.html).into()),
