@@ -104,13 +104,15 @@ impl Folder {
     /// The plain file that `path` leads to, after links and `..`, if that is inside the folder. What git keeps there,
     /// such as a CI job's credentials, is not.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
-        let found = self.root.join(path).canonicalize().ok()?;
+        // Most places that are tried hold nothing, which is quicker to find out than where a path leads.
+        let file = Some(self.root.join(path)).filter(|file| file.is_file())?;
+        let found = file.canonicalize().ok()?;
         let is_of_git = found
             .strip_prefix(&self.root)
             .ok()?
             .iter()
             .any(|name| name == ".git");
-        (found.is_file() && !is_of_git).then_some(found)
+        (!is_of_git).then_some(found)
     }
 
     pub fn has(&self, path: &str) -> bool {

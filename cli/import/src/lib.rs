@@ -57,7 +57,7 @@ use self::{
 };
 
 /// How many articles are on their way at a time. Editors keep most of their capacity.
-const AT_ONCE: usize = 8;
+const AT_ONCE: usize = 16;
 
 /// On standard error, and only if that is a terminal.
 pub fn progress(articles: usize, hidden: bool) -> ProgressBar {

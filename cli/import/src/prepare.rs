@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::{bail, ensure};
 use diptych_article::{Locale, path};
 use diptych_client::Client;
+use rayon::prelude::*;
 
 use crate::{
     addresses::Addresses,
@@ -185,16 +186,17 @@ pub async fn prepare(
         }
     };
     addresses.assign(&mut articles, former, &mut report.problems);
-    let mut links = Links::new(
+    let links = Links::new(
         &folder,
         locales,
         generator,
         options.old_base_url.as_deref(),
         &articles,
     );
-    articles
-        .iter_mut()
-        .for_each(|article| links.rewrite(article, &mut report.problems));
+    let of_links = articles
+        .par_iter_mut()
+        .flat_map_iter(|article| links.rewrite(article));
+    report.problems.par_extend(of_links);
     if server.holds_details {
         Taxonomy {
             locales,
@@ -242,8 +244,12 @@ pub async fn prepare(
         source_site,
     };
     let mut locals = Vec::new();
-    for (article, files) in articles.into_iter().zip(files) {
-        match article.draft(&fallbacks) {
+    let drafts: Vec<_> = articles
+        .par_iter()
+        .map(|article| article.draft(&fallbacks))
+        .collect();
+    for ((article, files), draft) in articles.into_iter().zip(files).zip(drafts) {
+        match draft {
             Ok(draft) => locals.push(LocalCopy {
                 article,
                 draft,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use diptych_article::{Locale, script};
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use crate::{
     article::Article,
@@ -146,10 +147,13 @@ impl Reader<'_> {
                 .1
                 .push(fault);
         }
-        for mut page in pages {
-            let fault = self
-                .complete(&mut page, &titles, &mut report.problems)
-                .err();
+        let complete = |mut page: Page| {
+            let mut notes = Vec::new();
+            let fault = self.complete(&mut page, &titles, &mut notes).err();
+            (page, notes, fault)
+        };
+        for (page, notes, fault) in pages.into_par_iter().map(complete).collect::<Vec<_>>() {
+            report.problems.extend(notes);
             let (pages, faults) = groups.entry(self.generator.key(&page)).or_default();
             pages.push(page);
             faults.extend(fault);

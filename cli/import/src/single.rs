@@ -93,7 +93,7 @@ pub async fn one(
                 .entry(locale)
                 .and_modify(|page| page.aliases = aliases);
         }
-        Links::new(&folder, &locales, &generator, None, &[]).rewrite(&mut article, &mut notes);
+        notes.extend(Links::new(&folder, &locales, &generator, None, &[]).rewrite(&mut article));
         let draft = article.draft(&Fallbacks {
             defaults: Some(defaults),
             top_folder: &top_folder,

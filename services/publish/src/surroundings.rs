@@ -73,7 +73,8 @@ impl Questions {
         }
         let levels = match &next.parent {
             Some(_) if next.parent != before.parent => limits::DEPTH.maximum,
-            _ => usize::from(parents.contains(&None)),
+            // A root with details has a tree's cache tag, with or without children.
+            _ => usize::from(parents.contains(&None) && !next.has_details),
         };
         Self {
             slug: article.slug.clone(),

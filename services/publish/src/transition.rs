@@ -190,6 +190,10 @@ impl Publisher {
         article: &Article,
         key: Option<&IdempotencyKey>,
     ) -> Result<Option<Receipt>, Failure> {
+        // Every receipt names an event.
+        if article.head.state_revision == 0 {
+            return Ok(None);
+        }
         match (
             key,
             article

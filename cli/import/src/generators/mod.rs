@@ -32,7 +32,7 @@ use crate::{
 /// What is said of a folder that is no generator's.
 pub const PLAIN: &str = "plain Markdown";
 
-pub trait Generator {
+pub trait Generator: Sync {
     fn site(&self) -> &OldSite;
 
     /// The files that it makes pages of, in any language.

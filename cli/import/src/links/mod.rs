@@ -6,6 +6,7 @@ mod targets;
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
 };
 
 use diptych_article::{Digest, Locale, Media, Site, limits, media, path, validate::is_web_url};
@@ -31,7 +32,7 @@ pub struct Links<'a> {
     old_base_url: Option<&'a str>,
     targets: Targets,
     /// What each file has turned out to be, by its path.
-    identified: HashMap<String, Result<Media, String>>,
+    identified: Mutex<HashMap<String, Result<Media, String>>>,
 }
 
 /// Where a link stands.
@@ -63,12 +64,13 @@ impl<'a> Links<'a> {
             generator,
             old_base_url,
             targets: Targets::new(articles),
-            identified: HashMap::new(),
+            identified: Mutex::default(),
         }
     }
 
     /// Keeps every line where it was. Also finds each page's cover.
-    pub fn rewrite(&mut self, article: &mut Article, notes: &mut Vec<Note>) {
+    pub fn rewrite(&self, article: &mut Article) -> Vec<Note> {
+        let mut notes = Vec::new();
         let site = self.generator.site();
         let mut rewritten = Vec::new();
         for (locale, page) in &article.pages {
@@ -86,8 +88,8 @@ impl<'a> Links<'a> {
                 base: &site.base,
                 home: site.home(&page.file.language),
             };
-            let body = self.body(&place, &mut article.media, notes);
-            rewritten.push((body, self.cover(&place, &mut article.media, notes)));
+            let body = self.body(&place, &mut article.media, &mut notes);
+            rewritten.push((body, self.cover(&place, &mut article.media, &mut notes)));
         }
         for (page, (body, cover)) in article.pages.values_mut().zip(rewritten) {
             // An export has every file that the text so much as mentions.
@@ -110,9 +112,10 @@ impl<'a> Links<'a> {
             page.body = body;
             page.cover = cover;
         }
+        notes
     }
 
-    fn body(&mut self, place: &Place<'_>, uploads: &mut Uploads, notes: &mut Vec<Note>) -> String {
+    fn body(&self, place: &Place<'_>, uploads: &mut Uploads, notes: &mut Vec<Note>) -> String {
         let page = place.page;
         let mut body = String::new();
         let mut copied = 0;
@@ -144,7 +147,7 @@ impl<'a> Links<'a> {
     }
 
     fn cover(
-        &mut self,
+        &self,
         place: &Place<'_>,
         uploads: &mut Uploads,
         notes: &mut Vec<Note>,
@@ -174,7 +177,7 @@ impl<'a> Links<'a> {
 
     /// `None` leaves the destination as it is.
     fn resolve(
-        &mut self,
+        &self,
         typed: &str,
         is_image: bool,
         place: &Place<'_>,
@@ -267,10 +270,12 @@ impl<'a> Links<'a> {
     }
 
     /// The path that the file will have, or why it can have none.
-    fn upload(&mut self, file: &str, uploads: &mut Uploads) -> Result<String, String> {
+    fn upload(&self, file: &str, uploads: &mut Uploads) -> Result<String, String> {
         let location = self.folder.root.join(file);
         let found = self
             .identified
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
             .entry(file.into())
             .or_insert_with(|| identify(&location))
             .clone()?;

@@ -13,7 +13,12 @@ pub fn is_ideographic(c: char) -> bool {
         c,
         '\u{3005}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}'
     );
-    is_in_a_block && c.is_alphanumeric()
+    is_common_han(c) || is_in_a_block && c.is_alphanumeric()
+}
+
+/// The block that nearly all Chinese is written in. Its characters are all letters, and have no other case or form.
+pub fn is_common_han(c: char) -> bool {
+    matches!(c, '\u{4e00}'..='\u{9fff}')
 }
 
 /// Chinese or Japanese, with their full-width marks. Korean has spaces between its words.

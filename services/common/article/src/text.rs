@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
-use crate::script::is_ideographic;
+use crate::script::{is_common_han, is_ideographic};
 
 const LONGEST_PREFIX: usize = 12;
 /// Bounds what an article's terms add to its document.
@@ -13,7 +13,7 @@ const MAX_QUERY_TERMS: usize = 12;
 
 /// The text without letter case, full-width forms and the like.
 pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
+    if text.chars().all(|c| c.is_ascii() || is_common_han(c)) {
         return text.to_ascii_lowercase();
     }
     ComposingNormalizerBorrowed::new_nfkc()
@@ -23,7 +23,7 @@ pub fn fold(text: &str) -> String {
 
 /// All of the text, as words and single other characters, each with its offset.
 pub fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let in_word = |c: char| c.is_alphanumeric() && !is_ideographic(c);
+    let in_word = |c: char| !is_ideographic(c) && c.is_alphanumeric();
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at;
@@ -41,7 +41,7 @@ pub fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Each word and each ideograph, and each pair of ideographs that stand together.
 pub fn grams(text: &str) -> impl Iterator<Item = (usize, &str)> {
     pieces(text)
-        .filter(|(_, piece)| piece.starts_with(char::is_alphanumeric))
+        .filter(|(_, piece)| piece.starts_with(|c| is_common_han(c) || c.is_alphanumeric()))
         .flat_map(move |(at, piece)| {
             let next = text[at + piece.len()..]
                 .chars()

@@ -25,7 +25,7 @@ pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use claims::{Claim, Claims};
 pub use error::{Result, StoreError};
-pub use log::{Entry, Log, Progress};
+pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
 pub use published::{

@@ -9,7 +9,7 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use diptych_cache::Cache;
-use diptych_store::{Archive, Entry, Log, StoreError, backup::RestoreLock};
+use diptych_store::{Archive, Entry, Log, RELAYED_ARTICLES, StoreError, backup::RestoreLock};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 pub use operate::ConsumerStatus;
@@ -21,6 +21,9 @@ use crate::{Targets, consumers::Consumer};
 
 /// How soon another process's commits are noticed.
 const POLL: Duration = Duration::from_millis(500);
+/// A turn of the relay and of each consumer costs about as much for one event as for many. So commits that follow
+/// closely on another wait this long for company.
+const GATHERING: Duration = Duration::from_millis(50);
 const MAX_WATCHERS: usize = 256;
 
 pub struct OutboxSettings {
@@ -101,11 +104,15 @@ impl Outbox {
         loop {
             let moved = self.log.relay().await;
             let head = self.log.head().await;
-            if let Ok(head) = head {
+            let has_news = head.as_ref().is_ok_and(|&head| {
                 self.head
-                    .send_if_modified(|known| std::mem::replace(known, head) != head);
+                    .send_if_modified(|known| std::mem::replace(known, head) != head)
+            });
+            let moved = outage.check("the relay", head.and(moved)).unwrap_or(0);
+            if has_news && moved < RELAYED_ARTICLES {
+                tokio::time::sleep(GATHERING).await;
             }
-            if outage.check("the relay", head.and(moved)).unwrap_or(0) == 0 {
+            if moved == 0 {
                 drop(tokio::time::timeout(POLL, self.committed.notified()).await);
             }
         }

@@ -17,7 +17,7 @@ use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
 use super::{Db, Mongo, decode, fetch, fields, inserted, updated};
-use crate::{Entry, Log, Progress, Result, StoreError, Written, signed, time};
+use crate::{Entry, Log, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -99,12 +99,11 @@ fn receipt_id(slug: &Slug, key: &IdempotencyKey) -> String {
 #[async_trait]
 impl Log for Mongo {
     async fn relay(&self) -> Result<usize> {
-        const ARTICLES: usize = 32;
         self.write("relay", |db| async move {
             let articles = db.articles();
             let waiting: Vec<Outbox> = fetch(
                 articles.find(unrelayed()).projection(doc! { "outbox": 1 }),
-                ARTICLES,
+                RELAYED_ARTICLES,
             )
             .await?;
             let slugs: Vec<_> = waiting.iter().map(|article| article.slug.clone()).collect();
