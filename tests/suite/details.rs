@@ -515,3 +515,27 @@ async fn an_import_of_files_without_details_keeps_those_on_the_server() {
         (&json!("Two.\n"), &json!(true))
     );
 }
+
+#[tokio::test]
+async fn untranslated_articles_have_no_say_in_another_locales_names() {
+    let named = |topic: &str, details: Value| {
+        let mut made = draft_with("text", details);
+        made["topic"]["names"]["en"] = json!(topic);
+        made
+    };
+    for site in [
+        Site::embedded(&["--allow-untranslated", "true"]).await,
+        Site::real(&["--allow-untranslated", "true"]).await,
+    ] {
+        site.release("pair", named("Old", json!({}))).await;
+        for slug in ["a", "b", "c"] {
+            site.release(slug, named("New", json!({ "locales": ["zh"] })))
+                .await;
+        }
+        assert!(site.public.page("en", "pair").await.shows(">Old<"));
+        site.save("later", 0, named("New", json!({}))).await.ok();
+        assert_eq!(site.warnings("later").await, ["topic.names.en renames"]);
+        site.publish("later", 1, 0).await.ok();
+        assert!(site.public.page("en", "pair").await.shows(">New<"));
+    }
+}

@@ -129,6 +129,7 @@ fn publisher(
         articles,
         others,
         claims,
+        lookups: Default::default(),
         archive,
         log,
         restore_lock,

@@ -29,7 +29,7 @@ impl Publisher {
         let mut rivals = Rivals::default();
         if !wishes.is_empty() {
             let paths = wishes.iter().map(|wish| wish.path.clone()).collect();
-            rivals.holders = self.others.holders(Holders::OfPaths(paths)).await?;
+            rivals.holders = self.holders_of(paths).await?;
         }
         let named = wishes
             .iter()
@@ -86,8 +86,7 @@ impl Publisher {
         };
 
         let claims = self
-            .claims
-            .claims(wishes.iter().map(|wish| wish.key.clone()).collect())
+            .claims_to(wishes.iter().map(|wish| wish.key.clone()).collect())
             .await?;
         // Before anything is voided, so that a publish that is refused holds up nobody.
         let mut verdict = granted().await?;

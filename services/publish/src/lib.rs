@@ -1,12 +1,14 @@
 //! The publish service: transitions, their history and their effects. It knows nothing of Markdown or of pages.
 
 mod addresses;
+mod batch;
 mod compare;
 mod consumers;
 mod dry_run;
 mod fire;
 mod grpc;
 mod history;
+mod lookups;
 mod messages;
 mod outbox;
 mod preview;
@@ -23,6 +25,7 @@ use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
 use diptych_store::{Archive, Articles, Claims, Log, Published, Schema, backup::RestoreLock};
+pub use lookups::Lookups;
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
 use tonic::service::interceptor::InterceptedService;
@@ -34,6 +37,7 @@ pub struct Publisher {
     /// What is live of the other articles.
     pub others: Arc<dyn Published>,
     pub claims: Arc<dyn Claims>,
+    pub lookups: Arc<Lookups>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
     pub schema: Arc<dyn Schema>,

@@ -189,11 +189,12 @@ impl Survey {
 impl Publisher {
     async fn ask(&self, questions: &Questions) -> Result<Answers, Failure> {
         let terms: Vec<_> = questions.names.keys().cloned().collect();
-        let namings = self.others.namings(terms.clone(), Names::NAMINGS).await?;
-        let names = terms
-            .iter()
-            .zip(&namings)
-            .map(|((_, locale), found)| Names::new(&questions.slug, locale, found));
+        let namings = self.namings(terms.clone()).await?;
+        let names = terms.iter().map(|term_in_locale| {
+            let (_, locale) = term_in_locale;
+            let found = namings.get(term_in_locale).map_or(&[][..], Vec::as_slice);
+            Names::new(&questions.slug, locale, found)
+        });
         let mut lineages = BTreeMap::new();
         for parent in questions.parents.iter().flatten() {
             lineages.insert(parent.clone(), self.others.lineage(parent).await?);
@@ -210,7 +211,7 @@ impl Publisher {
         let mut level = vec![slug.clone()];
         for found in 0..most {
             let limit = if found + 1 == most { 1 } else { MAX_LEVEL };
-            level = self.others.children_of(level, limit).await?;
+            level = self.children_of(level, limit).await?;
             if level.is_empty() {
                 return Ok(found);
             }

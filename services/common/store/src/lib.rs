@@ -29,8 +29,8 @@ pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
 pub use published::{
-    Changed, Dates, Holders, ListQuery, LiveEdition, Located, PublicEdition, Published,
-    PublishedSummary,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, PublicEdition,
+    Published, PublishedSummary,
 };
 pub use transfer::Transfer;
 pub use written::Written;

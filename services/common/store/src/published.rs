@@ -88,7 +88,7 @@ pub enum Holders {
 }
 
 /// Each address has one holder or a few. Only a mistake gives a thousand articles the same alias.
-pub(crate) const MAX_HOLDERS: usize = 2000;
+pub const MAX_HOLDERS: usize = 2000;
 
 /// The keys under which format 1 may have indexed an alias that equals one of these paths.
 pub(crate) fn format_1_keys(paths: &[String]) -> BTreeSet<String> {

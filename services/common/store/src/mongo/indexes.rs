@@ -27,7 +27,7 @@ pub async fn create_base(db: &Db) -> Result<()> {
             doc! { "outbox.at": 1 },
             doc! { "outbox.at": { "$exists": true } },
         ),
-        live(doc! { "live.aliases.key": 1, "_id": 1 }),
+        live(aliases()),
         live(doc! { "live.media": 1 }),
     ];
     db.articles().create_indexes(articles).await?;
@@ -54,7 +54,15 @@ pub async fn create_for_schedule_receipts(db: &Db) -> Result<()> {
     Ok(())
 }
 
-// Each index that has a function here holds every field that its query asks for, so the query reads no document.
+pub fn aliases() -> Document {
+    doc! { "live.aliases.key": 1, "_id": 1 }
+}
+
+pub fn addresses() -> Document {
+    doc! { "placement.addresses.key": 1 }
+}
+
+// Each index that has a function below holds every field that its query asks for, so the query reads no document.
 
 pub fn draft_summaries() -> Document {
     doc! {
@@ -119,7 +127,7 @@ pub async fn create_for_structure(db: &Db) -> Result<()> {
             .keys(doc! { "live.parent": 1 })
             .options(IndexOptions::builder().sparse(true).build())
             .build(),
-        index(doc! { "placement.addresses.key": 1 }),
+        index(addresses()),
         live(sitemap()),
     ];
     db.articles().create_indexes(indexes).await?;

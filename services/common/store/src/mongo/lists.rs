@@ -54,7 +54,7 @@ pub fn keys(snapshot: &Snapshot) -> Result<Document> {
 }
 
 /// The fields of a published article that indexes hold. Each query asks for some of them.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Row {
     #[serde(rename = "_id")]
     slug: Slug,
@@ -64,7 +64,7 @@ pub struct Row {
     live: LiveFields,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct LiveFields {
     locales: Vec<String>,
@@ -285,30 +285,40 @@ async fn first_tag(read: &mut FreshRead, locale: &str, from: &str) -> Result<Opt
     Ok(first.and_then(|key| Some(key.split_once(':')?.1.into())))
 }
 
-pub async fn namings(
+/// The keys of the articles that have a say in a term's name in this locale.
+fn naming_keys(locale: &str) -> [String; 2] {
+    [locale.to_owned(), format!("{locale}{PAGE}")]
+}
+
+/// The articles with this term, in any of these locales, that were released last. With several locales, each row says
+/// which it has; with one, the query reads no document.
+async fn last_released(
     read: &mut FreshRead,
     schema: &SchemaStatus,
     term: &Term,
-    locale: &str,
+    locales: &[&str],
     limit: usize,
-) -> Result<Vec<Naming>> {
+) -> Result<Vec<Row>> {
     if has_none(schema, term.kind) {
         return Ok(Vec::new());
     }
     let slug = term.slug.as_str();
-    let locales = [locale.to_owned(), format!("{locale}{PAGE}")];
-    let (filter, fields, index) = match term.kind {
+    let keys = locales.iter().copied().flat_map(naming_keys);
+    let (filter, mut fields, index) = match term.kind {
         TermKind::Topic => (
-            doc! { "state": "published", "live.locales": { "$in": locales.to_vec() }, "live.topic": slug },
+            doc! { "state": "published", "live.locales": { "$in": Vec::from_iter(keys) }, "live.topic": slug },
             doc! { "live.names": 1, "live.at": 1 },
             indexes::topic_names(),
         ),
         TermKind::Tag => (
-            doc! { "live.tags": { "$in": locales.map(|locale| tag_key(&locale, slug)).to_vec() } },
+            doc! { "live.tags": { "$in": Vec::from_iter(keys.map(|key| tag_key(&key, slug))) } },
             doc! { "live.tagNames": 1, "live.at": 1 },
             indexes::tag_names(),
         ),
     };
+    if locales.len() > 1 {
+        fields.insert("live.locales", 1);
+    }
     let query = Query {
         filter,
         fields,
@@ -316,13 +326,44 @@ pub async fn namings(
         index: summary_index(schema, index),
         limit,
     };
+    read.articles(query).await
+}
 
+/// A term's namings in each of these locales. One query serves all, unless it finds an untranslated article.
+pub async fn namings(
+    read: &mut FreshRead,
+    schema: &SchemaStatus,
+    term: &Term,
+    locales: &[&str],
+    limit: usize,
+) -> Result<Vec<Vec<Naming>>> {
+    let in_any = last_released(read, schema, term, locales, limit).await?;
+    let mut namings = Vec::new();
+    for &locale in locales {
+        let keys = naming_keys(locale);
+        let has_locale = |row: &Row| keys.iter().any(|key| row.live.locales.contains(key));
+        let rows = if locales.len() == 1 || in_any.iter().all(has_locale) {
+            in_any.clone()
+        } else {
+            last_released(read, schema, term, &[locale], limit).await?
+        };
+        namings.push(namings_in(read, rows, term, locale).await?);
+    }
+    Ok(namings)
+}
+
+async fn namings_in(
+    read: &mut FreshRead,
+    rows: Vec<Row>,
+    term: &Term,
+    locale: &str,
+) -> Result<Vec<Naming>> {
     let mut namings = Vec::new();
     for Row {
         slug: article,
         live,
         ..
-    } in read.articles(query).await?
+    } in rows
     {
         let names = match (
             summaries::parse::<Vec<Topic>>(live.tag_names)?,
@@ -330,7 +371,7 @@ pub async fn namings(
         ) {
             (Some(tags), _) => tags
                 .into_iter()
-                .find(|tag| tag.slug == slug)
+                .find(|tag| tag.slug == term.slug.as_str())
                 .map(|tag| tag.names),
             (_, Some(names)) => Some(names),
             _ => summarise(read, &[&article], locale)

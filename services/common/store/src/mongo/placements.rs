@@ -1,5 +1,7 @@
 //! Placements in MongoDB, and the articles that hold an address.
 
+use std::collections::BTreeMap;
+
 use diptych_article::{
     Placement, Slug, State,
     address::{self, Holder},
@@ -10,6 +12,7 @@ use serde::Deserialize;
 use super::{
     encode, fields,
     fresh::{FreshRead, Query},
+    indexes,
 };
 use crate::{
     Holders, Migration, Result, SchemaStatus,
@@ -71,48 +74,66 @@ struct StoredHolder {
     live: Option<LiveKeys>,
 }
 
+/// Each names its index. MongoDB keeps no plan for an `$or` that finds nothing, and planning costs more than two queries.
+fn queries(schema: &SchemaStatus, which: Holders) -> Result<Vec<Query>> {
+    let query = |filter: Document, index: Document| Query {
+        filter,
+        fields: doc! { "state": 1, "stateRevision": 1, "placement": 1, "live.topic": 1, "live.localeList": 1, "live.aliases": 1 },
+        order: None,
+        // A database that is being set up has no indexes yet.
+        index: (schema.format > 0).then_some(index),
+        limit: MAX_HOLDERS,
+    };
+    Ok(match which {
+        Holders::OfPaths(paths) => {
+            let keys: Vec<_> = paths.iter().map(|path| address::key(path)).collect();
+            let by_placement = query(
+                doc! { "placement.addresses.key": { "$in": encode(&keys)? } },
+                indexes::addresses(),
+            );
+            let of_format_1 = query(
+                doc! { "state": "published", "live.aliases.key": { "$in": encode(&format_1_keys(&paths))? } },
+                indexes::aliases(),
+            );
+            // In this order, an article that gets its first placement meanwhile is not missed.
+            if schema.has(Migration::Structure) {
+                vec![of_format_1, by_placement]
+            } else {
+                vec![of_format_1]
+            }
+        }
+        Holders::Named(slugs) => vec![query(
+            doc! { "_id": { "$in": encode(&slugs)? }, "stateRevision": { "$gt": 0 } },
+            doc! { "_id": 1 },
+        )],
+        Holders::WithPublicId(id) => vec![query(
+            doc! { "publicId": id.as_str(), "stateRevision": { "$gt": 0 } },
+            doc! { "publicId": 1 },
+        )],
+    })
+}
+
 pub async fn holders(
     mut read: FreshRead,
     schema: &SchemaStatus,
     which: Holders,
 ) -> Result<Vec<Holder>> {
-    let filter = match which {
-        Holders::OfPaths(paths) => {
-            let keys: Vec<_> = paths.iter().map(|path| address::key(path)).collect();
-            let of_format_1 = doc! { "state": "published", "live.aliases.key": { "$in": encode(&format_1_keys(&paths))? } };
-            if schema.has(Migration::Structure) {
-                doc! { "$or": [{ "placement.addresses.key": { "$in": encode(&keys)? } }, of_format_1] }
-            } else {
-                of_format_1
-            }
+    let mut holders = BTreeMap::new();
+    for query in queries(schema, which)? {
+        for stored in read.articles::<StoredHolder>(query).await? {
+            let holder = Holder {
+                slug: stored.slug,
+                is_live: stored.state == State::Published,
+                state_revision: stored.state_revision,
+                placement: current(
+                    stored.placement,
+                    stored.state_revision,
+                    stored.live.unwrap_or_default(),
+                ),
+            };
+            // Of an article that both queries find, the later copy counts.
+            holders.insert(holder.slug.clone(), holder);
         }
-        Holders::Named(slugs) => {
-            doc! { "_id": { "$in": encode(&slugs)? }, "stateRevision": { "$gt": 0 } }
-        }
-        Holders::WithPublicId(id) => {
-            doc! { "publicId": id.as_str(), "stateRevision": { "$gt": 0 } }
-        }
-    };
-    let query = Query {
-        filter,
-        fields: doc! { "state": 1, "stateRevision": 1, "placement": 1, "live.topic": 1, "live.localeList": 1, "live.aliases": 1 },
-        limit: MAX_HOLDERS,
-        ..Query::default()
-    };
-    let holder = |stored: StoredHolder| Holder {
-        slug: stored.slug,
-        is_live: stored.state == State::Published,
-        state_revision: stored.state_revision,
-        placement: current(
-            stored.placement,
-            stored.state_revision,
-            stored.live.unwrap_or_default(),
-        ),
-    };
-    Ok(read
-        .articles(query)
-        .await?
-        .into_iter()
-        .map(holder)
-        .collect())
+    }
+    Ok(holders.into_values().collect())
 }

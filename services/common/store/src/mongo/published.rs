@@ -186,8 +186,10 @@ impl Published for Mongo {
     async fn namings(&self, terms: Vec<(Term, String)>, limit: usize) -> Result<Vec<Vec<Naming>>> {
         self.read_fresh("namings", move |mut read, schema| async move {
             let mut found = Vec::new();
-            for (term, locale) in &terms {
-                found.push(lists::namings(&mut read, &schema, term, locale, limit).await?);
+            for of_term in terms.chunk_by(|(a, _), (b, _)| a == b) {
+                let (term, _) = &of_term[0];
+                let locales: Vec<_> = of_term.iter().map(|(_, locale)| locale.as_str()).collect();
+                found.extend(lists::namings(&mut read, &schema, term, &locales, limit).await?);
             }
             Ok(found)
         })
