@@ -11,7 +11,7 @@ mod syntax;
 
 use syntax::{Anchors, Context, Dialect, Feature, Surroundings};
 
-const FEATURES: [Feature; 11] = [
+const FEATURES: [Feature; 15] = [
     Feature::Shortcodes,
     Feature::Containers,
     Feature::Components,
@@ -23,6 +23,10 @@ const FEATURES: [Feature; 11] = [
     Feature::Attributes,
     Feature::BracketedTex,
     Feature::Emoji,
+    Feature::Breaks,
+    Feature::DefinitionLists,
+    Feature::Subscripts,
+    Feature::Superscripts,
 ];
 
 /// Every file that the body includes is the body again.

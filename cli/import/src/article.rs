@@ -69,6 +69,15 @@ impl Article {
             .find_map(|page| Some((page, page.matter.text(key)?)))
     }
 
+    /// The pages that give what all editions share. One that is withheld has no say while another is public.
+    pub fn speaking(&self) -> impl Iterator<Item = (&String, &Page)> {
+        let is_served = |page: &Page| page.visibility.is_served();
+        let has_public = self.pages.values().any(is_served);
+        self.pages
+            .iter()
+            .filter(move |(_, page)| is_served(page) || !has_public)
+    }
+
     pub fn path(&self) -> &str {
         self.pages
             .values()
@@ -103,9 +112,8 @@ impl Article {
             date: match self.stated("date") {
                 Some((page, _)) if page.is_exported() => page.matter.raw("date").map(Into::into),
                 _ => self
-                    .pages
-                    .values()
-                    .find_map(|page| page.date)
+                    .speaking()
+                    .find_map(|(_, page)| page.date)
                     .map(date::spell),
             },
             details,
@@ -115,7 +123,7 @@ impl Article {
     fn topic(&self, fallbacks: &Fallbacks<'_>, is_page: bool) -> Result<Topic, Note> {
         let mut topic = Topic::default();
         let mut first: Option<(&Page, String)> = None;
-        for (locale, page) in &self.pages {
+        for (locale, page) in self.speaking() {
             let matter = &page.matter;
             topic.names.extend(
                 matter

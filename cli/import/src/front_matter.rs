@@ -170,6 +170,12 @@ impl FrontMatter {
             .collect()
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .map(|(key, (value, _))| (key.as_str(), value.as_str()))
+    }
+
     /// The rest of each key below `key`, with its value and line.
     pub fn below(&self, key: &str) -> impl Iterator<Item = (&str, &str, usize)> {
         let prefix = format!("{key}.");
@@ -212,6 +218,20 @@ impl FrontMatter {
             self.0
                 .entry(key.into())
                 .or_insert((value.into(), INHERITED));
+        }
+    }
+
+    /// Gives each table the keys below its `<<` that it lacks, as YAML does.
+    fn merge_keys(&mut self) {
+        let merge = regex!(r"(^|\.)<<\.(?:\d+\.)?");
+        let merged: Vec<_> = self
+            .0
+            .extract_if(.., |key, _| merge.is_match(key))
+            .collect();
+        for (key, value) in merged {
+            self.0
+                .entry(merge.replace_all(&key, "$1").into())
+                .or_insert(value);
         }
     }
 
@@ -332,6 +352,7 @@ fn yaml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
             _ => {}
         }
     }
+    matter.merge_keys();
     Ok(matter)
 }
 

@@ -158,9 +158,11 @@ pub fn assign(
         }
     };
     // By one trait of a file, if only one article on each side has it.
-    let by_trait = |articles: &[Article], of: fn(&FileRecord) -> Option<&String>| {
+    let by_trait = |articles: &[Article],
+                    among: &[(&String, &Record)],
+                    of: fn(&FileRecord) -> Option<&String>| {
         let mut theirs = HashMap::<_, BTreeSet<&String>>::new();
-        for (slug, record) in ours.iter().filter(|(_, record)| !is_unread(record)) {
+        for (slug, record) in among {
             for value in record.files.values().filter_map(of) {
                 theirs.entry(value).or_default().insert(slug);
             }
@@ -188,7 +190,7 @@ pub fn assign(
         .map(|article| stated(article).filter(|_| article.is_exported()))
         .collect();
     give(articles, &|place, _| exported[place].clone());
-    let by_path = by_trait(articles, |file| Some(&file.path));
+    let by_path = by_trait(articles, &ours, |file| Some(&file.path));
     give(articles, &|place, _| by_path[place].clone());
     let by_first_release = of_first_release(articles, names, inventory);
     give(articles, &|place, _| by_first_release[place].clone());
@@ -198,8 +200,13 @@ pub fn assign(
         |file| file.url.as_ref(),
         |file| Some(&file.title),
     ];
+    let read: Vec<_> = ours
+        .iter()
+        .copied()
+        .filter(|(_, record)| !is_unread(record))
+        .collect();
     for of in traits {
-        let moved = by_trait(articles, of);
+        let moved = by_trait(articles, &read, of);
         give(articles, &|place, _| moved[place].clone());
     }
     let is_of_unread_file = |slug: &String| {

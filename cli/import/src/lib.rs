@@ -9,6 +9,7 @@ mod details;
 mod folder;
 mod front_matter;
 mod generators;
+mod globs;
 mod hero;
 mod identity;
 mod layout;
@@ -83,6 +84,7 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
         locales: &server.site.locales,
         origin: &prepared.origin,
         allows_untranslated: options.untranslated,
+        unread: &prepared.unread,
     };
     let mut answering = HashSet::new();
     for outcome in synchronise(client, &rules, &prepared).await {

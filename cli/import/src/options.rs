@@ -11,7 +11,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Options {
-    /// A site's root, or any folder inside it
+    /// A site's root, or a folder of Markdown. What is outside it, and so may hide its pages, is not read
     pub(crate) dir: PathBuf,
     /// Publish each complete draft that the old site showed
     #[arg(long)]

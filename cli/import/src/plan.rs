@@ -32,6 +32,8 @@ pub struct Rules<'a> {
     pub locales: &'a [Locale],
     pub origin: &'a str,
     pub allows_untranslated: bool,
+    /// The files of which this run knows nothing.
+    pub unread: &'a BTreeSet<String>,
 }
 
 /// What becomes of the public article.
@@ -75,7 +77,8 @@ impl Rules<'_> {
                     && server
                         .record
                         .as_ref()
-                        .is_some_and(|record| record.files.contains_key(*code));
+                        .is_some_and(|record| record.files.contains_key(*code))
+                    && !self.is_unread(server, code);
                 !is_pruned
                     && server.draft.as_ref().is_some_and(|draft| {
                         draft.editions.contains_key(*code) && draft.details.needs(code)
@@ -254,8 +257,33 @@ impl Rules<'_> {
             plan.drifted = record.drifted.iter().filter(is_new).cloned().collect();
             plan.record = Some(record);
         }
+        if will_save && !merged.changed.is_empty() {
+            plan.notes.extend(self.replacement(article, &earlier));
+        }
         plan.notes.extend(self.drift(local, &plan, &merged.changed));
         plan
+    }
+
+    /// A slug names one article, whichever folder it comes from. Two sites may both have an `about`.
+    fn replacement(&self, article: &Article, earlier: &Record) -> Option<Note> {
+        let theirs = earlier
+            .paths()
+            .next()
+            .filter(|_| earlier.origin != self.origin)?;
+        let why = format!(
+            "replaces the text of \"{}\", which came from {theirs} in another folder; to keep both, give one a `slug`",
+            article.slug
+        );
+        Some(Note::new(Cause::Replaced, article.path(), None, why))
+    }
+
+    /// Whether the edition came from a file that this run has not read.
+    fn is_unread(&self, server: &ServerCopy, locale: &str) -> bool {
+        let file = server
+            .record
+            .as_ref()
+            .and_then(|record| record.files.get(locale));
+        file.is_some_and(|file| self.unread.contains(&file.path))
     }
 
     fn is_locale(&self, part: &str) -> bool {
@@ -347,6 +375,11 @@ impl Rules<'_> {
                 && !merged.kept.contains(&locale.code)
         };
         if let Some(Locale { code, .. }) = self.locales.iter().find(is_missing) {
+            if self.is_unread(server, code) {
+                return Some(format!(
+                    "has a counterpart in \"{code}\" that is excluded, so it is not published now"
+                ));
+            }
             let flag = if self.allows_untranslated {
                 "--prune"
             } else {

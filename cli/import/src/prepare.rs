@@ -111,6 +111,9 @@ pub async fn prepare(
     let site = generator.site();
     report.generator = site.generator;
     report.assumed = site.assumed.clone();
+    if options.keep_urls && site.settings_file.is_none() {
+        report.assumed.push("If this is part of a site, what its settings or outer sections hid is not known; import its root.".into());
+    }
     // A loose folder is a list of articles, as it always was.
     let is_whole_site =
         options.keep_urls || options.hints.generator.is_some() || site.settings_file.is_some();

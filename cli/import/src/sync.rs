@@ -79,13 +79,23 @@ impl Session<'_> {
             }
             Err(problem) => fail(&problem, article, &mut report, &mut notes),
         }
-        let was_live = server.head.state == State::Published && !report.withdrawn;
-        let released = if report.published {
-            Some(&plan.draft)
-        } else {
-            server.draft.as_ref().filter(|_| was_live)
+        let released = match () {
+            () if report.published => Some(plan.draft.clone()),
+            () if report.withdrawn => None,
+            () => self
+                .live_text(&article.slug, server)
+                .await
+                .unwrap_or_else(|problem| {
+                    fail(&problem, article, &mut report, &mut notes);
+                    None
+                }),
         };
-        let editions = released.into_iter().flat_map(|draft| {
+        notes.extend(
+            released
+                .iter()
+                .flat_map(|live| still_live(article, live, &plan.draft)),
+        );
+        let editions = released.iter().flat_map(|draft| {
             draft
                 .editions
                 .iter()
@@ -101,6 +111,22 @@ impl Session<'_> {
             report,
             notes,
         }
+    }
+
+    /// What was live when the run began.
+    async fn live_text(&self, slug: &str, server: &ServerCopy) -> Result<Option<Draft>, Problem> {
+        if server.head.state != State::Published {
+            return Ok(None);
+        }
+        if !server.head.has_unpublished_changes() {
+            return Ok(server.draft.clone());
+        }
+        let request = pb::GetReleaseRequest {
+            slug: slug.into(),
+            state_revision: Some(server.head.state_revision),
+        };
+        let release = send!(self.client, publish.get_release(request))?;
+        Ok(release.draft.map(FromWire::to_model))
     }
 
     /// Withdraws an article whose files are gone.
@@ -286,6 +312,21 @@ impl Session<'_> {
             Err(Failure::DraftInvalid(found.violations.to_model()).into())
         }
     }
+}
+
+/// The editions that are live, though the draft has given them up. Only a publish takes one away.
+fn still_live(article: &Article, live: &Draft, draft: &Draft) -> Vec<Note> {
+    let is_given_up = |locale: &&String| live.details.needs(locale) && !draft.details.needs(locale);
+    let note = |locale: &String| {
+        let page = article.pages.get(locale);
+        let file = page.map_or(article.path(), |page| &page.file.path);
+        let why = format!(
+            "is not to be shown in \"{locale}\", but stays live there until \"{}\" is published or withdrawn",
+            article.slug
+        );
+        Note::new(Cause::StillLive, file, None, why)
+    };
+    live.editions.keys().filter(is_given_up).map(note).collect()
 }
 
 fn fail(problem: &Problem, article: &Article, report: &mut ArticleReport, notes: &mut Vec<Note>) {

@@ -54,19 +54,16 @@ impl Taxonomy<'_> {
         naming.into_iter().for_each(|article| tags.learn(article));
         for article in articles.iter_mut().filter(|article| !article.is_exported()) {
             tags.learn(article);
+            let own_tags = tags.of(article, self.locales);
+            let authors = article
+                .speaking()
+                .map(|(_, page)| self.authors(page))
+                .find(|authors| !authors.is_empty());
+            let cover = article.speaking().find_map(|(_, page)| page.cover.clone());
             let details = &mut article.details;
-            details.tags = tags.of(&article.pages, self.locales);
-            details.authors = article
-                .pages
-                .values()
-                .map(|page| self.authors(page))
-                .find(|authors| !authors.is_empty())
-                .unwrap_or_default();
-            details.cover = article
-                .pages
-                .values()
-                .find_map(|page| page.cover.clone())
-                .unwrap_or_default();
+            details.tags = own_tags;
+            details.authors = authors.unwrap_or_default();
+            details.cover = cover.unwrap_or_default();
             details.unlisted = article.pages.values().any(|page| {
                 page.visibility == Visibility::Unlisted || visibility::is_unlisted(page)
             });
@@ -157,8 +154,7 @@ struct Tags {
 impl Tags {
     fn learn(&mut self, article: &Article) {
         let listed: Vec<_> = article
-            .pages
-            .iter()
+            .speaking()
             .map(|(locale, page)| (locale, tag_names(page)))
             .collect();
         let is_shared = |name: &&str| {
@@ -230,15 +226,9 @@ impl Tags {
         }
     }
 
-    fn of(&self, pages: &BTreeMap<String, Page>, locales: &[Locale]) -> Vec<Tag> {
+    fn of(&self, article: &Article, locales: &[Locale]) -> Vec<Tag> {
         let mut tags: Vec<Tag> = Vec::new();
-        // An edition that is withheld has no say while another is public.
-        let has_public = pages.values().any(|page| page.visibility.is_served());
-        for name in pages
-            .values()
-            .filter(|page| page.visibility.is_served() || !has_public)
-            .flat_map(tag_names)
-        {
+        for name in article.speaking().flat_map(|(_, page)| tag_names(page)) {
             let slug = &self.slugs[&name.to_lowercase()];
             let known = &self.names[slug];
             let name_in = |locale: &Locale| {

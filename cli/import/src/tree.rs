@@ -42,6 +42,8 @@ struct Builder<'a> {
     by_path: HashMap<String, usize>,
     node_of: HashMap<usize, usize>,
     parents: Parents,
+    /// Otherwise a post that is in no section has only its lists.
+    has_posts_at_home: bool,
 }
 
 pub fn build(articles: &mut Vec<Article>, rules: &Rules<'_>) -> Parents {
@@ -84,6 +86,7 @@ pub fn build(articles: &mut Vec<Article>, rules: &Rules<'_>) -> Parents {
         }],
         node_of: HashMap::from_iter(home.map(|home| (home, 0))),
         parents: Parents::new(),
+        has_posts_at_home: false,
         rules,
         articles,
     };
@@ -98,14 +101,20 @@ pub fn build(articles: &mut Vec<Article>, rules: &Rules<'_>) -> Parents {
                 .insert(locale.clone(), site.home(language));
         }
     }
-    // A blog is best begun by its list.
+    // A blog is best begun by its list, unless that would lose the address of its home page.
     let is_page = |node: &Node| {
         node.article
             .is_some_and(|place| !builder.articles[place].is_post)
             && node.parent != Some(0)
     };
     if !builder.nodes.iter().any(is_page) {
-        builder.nodes[0].labels.clear();
+        let has_list_there =
+            |(locale, url): (&String, &String)| url == "/" || *url == path::home(locale);
+        if builder.nodes[0].urls.iter().all(has_list_there) {
+            builder.nodes[0].labels.clear();
+        } else {
+            builder.list_posts_at_home();
+        }
     }
     builder.settle(0, None, "");
     builder.parents
@@ -157,6 +166,19 @@ impl Builder<'_> {
                 .extend(entry.url.map(|url| (locale.into(), url)));
             self.add(node, entry.children, locale);
         }
+    }
+
+    fn list_posts_at_home(&mut self) {
+        self.has_posts_at_home = true;
+        let entry = |page: &Page| Entry {
+            page: Some(page.file.path.clone()),
+            ..Entry::default()
+        };
+        let posts = self.articles.iter().filter(|article| article.is_post);
+        let entries = posts
+            .flat_map(|post| post.pages.values().map(entry))
+            .collect();
+        self.add(0, entries, "");
     }
 
     /// The locales in which something at or below the node will be public. No heading tells of what is hidden.
@@ -265,8 +287,8 @@ impl Builder<'_> {
             let is_post = self.nodes[child]
                 .article
                 .is_some_and(|place| self.articles[place].is_post);
-            // A post that is in no section has its lists.
-            self.settle(child, below.filter(|_| node != 0 || !is_post), &key);
+            let is_below = node != 0 || !is_post || self.has_posts_at_home;
+            self.settle(child, below.filter(|_| is_below), &key);
         }
     }
 }

@@ -314,3 +314,35 @@ async fn settings_that_cannot_be_read_publish_nothing() {
     }
     assert!(super::drafts(&site).await.is_empty());
 }
+
+#[tokio::test]
+async fn a_blog_keeps_its_home_page_its_nested_categories_and_its_translated_images() {
+    let moved = Moved::new(&[
+        ("_config.yml", "title: Tea\nlanguage: en\nurl: https://example.org/blog\nroot: /blog/\npermalink: :category/:title/"),
+        ("source/_posts/a.md", "---\ntitle: Brewing\ndate: 2020-01-01\ncategories:\n  - [tea, green]\n---\nOne\nTwo"),
+    ], &[]).await;
+    assert!(moved.site.public.get("/blog/").await.shows("Brewing"));
+    assert!(
+        moved
+            .site
+            .public
+            .get("/blog/tea/green/a/")
+            .await
+            .shows("One<br>")
+    );
+
+    let moved = Moved::new(&[
+        ("hugo.toml", "title = '茶'\ndefaultContentLanguage = 'zh-cn'\ndefaultContentLanguageInSubdir = true\n[languages.zh-cn]"),
+        ("content/posts/a/index.md", "---\ntitle: 泡茶\ndate: 2020-01-01\n---\n![杯](cup.gif)"),
+        ("content/posts/a/cup.zh-cn.gif", "GIF"),
+    ], &[]).await;
+    moved.answers(&[("/zh-cn/", "200")]).await;
+    assert!(
+        moved
+            .site
+            .public
+            .get("/zh-cn/posts/a/")
+            .await
+            .shows("<img src=\"/media/")
+    );
+}

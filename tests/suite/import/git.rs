@@ -339,3 +339,54 @@ async fn what_the_first_release_imported_keeps_its_slug_and_address() {
     assert!(push(&site, &[]).await.contains("1 unchanged"));
     assert_eq!(statuses(&site, "posts").await, "200");
 }
+
+#[tokio::test]
+async fn replacing_the_article_of_another_folder_is_reported() {
+    let site = Site::embedded(&[]).await;
+    let is_reported = async |origin: &str| {
+        let said = push(&site, &["--origin", origin]).await;
+        said.contains("replaces the text of \"about\"")
+    };
+    put(&site, "about", "", "one");
+    assert!(!is_reported("first").await);
+    put(&site, "about", "", "two");
+    assert!(!is_reported("first").await);
+    assert!(!is_reported("second").await, "the text is the same");
+    put(&site, "about", "", "three");
+    assert!(is_reported("third").await);
+}
+
+#[tokio::test]
+async fn an_edition_that_is_excluded_is_left_alone() {
+    let site = Site::embedded(&["--allow-untranslated", "true"]).await;
+    let flags = ["--allow-untranslated", "--prune", "--exclude", "content/zh"];
+    put(&site, "a", "", "text");
+    push(&site, &flags[..2]).await;
+    assert!(
+        push(&site, &flags)
+            .await
+            .contains("0 created, 0 updated, 1 unchanged")
+    );
+    assert_eq!(site.public.page("zh", "a").await.status, 200);
+    put_edition(&site, "en", "a", "draft: true", "text");
+    push(&site, &flags).await;
+    assert_eq!(site.public.page("en", "a").await.status, 410);
+}
+
+#[tokio::test]
+async fn a_hidden_edition_that_stays_live_is_reported_until_it_is_gone() {
+    let site = Site::embedded(&["--allow-untranslated", "true"]).await;
+    let is_reported = async || {
+        let said = push(&site, &["--allow-untranslated", "--prune"]).await;
+        said.contains("is not to be shown in \"zh\", but stays live")
+    };
+    put(&site, "a", "", "text");
+    assert!(!is_reported().await);
+    let mut edited = site.article("a").await["draft"].take();
+    edited["editions"]["en"]["markdown"] = json!("Not reviewed");
+    site.save("a", 1, edited).await.ok();
+    put_edition(&site, "zh", "a", "draft: true", "text");
+    assert!(is_reported().await && is_reported().await);
+    site.publish("a", 3, 1).await.ok();
+    assert!(!is_reported().await);
+}

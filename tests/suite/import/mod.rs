@@ -3,6 +3,7 @@
 mod cases;
 mod generators;
 mod git;
+mod hidden;
 mod hugo;
 mod sites;
 

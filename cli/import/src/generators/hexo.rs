@@ -156,7 +156,7 @@ impl Hexo {
                     };
                     let names: Vec<_> = ["categories", "category"]
                         .iter()
-                        .flat_map(|key| page.matter.texts(key))
+                        .flat_map(|key| last_hierarchy(page, key))
                         .map(mapped)
                         .collect();
                     Some(names.join("/"))
@@ -182,6 +182,14 @@ impl Hexo {
         };
         regex!(r":(\w*[^_\W])").replace_all(pattern, value).into()
     }
+}
+
+/// A list of categories is one hierarchy. If it holds lists, each item is one, and the last gives the address.
+fn last_hierarchy<'a>(page: &'a Page, key: &str) -> Vec<&'a str> {
+    let items = page.matter.items(key);
+    let has_lists = items.iter().any(|item| page.matter.text(item).is_none());
+    let last = items.last().filter(|_| has_lists);
+    page.matter.texts(last.map_or(key, String::as_str))
 }
 
 impl Generator for Hexo {
@@ -331,7 +339,17 @@ impl Generator for Hexo {
     }
 
     fn dialect(&self, page: &Page) -> Dialect {
+        // Its usual renderers break lines unless they are told not to.
+        let has_breaks = [
+            "marked.breaks",
+            "markdown.render.breaks",
+            "markdown_it_plus.breaks",
+        ]
+        .iter()
+        .all(|key| self.settings.switch(key) != Some(false))
+            && self.settings.get("pandoc").is_none();
         Dialect::new(&[], Anchors::Hexo)
+            .with(Feature::Breaks, has_breaks)
             .with(Feature::Templates, !page.matter.is_set("disablenunjucks"))
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! MkDocs builds one language at a time. A site has its languages in folders or suffixes of one project, or a project for each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use regex::regex;
+use regex::{RegexSet, regex};
 use serde_json::Value;
 
 use super::{
@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     folder::Listing,
+    front_matter::FrontMatter,
     layout,
     page::Page,
     paths::{self, Patterns},
@@ -35,6 +36,8 @@ struct MkDocs {
     projects: Vec<Project>,
     /// Those that the first project has in folders or suffixes.
     languages: Vec<String>,
+    /// The front matter that a folder hands down, by the folder's path with a slash after it.
+    handed_down: BTreeMap<String, FrontMatter>,
 }
 
 struct Project {
@@ -44,6 +47,7 @@ struct Project {
     root: String,
     docs: String,
     excluded: Patterns,
+    excluded_by_regex: RegexSet,
     drafts: Patterns,
 }
 
@@ -87,9 +91,8 @@ impl Project {
                 .lines()
                 .filter_map(|line| line.split(" #").next())
         };
-        let by_plugin = listed(settings.at("plugins"), "exclude")
-            .map(|options| options.texts("glob"))
-            .unwrap_or_default();
+        let by_plugin = listed(settings.at("plugins"), "exclude").unwrap_or(&Value::Null);
+        let from_the_start = |pattern: &str| format!("^(?:{pattern})");
         Ok(Self {
             language: language.into(),
             root: root.into(),
@@ -98,11 +101,18 @@ impl Project {
                 ["/templates/"]
                     .into_iter()
                     .chain(patterns("exclude_docs"))
-                    .chain(by_plugin),
+                    .chain(by_plugin.texts("glob")),
+            )?,
+            excluded_by_regex: RegexSet::new(
+                by_plugin.texts("regex").into_iter().map(from_the_start),
             )?,
             drafts: Patterns::new(patterns("draft_docs"))?,
             settings,
         })
+    }
+
+    fn excludes(&self, path: &str) -> bool {
+        self.excluded.cover(path) || self.excluded_by_regex.is_match(path)
     }
 
     fn plugin(&self, name: &str) -> Option<&Value> {
@@ -149,6 +159,31 @@ fn sibling_projects(survey: &Survey<'_>, root: &str) -> anyhow::Result<Vec<Proje
         projects.push(Project::new(language, &root, settings)?);
     }
     Ok(projects)
+}
+
+/// What Material's `meta` plugin finds in each folder.
+fn meta_files(
+    survey: &Survey<'_>,
+    projects: &[Project],
+) -> anyhow::Result<BTreeMap<String, FrontMatter>> {
+    let mut found = BTreeMap::new();
+    let Some(options) = projects[0].plugin("meta") else {
+        return Ok(found);
+    };
+    let name = options.text("meta_file").unwrap_or(".meta.yml");
+    let pages = projects
+        .iter()
+        .flat_map(|project| survey.listing.markdown_below(&project.docs));
+    let folders = pages.flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..=end]));
+    for folder in BTreeSet::from_iter(folders) {
+        let path = format!("{folder}{name}");
+        if survey.folder.has(&path) {
+            let matter = FrontMatter::of_json(&settings::read(survey.folder, &path)?, 1);
+            let matter = matter.map_err(|fault| anyhow::anyhow!("{path}: {}", fault.cause))?;
+            found.insert(folder.into(), matter);
+        }
+    }
+    Ok(found)
 }
 
 fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>> {
@@ -227,6 +262,7 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
     }
     projects[0].language = site.default_language.clone();
     Ok(Box::new(MkDocs {
+        handed_down: meta_files(survey, &projects)?,
         site,
         projects,
         languages,
@@ -327,7 +363,7 @@ impl Generator for MkDocs {
                     && listing
                         .files
                         .contains(&path.replace("README.md", "index.md"));
-                if !is_shadowed && !self.project(&project.language).excluded.cover(rest) {
+                if !is_shadowed && !self.project(&project.language).excludes(rest) {
                     let (language, name) = self.split(rest);
                     files.push(File {
                         path: path.into(),
@@ -375,6 +411,20 @@ impl Generator for MkDocs {
             }
             None => paths::folder_url(&[&self.site.base, prefix, &name]),
         })
+    }
+
+    fn settle(&self, pages: &mut [Page], _unreadable: &[&File]) {
+        // The nearest folder comes first.
+        for (folder, matter) in self.handed_down.iter().rev() {
+            for page in pages
+                .iter_mut()
+                .filter(|page| page.file.path.starts_with(folder))
+            {
+                matter
+                    .entries()
+                    .for_each(|(key, value)| page.matter.inherit(key, value));
+            }
+        }
     }
 
     fn visibility(&self, page: &Page) -> Visibility {
@@ -491,6 +541,16 @@ impl Generator for MkDocs {
             Feature::BracketedTex,
             project.extension("arithmatex").is_some(),
         )
+        .with(Feature::Breaks, project.extension("nl2br").is_some())
+        .with(
+            Feature::DefinitionLists,
+            project
+                .extension("def_list")
+                .or(project.extension("extra"))
+                .is_some(),
+        )
+        .with(Feature::Subscripts, project.extension("tilde").is_some())
+        .with(Feature::Superscripts, project.extension("caret").is_some())
         .with(Feature::Emoji, project.extension("emoji").is_some())
     }
 }

@@ -20,6 +20,7 @@ use serde_json::Value;
 pub use self::{folders::title_from_name, plain::Plain};
 use crate::{
     folder::{Folder, Listing},
+    globs::Globs,
     layout,
     options::Hints,
     page::Page,
@@ -132,6 +133,8 @@ pub struct OldSite {
     /// What every path began with, without a slash at either end.
     pub base: String,
     pub default_language: String,
+    /// Whether the default language's home page had a prefix, as the others have.
+    pub has_default_in_folder: bool,
     /// The language tag of each language whose name may not be one.
     pub tags: BTreeMap<String, String>,
     pub time_zone: Option<TimeZone>,
@@ -158,6 +161,19 @@ impl OldSite {
         }
     }
 
+    /// The patterns under this key of a program's settings. The report says if some of them are computed.
+    fn globs(&mut self, settings: &Value, key: &str) -> anyhow::Result<Globs> {
+        let is_computed = settings
+            .get(key)
+            .is_some_and(|list| list.is_null() || list.items().iter().any(Value::is_null));
+        let assumption =
+            format!("`{key}` is computed, so it may have left out more pages (--exclude).");
+        if is_computed && !self.assumed.contains(&assumption) {
+            self.assumed.push(assumption);
+        }
+        Globs::new(settings.texts(key))
+    }
+
     pub fn tag<'a>(&'a self, language: &'a str) -> &'a str {
         self.tags
             .get(&language.to_lowercase())
@@ -175,7 +191,12 @@ impl OldSite {
     }
 
     pub fn home(&self, language: &str) -> String {
-        paths::folder_url(&[&self.base, self.prefix(language)])
+        let prefix = if self.has_default_in_folder {
+            language
+        } else {
+            self.prefix(language)
+        };
+        paths::folder_url(&[&self.base, prefix])
     }
 }
 

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     folder::{Listing, is_markdown},
+    globs::Globs,
     page::Page,
     paths,
-    settings::Data,
+    settings::{self, Data},
     syntax::{Anchors, Dialect, Feature},
 };
 
@@ -30,6 +31,8 @@ struct Starlight {
     astro: Value,
     settings: Value,
     docs: String,
+    /// What the collection of docs is loaded from.
+    loaded: Globs,
     /// Those that have a folder.
     languages: Vec<String>,
 }
@@ -42,6 +45,15 @@ fn recognise(listing: &Listing) -> Option<Found> {
         has_docs,
     )
     .or_else(|| has_docs("").then(Found::default))
+}
+
+/// The collections of content that are defined in the folder of sources.
+fn collections(survey: &Survey<'_>, sources: &str) -> Value {
+    let name = regex!(r"^content[./]config\.m?[jt]s$");
+    let mut files = survey.listing.below(sources);
+    let file = files.find(|(_, rest)| name.is_match(rest));
+    file.map(|(path, _)| settings::named_export(survey.folder, path, "collections"))
+        .unwrap_or_default()
 }
 
 fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>> {
@@ -84,7 +96,9 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
         .filter(|key| key != "root")
         .collect();
     languages.extend(survey.language_folders(&docs));
+    let collections = collections(survey, paths::parent(paths::parent(&docs)));
     Ok(Box::new(Starlight {
+        loaded: site.globs(collections.at("docs.loader"), "pattern")?,
         site,
         astro,
         settings,
@@ -202,6 +216,7 @@ impl Generator for Starlight {
     fn files(&self, listing: &Listing) -> Vec<File> {
         let is_page = |rest: &str| {
             (is_markdown(rest) || rest.ends_with(".mdoc"))
+                && self.loaded.include(rest)
                 && !regex!(r"(?:^|/)(?:_[^/]*|404\.\w+)$").is_match(rest)
         };
         let file = |(path, rest): (&str, &str)| {

@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     folder::Listing,
+    globs::Globs,
     page::Page,
-    paths::{self, Patterns},
+    paths,
     settings::Data,
     syntax::{Anchors, Dialect, Feature},
 };
@@ -28,7 +29,7 @@ struct VitePress {
     site: OldSite,
     settings: Value,
     source: String,
-    excluded: Patterns,
+    excluded: Globs,
     /// Each pattern for a file's path, and what it is served as.
     rewrites: Vec<(Regex, String)>,
     /// Those that have a prefix.
@@ -92,7 +93,7 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
         rewrites.push(rewrite(&format!("{folder}/:rest*"), ":rest*")?);
     }
     Ok(Box::new(VitePress {
-        excluded: Patterns::new(settings.texts("srcExclude"))?,
+        excluded: site.globs(&settings, "srcExclude")?,
         site,
         settings,
         source,
@@ -155,7 +156,7 @@ impl Generator for VitePress {
     fn files(&self, listing: &Listing) -> Vec<File> {
         // A name in brackets is a template for pages that code lists.
         let is_page = |rest: &str| {
-            !self.excluded.cover(rest)
+            !self.excluded.exclude(rest)
                 && !regex!(r"^(?:\.vitepress|public|dist)/|\[\w+\]").is_match(rest)
         };
         let file = |(path, rest): (&str, &str)| {

@@ -263,9 +263,18 @@ impl<'a> Links<'a> {
         let unprefixed = starts
             .iter()
             .filter_map(|start| served.strip_prefix(start.trim_end_matches('/')));
-        [path]
+        // Hugo and MkDocs take `cup.zh.png` for `cup.png` on a Chinese page.
+        let of_language = |language: &str| {
+            let (stem, extension) = path.rsplit_once('.')?;
+            Some(format!("{stem}.{language}.{extension}"))
+        };
+        let own = of_language(&place.page.file.language);
+        let of_default = of_language(&self.generator.site().default_language);
+        own.as_deref()
             .into_iter()
+            .chain([path])
             .chain(unprefixed)
+            .chain(of_default.as_deref())
             .find_map(|typed| find_file(self.folder, typed, &place.beside, &place.asset_folders))
     }
 

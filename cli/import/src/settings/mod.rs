@@ -5,6 +5,7 @@ mod script;
 use anyhow::Context;
 use serde_json::Value;
 
+pub use self::script::named_export;
 use crate::folder::Folder;
 
 /// The settings in this file. One that is there but cannot be read stops the import: they may hide pages.

@@ -2,7 +2,7 @@
 //!
 //! A name is followed to its declaration, in the same file or one that it imports from the folder. A call of a function
 //! that is declared there stands for what it returns, and any other call, such as `defineConfig({…})`, for its first
-//! argument. Whatever else is computed is null.
+//! argument. A choice between two lists stands for all that is in either. Whatever else is computed is null.
 
 use std::cell::Cell;
 
@@ -27,7 +27,11 @@ const EXTENSIONS: [&str; 9] = [
 ];
 
 pub fn default_export(folder: &Folder, path: &str) -> Value {
-    export(folder, path, "default", &Cell::new(MAX_STEPS), 0).unwrap_or_default()
+    named_export(folder, path, "default")
+}
+
+pub fn named_export(folder: &Folder, path: &str, name: &str) -> Value {
+    export(folder, path, name, &Cell::new(MAX_STEPS), 0).unwrap_or_default()
 }
 
 fn export(
@@ -208,6 +212,16 @@ impl<'a> Module<'a> {
                     .find(|statement| statement.kind() == "return_statement")?,
                 depth,
             ),
+            "ternary_expression" => {
+                let mut either = field("consequence")?.as_array()?.clone();
+                let other = field("alternative")?;
+                let more = other
+                    .as_array()?
+                    .iter()
+                    .filter(|item| !either.contains(item));
+                either.extend(more.cloned().collect::<Vec<_>>());
+                Some(either.into())
+            }
             "call_expression" => self.call(node, depth),
             _ => None,
         }

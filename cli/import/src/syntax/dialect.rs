@@ -26,6 +26,14 @@ pub enum Feature {
     BracketedTex,
     /// `:tada:`.
     Emoji,
+    /// Every line of a paragraph ends in a break.
+    Breaks,
+    /// A term, and below it `: its definition`.
+    DefinitionLists,
+    /// `H~2~O`.
+    Subscripts,
+    /// `x^2^`.
+    Superscripts,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -13,6 +13,7 @@ mod leftovers;
 mod lines;
 mod meanings;
 mod notations;
+mod paragraphs;
 mod scan;
 mod shape;
 mod tag;
@@ -79,6 +80,7 @@ pub struct Converted {
 /// `body` begins on `first_line` of the file at `path`.
 pub fn convert(body: &str, path: &str, first_line: usize, context: &Context<'_>) -> Converted {
     let mut converted = convert::page(body, path, first_line, context);
+    converted.markdown = paragraphs::spell_out(&converted.markdown, context.dialect);
     converted.markdown = tidy::without_false_code(&converted.markdown, context.dialect);
     converted.markdown = anchors::keep(&converted.markdown, context.dialect.anchors);
     for (in_body, message) in leftovers::find(&converted.markdown) {

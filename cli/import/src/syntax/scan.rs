@@ -166,6 +166,7 @@ pub fn tags(body: &str, dialect: &Dialect) -> Vec<Tag> {
         }
     }
     pairs.close_blocks(body.len());
+    notations::label_tabs(&mut pairs.tags);
     pairs.tags
 }
 

@@ -320,13 +320,88 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_word_is_lost(features in prop::sample::select(vec![HUGO, &MDX[..3], MKDOCS]), parts in prop::collection::vec(prop::sample::select(&[
+    fn no_word_is_lost(features in prop::sample::select(vec![HUGO, &MDX[..3], MKDOCS, &[Breaks, DefinitionLists]]), parts in prop::collection::vec(prop::sample::select(&[
         "{{% alert %}}", "{{% /alert %}}", "{{< tab a >}}", "{{< /tab >}}", "{{< x1 >}}", "{{< /x1 >}}", "\n:::tip\n", "\n:::\n",
-        "\n!!! tip\n", "\n/// tip\n", "\n///\n", "<Tabs>", "</Tabs>", "<div>", "</div>", "\n", "\n\n", "    ", "\t", "- ", "\n```\n", "`", "茶", "茶",
+        "\n!!! tip\n", "\n/// tip\n", "\n///\n", "<Tabs>", "</Tabs>", "<div>", "</div>", "\n", "\n\n", "    ", "\t", "- ", "\n: ", "\n```\n", "`", "茶", "茶",
     ][..]), 0..40)) {
         let body = parts.concat();
         let converted = run(features, &body);
         prop_assert_eq!(converted.markdown.matches('茶').count(), body.matches('茶').count());
         prop_assert_eq!(converted.lines.len(), converted.markdown.lines().count());
     }
+}
+
+#[test]
+fn paragraphs_are_read_as_the_generator_reads_them() {
+    check(
+        &[Templates, Breaks],
+        &[(
+            "一\n二\n\n- a\n  b\n\n```\nx\ny\n```",
+            "一  \n二\n\n- a  \n  b\n\n```\nx\ny\n```",
+        )],
+    );
+    check(
+        &[DefinitionLists],
+        &[
+            (
+                "术语\n: 一\n: 二\n\n    more",
+                "<strong>术语</strong>\n- 一\n- 二\n\n    more",
+            ),
+            ("a\n:smile: b\nc: d", "a\n:smile: b\nc: d"),
+        ],
+    );
+    check(
+        &[PyMdown, Attributes, Subscripts, Superscripts],
+        &[
+            (
+                "-   :material-clock:{ .lg } __A__\n\n    b",
+                "-   __A__\n\n    b",
+            ),
+            ("##Tea\n\n    #include", "## Tea\n\n    #include"),
+            (
+                "H~2~O x^2^ ~~a~~ $x^2+y^2$ `#!python a`",
+                "H<sub>2</sub>O x<sup>2</sup> ~~a~~ $x^2+y^2$ `a`",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn the_tags_of_hexos_themes_keep_their_words_and_comments_go() {
+    check(
+        HEXO,
+        &[
+            ("a{#secret#}b{#\nsecret\n#}c{#- secret -#}", "abc"),
+            ("## A {#a}\n\nb {# c #}", "## A {#a}\n\nb"),
+            (
+                "{% btn https://e.org/, 官网, home %}",
+                "[官网](<https://e.org/>)",
+            ),
+            (
+                "{% label 文字 blue %} {% label info@茶 %}",
+                "<mark>文字</mark> <mark>茶</mark>",
+            ),
+        ],
+    );
+    for (body, expected) in [
+        (
+            "{% note blue 'fas fa-bullhorn' simple %}\na\n{% endnote %}",
+            "[!NOTE]\n",
+        ),
+        ("{% note warning flat %}\na\n{% endnote %}", "[!WARNING]\n"),
+        ("{% fold info @标题 %}\na\n{% endfold %}", "<summary>标题<"),
+        (
+            "{% hideToggle 点我 %}\na\n{% endhideToggle %}",
+            "<summary>点我<",
+        ),
+    ] {
+        let markdown = run(HEXO, body).markdown;
+        assert!(markdown.contains(expected), "{markdown:?}");
+    }
+}
+
+#[test]
+fn tabs_take_their_labels_from_the_list_around_them() {
+    let tabs = "<Tabs values={[{label: '苹果', value: 'a'}]}>\n<TabItem value=\"a\">\nb\n</TabItem>\n</Tabs>";
+    assert!(run(MDX, tabs).markdown.contains("[!TAB] 苹果"));
 }

@@ -199,8 +199,8 @@ impl Generator for Docusaurus {
             {
                 let is_page = |rest: &str| {
                     !has_underscore(rest)
-                        && !plugin.excluded.cover(rest)
-                        && plugin.included.cover(rest)
+                        && !plugin.excluded.exclude(rest)
+                        && plugin.included.include(rest)
                 };
                 for (path, rest) in listing
                     .markdown_below(folder)

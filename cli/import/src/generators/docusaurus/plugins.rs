@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::{
     generators::{OldSite, Survey, title_from_name},
-    paths::{self, Patterns},
+    globs::Globs,
+    paths,
     settings::{self, Data},
 };
 
@@ -31,8 +32,8 @@ pub struct Plugin {
     /// If it is not the one that readers get by default.
     pub version: Option<String>,
     pub is_built: bool,
-    pub included: Patterns,
-    pub excluded: Patterns,
+    pub included: Globs,
+    pub excluded: Globs,
     /// Null if they follow the folders.
     pub sidebars: Value,
     /// Each `_category_` file, by its folder's name.
@@ -149,8 +150,6 @@ pub fn read(
                     );
                 }
                 let folder = paths::join(&site.root, &version.name);
-                let included =
-                    Some(options.texts("include")).filter(|patterns| !patterns.is_empty());
                 plugins.push(Plugin {
                     content,
                     translations: languages
@@ -158,8 +157,8 @@ pub fn read(
                         .map(|language| ((*language).into(), of_language(language)))
                         .collect(),
                     messages,
-                    included: Patterns::new(included.unwrap_or(vec!["*"]))?,
-                    excluded: Patterns::new(options.texts("exclude"))?,
+                    included: site.globs(&options, "include")?,
+                    excluded: site.globs(&options, "exclude")?,
                     sidebars: sidebars(survey, site, version.sidebars)?,
                     categories: categories(survey, &folder, &paths::join("", &version.name))?,
                     options: options.clone(),

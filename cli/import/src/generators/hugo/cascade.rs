@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use globset::GlobBuilder;
 use serde_json::Value;
 
-use super::{is_section, logical_path};
+use super::{is_section, kind, logical_path};
 use crate::{front_matter::FrontMatter, page::Page, paths};
 
 /// One set of values, and the pages that it is for.
@@ -30,11 +30,7 @@ fn cascades(matter: &FrontMatter, folder: &str, language: &str) -> Vec<Cascade> 
 impl Cascade {
     fn is_for(&self, page: &Page) -> bool {
         let path = logical_path(page).to_lowercase();
-        let kind = match is_section(page) {
-            true if path.is_empty() => "home",
-            true => "section",
-            false => "page",
-        };
+        let kind = kind(page);
         let meets = |(key, pattern): &(String, String)| {
             let actual = match key.trim_start_matches('_').strip_prefix("target.") {
                 Some("path") => format!("/{path}"),

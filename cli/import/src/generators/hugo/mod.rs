@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     folder::{Listing, is_markdown},
+    globs::Globs,
     layout,
     page::Page,
     paths,
@@ -37,6 +38,8 @@ struct Hugo {
     /// In lower case.
     languages: Vec<String>,
     ignored: Vec<Regex>,
+    /// The imported folder, since those patterns are held against absolute paths.
+    absolute: String,
 }
 
 /// A folder of content.
@@ -45,6 +48,8 @@ struct Mount {
     language: String,
     /// Where its files appear among the pages.
     target: String,
+    included: Globs,
+    excluded: Globs,
 }
 
 fn recognise(listing: &Listing) -> Option<Found> {
@@ -95,28 +100,31 @@ fn read_settings(survey: &Survey<'_>, root: &str) -> anyhow::Result<Value> {
     Ok(all)
 }
 
-fn mounts(survey: &Survey<'_>, settings: &Value, site: &OldSite) -> Vec<Mount> {
+fn mounts(survey: &Survey<'_>, settings: &Value, site: &OldSite) -> anyhow::Result<Vec<Mount>> {
     let mount = |folder: &str, language: &str, target: &str| Mount {
         folder: paths::inside(&site.root, folder),
         language: language.to_lowercase(),
         target: paths::join("", target),
+        included: Globs::default(),
+        excluded: Globs::default(),
     };
-    let mounted = settings
-        .at("module.mounts")
-        .items()
-        .iter()
-        .filter_map(|one| {
-            let target = one.text("target")?.strip_prefix("content")?;
-            let language = one
-                .text("lang")
-                .or(one.texts("sites.matrix.languages").first().copied());
-            Some(mount(
-                one.text("source")?,
-                language.unwrap_or(&site.default_language),
-                target,
-            ))
+    let mut mounts = Vec::new();
+    for one in settings.at("module.mounts").items() {
+        let target = one
+            .text("target")
+            .and_then(|target| target.strip_prefix("content"));
+        let Some((source, target)) = one.text("source").zip(target) else {
+            continue;
+        };
+        let language = one
+            .text("lang")
+            .or(one.texts("sites.matrix.languages").first().copied());
+        mounts.push(Mount {
+            included: Globs::new([one.texts("files"), one.texts("includeFiles")].concat())?,
+            excluded: Globs::new(one.texts("excludeFiles"))?,
+            ..mount(source, language.unwrap_or(&site.default_language), target)
         });
-    let mut mounts: Vec<_> = mounted.collect();
+    }
     let content = settings.text("contentDir").unwrap_or("content");
     if mounts.is_empty() {
         let own = settings
@@ -149,7 +157,7 @@ fn mounts(survey: &Survey<'_>, settings: &Value, site: &OldSite) -> Vec<Mount> {
             !site.prefix(&mount.language).is_empty(),
         )
     });
-    mounts
+    Ok(mounts)
 }
 
 fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>> {
@@ -166,12 +174,14 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
     let mut site = OldSite {
         variables: settings.at("params").clone(),
         tags: super::tags(settings.at("languages"), &["locale", "languageCode"]),
+        has_default_in_folder: settings.switch("defaultContentLanguageInSubdir") == Some(true),
         shows_future: settings.switch("buildFuture") == Some(true),
         ..survey.site("Hugo", found, stated)
     };
     site.default_language.make_ascii_lowercase();
     Ok(Box::new(Hugo {
-        mounts: mounts(survey, &settings, &site),
+        mounts: mounts(survey, &settings, &site)?,
+        absolute: survey.folder.root.to_string_lossy().into(),
         languages: settings
             .at("languages")
             .entries()
@@ -189,6 +199,14 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
 
 fn is_section(page: &Page) -> bool {
     paths::name(&page.file.name) == "_index" || page.file.name == "index"
+}
+
+fn kind(page: &Page) -> &'static str {
+    match is_section(page) {
+        true if logical_path(page).is_empty() => "home",
+        true => "section",
+        false => "page",
+    }
 }
 
 /// Its path among the pages, in which a bundle is its folder.
@@ -219,6 +237,19 @@ impl Hugo {
             self.settings.at(key)
         } else {
             own
+        }
+    }
+
+    /// The settings may take each date from keys of the site's own.
+    fn rename_dates(&self, page: &mut Page) {
+        for date in ["date", "publishdate", "expirydate"] {
+            let keys = self.settings.at("frontmatter").texts(date);
+            let typed = keys
+                .iter()
+                .find_map(|key| page.matter.text(&key.to_lowercase()));
+            if let Some(typed) = typed.map(str::to_owned) {
+                page.matter.inherit(date, &typed);
+            }
         }
     }
 
@@ -260,12 +291,17 @@ impl Generator for Hugo {
                     || regex!(r"(?i)\.(?:html?|adoc|asciidoc|org|rst|pandoc)$").is_match(path)
             };
             let is_ignored = |path: &str| {
-                self.ignored
-                    .iter()
-                    .any(|pattern| pattern.is_match(&format!("/{path}")))
+                let absolute = format!("{}/{path}", self.absolute);
+                // Text editors leave such files behind.
+                paths::name(path).starts_with('#')
+                    || self
+                        .ignored
+                        .iter()
+                        .any(|pattern| pattern.is_match(&absolute))
             };
             let found = listing
                 .below(&mount.folder)
+                .filter(|(_, rest)| mount.included.include(rest) && !mount.excluded.exclude(rest))
                 .filter(|(path, _)| is_content(path) && seen.insert(*path) && !is_ignored(path));
             files.extend(found.map(|(path, rest)| self.file(path, rest, mount)));
         }
@@ -317,6 +353,7 @@ impl Generator for Hugo {
             }
         }
         cascade::apply(pages, |language| self.setting(language, "cascade"));
+        pages.iter_mut().for_each(|page| self.rename_dates(page));
         self.name_sections(pages);
     }
 
@@ -340,8 +377,11 @@ impl Generator for Hugo {
                 .texts("disableLanguages")
                 .iter()
                 .any(|disabled| disabled.eq_ignore_ascii_case(language));
+        let disabled_kinds = self.setting(language, "disableKinds").items();
         if is_disabled {
             Visibility::hidden("is in a language that the settings disable")
+        } else if disabled_kinds.iter().any(|disabled| disabled == kind(page)) {
+            Visibility::hidden("is of a kind that the settings disable")
         } else if matches!(build("render").as_deref(), Some("never" | "link" | "false")) {
             Visibility::hidden("is never rendered, by its `build` options")
         } else if matches!(build("list").as_deref(), Some("never" | "false")) {
@@ -417,6 +457,16 @@ impl Generator for Hugo {
                 Feature::Attributes,
             ],
             Anchors::GitHub,
+        )
+        .with(
+            Feature::Breaks,
+            self.settings.switch("markup.goldmark.renderer.hardWraps") == Some(true),
+        )
+        .with(
+            Feature::DefinitionLists,
+            self.settings
+                .switch("markup.goldmark.extensions.definitionList")
+                != Some(false),
         )
         .with(
             Feature::Emoji,

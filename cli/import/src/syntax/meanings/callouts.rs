@@ -1,5 +1,7 @@
 //! Alerts, hints, asides and `:::tip` become callouts.
 
+use regex::regex;
+
 use super::Use;
 use crate::syntax::{shape::Shape, tag::Kind};
 
@@ -34,25 +36,27 @@ fn kind(word: &str) -> Option<&'static str> {
 pub fn shape(Use { tag, word, .. }: &Use<'_>) -> Option<Shape> {
     let stated = tag.named(&["title"]).map(str::to_owned);
     let first = tag.positional(0).and_then(kind);
-    let (kind, title) =
-        if TAGS.contains(&word.as_str()) && tag.kind != Kind::Container || word == "admonition" {
-            let title = stated.or(tag.positional(1).map(Into::into));
-            let named = tag.named(&KIND_ARGUMENTS).and_then(kind);
-            (named.or(first).or(title.as_deref().and_then(kind)), title)
-        } else if tag.kind == Kind::Template && word == "note" {
-            let title = tag.words_from(first.is_some().into());
-            (
-                first,
-                Some(title.trim_start_matches("no-icon").trim().into()),
-            )
-        } else if tag.kind == Kind::Container {
-            (kind(word), stated)
-        } else {
-            (
-                Some(kind(word)?),
-                stated.or(tag.positional(0).map(Into::into)),
-            )
-        };
+    let (kind, title) = if TAGS.contains(&word.as_str()) && tag.kind != Kind::Container
+        || word == "admonition"
+    {
+        let title = stated.or(tag.positional(1).map(Into::into));
+        let named = tag.named(&KIND_ARGUMENTS).and_then(kind);
+        (named.or(first).or(title.as_deref().and_then(kind)), title)
+    } else if tag.kind == Kind::Template && word == "note" {
+        let look = regex!(
+            "^(?:no-icon|simple|modern|flat|disabled|blue|pink|red|purple|orange|green|fa[a-z-]* fa-.*)$"
+        );
+        let words = tag.positionals().skip(first.is_some().into());
+        let title: Vec<_> = words.skip_while(|word| look.is_match(word)).collect();
+        (first, Some(title.join(" ")))
+    } else if tag.kind == Kind::Container {
+        (kind(word), stated)
+    } else {
+        (
+            Some(kind(word)?),
+            stated.or(tag.positional(0).map(Into::into)),
+        )
+    };
     Some(Shape::quote(&format!(
         "[!{}] {}",
         kind.unwrap_or("NOTE"),

@@ -81,6 +81,21 @@ pub fn shape(
             let place = words.iter().position(|word| word.contains('/'))?;
             Shape::Inline(link(&words[..place].join(" "), words[place]))
         }
+        "btn" | "button" => {
+            let typed = words.join(" ");
+            let mut parts = typed.split(',').map(|part| part.trim().trim_matches('\''));
+            let address = parts.next().filter(|address| !address.is_empty())?;
+            let text = parts.next().filter(|text| !text.is_empty());
+            Shape::Inline(link(text.unwrap_or(address), address))
+        }
+        // It is `colour@text` in some themes, and `text colour` in others.
+        "label" => {
+            let typed = words.join(" ");
+            let text = typed
+                .split_once('@')
+                .map_or(*words.first()?, |(_, text)| text);
+            Shape::Inline(format!("<mark>{}</mark>", escape(text)))
+        }
         "postlink" | "assetlink" => {
             let (name, text) = words.split_first()?;
             let stated = Some(text_of(text)).filter(|text| !text.is_empty());

@@ -58,10 +58,10 @@ pub fn shape(used: &Use<'_>) -> Shape {
         })
 }
 
-/// Whether its name says that it kept what it holds from some readers.
+/// Whether its name, or a condition that never holds, says that it kept what it holds from some readers.
 pub fn is_lock(used: &Use<'_>) -> bool {
-    regex!("encrypt|password|passwd|protect|secret|private|paywall|membersonly")
-        .is_match(&used.word)
+    let name = regex!("encrypt|password|passwd|protect|secret|private|paywall|membersonly");
+    (name.is_match(&used.word) || used.tag.named(&["v-if"]) == Some("false"))
         && used.tag.kind != Kind::Expression
         && !used.inner.trim().is_empty()
         && !used

@@ -5,6 +5,7 @@ use crate::syntax::{
     fences,
     lines::dedent,
     shape::{Shape, escape, escape_html},
+    tag::Kind,
 };
 
 const WRAPPERS: [&str; 22] = [
@@ -32,7 +33,15 @@ const WRAPPERS: [&str; 22] = [
     "rawhtml",
 ];
 const TABS: [&str; 2] = ["tab", "tabitem"];
-const FOLDS: [&str; 5] = ["details", "expand", "collapse", "spoiler", "fold"];
+const FOLDS: [&str; 7] = [
+    "details",
+    "expand",
+    "collapse",
+    "spoiler",
+    "fold",
+    "folding",
+    "hidetoggle",
+];
 const LABELS: [&str; 7] = [
     "summary", "header", "label", "title", "tabname", "name", "value",
 ];
@@ -68,7 +77,13 @@ pub fn shape(
     let summary = if inner.trim_start().starts_with("<summary") {
         String::new()
     } else {
-        format!("<summary>{}</summary>", escape_html(&label))
+        // Hexo's themes put a colour first.
+        let colour = regex::regex!(r"^(?:[a-z]+ ?@|[a-z]+(?: open)?, )");
+        let title = match tag.kind {
+            Kind::Template => colour.replace(&label, ""),
+            _ => label.as_str().into(),
+        };
+        format!("<summary>{}</summary>", escape_html(&title))
     };
     FOLDS.contains(&word).then(|| Shape::Block {
         before: format!("<details>{summary}\n"),

@@ -51,16 +51,28 @@ pub fn attributes(cursor: &Cursor<'_>) -> Option<Found> {
     }
 }
 
-/// Keys, marked and inserted text, Material's icons, and the definitions of abbreviations.
+/// Keys, marked and inserted text, Material's icons, the definitions of abbreviations, headings without a space, and
+/// the language of inline code.
 pub fn pymdown(cursor: &Cursor<'_>) -> Option<Found> {
     let line = cursor.rest_of_line();
     if cursor.begins_line() && regex!(r"^\*\[[^\]]+\]:").is_match(line) {
         return becomes("", line.len());
     }
-    if let Some(icon) =
-        regex!(r"^:(?:material|octicons|fontawesome|simple)-[a-z\d-]{1,80}:").find(line)
+    let icon =
+        regex!(r"^:(?:material|octicons|fontawesome|simple)-[a-z\d-]{1,80}:(?:\{[^{}]{0,200}\})?");
+    if let Some(icon) = icon.find(line) {
+        // Spaces that were left at the start of a list's item would change its indentation.
+        let spaces = line[icon.len()..].bytes().take_while(|byte| *byte == b' ');
+        let is_spaced = cursor.before_on_line().ends_with(' ');
+        return becomes("", icon.len() + if is_spaced { spaces.count() } else { 0 });
+    }
+    if cursor.before_on_line().is_empty()
+        && let Some(heading) = regex!(r"^(#{1,6})[^\s#]").captures(line)
     {
-        return becomes("", icon.len());
+        return becomes(&format!("{} ", &heading[1]), heading[1].len());
+    }
+    if let Some(code) = regex!(r"^`#![\w+-]{1,30} +([^`]{1,1000}`)").captures(line) {
+        return becomes(&format!("`{}", &code[1]), code[0].len());
     }
     if cursor
         .before_on_line()
@@ -84,6 +96,30 @@ pub fn pymdown(cursor: &Cursor<'_>) -> Option<Found> {
     let is_text =
         !inside.is_empty() && inside.trim() == inside && !inside.contains(['\n', '`', '=', '"']);
     becomes(&format!("<{element}>{inside}</{element}>"), length).filter(|_| is_text)
+}
+
+pub fn subscript(cursor: &Cursor<'_>) -> Option<Found> {
+    between_marks(cursor, '~', "sub")
+}
+
+pub fn superscript(cursor: &Cursor<'_>) -> Option<Found> {
+    between_marks(cursor, '^', "sup")
+}
+
+/// A few letters or digits, with one mark on each side. On a line with a formula, the marks may be TeX's.
+fn between_marks(cursor: &Cursor<'_>, mark: char, element: &str) -> Option<Found> {
+    let rest = cursor.rest_of_line().strip_prefix(mark)?;
+    let inside = regex!(r"^[\w+-]{1,20}").find(rest)?.as_str();
+    let after = rest[inside.len()..].strip_prefix(mark)?;
+    let before = cursor.before_on_line();
+    cursor.spend(before.len());
+    if before.ends_with(mark) || after.starts_with(mark) || before.contains('$') {
+        return None;
+    }
+    becomes(
+        &format!("<{element}>{inside}</{element}>"),
+        inside.len() + 2,
+    )
 }
 
 /// Every page has an outline of its own.

@@ -9,6 +9,7 @@ mod templates;
 
 pub use snippets::include_on;
 
+pub use self::jsx::label_tabs;
 use super::{Feature, scan::Cursor, tag::Tag};
 
 /// Each has its length.
@@ -21,7 +22,7 @@ pub enum Found {
 type Notation = fn(&Cursor<'_>) -> Option<Found>;
 
 /// Each with the features that bring it. The first that reads something wins.
-const NOTATIONS: [(&[Feature], Notation); 17] = [
+const NOTATIONS: [(&[Feature], Notation); 19] = [
     (&[Feature::Shortcodes], hugo::shortcode),
     (&[Feature::Vue], snippets::of_vitepress),
     (&[Feature::PyMdown], snippets::of_pymdown),
@@ -38,6 +39,8 @@ const NOTATIONS: [(&[Feature], Notation); 17] = [
     (&[Feature::PyMdown], inline::pymdown),
     (&[Feature::Vue, Feature::PyMdown], inline::outline),
     (&[Feature::BracketedTex], inline::tex),
+    (&[Feature::Subscripts], inline::subscript),
+    (&[Feature::Superscripts], inline::superscript),
     (&[Feature::Emoji], inline::emoji),
 ];
 

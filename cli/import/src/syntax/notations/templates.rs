@@ -9,8 +9,13 @@ use crate::syntax::{
 };
 
 pub fn tag(cursor: &Cursor<'_>) -> Option<Found> {
-    if let Some((_, length)) = cursor.between("{# ", "#}") {
-        return Some(Found::Tag(Tag::literal(""), length));
+    // A heading's `{#id}` begins as a comment does.
+    let comment = regex!(r"^\{#(?:[\s-](?s:.*?)|[^{}]*)#\}");
+    if cursor.rest().starts_with("{#") && !regex!(r"^\{#[^\s{}#-][^{}#]*\}").is_match(cursor.rest())
+    {
+        let length = comment.find(cursor.rest()).map(|found| found.len());
+        cursor.spend(length.unwrap_or(cursor.rest().len()));
+        return Some(Found::Tag(Tag::literal(""), length?));
     }
     let (inside, length) = cursor.between("{%", "%}")?;
     let parts = regex!(r"(?s)^[-+]?\s*([\w-]*\w)(.*?)[-+]?$").captures(inside)?;
