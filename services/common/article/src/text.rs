@@ -89,6 +89,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn common_han_needs_no_folding() {
+        let all: String = ('\0'..=char::MAX).filter(|c| is_common_han(*c)).collect();
+        assert!(all.chars().all(char::is_alphanumeric));
+        // The full-width letter takes the text the long way.
+        assert_eq!(fold(&format!("{all}Ａ")), format!("{all}a"));
+    }
+
+    #[test]
     fn a_title_is_found_by_any_part_of_its_chinese_and_the_start_of_its_words() {
         let terms = title_terms(["怎样泡绿茶：Green Tea"].into_iter());
         let finds = |query| query_terms(query).iter().all(|term| terms.contains(term));
