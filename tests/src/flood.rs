@@ -117,6 +117,8 @@ pub async fn large_site(articles: usize, on_mongodb: bool) -> Site {
 }
 
 async fn fill(store: &Store, articles: usize) {
+    // The binary under test may be of an earlier release.
+    store.schema.migrate_compatibly().await.unwrap();
     let text: Draft = serde_json::from_value::<diptych_proto::Draft>(draft("one"))
         .unwrap()
         .to_model();

@@ -202,7 +202,7 @@ async fn a_renderer_that_stalls_gives_the_same_snapshot() {
         site.save("a", 0, text.clone()).await.ok();
         let stall = async {
             if stalls {
-                tokio::time::sleep(std::time::Duration::from_millis(150)).await;
+                tokio::time::sleep(std::time::Duration::from_millis(40)).await;
                 renderer.process.freeze();
                 tokio::time::sleep(std::time::Duration::from_millis(1300)).await;
                 renderer.process.thaw();
