@@ -214,4 +214,10 @@ async fn details_are_edited_in_the_console_and_merge_with_a_colleagues() {
         ]),
         json!(["other", 7, { "since": "1.5" }, [{ "slug": "green", "names": { "zh": "绿茶", "en": "Green" } }]])
     );
+
+    browser.press("otherLanguage").await;
+    browser.sees("button", "保存").await;
+    browser.emulate(390, "dark").await;
+    browser.click(".details summary").await;
+    browser.audit("details-zh-narrow").await;
 }
