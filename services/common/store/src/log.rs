@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, Written};
 
-/// Positions count from 1 without gaps, and none can be read before the one below it. An article's
-/// events are in order. Nothing is ever removed: the log is also the history.
 /// The articles whose outboxes one call of [`Log::relay`] empties.
 pub const RELAYED_ARTICLES: usize = 32;
 
+/// Positions count from 1 without gaps, and none can be read before the one below it. An article's
+/// events are in order. Nothing is ever removed: the log is also the history.
 #[async_trait]
 pub trait Log: Send + Sync {
     /// Moves some events from articles' outboxes to the log, and says how many. Any number of

@@ -2,11 +2,14 @@
 //!
 //! MkDocs builds one language at a time. A site has its languages in folders or suffixes of one project, or a project for each.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod project;
 
-use regex::{RegexSet, regex};
+use std::collections::{BTreeMap, HashMap};
+
+use regex::regex;
 use serde_json::Value;
 
+use self::project::{Project, meta_files, read_settings, sibling_projects};
 use super::{
     Entry, File, Found, Generator, GeneratorName, Module, OldSite, Stated, Survey, find_settings,
     folders::{self, Item, Placed},
@@ -17,7 +20,7 @@ use crate::{
     front_matter::FrontMatter,
     layout,
     page::Page,
-    paths::{self, Patterns},
+    paths,
     settings::{self, Data},
     syntax::{Anchors, Dialect, Feature},
     visibility::Visibility,
@@ -28,7 +31,6 @@ pub(super) const MODULE: Module = Module {
     recognise,
     open,
 };
-const MAX_INHERITED: usize = 8;
 
 struct MkDocs {
     site: OldSite,
@@ -40,150 +42,8 @@ struct MkDocs {
     handed_down: BTreeMap<String, FrontMatter>,
 }
 
-struct Project {
-    language: String,
-    settings: Value,
-    /// The folder of its settings.
-    root: String,
-    docs: String,
-    excluded: Patterns,
-    excluded_by_regex: RegexSet,
-    drafts: Patterns,
-}
-
 fn recognise(listing: &Listing) -> Option<Found> {
     find_settings(listing, regex!(r"(?:^|/)mkdocs\.ya?ml$"), |_| true)
-}
-
-fn read_settings(survey: &Survey<'_>, path: &str, depth: usize) -> anyhow::Result<Value> {
-    let own = settings::read(survey.folder, path)?;
-    let parent = own
-        .text("INHERIT")
-        .map(|parent| paths::join(paths::parent(path), parent));
-    let mut all = match parent.filter(|parent| depth < MAX_INHERITED && survey.folder.has(parent)) {
-        Some(parent) => read_settings(survey, &parent, depth + 1)?,
-        None => Value::Null,
-    };
-    settings::merge(&mut all, own);
-    Ok(all)
-}
-
-/// The options of a plugin or extension, which are listed as names, as tables of one, or in one table.
-fn listed<'a>(list: &'a Value, name: &str) -> Option<&'a Value> {
-    let is_it = |own: &str| {
-        own == name || own.ends_with(&format!("/{name}")) || own.ends_with(&format!(".{name}"))
-    };
-    list.items().iter().find_map(|item| match item.as_str() {
-        Some(own) => is_it(own).then_some(&Value::Null),
-        None => item
-            .entries()
-            .find(|(own, _)| is_it(own))
-            .map(|(_, options)| options),
-    })
-}
-
-impl Project {
-    fn new(language: &str, root: &str, settings: Value) -> anyhow::Result<Self> {
-        let patterns = |key: &str| {
-            settings
-                .text(key)
-                .unwrap_or_default()
-                .lines()
-                .filter_map(|line| line.split(" #").next())
-        };
-        let by_plugin = listed(settings.at("plugins"), "exclude").unwrap_or(&Value::Null);
-        let from_the_start = |pattern: &str| format!("^(?:{pattern})");
-        Ok(Self {
-            language: language.into(),
-            root: root.into(),
-            docs: paths::join(root, settings.text("docs_dir").unwrap_or("docs")),
-            excluded: Patterns::new(
-                ["/templates/"]
-                    .into_iter()
-                    .chain(patterns("exclude_docs"))
-                    .chain(by_plugin.texts("glob")),
-            )?,
-            excluded_by_regex: RegexSet::new(
-                by_plugin.texts("regex").into_iter().map(from_the_start),
-            )?,
-            drafts: Patterns::new(patterns("draft_docs"))?,
-            settings,
-        })
-    }
-
-    fn excludes(&self, path: &str) -> bool {
-        self.excluded.cover(path) || self.excluded_by_regex.is_match(path)
-    }
-
-    fn plugin(&self, name: &str) -> Option<&Value> {
-        listed(self.settings.at("plugins"), name)
-    }
-
-    fn extension(&self, name: &str) -> Option<&Value> {
-        listed(self.settings.at("markdown_extensions"), name)
-    }
-
-    /// The blog's options and folder, if the page is one of its posts.
-    fn blog_of(&self, page: &Page) -> Option<(&Value, &str)> {
-        let blog = self.plugin("blog")?;
-        let folder = blog.text("blog_dir").unwrap_or("blog");
-        let posts = paths::join(
-            "",
-            &blog
-                .text("post_dir")
-                .unwrap_or("{blog}/posts")
-                .replace("{blog}", folder),
-        );
-        page.file
-            .name
-            .starts_with(&paths::as_prefix(&posts))
-            .then_some((blog, folder))
-    }
-}
-
-/// The projects in the folders beside this one, if those are named for languages.
-fn sibling_projects(survey: &Survey<'_>, root: &str) -> anyhow::Result<Vec<Project>> {
-    let parent = paths::parent(root);
-    let languages = survey.language_folders(parent);
-    let mut projects = Vec::new();
-    for language in languages
-        .iter()
-        .filter(|_| languages.iter().any(|own| own == paths::name(root)))
-    {
-        let root = paths::inside(parent, language);
-        let file = ["mkdocs.yml", "mkdocs.yaml"]
-            .map(|name| format!("{root}/{name}"))
-            .into_iter()
-            .find(|path| survey.folder.has(path));
-        let settings = file.map_or(Ok(Value::Null), |path| read_settings(survey, &path, 0))?;
-        projects.push(Project::new(language, &root, settings)?);
-    }
-    Ok(projects)
-}
-
-/// What Material's `meta` plugin finds in each folder.
-fn meta_files(
-    survey: &Survey<'_>,
-    projects: &[Project],
-) -> anyhow::Result<BTreeMap<String, FrontMatter>> {
-    let mut found = BTreeMap::new();
-    let Some(options) = projects[0].plugin("meta") else {
-        return Ok(found);
-    };
-    let name = options.text("meta_file").unwrap_or(".meta.yml");
-    let pages = projects
-        .iter()
-        .flat_map(|project| survey.listing.markdown_below(&project.docs));
-    let folders = pages.flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..=end]));
-    for folder in BTreeSet::from_iter(folders) {
-        let path = format!("{folder}{name}");
-        if survey.folder.has(&path) {
-            let matter = FrontMatter::of_json(&settings::read(survey.folder, &path)?, 1);
-            let matter = matter.map_err(|fault| anyhow::anyhow!("{path}: {}", fault.cause))?;
-            found.insert(folder.into(), matter);
-        }
-    }
-    Ok(found)
 }
 
 fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>> {
