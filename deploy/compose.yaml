@@ -53,6 +53,8 @@ services:
     command: [serve, reader]
     environment:
       <<: [*settings, *store]
+      DIPTYCH_SEARCH_DIR: /data
+    volumes: ["search:/data"]
 
   gateway:
     <<: *role
@@ -98,3 +100,4 @@ networks:
 
 volumes:
   mongodb:
+  search:

@@ -18,6 +18,7 @@ source_of() {
         chromium) echo Debian chromium fonts-noto-cjk ;;
         chromedriver) echo Debian chromium-driver ;;
         nginx) echo Debian nginx-light ;;
+        python3) echo conda-forge python ;;
         npm) echo conda-forge nodejs ;;
         ps) echo Debian procps ;;
         *) echo Debian "$1" ;;
@@ -60,4 +61,14 @@ need_web_tools() {
     need npm
     [[ tests/web/node_modules/.package-lock.json -nt tests/web/package-lock.json ]] ||
         npm --prefix tests/web ci --loglevel error --no-audit --no-fund --ignore-scripts
+}
+
+# Installs the programs of tests/python/requirements.txt, which need Python 3.11 or later.
+need_python_tools() {
+    need python3
+    local installed=.tools/python/requirements.txt
+    cmp -s tests/python/requirements.txt "$installed" && return
+    python3 -m venv --clear .tools/python
+    .tools/python/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/requirements.txt
+    cp tests/python/requirements.txt "$installed"
 }

@@ -1,115 +1,29 @@
-// The JSON API's messages, as far as the console reads them.
+// The JSON API's messages, from the generated messages.d.ts, and the console's own types.
 
-interface Source {
-  title: string;
-  url: string;
-}
-interface Edition {
-  title: string;
-  description: string;
-  markdown: string;
-  sources: Source[];
-  aliases: string[];
-  details?: EditionDetails;
-}
-interface EditionDetails {
-  path: string;
-  navTitle: string;
-  fields: Record<string, string>;
-}
-interface Details {
-  kind: string;
-  parent: string;
-  order: number;
-  unlisted: boolean;
-  tags: Topic[];
-  authors: { name: string; url: string }[];
-  cover: string;
-  fields: Record<string, string>;
-  locales: string[];
-  lead: string;
-  replaces: string[];
-}
-interface Topic {
-  slug: string;
-  names: Record<string, string>;
-}
-interface Draft {
-  topic: Topic;
-  editions: Record<string, Edition>;
-  date?: string;
-  details?: Details;
-}
-interface Locale {
-  code: string;
-  tag: string;
-  name: string;
-  direction: string;
-}
-interface Schedule {
-  id: number;
-  at: string;
-  draftRevision: number;
-  tokenName: string;
-}
-interface Violation {
-  field: string;
-  code: string;
-  description: string;
-  line?: number;
-}
-interface Findings {
-  violations: Violation[];
-  warnings: Violation[];
-}
-interface Difference {
-  field: string;
-  spans: { kind: string; text: string }[];
-  coarse: boolean;
-}
-interface Comparison {
-  differences: Difference[];
-  draftRevision: number;
-  stateRevision: number;
-}
+type Messages = import("./messages.js").components["schemas"];
+/** Any message in a field may be absent on the wire. These are ones that the API, or the console itself, always sets. */
+type With<Message, Fields> = Omit<Message, keyof Fields> & Fields;
 
-interface ArticleStatus {
-  slug: string;
-  state: "draft" | "published" | "unpublished";
-  draftRevision: number;
-  publishedRevision: number;
-  stateRevision: number;
-  hasUnpublishedChanges?: boolean;
-  staleLocales: string[];
-  schedule?: Schedule;
-}
-interface Article extends ArticleStatus {
-  scheduleVersion?: number;
-  draft: Draft;
-}
-interface Summary extends ArticleStatus {
-  topic: Topic;
-  titles: Record<string, string>;
-}
+type Source = Messages["Source"];
+type Edition = Messages["Edition"];
+type EditionDetails = Messages["EditionDetails"];
+type Details = Messages["Details"];
+type Topic = Messages["Topic"];
+type Draft = With<Messages["Draft"], { topic: Topic }>;
+type Locale = Messages["Locale"];
+type Schedule = Messages["Schedule"];
+type Violation = Messages["Violation"];
+type Findings = Pick<Messages["CheckDraftResponse"], "violations" | "warnings">;
+type Difference = Messages["Difference"];
+type Comparison = Messages["CompareResponse"];
+type Release = Messages["Release"];
 
-interface Release {
-  type: string;
-  state: string;
-  stateRevision: number;
-  publishedRevision: number;
-  time: string;
-  tokenName: string;
-  rolledBackTo?: number;
-  scheduled: boolean;
-  rerendered: boolean;
-}
+type Summary = With<Messages["ArticleSummary"], { topic: Topic }>;
+type ArticleStatus = Omit<Summary, "topic" | "titles">;
+type Article = With<Pick<Messages["GetArticleResponse"], keyof ArticleStatus | "scheduleVersion">, { draft: Draft }>;
 
-interface ProblemDocument {
-  reason: string;
-  detail?: string;
-  stateCommitted?: boolean;
-  violations?: Violation[];
-}
+/** The console makes one itself when no answer arrives. */
+type ProblemDocument = With<Partial<Messages["Problem"]>, { reason: string }>;
 
 /** Who is signed in, and to which site. */
 interface Session {

@@ -2,6 +2,7 @@
 
 pub mod admin;
 mod cache;
+mod openapi;
 mod page;
 mod pages;
 mod public;

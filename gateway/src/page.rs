@@ -91,6 +91,14 @@ impl Content {
         }
     }
 
+    pub fn has_status(&self, status: StatusCode) -> bool {
+        self.status == u32::from(status.as_u16())
+    }
+
+    pub fn plain(&self) -> &[u8] {
+        &self.plain
+    }
+
     pub fn in_language(self, locale: &Locale) -> Self {
         Self {
             language: Some(locale.tag.clone()),

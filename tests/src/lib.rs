@@ -85,6 +85,25 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// A program of tests/python/requirements.txt.
+pub fn python_tool(name: &str) -> PathBuf {
+    let path = repository().join(".tools/python/bin").join(name);
+    assert!(path.exists(), "{name} is missing; tests/run installs it");
+    path
+}
+
+/// Runs a program to its end while the test's own servers go on. Answers whether it succeeded, and all that it printed.
+pub async fn run(command: &mut tokio::process::Command) -> (bool, String) {
+    let running = command.kill_on_drop(true).output();
+    let output = tokio::time::timeout(Duration::from_secs(300), running);
+    let output = output.await.unwrap().unwrap();
+    let said = [output.stdout, output.stderr].concat();
+    (
+        output.status.success(),
+        String::from_utf8_lossy(&said).into(),
+    )
+}
+
 /// Third-party test data, which is kept beside the repository. Without it a test says that it is skipped, or
 /// fails if `CI` is set.
 pub fn outside(name: &str) -> Option<PathBuf> {

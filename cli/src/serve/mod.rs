@@ -154,7 +154,7 @@ pub async fn start(
             grpc.stop.clone(),
         ));
     }
-    let mut routes = ops::routes(parts.starting.clone(), signal.clone());
+    let mut routes = ops::routes(signal.clone());
     if let Some(ops) = ops {
         grpc.spawn(listener::serve(
             ops.socket,

@@ -2,8 +2,8 @@
 
 use std::{
     net::SocketAddr,
-    path::Path,
-    sync::{Arc, atomic::AtomicBool},
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::Context;
@@ -67,8 +67,6 @@ pub struct Parts {
     pub token: Option<Secret>,
     /// This process's own services.
     pub own: Option<Peer>,
-    /// Set while a role is still getting ready.
-    pub starting: Arc<AtomicBool>,
 }
 
 impl Parts {
@@ -133,7 +131,6 @@ impl Parts {
             cache,
             token,
             own,
-            starting: Arc::default(),
         })
     }
 
@@ -143,6 +140,13 @@ impl Parts {
             .map(|url| Peer::new(url, &tls::client(&self.common)?))
             .transpose()?
             .or_else(|| self.own.clone().filter(|_| self.roles.has(role))))
+    }
+
+    /// `None` if the search index is to be kept in memory.
+    pub fn search_dir(&self) -> Option<PathBuf> {
+        let is_embedded = self.settings.mongo_url.is_none();
+        let data_dir = is_embedded.then(|| self.common.data_dir.clone());
+        self.settings.search_dir.clone().or(data_dir)
     }
 
     pub fn store_for(&self, role: Role) -> Option<Store> {

@@ -1,9 +1,6 @@
 //! Hands each role the parts that it may use, and no others.
 
-use std::{
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::Router;
@@ -67,9 +64,8 @@ pub fn services(
     if let Some(store) = parts.store_for(Role::Reader) {
         let media = store.media_bytes();
         let published = store.published;
-        let search = Search::new(site(), store.searched)?;
-        parts.starting.store(true, Ordering::Relaxed);
-        stage.keep_running(search.clone().follow(parts.starting.clone()));
+        let search = Search::new(site(), store.searched);
+        stage.keep_running(search.clone().follow(parts.search_dir()));
         Reader {
             site: site(),
             published,
@@ -182,6 +178,6 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
     });
     Ok((
         Public::new(theme, reader, parts.cache.clone(), public)?,
-        admin::routes(backends, max_in_flight),
+        admin::routes(backends, max_in_flight)?,
     ))
 }

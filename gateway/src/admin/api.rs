@@ -7,8 +7,9 @@ use axum::{
     body::Body,
     extract::{Request, State},
     response::{IntoResponse, Response},
-    routing::{get, post, put},
+    routing::{MethodFilter, MethodRouter, get, on, post, put},
 };
+use bytes::Bytes;
 use diptych_article::{Failure, Violation, limits};
 use diptych_proto as pb;
 use diptych_runtime::client::{Peer, call};
@@ -24,22 +25,56 @@ use super::{
     session::as_caller,
     token_check,
 };
-
-use crate::transfer::{self, Kept};
+use crate::{
+    openapi,
+    page::JSON,
+    transfer::{self, Kept},
+};
 
 type Answer<T> = Result<Json<T>, ApiError>;
 
-/// A handler for an RPC whose request is the JSON body, or else the query string. The fields that follow
+/// One route. The table of them both routes requests and describes them.
+pub struct Endpoint {
+    pub method: Method,
+    pub path: &'static str,
+    /// The name of its RPC's request message.
+    pub request: &'static str,
+    /// The fields of that message that come from the path or a header.
+    pub outside: &'static [&'static str],
+    pub payload: Payload,
+    handler: MethodRouter<Backends>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Payload {
+    Json,
+    /// The request's body is a file.
+    FileIn,
+    /// The answer is a file.
+    FileOut,
+}
+
+/// The endpoint of an RPC whose request is the JSON body, or else the query string. The fields that follow
 /// come from the path or a header.
 macro_rules! rpc {
-    ($service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
-        async |State(backends): State<Backends>, _params: Params, request: Request| -> Answer<_> {
-            let caller = as_caller(&backends.$service, &request)?;
-            $(let $field = rpc!(@$field _params request);)*
-            #[allow(unused_mut, reason = "only some routes have fields outside the message")]
-            let mut message: pb::$message = message(request, token_check::$service(&caller)).await?;
-            $(agree(stringify!($field), &mut message.$field, $field)?;)*
-            Ok(Json(call(caller.$service().$method(message)).await?))
+    ($verb:ident $path:literal => $service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
+        Endpoint {
+            method: Method::$verb,
+            path: $path,
+            request: stringify!($message),
+            outside: &[$(stringify!($field)),*],
+            payload: Payload::Json,
+            handler: on(
+                MethodFilter::$verb,
+                async |State(backends): State<Backends>, _params: Params, request: Request| -> Answer<_> {
+                    let caller = as_caller(&backends.$service, &request)?;
+                    $(let $field = rpc!(@$field _params request);)*
+                    #[allow(unused_mut, reason = "only some routes have fields outside the message")]
+                    let mut message: pb::$message = message(request, token_check::$service(&caller)).await?;
+                    $(agree(stringify!($field), &mut message.$field, $field)?;)*
+                    Ok(Json(call(caller.$service().$method(message)).await?))
+                },
+            ),
         }
     };
     (@state_revision $params:ident $request:ident) => { $params.get("stateRevision").parse().ok() };
@@ -47,135 +82,73 @@ macro_rules! rpc {
     (@$field:ident $params:ident $request:ident) => { $params.get(stringify!($field)) };
 }
 
-pub fn routes() -> Router<Backends> {
-    let of_an_article = [
-        (
-            "",
-            get(rpc!(draft.get_article(GetArticleRequest), slug))
-                .delete(rpc!(draft.delete_draft(DeleteDraftRequest), slug)),
-        ),
-        (
-            "/draft",
-            put(rpc!(draft.save_draft(SaveDraftRequest), slug)),
-        ),
-        (
-            "/draft/{locale}",
-            put(rpc!(draft.save_edition(SaveEditionRequest), slug, locale)),
-        ),
-        (
-            "/draft/{locale}/current",
-            post(rpc!(draft.mark_current(MarkCurrentRequest), slug, locale)),
-        ),
-        (
-            "/check",
-            post(rpc!(publish.check_draft(CheckDraftRequest), slug)),
-        ),
-        ("/diff", get(rpc!(publish.compare(CompareRequest), slug))),
-        (
-            "/preview",
-            post(rpc!(publish.preview(PreviewRequest), slug)),
-        ),
-        (
-            "/preview-link",
-            post(rpc!(
-                publish.create_preview_link(CreatePreviewLinkRequest),
-                slug
-            )),
-        ),
-        (
-            "/publish",
-            post(rpc!(publish.publish(PublishRequest), slug, idempotency_key)),
-        ),
-        (
-            "/unpublish",
-            post(rpc!(
-                publish.unpublish(UnpublishRequest),
-                slug,
-                idempotency_key
-            )),
-        ),
-        (
-            "/rollback",
-            post(rpc!(
-                publish.rollback(RollbackRequest),
-                slug,
-                idempotency_key
-            )),
-        ),
-        (
-            "/rerender",
-            post(rpc!(
-                publish.rerender(RerenderRequest),
-                slug,
-                idempotency_key
-            )),
-        ),
-        (
-            "/schedule",
-            post(rpc!(
-                publish.schedule(ScheduleRequest),
-                slug,
-                idempotency_key
-            ))
-            .delete(rpc!(publish.cancel_schedule(CancelScheduleRequest), slug)),
-        ),
-        (
-            "/releases",
-            get(rpc!(publish.list_releases(ListReleasesRequest), slug)),
-        ),
-        (
-            "/releases/{stateRevision}",
-            get(rpc!(
-                publish.get_release(GetReleaseRequest),
-                slug,
-                state_revision
-            )),
-        ),
-        (
-            "/releases/{stateRevision}/deliveries",
-            get(rpc!(
-                publish.list_deliveries(ListDeliveriesRequest),
-                slug,
-                state_revision
-            )),
-        ),
-        (
-            "/releases/{stateRevision}/restore",
-            post(rpc!(
-                publish.restore_draft(RestoreDraftRequest),
-                slug,
-                state_revision
-            )),
-        ),
-    ];
-    (of_an_article.into_iter())
-        .fold(Router::new(), |routes, (path, handler)| {
-            routes.route(&format!("/v1/articles/{{slug}}{path}"), handler)
-        })
-        .route(
-            "/v1/articles",
-            get(rpc!(draft.list_articles(ListArticlesRequest))),
-        )
-        .route("/v1/caller", get(rpc!(draft.get_caller(GetCallerRequest))))
-        .route(
-            "/v1/consumers",
-            get(rpc!(publish.list_consumers(ListConsumersRequest))),
-        )
-        .route(
-            "/v1/consumers/{consumer}/redeliver",
-            post(rpc!(publish.redeliver(RedeliverRequest), consumer)),
-        )
-        .route(
-            "/v1/locales",
-            get(rpc!(draft.list_locales(ListLocalesRequest))),
-        )
-        .route("/v1/media", post(upload))
-        .route("/v1/media/{sha256}", put(upload).get(download))
-        .route("/v1/purge", post(rpc!(publish.purge_all(PurgeAllRequest))))
-        .route(
-            "/v1/schedules",
-            get(rpc!(publish.list_schedules(ListSchedulesRequest))),
-        )
+fn endpoints() -> Vec<Endpoint> {
+    vec![
+        rpc!(GET "/v1/articles" => draft.list_articles(ListArticlesRequest)),
+        rpc!(GET "/v1/articles/{slug}" => draft.get_article(GetArticleRequest), slug),
+        rpc!(DELETE "/v1/articles/{slug}" => draft.delete_draft(DeleteDraftRequest), slug),
+        rpc!(PUT "/v1/articles/{slug}/draft" => draft.save_draft(SaveDraftRequest), slug),
+        rpc!(PUT "/v1/articles/{slug}/draft/{locale}" => draft.save_edition(SaveEditionRequest), slug, locale),
+        rpc!(POST "/v1/articles/{slug}/draft/{locale}/current"
+            => draft.mark_current(MarkCurrentRequest), slug, locale),
+        rpc!(POST "/v1/articles/{slug}/check" => publish.check_draft(CheckDraftRequest), slug),
+        rpc!(GET "/v1/articles/{slug}/diff" => publish.compare(CompareRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/preview" => publish.preview(PreviewRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/preview-link" => publish.create_preview_link(CreatePreviewLinkRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/publish" => publish.publish(PublishRequest), slug, idempotency_key),
+        rpc!(POST "/v1/articles/{slug}/unpublish" => publish.unpublish(UnpublishRequest), slug, idempotency_key),
+        rpc!(POST "/v1/articles/{slug}/rollback" => publish.rollback(RollbackRequest), slug, idempotency_key),
+        rpc!(POST "/v1/articles/{slug}/rerender" => publish.rerender(RerenderRequest), slug, idempotency_key),
+        rpc!(POST "/v1/articles/{slug}/schedule" => publish.schedule(ScheduleRequest), slug, idempotency_key),
+        rpc!(DELETE "/v1/articles/{slug}/schedule" => publish.cancel_schedule(CancelScheduleRequest), slug),
+        rpc!(GET "/v1/articles/{slug}/releases" => publish.list_releases(ListReleasesRequest), slug),
+        rpc!(GET "/v1/articles/{slug}/releases/{stateRevision}"
+            => publish.get_release(GetReleaseRequest), slug, state_revision),
+        rpc!(GET "/v1/articles/{slug}/releases/{stateRevision}/deliveries"
+            => publish.list_deliveries(ListDeliveriesRequest), slug, state_revision),
+        rpc!(POST "/v1/articles/{slug}/releases/{stateRevision}/restore"
+            => publish.restore_draft(RestoreDraftRequest), slug, state_revision),
+        rpc!(GET "/v1/caller" => draft.get_caller(GetCallerRequest)),
+        rpc!(GET "/v1/consumers" => publish.list_consumers(ListConsumersRequest)),
+        rpc!(POST "/v1/consumers/{consumer}/redeliver" => publish.redeliver(RedeliverRequest), consumer),
+        rpc!(GET "/v1/locales" => draft.list_locales(ListLocalesRequest)),
+        rpc!(POST "/v1/purge" => publish.purge_all(PurgeAllRequest)),
+        rpc!(GET "/v1/schedules" => publish.list_schedules(ListSchedulesRequest)),
+        Endpoint {
+            method: Method::POST,
+            path: "/v1/media",
+            request: "UploadMediaRequest",
+            outside: &[],
+            payload: Payload::FileIn,
+            handler: post(upload),
+        },
+        Endpoint {
+            method: Method::PUT,
+            path: "/v1/media/{sha256}",
+            request: "UploadMediaRequest",
+            outside: &["sha256"],
+            payload: Payload::FileIn,
+            handler: put(upload),
+        },
+        Endpoint {
+            method: Method::GET,
+            path: "/v1/media/{sha256}",
+            request: "DownloadMediaRequest",
+            outside: &["sha256"],
+            payload: Payload::FileOut,
+            handler: get(download),
+        },
+    ]
+}
+
+pub fn routes() -> anyhow::Result<Router<Backends>> {
+    let endpoints = endpoints();
+    let description = Bytes::from(openapi::admin::describe(&endpoints)?.to_string());
+    let describe = get(async || ([(header::CONTENT_TYPE, JSON)], description));
+    let routes = Router::new().route("/v1/openapi.json", describe);
+    Ok(endpoints.into_iter().fold(routes, |routes, endpoint| {
+        routes.route(endpoint.path, endpoint.handler)
+    }))
 }
 
 /// `Idempotency-Key`, bare or as a quoted string.

@@ -23,6 +23,7 @@ use diptych_runtime::{
 };
 use http::HeaderValue;
 
+pub(crate) use self::api::{Endpoint, Payload};
 use self::json::ApiError;
 use crate::Theme;
 
@@ -60,8 +61,8 @@ pub struct Backends {
 
 /// The admin listener's routes. Without backends, as in a gateway that only serves pages, each is a
 /// 404.
-pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
-    let routes = api::routes()
+pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> anyhow::Result<Router> {
+    let routes = api::routes()?
         .merge(session::routes())
         .merge(console::routes())
         .merge(preview::routes());
@@ -69,7 +70,7 @@ pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
         .map(|backends| routes.with_state(backends))
         .unwrap_or_default();
     let routes = routes.fallback(async || ApiError::from(Failure::NotFound("route")));
-    stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private))
+    Ok(stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private)))
 }
 
 async fn private(mut response: Response) -> Response {

@@ -176,8 +176,7 @@ impl Filler {
     async fn share(&self, key: &Key, mark: TagVersion, mut content: Content) -> Content {
         content.expires = Timestamp::now().as_millisecond() + self.max_age.as_millis() as i64;
         // One path has any number of spellings that redirect to it.
-        let is_worth_it = content.status == u32::from(StatusCode::OK.as_u16())
-            || !matches!(key, Key::Address { .. });
+        let is_worth_it = content.has_status(StatusCode::OK) || !matches!(key, Key::Address { .. });
         if let Some(name) = self.shared_key(key, mark).filter(|_| is_worth_it)
             && let Err(error) = self
                 .cache

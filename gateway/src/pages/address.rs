@@ -9,6 +9,15 @@ use http::StatusCode;
 use super::{BuiltPage, Form, Key, PageError, Pages, json};
 use crate::page::{Content, TEXT};
 
+/// What is made of the edition that a path is the address of.
+#[derive(Clone, Copy)]
+pub(super) enum View<'a> {
+    /// Its page. The list of its children begins after this slug.
+    Page(Option<&'a Slug>),
+    /// Which edition it is, in JSON.
+    Resolution { redirect: bool },
+}
+
 /// Where a language begins, decoded.
 pub fn entrance(site: &pb::GetSiteResponse, locale: &str) -> String {
     site.homes
@@ -26,7 +35,7 @@ fn moved(path: &str) -> Content {
 }
 
 /// `None` from a reader of an earlier release, which does not say.
-fn read(slug: &str, state_revision: u32, store_id: &str) -> Option<ArticleRead> {
+pub(super) fn read(slug: &str, state_revision: u32, store_id: &str) -> Option<ArticleRead> {
     let slug = Slug::new(slug).filter(|_| state_revision > 0)?;
     Some(ArticleRead {
         slug,
@@ -35,35 +44,31 @@ fn read(slug: &str, state_revision: u32, store_id: &str) -> Option<ArticleRead> 
     })
 }
 
-fn is_withdrawn(state: &str) -> bool {
+pub(super) fn is_withdrawn(state: &str) -> bool {
     state == State::Unpublished.as_str()
 }
 
 impl Pages {
     /// `path` is decoded.
-    pub(super) async fn at(
-        &self,
-        path: &str,
-        after: Option<&Slug>,
-    ) -> Result<BuiltPage, PageError> {
+    pub(super) async fn at(&self, path: &str, view: View<'_>) -> Result<BuiltPage, PageError> {
         let normalised = path::normalise(path);
         if normalised.is_empty() {
-            return self.root(path, after).await;
+            return self.root(path, view).await;
         }
         if let Some(locale) = normalised
             .strip_prefix('/')
             .and_then(|code| self.site.place(code))
         {
-            return self.home(locale, path, after).await;
+            return self.home(locale, path, view).await;
         }
         let Some((locale, slug)) = self.site.article_at(path) else {
-            return self.by_path(path, after).await;
+            return self.by_path(path, view).await;
         };
-        match self.edition(locale, slug.as_str(), path, after).await {
-            Err(PageError::NotFound) => self.by_path(path, after).await,
+        match self.edition(locale, slug.as_str(), path, view).await {
+            Err(PageError::NotFound) => self.by_path(path, view).await,
             // Another article may have this address as an alias.
-            Ok(gone) if gone.content.status == u32::from(StatusCode::GONE.as_u16()) => {
-                match self.by_path(path, after).await {
+            Ok(gone) if gone.content.has_status(StatusCode::GONE) => {
+                match self.by_path(path, view).await {
                     Ok(mut other) if other.content.location.is_some() => {
                         other.articles.extend(gone.articles);
                         Ok(other)
@@ -82,13 +87,17 @@ impl Pages {
         locale: usize,
         slug: &str,
         path: &str,
-        after: Option<&Slug>,
+        view: View<'_>,
     ) -> Result<BuiltPage, PageError> {
         let _turn = self.queues.misses.turn().await?;
+        let (with_navigation, after) = match view {
+            View::Page(after) => (true, after),
+            View::Resolution { .. } => (false, None),
+        };
         let request = pb::GetPublishedRequest {
             slug: slug.into(),
             locale: self.code(locale).into(),
-            with_navigation: true,
+            with_navigation,
             children_after: after.map(Slug::to_string).unwrap_or_default(),
             or_original: true,
         };
@@ -111,6 +120,17 @@ impl Pages {
                 ..moved(&own_path).into()
             });
         }
+        if let View::Resolution { redirect } = view {
+            let written_in = self.site.place(&found.locale).unwrap_or(locale);
+            let content = self.work(written_in, move |theme| {
+                let code = &theme.site.locales[written_in].code;
+                json::resolution(&theme.site, code, &found, redirect)
+            });
+            return Ok(BuiltPage {
+                articles,
+                ..content.await?.into()
+            });
+        }
         let tags = self.cache_tags(locale, &found);
         let is_paged = found
             .navigation
@@ -130,7 +150,11 @@ impl Pages {
     }
 
     /// What outdates an edition's page, beside its own cache tag.
-    fn cache_tags(&self, locale: usize, found: &pb::GetPublishedResponse) -> Vec<CacheTag> {
+    pub(super) fn cache_tags(
+        &self,
+        locale: usize,
+        found: &pb::GetPublishedResponse,
+    ) -> Vec<CacheTag> {
         let of_tree = found
             .navigation
             .iter()
@@ -163,9 +187,9 @@ impl Pages {
         locale: usize,
         slug: &str,
         path: &str,
-        after: Option<&Slug>,
+        view: View<'_>,
     ) -> Result<BuiltPage, PageError> {
-        let page = match self.edition(locale, slug, path, after).await {
+        let page = match self.edition(locale, slug, path, view).await {
             // That language has just been taken out of it.
             Err(PageError::NotFound) => moved(&Site::article_path(self.code(locale), slug)).into(),
             page => page?,
@@ -178,7 +202,7 @@ impl Pages {
     }
 
     /// A path, an earlier path or an alias. The 410 has no body, because its language depends on the request.
-    async fn by_path(&self, path: &str, after: Option<&Slug>) -> Result<BuiltPage, PageError> {
+    async fn by_path(&self, path: &str, view: View<'_>) -> Result<BuiltPage, PageError> {
         let found = self.resolve(By::Alias(path.into())).await?;
         let articles = Vec::from_iter(read(&found.slug, found.state_revision, &found.store_id));
         if is_withdrawn(&found.state) {
@@ -197,8 +221,7 @@ impl Pages {
         let own_path = Paths(found.paths).of(code, &found.slug);
         match self.site.place(code) {
             Some(locale) if own_path == path => {
-                self.edition_found_at(locale, &found.slug, path, after)
-                    .await
+                self.edition_found_at(locale, &found.slug, path, view).await
             }
             _ => Ok(BuiltPage {
                 articles,
@@ -213,14 +236,17 @@ impl Pages {
         &self,
         locale: usize,
         path: &str,
-        after: Option<&Slug>,
+        view: View<'_>,
     ) -> Result<BuiltPage, PageError> {
         let site = self.site_state_in_turn().await?;
         let entrance = entrance(&site, self.code(locale));
         let content = match site.homes.get(self.code(locale)) {
             _ if entrance != path => moved(&entrance),
-            Some(home) => return self.edition_found_at(locale, &home.slug, path, after).await,
+            Some(home) => return self.edition_found_at(locale, &home.slug, path, view).await,
             None => {
+                let View::Page(after) = view else {
+                    return Err(PageError::NotFound);
+                };
                 let mut list = self
                     .list(locale, None, after, Key::LIST_SIZE, Form::Html)
                     .await?;
@@ -231,14 +257,14 @@ impl Pages {
         Ok(BuiltPage::from(content).until_any_transition())
     }
 
-    async fn root(&self, path: &str, after: Option<&Slug>) -> Result<BuiltPage, PageError> {
+    async fn root(&self, path: &str, view: View<'_>) -> Result<BuiltPage, PageError> {
         let site = self.site_state_in_turn().await?;
         let at_root = site
             .homes
             .iter()
             .find(|(_, home)| path::normalise(&home.path).is_empty());
         match at_root.and_then(|(code, home)| Some((self.site.place(code)?, home))) {
-            Some((locale, home)) => self.edition_found_at(locale, &home.slug, path, after).await,
+            Some((locale, home)) => self.edition_found_at(locale, &home.slug, path, view).await,
             None => {
                 let state = prost::Message::encode_to_vec(&site);
                 Ok(BuiltPage::from(Content::new(
@@ -273,32 +299,5 @@ impl Pages {
             or_withdrawn: true,
         };
         Ok(call(self.reader.clone().resolve(request)).await?)
-    }
-
-    pub(super) async fn article_json(
-        &self,
-        locale: usize,
-        slug: &Slug,
-    ) -> Result<BuiltPage, PageError> {
-        let _turn = self.queues.misses.turn().await?;
-        let request = pb::GetPublishedRequest {
-            slug: slug.to_string(),
-            locale: self.code(locale).into(),
-            ..Default::default()
-        };
-        let found = call(self.reader.clone().get_published(request)).await?;
-        let articles = Vec::from_iter(read(&found.slug, found.state_revision, &found.store_id));
-        let tags = self.cache_tags(locale, &found);
-        let content = self.work(locale, move |theme| {
-            if is_withdrawn(&found.state) {
-                return super::error(theme, locale, Form::Json, StatusCode::GONE);
-            }
-            Ok(json::article(&theme.site, locale, found))
-        });
-        Ok(BuiltPage {
-            content: content.await?,
-            articles,
-            tags,
-        })
     }
 }

@@ -16,7 +16,11 @@ pub enum Key {
         locale: usize,
         slug: Slug,
         after: Option<Slug>,
-        form: Form,
+    },
+    ArticleJson {
+        locale: usize,
+        slug: Slug,
+        has_absolute_urls: bool,
     },
     /// Any decoded path that only the store can make sense of. That includes the root and the home pages.
     Address {
@@ -35,6 +39,21 @@ pub enum Key {
         locale: usize,
         kind: TermKind,
         after: Option<Slug>,
+    },
+    TermsJson {
+        locale: usize,
+        kind: TermKind,
+        after: Option<Slug>,
+        size: u8,
+    },
+    Tree {
+        locale: usize,
+        root: Option<Slug>,
+    },
+    /// The edition that a decoded path leads to.
+    Resolution {
+        locale: usize,
+        path: String,
     },
     Feed {
         locale: usize,
@@ -73,7 +92,9 @@ impl Key {
     /// What is known to outdate the page before it has been read. `None` for what never changes.
     pub fn tag(&self) -> Option<CacheTag> {
         match self {
-            Self::Article { slug, .. } => Some(CacheTag::article(slug)),
+            Self::Article { slug, .. } | Self::ArticleJson { slug, .. } => {
+                Some(CacheTag::article(slug))
+            }
             Self::Address { .. } => Some(CacheTag::site()),
             Self::List {
                 term: Some(term), ..
@@ -83,6 +104,9 @@ impl Key {
             } => Some(CacheTag::term(term)),
             Self::List { .. }
             | Self::Terms { .. }
+            | Self::TermsJson { .. }
+            | Self::Tree { .. }
+            | Self::Resolution { .. }
             | Self::Feed { .. }
             | Self::LlmsTxt
             | Self::Sitemap { .. } => Some(CacheTag::lists()),
@@ -94,7 +118,7 @@ impl Key {
     /// page of a list, so there are too many of those, and a crawler could fill Redis with them.
     pub fn shared_name(&self) -> Option<String> {
         let kind = match self {
-            Self::Article { after: None, .. } => "article",
+            Self::Article { after: None, .. } | Self::ArticleJson { .. } => "article",
             Self::Address { after: None, .. } => "address",
             Self::List {
                 after: None,
@@ -102,6 +126,7 @@ impl Key {
                 ..
             }
             | Self::Terms { after: None, .. }
+            | Self::Tree { root: None, .. }
             | Self::Feed { .. }
             | Self::LlmsTxt => "list",
             Self::Sitemap { .. } => "sitemap",

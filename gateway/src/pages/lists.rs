@@ -1,4 +1,4 @@
-//! Lists, feeds, and the indexes of topics and tags.
+//! Lists, the sitemap, and the indexes of topics and tags.
 
 use diptych_article::{Slug, Term, TermKind};
 use diptych_proto as pb;
@@ -12,18 +12,17 @@ use crate::{
     theme::ListPage,
 };
 
-const FEED_SIZE: u32 = 50;
 const LLMS_TXT_SIZE: u32 = 200;
 /// Above the list of everything. The rest are in the index of topics.
 const TOPICS_SHOWN: u32 = 30;
 const TERMS_IN_INDEX: u32 = 200;
 
-fn token(after: Option<&Slug>) -> String {
+pub(super) fn token(after: Option<&Slug>) -> String {
     after.map(Slug::to_string).unwrap_or_default()
 }
 
 impl Pages {
-    fn newest(
+    pub(super) fn newest(
         &self,
         locale: usize,
         term: Option<&Term>,
@@ -39,7 +38,7 @@ impl Pages {
         }
     }
 
-    async fn articles(
+    pub(super) async fn articles(
         &self,
         request: pb::ListPublishedRequest,
     ) -> Result<pb::ListPublishedResponse, PageError> {
@@ -68,7 +67,7 @@ impl Pages {
     }
 
     /// Topics and tags have the same parts.
-    async fn term_page(
+    pub(super) async fn term_page(
         &self,
         locale: usize,
         kind: TermKind,
@@ -120,9 +119,7 @@ impl Pages {
         if form == Form::Json {
             let found = self.articles(request).await?;
             return self
-                .work(locale, move |theme| {
-                    Ok(json::list(&theme.site, locale, &found))
-                })
+                .work(locale, move |theme| json::list(&theme.site, locale, found))
                 .await;
         }
         // The page of a topic or tag offers no others, so that only its own cache tag can outdate it.
@@ -181,25 +178,6 @@ impl Pages {
             .collect();
         self.html(StatusCode::OK, locale, move |theme| {
             theme.terms(locale, kind, &after, &found, &codes)
-        })
-        .await
-    }
-
-    pub(super) async fn feed(
-        &self,
-        locale: usize,
-        term: Option<Term>,
-    ) -> Result<Content, PageError> {
-        let _turn = self.queues.misses.turn().await?;
-        let found = self
-            .articles(self.newest(locale, term.as_ref(), FEED_SIZE))
-            .await?;
-        self.work(locale, move |theme| {
-            Ok(Content::new(
-                StatusCode::OK,
-                "application/rss+xml; charset=utf-8",
-                theme.feed(locale, term.as_ref(), &found)?,
-            ))
         })
         .await
     }

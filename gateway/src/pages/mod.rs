@@ -1,18 +1,21 @@
 //! Makes a page from the reader's answers. Nothing here is cached.
 
 mod address;
+mod api;
 mod error;
+mod feed;
 pub mod json;
 mod key;
 mod lists;
 mod media;
 mod queue;
+mod search;
 mod sitemap;
 
 use std::sync::Arc;
 
 pub use address::{entrance, entrances_in};
-use diptych_article::{CacheTag, Site, limits, path};
+use diptych_article::{CacheTag, Site, body, path};
 use diptych_cache::ArticleRead;
 use diptych_proto as pb;
 use diptych_runtime::{
@@ -23,10 +26,11 @@ pub use error::PageError;
 use http::StatusCode;
 pub use key::{Form, Key};
 pub use queue::Queues;
+pub use search::Search;
+use url::Url;
 
+use self::address::View;
 use crate::{Theme, page::Content};
-
-const RESULTS_SHOWN: u32 = 10;
 
 pub struct BuiltPage {
     pub content: Content,
@@ -66,6 +70,24 @@ pub fn summary_path(locale: &str, article: &pb::PublishedSummary) -> String {
         .unwrap_or_else(|| Site::article_path(locale, &article.slug))
 }
 
+/// The fragment that leads to the section which matched, or nothing.
+pub fn section_anchor(result: &pb::SearchResult) -> String {
+    let anchor = |section: &pb::Section| format!("#{}", path::encode(&section.id));
+    result.section.as_ref().map(anchor).unwrap_or_default()
+}
+
+/// A body whose addresses work from another origin. `url` is its page's.
+fn with_absolute_urls(html: &str, url: &str) -> String {
+    let base = Url::parse(url);
+    body::with_addresses(html, |address| {
+        let is_relative = Url::parse(address).is_err();
+        match base.as_ref().map(|base| base.join(address)) {
+            Ok(Ok(absolute)) if is_relative => absolute.into(),
+            _ => address.into(),
+        }
+    })
+}
+
 /// The canonical address of a language's list of everything.
 pub fn list_path(site: &pb::GetSiteResponse, locale: &str) -> String {
     if site.homes.contains_key(locale) {
@@ -88,19 +110,28 @@ impl Pages {
             Key::Article {
                 locale,
                 slug,
-                form: Form::Json,
-                ..
-            } => return self.article_json(*locale, slug).await,
-            Key::Article {
-                locale,
-                slug,
                 after,
-                ..
             } => {
                 let path = Site::article_path(self.code(*locale), slug);
-                return self.at(&path, after.as_ref()).await;
+                return self.at(&path, View::Page(after.as_ref())).await;
             }
-            Key::Address { path, after } => return self.at(path, after.as_ref()).await,
+            Key::Address { path, after } => return self.at(path, View::Page(after.as_ref())).await,
+            Key::ArticleJson {
+                locale,
+                slug,
+                has_absolute_urls,
+            } => return self.article_json(*locale, slug, *has_absolute_urls).await,
+            Key::Resolution { locale, path } => return self.resolution(*locale, path).await,
+            Key::Tree { locale, root } => self.tree(*locale, root.as_ref()).await?,
+            Key::TermsJson {
+                locale,
+                kind,
+                after,
+                size,
+            } => {
+                self.terms_json(*locale, *kind, after.as_ref(), *size)
+                    .await?
+            }
             Key::List {
                 locale,
                 term,
@@ -137,34 +168,6 @@ impl Pages {
             self.reader.clone().get_site(pb::GetSiteRequest {}),
         ))
         .await?)
-    }
-
-    /// `page` counts from 1.
-    pub async fn search(
-        &self,
-        locale: usize,
-        query: String,
-        page: u8,
-    ) -> Result<Content, PageError> {
-        let _turn = self.queues.searches.turn().await?;
-        let request = pb::SearchRequest {
-            locale: self.code(locale).into(),
-            query: query.clone(),
-            page_size: RESULTS_SHOWN,
-            page_token: (u32::from(page.saturating_sub(1)) * RESULTS_SHOWN).to_string(),
-        };
-        let (status, found) = match query.chars().count() {
-            0 => (StatusCode::OK, Some(Default::default())),
-            length if length > limits::QUERY.maximum => (StatusCode::BAD_REQUEST, None),
-            _ => (
-                StatusCode::OK,
-                Some(call(self.reader.clone().search(request)).await?),
-            ),
-        };
-        self.html(status, locale, move |theme| {
-            theme.search(locale, &query, page.into(), found.as_ref())
-        })
-        .await
     }
 
     async fn html(

@@ -113,7 +113,9 @@ impl Public {
                     }
                     _ => self.error(
                         StatusCode::NOT_FOUND,
-                        key.tag().filter(|_| matches!(key, Key::Article { .. })),
+                        key.tag().filter(|_| {
+                            matches!(key, Key::Article { .. } | Key::ArticleJson { .. })
+                        }),
                         request,
                     ),
                 }
@@ -137,16 +139,11 @@ impl Public {
                 Some(page) => respond(page, Kept::Elsewhere, &request.headers),
                 None => self.alias(request).await,
             },
-            Route::Search {
-                locale,
-                query,
-                page,
-            } => {
-                let content = before(Box::pin(self.pages.search(locale, query, page)), deadline)
-                    .await
-                    .ok()?;
+            Route::Description => respond(&self.description, Kept::Elsewhere, &request.headers),
+            Route::Search(search) => {
+                let content = before(Box::pin(self.pages.search(search)), deadline).await;
                 send(
-                    &Page::new(content, self.settings.until_purged(vec![CacheTag::lists()])),
+                    &Page::new(content.ok()?, self.settings.for_results()),
                     request,
                 )
             }

@@ -1,9 +1,11 @@
 //! The public listener. It only reads, and only what is published.
 
 mod answer;
+mod api;
 mod errors;
 mod metrics;
 mod negotiate;
+mod query;
 mod route;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
@@ -17,12 +19,16 @@ use diptych_runtime::{
 use http::{Response, StatusCode, request::Parts};
 use tokio::{net::TcpListener, time::Instant};
 
-pub use self::negotiate::respond;
+pub use self::{
+    api::{Endpoint, Parameter, Takes},
+    negotiate::respond,
+};
 use self::{errors::ErrorPages, metrics::Metrics};
 use crate::{
     Theme,
     cache::PageCache,
-    page::{Caching, Content, Page, TEXT},
+    openapi,
+    page::{Caching, Content, JSON, Page, TEXT},
     pages::{Pages, Queues},
     transfer::{self, Kept, PageBody},
 };
@@ -46,6 +52,15 @@ impl PublicSettings {
             edge_ttl: self.edge_ttl.as_secs(),
         }
     }
+
+    /// A purge can reach a CDN before the release reaches the index, so results are kept only briefly.
+    fn for_results(&self) -> Caching {
+        const MAX_TTL: Duration = Duration::from_secs(10);
+        Caching::UntilPurged {
+            tags: vec![CacheTag::lists()],
+            edge_ttl: self.edge_ttl.min(MAX_TTL).as_secs(),
+        }
+    }
 }
 
 pub struct Public {
@@ -54,9 +69,9 @@ pub struct Public {
     pages: Arc<Pages>,
     cache: Arc<PageCache>,
     shared: Arc<dyn Cache>,
-
     metrics: Metrics,
     robots: Page,
+    description: Page,
     errors: ErrorPages,
 }
 
@@ -72,6 +87,7 @@ impl Public {
             "User-agent: *\nAllow: /\n\nSitemap: {}/sitemap.xml\n",
             site.base_url
         );
+        let description = openapi::public::describe(&site, &api::ENDPOINTS)?;
         let pages = Arc::new(Pages {
             site: site.clone(),
             theme: theme.clone(),
@@ -83,11 +99,14 @@ impl Public {
                 Content::new(StatusCode::OK, TEXT, robots),
                 settings.until_purged(Vec::new()),
             ),
+            description: Page::new(
+                Content::new(StatusCode::OK, JSON, description.to_string()),
+                settings.until_purged(Vec::new()),
+            ),
             errors: ErrorPages::new(&theme)?,
             cache: PageCache::new(pages.clone(), cache.clone(), settings),
             shared: cache,
             metrics: Metrics::register(),
-
             pages,
             site,
             settings,

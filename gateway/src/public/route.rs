@@ -1,23 +1,22 @@
 //! What a public URL asks for. Of a query string, only what pages, searches or sizes counts.
 
-use std::borrow::Cow;
-
 use diptych_article::{PublicId, Site, Slug, Term, TermKind, limits, media};
 use http::StatusCode;
 
-use crate::pages::{Form, Key};
+use super::{
+    api,
+    query::{parameter, slug_in},
+};
+use crate::pages::{Form, Key, Search};
 
 #[derive(Debug, PartialEq)]
 pub enum Route {
     Page(Key),
     Robots,
     Asset,
-
-    Search {
-        locale: usize,
-        query: String,
-        page: u8,
-    },
+    /// The OpenAPI description of the JSON.
+    Description,
+    Search(Search),
     /// A parameter of the JSON API, with what is wrong with it.
     Malformed(&'static str),
     ShortLink(PublicId),
@@ -45,22 +44,15 @@ pub fn route(site: &Site, path: &str, query: Option<&str>) -> Route {
     }
     let other = with_or_without_slash(path);
     match exact(site, &other, None) {
-        Some(Route::Page(
-            Key::List {
-                term:
-                    Some(Term {
-                        kind: TermKind::Topic,
-                        ..
-                    }),
-                ..
-            }
-            | Key::List {
-                form: Form::Json, ..
-            }
-            | Key::Article {
-                form: Form::Json, ..
-            },
-        )) => Route::Moved(other),
+        Some(Route::Page(Key::List {
+            term:
+                Some(Term {
+                    kind: TermKind::Topic,
+                    ..
+                }),
+            ..
+        })) => Route::Moved(other),
+        Some(_) if form(path) == Form::Json => Route::Moved(other),
         // Old sites have aliases at the other addresses that are nearly the site's own, so the store is asked first.
         _ => address(path, query),
     }
@@ -89,65 +81,9 @@ pub fn other_spelling(site: &Site, path: &str) -> Option<String> {
     let other = with_or_without_slash(path);
     matches!(
         exact(site, &other, None)?,
-        Route::Page(Key::List { .. } | Key::Terms { .. }) | Route::Search { .. }
+        Route::Page(Key::List { .. } | Key::Terms { .. }) | Route::Search(_)
     )
     .then_some(other)
-}
-
-fn parameter<'a>(query: Option<&'a str>, name: &str) -> Option<Cow<'a, str>> {
-    url::form_urlencoded::parse(query?.as_bytes())
-        .find(|(found, value)| found == name && !value.is_empty())
-        .map(|(_, value)| value)
-}
-
-/// `Some(None)` if it is not given.
-fn slug_in(query: Option<&str>, name: &str) -> Option<Option<Slug>> {
-    parameter(query, name).map_or(Some(None), |text| Slug::new(&text).map(Some))
-}
-
-/// `rest` follows `/api/v1/`.
-fn api(site: &Site, rest: &str, query: Option<&str>) -> Option<Route> {
-    let (code, rest) = rest.split_once("/articles")?;
-    let locale = site.place(code)?;
-    if rest.is_empty() {
-        return Some(api_list(locale, query).map_or_else(Route::Malformed, Route::Page));
-    }
-    let slug = Slug::new(rest.strip_prefix('/')?)?;
-    Some(Route::Page(Key::Article {
-        locale,
-        slug,
-        after: None,
-        form: Form::Json,
-    }))
-}
-
-fn api_list(locale: usize, query: Option<&str>) -> Result<Key, &'static str> {
-    const MAX_SIZE: u8 = 200;
-    let topic = slug_in(query, "topic").ok_or("topic must be a slug")?;
-    let term = match (topic, slug_in(query, "tag").ok_or("tag must be a slug")?) {
-        (Some(_), Some(_)) => return Err("tag cannot be given with a topic"),
-        (Some(slug), None) => Some(Term {
-            kind: TermKind::Topic,
-            slug,
-        }),
-        (None, tag) => tag.map(|slug| Term {
-            kind: TermKind::Tag,
-            slug,
-        }),
-    };
-    let after = slug_in(query, "pageToken").ok_or("pageToken is not one of ours")?;
-    let size = match parameter(query, "pageSize").map(|text| text.parse::<u32>()) {
-        None | Some(Ok(0)) => Key::LIST_SIZE,
-        Some(Ok(size)) => size.try_into().unwrap_or(MAX_SIZE).min(MAX_SIZE),
-        Some(Err(_)) => return Err("pageSize must be a whole number"),
-    };
-    Ok(Key::List {
-        locale,
-        term,
-        after,
-        size,
-        form: Form::Json,
-    })
 }
 
 /// `rest` follows `/{locale}/`.
@@ -177,7 +113,6 @@ fn in_locale(locale: usize, rest: &str, query: Option<&str>) -> Option<Route> {
             locale,
             slug: Slug::new(slug)?,
             after: after.flatten(),
-            form: Form::Html,
         }),
         ("topics" | "tags", Some(""), None) => Route::Page(Key::Terms {
             locale,
@@ -193,11 +128,13 @@ fn in_locale(locale: usize, rest: &str, query: Option<&str>) -> Option<Route> {
         ("search", None, _) => {
             let page = parameter(query, "page").and_then(|text| text.parse::<u64>().ok());
             let page = page.map_or(1, |page| page.try_into().unwrap_or(u8::MAX).max(1));
-            Route::Search {
+            Route::Search(Search {
                 locale,
                 query: parameter(query, "q").unwrap_or_default().trim().into(),
-                page,
-            }
+                skipped: u16::from(page - 1) * u16::from(Search::SIZE),
+                size: Search::SIZE,
+                form: Form::Html,
+            })
         }
         ("410", None, _) => Route::Error(StatusCode::GONE),
         ("", None, _) if after.is_none() => Route::Error(StatusCode::NOT_FOUND),
@@ -230,10 +167,9 @@ fn exact(site: &Site, path: &str, query: Option<&str>) -> Option<Route> {
             return in_locale(locale, rest, query);
         }
         ("robots.txt", None) => return Some(Route::Robots),
-
         ("llms.txt", None) => Key::LlmsTxt,
         ("static", Some(_)) => return Some(Route::Asset),
-        ("api", Some(rest)) => return api(site, rest.strip_prefix("v1/")?, query),
+        ("api", Some(_)) => return api::route(site, path, query),
         ("p", Some(id)) => return PublicId::new(id).map(Route::ShortLink),
         ("media", Some(name)) => upload(path, name, query)?,
         ("sitemap.xml", None) => Key::Sitemap { part: 0, of: 0 },
@@ -277,7 +213,6 @@ mod tests {
                 locale: 1,
                 slug: tea().unwrap(),
                 after: None,
-                form: Form::Html
             })
         );
         assert_eq!(at("/zh/", Some("x=1&after=tea")), address("/zh/", tea()));

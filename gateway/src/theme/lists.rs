@@ -91,15 +91,18 @@ impl Theme {
         self.render("terms.html", locale, variables)
     }
 
+    /// `texts` are the bodies of the first articles, or none.
     pub(crate) fn feed(
         &self,
         locale: usize,
         term: Option<&Term>,
         list: &pb::ListPublishedResponse,
+        texts: &[String],
     ) -> anyhow::Result<String> {
         let code = &self.site.locales[locale].code;
         let variables = context! {
             list => self.list_view(locale, list),
+            texts => Value::from(Serde(texts)),
             list_path => term.map_or_else(|| path::home(code), |term| term_path(code, term)),
             feed_path => feed_path(code, term),
         };

@@ -1,7 +1,6 @@
 //! Templates, static files and interface strings. Everything that a template prints is escaped, except a
 //! body, which the renderer has sanitized.
 
-mod body;
 mod files;
 mod lists;
 mod pages;
@@ -95,6 +94,7 @@ impl Theme {
             &site.base_url,
             &site.locales,
             site.dates,
+            site.full_feeds,
             site.time_zone.iana_name(),
             &policy,
         );

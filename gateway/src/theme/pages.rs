@@ -1,13 +1,13 @@
 //! Makes articles, searches and errors from their templates.
 
-use diptych_article::{Draft, Locale, Paths, ReleasedDetails, path, validate::is_web_url};
+use diptych_article::{Draft, Locale, Paths, ReleasedDetails, body, path, validate::is_web_url};
 use diptych_proto as pb;
 use diptych_renderer::markdown::with_layout;
 use diptych_wire::{FromWire, published_details};
 use http::StatusCode;
 use minijinja::{Value, context, value::Serde};
 
-use super::{Theme, body, views};
+use super::{Theme, views};
 
 impl Theme {
     /// `locale` is the reader's. The article is in another if it is the original of an untranslated one.

@@ -58,7 +58,7 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
         Default::default(),
     ];
     let found: pb::SearchResponse = from_value(
-        json!({ "results": [{ "article": summary, "excerpt": [{ "text": "a", "marked": true }] }], "nextPageToken": "1" }),
+        json!({ "results": [{ "article": summary, "excerpt": [{ "text": "a", "marked": true }], "section": { "id": "a", "title": "A" }, "approximate": true }], "nextPageToken": "1" }),
     )?;
     for locale in 0..codes.len() {
         theme.article(locale, article.clone())?;
@@ -74,7 +74,7 @@ pub fn every_page(theme: &Theme) -> anyhow::Result<()> {
                 site: &Default::default(),
             };
             theme.list(locale, &page)?;
-            theme.feed(locale, None, list)?;
+            theme.feed(locale, None, list, &["<p>B</p>".into()])?;
         }
         for found in [Some(&found), Some(&Default::default()), None] {
             theme.search(locale, "a", 2, found)?;

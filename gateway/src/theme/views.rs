@@ -7,7 +7,7 @@ use diptych_article::{Details as Kinds, Site, media, path};
 use diptych_proto as pb;
 use serde::Serialize;
 
-use crate::pages::summary_path;
+use crate::pages::{section_anchor, summary_path};
 
 #[derive(Serialize)]
 pub struct Topic<'a> {
@@ -229,7 +229,12 @@ struct Fragment<'a> {
 #[derive(Serialize)]
 struct SearchResult<'a> {
     article: Option<Summary<'a>>,
+    /// What follows the article's path, to lead to the section.
+    anchor: String,
+    /// The heading of the section that matched, or empty.
+    section: &'a str,
     excerpt: Vec<Fragment<'a>>,
+    approximate: bool,
 }
 
 #[derive(Serialize)]
@@ -250,7 +255,10 @@ impl<'a> SearchResults<'a> {
                 .article
                 .as_ref()
                 .map(|article| Summary::new(locale, article)),
+            anchor: section_anchor(result),
+            section: result.section.as_ref().map_or("", |section| &section.title),
             excerpt: result.excerpt.iter().map(fragment).collect(),
+            approximate: result.approximate,
         };
         Self {
             results: found.results.iter().map(result).collect(),

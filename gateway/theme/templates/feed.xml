@@ -15,6 +15,9 @@
 <guid>{{ base_url }}{{ article.permanentPath }}</guid>
 {#- Feed readers take a description for HTML, so text is escaped twice. #}
 <description>{{ article.description | replace("&", "&amp;") | replace("<", "&lt;") }}</description>
+{%- if texts[loop.index0] %}
+<content:encoded xmlns:content="http://purl.org/rss/1.0/modules/content/">{{ texts[loop.index0] }}</content:encoded>
+{%- endif %}
 <category>{{ article.topic.names[locale] }}</category>
 {%- for one in article.tags %}
 <category>{{ one.names[locale] }}</category>

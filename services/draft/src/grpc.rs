@@ -4,12 +4,12 @@ use diptych_article::{
     Article, Digest, Failure, Slug, State, limits,
     paging::PageSize,
     save::{Change, OmittedDetails, Save},
-    text,
 };
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
 use diptych_store::{ArticleFilter, ArticleSummary, ListFilter};
 use diptych_wire::{FromWire, Reply, ToWire, omitted_details, optional, reply, required};
+use diptych_words::titles::TitleQuery;
 use tonic::Request;
 
 use crate::Drafts;
@@ -247,7 +247,7 @@ impl DraftService for Drafts {
             limits::QUERY.check("query", request.query.chars().count())?;
             let filter = ArticleFilter {
                 only: optional("only", &request.only, ListFilter::parse)?,
-                terms: text::query_terms(&request.query),
+                title: TitleQuery::new(&request.query),
                 state: optional("state", &request.state, State::parse)?,
                 topic: optional("topic", &request.topic, Slug::parse)?,
                 after: optional("pageToken", &request.page_token, Slug::parse)?,

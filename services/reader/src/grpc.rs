@@ -129,19 +129,8 @@ impl ReaderService for Reader {
                 };
             let locale = self.locale(&request.locale)?;
             let Results { hits, has_more } =
-                self.search.find(locale, request.query, start..end).await?;
-
-            let results = hits.into_iter().map(|hit| pb::SearchResult {
-                article: Some(self.summary(locale, hit.article)),
-                excerpt: hit
-                    .excerpt
-                    .into_iter()
-                    .map(|part| pb::Excerpt {
-                        text: part.text,
-                        marked: part.marked,
-                    })
-                    .collect(),
-            });
+                self.search.find(locale, &request.query, start..end).await?;
+            let results = hits.into_iter().map(|hit| self.search_result(locale, hit));
             Ok(pb::SearchResponse {
                 results: results.collect(),
                 next_page_token: if has_more {
@@ -187,6 +176,19 @@ impl ReaderService for Reader {
             Ok(pb::ListTagsResponse {
                 tags: tags.to_wire(),
                 next_page_token,
+            })
+        })
+        .await
+    }
+
+    async fn get_tree(&self, request: Request<pb::GetTreeRequest>) -> Reply<pb::GetTreeResponse> {
+        reply(async {
+            let request = request.into_inner();
+            let root = optional("root", &request.root, Slug::parse)?;
+            let forest = self.forest(self.locale(&request.locale)?, root).await?;
+            Ok(pb::GetTreeResponse {
+                pages: messages::tree_pages(forest.branches),
+                truncated: forest.is_truncated,
             })
         })
         .await

@@ -8,6 +8,7 @@ mod messages;
 mod names;
 mod search;
 mod sitemap;
+mod tree;
 
 use std::sync::Arc;
 

@@ -2,13 +2,13 @@
 
 use diptych_article::{
     State, Topic, date,
-    tree::{Item, Link, Navigation},
+    tree::{Branch, Item, Link, Navigation},
 };
 use diptych_proto as pb;
 use diptych_store::{Dates, PublishedSummary};
 use diptych_wire::{ToWire, published_details};
 
-use crate::{Reader, edition::FoundEdition};
+use crate::{Reader, edition::FoundEdition, search::Hit};
 
 pub fn state(is_live: bool) -> String {
     if is_live {
@@ -45,6 +45,14 @@ fn sidebar(items: Vec<Item>) -> Vec<pb::SidebarItem> {
         has_later: item.has_later,
     };
     items.into_iter().map(item).collect()
+}
+
+pub fn tree_pages(branches: Vec<Branch>) -> Vec<pb::TreePage> {
+    let page = |branch: Branch| pb::TreePage {
+        page: Some(link(branch.link)),
+        children: tree_pages(branch.children),
+    };
+    branches.into_iter().map(page).collect()
 }
 
 fn navigation(found: Navigation) -> pb::Navigation {
@@ -106,6 +114,22 @@ impl Reader {
             navigation: found.navigation.map(navigation),
             locale,
             ..without_content
+        }
+    }
+
+    pub(crate) fn search_result(&self, locale: &str, hit: Hit) -> pb::SearchResult {
+        let fragments = hit.excerpt.fragments.into_iter().map(|part| pb::Excerpt {
+            text: part.text,
+            marked: part.marked,
+        });
+        pb::SearchResult {
+            article: Some(self.summary(locale, hit.article)),
+            excerpt: fragments.collect(),
+            section: hit.excerpt.section.map(|section| pb::Section {
+                id: section.id,
+                title: section.title,
+            }),
+            approximate: hit.is_approximate,
         }
     }
 

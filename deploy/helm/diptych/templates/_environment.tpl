@@ -16,6 +16,8 @@
 {{- $_ := set $plain "GRPC_LISTEN" "0.0.0.0:50051" }}
 {{- end }}
 
+{{- if eq $role "reader" }}{{ $_ := set $plain "SEARCH_DIR" "/var/cache/diptych" }}{{ end }}
+
 {{- if has $role (list "gateway" "publish") }}
 {{- $_ := required "secrets.redisUrl needs a name" $values.secrets.redisUrl.name }}
 {{- $_ := set $secret "REDIS_URL" $values.secrets.redisUrl }}

@@ -31,11 +31,17 @@ volumeMounts:
   {{- range $name, $_ := (include "diptych.volumes" . | fromYaml) }}
   - { name: {{ $name }}, mountPath: /etc/diptych/{{ $name }}, readOnly: true }
   {{- end }}
+  {{- if eq $role "reader" }}
+  - { name: search, mountPath: /var/cache/diptych }
+  {{- end }}
 {{- end }}
 
 {{- define "diptych.podVolumes" -}}
 volumes:
   {{- range $name, $source := (include "diptych.volumes" . | fromYaml) }}
   - {{ merge (dict "name" $name) $source | toJson }}
+  {{- end }}
+  {{- if eq (last .) "reader" }}
+  - { name: search, emptyDir: {} }
   {{- end }}
 {{- end }}

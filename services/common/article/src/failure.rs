@@ -73,6 +73,8 @@ pub enum Failure {
     StoreUnavailable,
     #[error("the store's disk is full; nothing changed")]
     StoreFull,
+    #[error("the search index is being built")]
+    SearchUnavailable,
     #[error("too many requests are in progress; nothing changed")]
     Overloaded,
     #[error("no answer came, so the outcome is unknown; send the same request again")]

@@ -1,6 +1,7 @@
 //! The article and its rules. Everything here is pure: no storage, no network, no clock.
 
 pub mod address;
+pub mod body;
 mod content;
 pub mod date;
 mod details;

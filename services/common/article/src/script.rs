@@ -1,11 +1,6 @@
-//! Which characters and texts are Chinese, or are written like it. Each test is wider than the one before.
+//! Which characters and texts are Chinese, or are written like it.
 
 use unicode_width::UnicodeWidthChar;
-
-/// One of the common Chinese characters.
-pub fn is_han(c: char) -> bool {
-    matches!(c, '\u{4e00}'..='\u{9fff}')
-}
 
 /// Any Han character or kana: a letter that search takes by itself, and not as part of a word.
 pub fn is_ideographic(c: char) -> bool {
@@ -36,7 +31,7 @@ pub fn is_cjk(c: char) -> bool {
 
 /// Whether more than one letter in twenty is Han. Technical writing in Chinese is mostly Latin letters.
 pub fn is_chinese(text: &str) -> bool {
-    let han = text.chars().filter(|c| is_han(*c)).count();
+    let han = text.chars().filter(|c| is_common_han(*c)).count();
     let letters = text.chars().filter(|c| c.is_alphabetic()).count();
     20 * han > letters
 }

@@ -41,6 +41,8 @@ pub struct Site {
     pub require_sources: bool,
     /// Whether the public is told when an article was published and revised.
     pub dates: bool,
+    /// Whether feeds carry the text of articles, beside their descriptions.
+    pub full_feeds: bool,
     /// Dates are shown in it, and a draft's time without an offset is read in it.
     pub time_zone: TimeZone,
     /// Whether an article may declare that it has only some of the editions.
@@ -63,6 +65,7 @@ impl Default for Site {
             base_url: "http://127.0.0.1:8080".into(),
             locales: vec![locale("zh", "zh-CN", "中文"), locale("en", "en", "English")],
             dates: false,
+            full_feeds: false,
             time_zone: TimeZone::UTC,
             allow_untranslated: false,
             embed_hosts: Vec::new(),

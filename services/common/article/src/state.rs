@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Draft, Placement, PublicId, Slug, Violation, schedule::Schedules, text,
-    transition::Event,
+    Digest, Draft, Placement, PublicId, Slug, Violation, schedule::Schedules, transition::Event,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,15 +167,5 @@ impl Article {
             .as_ref()
             .and_then(|last| last.rejected_draft.as_ref());
         rejected_draft.is_some_and(|digest| *digest == self.draft.digest())
-    }
-
-    /// What a search of the list finds it by.
-    pub fn title_terms(&self) -> BTreeSet<String> {
-        let titles = self
-            .draft
-            .editions
-            .values()
-            .map(|edition| edition.title.as_str());
-        text::title_terms([self.slug.as_str()].into_iter().chain(titles))
     }
 }

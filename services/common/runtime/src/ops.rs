@@ -1,10 +1,5 @@
 //! Health and metrics over HTTP.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
-
 use axum::{Router, routing::get};
 use http::{StatusCode, header::CONTENT_TYPE};
 use tokio_util::sync::CancellationToken;
@@ -13,14 +8,11 @@ use crate::metrics;
 
 /// Readiness ignores dependencies on purpose. They are shared, so an outage would take every replica
 /// out of rotation, and with them the cached pages and the errors that say what happened.
-pub fn routes(starting: Arc<AtomicBool>, stopping: CancellationToken) -> Router {
+pub fn routes(stopping: CancellationToken) -> Router {
     const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     let ready = move || async move {
         match stopping.is_cancelled() {
             true => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
-            false if starting.load(Ordering::Relaxed) => {
-                (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
-            }
             false => (StatusCode::OK, "ready\n"),
         }
     };

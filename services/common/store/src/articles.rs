@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use diptych_article::{
     Article, Digest, Failure, Head, Media, Precondition, Slug, State, Topic, Violation,
-    schedule::Schedule, text, transition::Commit,
+    schedule::Schedule, transition::Commit,
 };
+use diptych_words::titles::{self, TitleQuery};
 use jiff::Timestamp;
 
 use crate::{Result, Written};
@@ -77,8 +78,7 @@ impl ListFilter {
 #[derive(Clone, Debug, Default)]
 pub struct ArticleFilter {
     pub only: Option<ListFilter>,
-    /// Title terms that must all be there. The first is looked up in an index.
-    pub terms: Vec<String>,
+    pub title: TitleQuery,
     pub state: Option<State>,
     /// The draft's topic.
     pub topic: Option<Slug>,
@@ -105,17 +105,26 @@ impl ArticleFilter {
             Some(ListFilter::Scheduled) => article.schedule.is_some(),
             None => true,
         };
-        let has_terms = || {
-            let titles = article.titles.values().map(String::as_str);
-            let terms = text::title_terms([article.slug.as_str()].into_iter().chain(titles));
-            self.terms.iter().all(|term| terms.contains(term))
-        };
+        let titles = article.titles.values().map(String::as_str);
         is_of_the_kind
             && self.state.is_none_or(|state| state == article.head.state)
             && self
                 .topic
                 .as_ref()
                 .is_none_or(|topic| topic.as_str() == article.topic.slug)
-            && (self.terms.is_empty() || has_terms())
+            && self.title.matches(titles.chain([article.slug.as_str()]))
     }
+}
+
+/// What a search of the list looks an article up by.
+pub(crate) fn title_keys<'a>(
+    slug: &'a Slug,
+    titles: impl Iterator<Item = &'a String>,
+) -> BTreeSet<String> {
+    titles::keys(titles.map(String::as_str).chain([slug.as_str()]))
+}
+
+pub(crate) fn title_keys_of(article: &Article) -> BTreeSet<String> {
+    let editions = article.draft.editions.values();
+    title_keys(&article.slug, editions.map(|edition| &edition.title))
 }

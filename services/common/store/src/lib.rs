@@ -29,7 +29,7 @@ pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
 pub use published::{
-    Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, PublicEdition,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, NodeSet, PublicEdition,
     Published, PublishedSummary,
 };
 pub use transfer::Transfer;

@@ -22,16 +22,18 @@ pub enum Migration {
     ScheduleReceipts,
     ListSummaries,
     Structure,
+    TitleKeys,
     Format2,
 }
 
 impl Migration {
     /// Every migration, in the order in which they run.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Identity,
         Self::ScheduleReceipts,
         Self::ListSummaries,
         Self::Structure,
+        Self::TitleKeys,
         Self::Format2,
     ];
 
@@ -42,6 +44,7 @@ impl Migration {
             Self::ScheduleReceipts => "schedule-receipts",
             Self::ListSummaries => "list-summaries",
             Self::Structure => "structure",
+            Self::TitleKeys => "title-keys",
             Self::Format2 => "format-2",
         }
     }
@@ -52,6 +55,9 @@ impl Migration {
             Self::ScheduleReceipts => "makes room for the idempotency keys of earlier schedules",
             Self::ListSummaries => "indexes what lists show, so that they read no article's text",
             Self::Structure => "makes room for paths, trees and tags",
+            Self::TitleKeys => {
+                "lets the editors' list find titles by the rules of the site's search"
+            }
             Self::Format2 => {
                 "allows details and `diptych rerender`; releases of format 1 then refuse the store"
             }

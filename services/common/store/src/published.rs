@@ -1,6 +1,9 @@
 //! What the reader asks of a store. No type here can hold a draft, or Markdown.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use async_trait::async_trait;
 use diptych_article::{
@@ -8,8 +11,9 @@ use diptych_article::{
     Topic,
     address::Holder,
     path,
-    tree::{Lineage, Link, Navigation},
+    tree::{Lineage, Link, Navigation, Node},
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{Entry, Log, Result};
 
@@ -23,6 +27,9 @@ pub trait Published: Send + Sync {
     /// These articles in one locale, in any order, without any that was never published or is live
     /// without that locale.
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>>;
+
+    /// The state revision of each of these articles that is live. It reads none of their text.
+    async fn live_revisions(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, u32>>;
 
     /// The articles of the log's entries from this position on. With none, that of its last entry.
     async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>>;
@@ -62,6 +69,12 @@ pub trait Published: Send + Sync {
     /// The children of any of these, live or not, in any order.
     async fn children_of(&self, parents: Vec<Slug>, limit: usize) -> Result<Vec<Slug>>;
 
+    /// Articles that have ever been published, in any order.
+    async fn nodes(&self, which: NodeSet, locale: &str, limit: usize) -> Result<Vec<Node>>;
+
+    /// The live pages of a locale that are not unlisted, in any order.
+    async fn pages(&self, locale: &str, limit: usize) -> Result<Vec<Slug>>;
+
     /// Its nodes have no links.
     async fn lineage(&self, slug: &Slug) -> Result<Lineage>;
 
@@ -85,6 +98,13 @@ pub enum Holders {
     OfPaths(Vec<String>),
     Named(Vec<Slug>),
     WithPublicId(PublicId),
+}
+
+#[derive(Clone, Debug)]
+pub enum NodeSet {
+    Named(Vec<Slug>),
+    ChildrenOf(Vec<Slug>),
+    WithAParent,
 }
 
 /// Each address has one holder or a few. Only a mistake gives a thousand articles the same alias.
@@ -125,7 +145,7 @@ pub(crate) fn link(
     })
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Changed {
     pub position: u64,
     /// Tells this entry from another at the same position in a restored store.
@@ -134,7 +154,7 @@ pub struct Changed {
 }
 
 /// When an article was published and revised, as [`diptych_article::date::sortable`] writes times.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dates {
     pub published: String,
     pub updated: String,
@@ -178,7 +198,7 @@ pub struct ListQuery {
     pub limit: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PublishedSummary {
     pub slug: Slug,
     pub topic: Topic,

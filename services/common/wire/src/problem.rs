@@ -56,7 +56,9 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::IdempotencyKeyReused => ("IDEMPOTENCY_KEY_REUSED", Code::FailedPrecondition),
         Failure::CursorExpired => ("CURSOR_EXPIRED", Code::FailedPrecondition),
         Failure::RendererUnavailable => ("RENDERER_UNAVAILABLE", Code::Unavailable),
-        Failure::StoreUnavailable | Failure::StoreFull => ("STORE_UNAVAILABLE", Code::Unavailable),
+        Failure::StoreUnavailable | Failure::StoreFull | Failure::SearchUnavailable => {
+            ("STORE_UNAVAILABLE", Code::Unavailable)
+        }
         Failure::Overloaded => ("OVERLOADED", Code::Unavailable),
         Failure::OutcomeUnknown => ("OUTCOME_UNKNOWN", Code::Unavailable),
         Failure::Internal(_) => ("INTERNAL", Code::Internal),

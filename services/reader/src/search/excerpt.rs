@@ -1,48 +1,20 @@
-//! The text that a reader sees, and the part of it that best shows why it was found.
+//! The place in an edition that best shows why it was found, and the text around it.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::cmp::Reverse;
 
-use diptych_store::LiveEdition;
-use html5gum::{Token, Tokenizer};
-use tantivy::tokenizer::TextAnalyzer;
+use diptych_words::{Occurrences, Positions, Query, Stemmer, offset_of};
 
-use super::terms::{QueryTerms, each_term};
+use super::{
+    entry::PassageStart,
+    text::{Passage, Section},
+};
 
 const EXCERPT_BYTES: usize = 260;
 const LEAD_BYTES: usize = 45;
-/// The matches among which the best place is looked for.
-const MAX_MATCHES: usize = 400;
-/// These do not part words.
-const INLINE: [&str; 14] = [
-    "a", "abbr", "b", "code", "del", "em", "i", "ins", "kbd", "mark", "s", "span", "strong", "u",
-];
-
-/// The description and the body, without markup, attributes or a formula's source.
-pub fn visible_text(edition: &LiveEdition) -> String {
-    let mut text = format!("{} ", edition.description);
-    let mut is_hidden = false;
-    for token in Tokenizer::new(&edition.body.html).flatten() {
-        let (name, opens) = match &token {
-            Token::String(part) if !is_hidden => {
-                text += &String::from_utf8_lossy(part);
-                continue;
-            }
-            Token::StartTag(tag) => (&tag.name, true),
-            Token::EndTag(tag) => (&tag.name, false),
-            _ => continue,
-        };
-        if name.as_slice() == b"annotation" {
-            is_hidden = opens;
-        } else if !INLINE
-            .iter()
-            .any(|inline| inline.as_bytes() == name.as_slice())
-            && !text.ends_with(char::is_whitespace)
-        {
-            text.push(' ');
-        }
-    }
-    text
-}
+/// Matches within this many positions fit one excerpt.
+const NEAR: u32 = 35;
+/// The matches, in headings and elsewhere, among which the best is looked for.
+const MAX_CANDIDATES: usize = 200;
 
 pub struct Fragment {
     pub text: String,
@@ -50,77 +22,140 @@ pub struct Fragment {
     pub marked: bool,
 }
 
-/// `None` unless the edition has every required term.
-pub fn excerpt(
-    analyzer: &mut TextAnalyzer,
-    edition: &LiveEdition,
-    terms: &QueryTerms,
-) -> Option<Vec<Fragment>> {
-    let text = visible_text(edition);
-    let mut missing = terms.required.clone();
-    let mut matches = Vec::new();
-    each_term(analyzer, &edition.title, |term, _| _ = missing.remove(term));
-    each_term(analyzer, &text, |term, at| {
-        if let Some(term) = terms
-            .required
-            .get(term)
-            .or_else(|| terms.preferred.get(term))
-            && (missing.remove(term) || matches.len() < MAX_MATCHES)
-        {
-            matches.push((term, at));
-        }
-    });
-    let variety = |place: &usize| {
-        let near = matches[*place..]
-            .iter()
-            .take_while(|(_, at)| at.end + LEAD_BYTES <= matches[*place].1.start + EXCERPT_BYTES);
-        near.map(|(term, _)| term).collect::<BTreeSet<_>>().len()
-    };
-    let first = (0..matches.len())
-        .rev()
-        .max_by_key(variety)
-        .map_or(0, |place| matches[place].1.start);
-    missing
-        .is_empty()
-        .then(|| cut(&text, first, matches.into_iter().map(|(_, at)| at)))
+#[derive(Default)]
+pub struct Excerpt {
+    pub fragments: Vec<Fragment>,
+    /// Where the result leads. `None` for the top of the page.
+    pub section: Option<Section>,
 }
 
-fn cut(text: &str, first: usize, matches: impl Iterator<Item = Range<usize>>) -> Vec<Fragment> {
-    let outside_a_word = |at: usize| {
-        text[..text.floor_char_boundary(at)]
-            .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
-            .len()
-    };
-    let start = outside_a_word(first.saturating_sub(LEAD_BYTES))
-        .max(text.floor_char_boundary(first.saturating_sub(2 * LEAD_BYTES)));
-    let end = if start + EXCERPT_BYTES < text.len() {
-        outside_a_word(start + EXCERPT_BYTES).max(start)
-    } else {
-        text.len()
-    };
-    let opening = if start > 0 { "…" } else { "" };
-    let mut parts = vec![Fragment {
-        text: opening.into(),
-        marked: false,
-    }];
-    let mut done = start;
-    let mut add = |part: &str, marked: bool| match parts.last_mut() {
-        _ if part.is_empty() => {}
-        Some(last) if last.marked == marked => last.text += part,
-        _ => parts.push(Fragment {
-            text: part.into(),
-            marked,
-        }),
-    };
-    for at in matches.filter(|at| at.start >= start && at.end <= end) {
-        // Pairs of characters overlap.
-        let from = at.start.max(done);
-        let to = at.end.max(done);
-        add(&text[done..from], false);
-        add(&text[from..to], true);
-        done = to;
+/// Where an excerpt begins.
+#[derive(Default)]
+pub struct Place {
+    pub passage: usize,
+    /// Counted from the passage's first.
+    position: u32,
+    /// Whether the title has every clause, so that the whole article is the answer.
+    is_in_title: bool,
+}
+
+/// The first of these sorted positions that is at least `from` and below `to`.
+fn first_between(positions: &[u32], from: u32, to: u32) -> Option<u32> {
+    let first = positions.get(positions.partition_point(|position| *position < from));
+    first.copied().filter(|position| *position < to)
+}
+
+impl Place {
+    /// A heading that has it all comes first, then the query as typed, then the most clauses side by side.
+    pub fn best(
+        text: &impl Positions,
+        is_in_title: bool,
+        query: &Query,
+        starts: &[PassageStart],
+    ) -> Self {
+        let body = starts.first().map_or(u32::MAX, |start| start.0);
+        let of_clause = |clause| text.of_clause(clause, body);
+        let clauses: Vec<Vec<u32>> = query.clauses.iter().map(of_clause).collect();
+        let together = query
+            .together
+            .as_ref()
+            .map(|all| text.of_pattern(all, body));
+        let as_typed = together.and_then(|positions| positions.first().copied());
+        let found = clauses.iter().filter(|positions| !positions.is_empty());
+        let Some(rarest) = found.min_by_key(|positions| positions.len()) else {
+            return Self {
+                is_in_title,
+                ..Self::default()
+            };
+        };
+
+        let in_headings = starts
+            .iter()
+            .filter_map(|start| first_between(rarest, start.0, start.1));
+        let candidates = (in_headings.take(MAX_CANDIDATES))
+            .chain(as_typed)
+            .chain(rarest.iter().copied().take(MAX_CANDIDATES));
+        let rated = candidates.map(|anchor| {
+            let passage = starts.partition_point(|start| start.0 <= anchor) - 1;
+            let PassageStart(start, past_heading) = starts[passage];
+            let end = starts.get(passage + 1).map_or(u32::MAX, |next| next.0);
+            let between = |from: u32, to: u32| {
+                let each = clauses.iter();
+                each.filter_map(move |positions| first_between(positions, from, to))
+            };
+            let near = between(
+                anchor.saturating_sub(NEAR / 2).max(start),
+                end.min(anchor + NEAR),
+            );
+            let first = near.clone().min().unwrap_or(anchor);
+            let rating = (
+                anchor < past_heading && between(start, past_heading).count() == clauses.len(),
+                Some(anchor) == as_typed,
+                near.count(),
+                between(start, end).count(),
+                Reverse(anchor),
+            );
+            let place = Self {
+                passage,
+                position: first - start,
+                is_in_title,
+            };
+            (rating, place)
+        });
+        let best = rated.max_by_key(|(rating, _)| *rating);
+        best.map(|(_, place)| place).unwrap_or_default()
     }
-    add(&text[done..end], false);
-    add(if end < text.len() { "…" } else { "" }, false);
-    parts
+
+    pub fn excerpt(&self, passage: Passage, query: &Query, stemmer: &Stemmer) -> Excerpt {
+        let text = passage.text.trim_end();
+        let first = offset_of(text, self.position);
+        let outside_a_word = |at: usize| {
+            let before = &text[..text.floor_char_boundary(at)];
+            before
+                .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
+                .len()
+        };
+        let lead = outside_a_word(first.saturating_sub(LEAD_BYTES))
+            .max(text.floor_char_boundary(first.saturating_sub(2 * LEAD_BYTES)));
+        // The heading is shown beside the excerpt, so it is repeated only for its marks.
+        let opening = Some(passage.heading_bytes).filter(|past| *past <= first);
+        let opening = opening.unwrap_or(0);
+        let start = lead.max(opening);
+        let end = match text.floor_char_boundary(start + EXCERPT_BYTES) {
+            end if end == text.len() => end,
+            end => Some(outside_a_word(end))
+                .filter(|cut| *cut > first)
+                .unwrap_or(end),
+        };
+
+        let mut excerpt = Excerpt {
+            fragments: Vec::new(),
+            section: passage.section.filter(|_| !self.is_in_title),
+        };
+        excerpt.push(if start > opening { "…" } else { "" }, false);
+        // A match that begins inside the excerpt may end past it.
+        let read = &text[start..text.floor_char_boundary(end + query.bytes)];
+        let shown = &text[start..end];
+        let mut done = 0;
+        for mark in Occurrences::new(read, query, stemmer).marks() {
+            let from = mark.start.min(shown.len());
+            excerpt.push(&shown[done..from], false);
+            done = mark.end.min(shown.len());
+            excerpt.push(&shown[from..done], true);
+        }
+        excerpt.push(&shown[done..], false);
+        excerpt.push(if end < text.len() { "…" } else { "" }, false);
+        excerpt
+    }
+}
+
+impl Excerpt {
+    fn push(&mut self, text: &str, marked: bool) {
+        let text = text.replace('\n', " ");
+        match self.fragments.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if last.marked == marked => last.text += &text,
+            _ => self.fragments.push(Fragment { text, marked }),
+        }
+    }
 }

@@ -1,126 +1,203 @@
 //! Builds the index from the store, and then keeps it up with the log.
+//!
+//! Each commit of the index has its cursor. Indexing an article twice does no harm, so a cursor may lag behind what
+//! the index holds, and a process that is killed at any point resumes from it.
 
 use std::{
-    collections::BTreeSet,
-    sync::{
-        Arc, LazyLock,
-        atomic::{AtomicBool, Ordering},
-    },
+    collections::{BTreeMap, BTreeSet},
+    convert::Infallible,
+    path::PathBuf,
+    sync::{Arc, LazyLock},
     time::{Duration, Instant},
 };
 
-use anyhow::Context;
-use diptych_article::{PublicId, Slug};
+use anyhow::{Context, ensure};
+use diptych_article::{Locale, PublicId, Slug};
 use diptych_runtime::metrics::{self, Gauge};
 use diptych_store::{Changed, StoreError};
 use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
 use tantivy::IndexWriter;
 use tokio::task::spawn_blocking;
 
-use super::Search;
+use super::{Search, home::Home, index::Index};
 
 const POLL: Duration = Duration::from_millis(250);
 /// Articles whose text is in memory at once.
-const BATCH: usize = 32;
+const BATCH: usize = 16;
 const LOG_BATCH: usize = 1000;
+/// Tantivy's own queue counts documents and not bytes, so this many are committed before more are read.
+const MAX_QUEUED_BYTES: usize = 48 << 20;
 
 static SIZE: LazyLock<Gauge> = LazyLock::new(|| {
     metrics::register(
         "search_index_bytes",
-        "The memory that the search index takes",
+        "The size of the search index, in memory or on disk",
         Gauge::default(),
     )
 });
 
-/// What the index holds, and how far the work on it has got. It survives an outage of the store.
-struct Follower {
-    search: Arc<Search>,
-    writer: Option<IndexWriter>,
+#[derive(Debug, thiserror::Error)]
+#[error("it is of another store, or the store has been restored")]
+struct OtherStore;
+
+/// How far the work on an index has got.
+#[derive(Clone, Serialize, Deserialize)]
+struct Cursor {
+    /// Empty while the store has none.
+    store_id: String,
     /// The last entry of the log that the index reflects.
     last: Option<Changed>,
     /// The public ID from which the first reading goes on.
     unread: u64,
-    started: Instant,
+}
+
+struct Follower {
+    search: Arc<Search>,
+    index: Arc<Index>,
+    /// `None` while a blocking thread has it.
+    writer: Option<IndexWriter>,
+    /// `None` for an empty index.
+    cursor: Option<Cursor>,
+    queued_bytes: usize,
 }
 
 /// What is left to index after a step.
+#[derive(PartialEq)]
 enum Backlog {
     More,
     Empty,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Kept,
+    Empty,
+}
+
 impl Search {
-    /// Never ends. `starting` is set while the first reading is getting on, and not while the store is down.
-    pub async fn follow(self: Arc<Self>, starting: Arc<AtomicBool>) {
-        let mut follower = Follower {
-            search: self.clone(),
-            writer: None,
-            last: None,
-            unread: 0,
-            started: Instant::now(),
+    /// Never ends. The index is kept inside `folder`, or in memory if there is none or it cannot be written to.
+    pub async fn follow(self: Arc<Self>, folder: Option<PathBuf>) {
+        let in_memory = |error: anyhow::Error| {
+            tracing::error!("the search index is kept in memory, and not in its folder: {error:#}");
+            Home::Memory
         };
+        let home = folder.map(|folder| Home::inside(&folder).unwrap_or_else(in_memory));
+        let mut home = Arc::new(home.unwrap_or(Home::Memory));
+        let mut start = Start::Kept;
         loop {
-            let step = follower.step().await;
-            starting.store(step.is_ok() && !*self.is_built.borrow(), Ordering::Relaxed);
-            if let Err(error) = &step
-                && !error.is::<StoreError>()
+            let Err(error) = self.follow_in(home.clone(), start).await;
+            if start == Start::Empty && !error.is::<OtherStore>() && !matches!(*home, Home::Memory)
             {
-                tracing::warn!(%error, "the search index is made anew");
-                follower.writer = None;
+                home = Arc::new(in_memory(error));
+            } else {
+                tracing::warn!("the search index is made anew: {error:#}");
             }
-            if !matches!(step, Ok(Backlog::More)) {
-                tokio::time::sleep(POLL).await;
-            }
+            start = Start::Empty;
+            tokio::time::sleep(POLL).await;
         }
+    }
+
+    /// It lasts through outages of the store, and ends when the index is of no more use.
+    async fn follow_in(
+        self: &Arc<Self>,
+        home: Arc<Home>,
+        start: Start,
+    ) -> anyhow::Result<Infallible> {
+        let started = Instant::now();
+        let search = self.clone();
+        let mut follower = spawn_blocking(move || Follower::open(search, &home, start)).await??;
+        let how = if follower.cursor.is_some() {
+            "resumed"
+        } else {
+            "built"
+        };
+        let error = loop {
+            match follower.step().await {
+                Ok(Backlog::More) => continue,
+                Ok(Backlog::Empty) if self.index.borrow().is_none() => {
+                    self.index.send_replace(Some(follower.index.clone()));
+                    tracing::info!(elapsed = ?started.elapsed(), "the search index is {how}");
+                }
+                Err(error) if !error.is::<StoreError>() => break error,
+                _ => {}
+            }
+            tokio::time::sleep(POLL).await;
+        };
+        self.index.send_replace(None);
+        // A merge that went on would write into the next index's folder.
+        if let Some(writer) = follower.writer {
+            spawn_blocking(|| writer.wait_merging_threads()).await.ok();
+        }
+        Err(error)
     }
 }
 
 impl Follower {
+    fn open(search: Arc<Search>, home: &Home, start: Start) -> anyhow::Result<Self> {
+        let kept = match start {
+            Start::Kept => home.kept(&search.site)?,
+            Start::Empty => None,
+        };
+        let index = kept.map_or_else(|| home.empty(&search.site), Ok)?;
+        let cursor = index.payload()?.map(|json| serde_json::from_str(&json));
+        SIZE.set(index.refresh()?.try_into()?);
+        Ok(Self {
+            cursor: cursor.transpose().context("its cursor is damaged")?,
+            writer: Some(index.writer()?),
+            index: Arc::new(index),
+            search,
+            queued_bytes: 0,
+        })
+    }
+
     async fn step(&mut self) -> anyhow::Result<Backlog> {
         let published = self.search.published.clone();
-        if self.writer.is_none() {
+        let store_id = published.store_id().await?;
+        let cursor = match &self.cursor {
+            Some(cursor) => cursor.clone(),
             // The log's end is read before the articles, so that what changes meanwhile is read again.
-            self.last = published.changes(None, 1).await?.pop();
-            self.unread = 0;
-            self.started = Instant::now();
-            let writer = self.writer.insert(self.search.index.writer()?);
-            writer.delete_all_documents()?;
-        }
-        if self.unread < PublicId::SPACE {
-            let found = published
-                .by_public_id(
-                    PublicId::from_number(self.unread)..=PublicId::from_number(PublicId::SPACE - 1),
-                    LOG_BATCH,
-                )
-                .await?;
-            let unread = found
-                .get(LOG_BATCH - 1)
-                .map_or(PublicId::SPACE, |last| last.public_id.number() + 1);
+            None => self
+                .cursor
+                .insert(Cursor {
+                    store_id: store_id.clone(),
+                    last: published.changes(None, 1).await?.pop(),
+                    unread: 0,
+                })
+                .clone(),
+        };
+        ensure!(
+            cursor.store_id.is_empty() || cursor.store_id == store_id,
+            OtherStore
+        );
+        let mut next = Cursor { store_id, ..cursor };
+
+        if next.unread < PublicId::SPACE {
+            let ids =
+                PublicId::from_number(next.unread)..=PublicId::from_number(PublicId::SPACE - 1);
+            let found = published.by_public_id(ids, LOG_BATCH).await?;
+            let last = found.get(LOG_BATCH - 1);
+            next.unread = last.map_or(PublicId::SPACE, |last| last.public_id.number() + 1);
             self.index(
                 found.into_iter().map(|article| article.slug).collect(),
-                unread == PublicId::SPACE,
+                next,
             )
             .await?;
-            self.unread = unread;
-            if unread == PublicId::SPACE {
-                tracing::info!(elapsed = ?self.started.elapsed(), "the search index is built");
-                self.search.is_built.send_replace(true);
-            }
             return Ok(Backlog::More);
         }
-        let changes = published
-            .changes(
-                Some(self.last.as_ref().map_or(1, |last| last.position)),
-                LOG_BATCH,
-            )
-            .await?;
+
+        let from = next.last.as_ref().map_or(1, |last| last.position);
+        let changes = published.changes(Some(from), LOG_BATCH).await?;
         let new = changes
-            .strip_prefix(self.last.as_slice())
-            .context("the store has been restored")?;
+            .strip_prefix(next.last.as_slice())
+            .ok_or(OtherStore)?;
         if let Some(last) = new.last() {
-            self.index(new.iter().map(|change| change.slug.clone()).collect(), true)
+            next.last = Some(last.clone());
+            self.index(new.iter().map(|change| change.slug.clone()).collect(), next)
                 .await?;
-            self.last = Some(last.clone());
+        } else {
+            self.write(|index, _| index.has_merged()?.then(|| index.refresh()).transpose())
+                .await?;
         }
         Ok(if changes.len() == LOG_BATCH {
             Backlog::More
@@ -129,38 +206,60 @@ impl Follower {
         })
     }
 
-    async fn index(&mut self, slugs: BTreeSet<Slug>, commit: bool) -> anyhow::Result<()> {
+    /// Indexes these articles as they are now, and commits them with the cursor `next`.
+    async fn index(&mut self, slugs: BTreeSet<Slug>, next: Cursor) -> anyhow::Result<()> {
+        let search = self.search.clone();
         for slugs in Vec::from_iter(slugs).chunks(BATCH) {
-            let read = async |code: &String| {
-                self.search
-                    .published
-                    .editions(slugs.into(), code)
-                    .await
-                    .map(|found| (code.clone(), found))
+            let read = |locale: &'_ Locale| {
+                let code = locale.code.clone();
+                let published = &search.published;
+                async move {
+                    published
+                        .editions(slugs.into(), &code)
+                        .await
+                        .map(|found| (code, found))
+                }
             };
-            let editions = try_join_all(self.search.index.languages.keys().map(read)).await?;
-            let slugs = slugs.to_vec();
-            self.write(move |search, writer| search.index.replace(writer, &slugs, &editions))
-                .await?;
+            let mut by_slug: BTreeMap<Slug, Vec<_>> = slugs
+                .iter()
+                .map(|slug| (slug.clone(), Vec::new()))
+                .collect();
+            for (code, found) in try_join_all(search.site.locales.iter().map(read)).await? {
+                for edition in found {
+                    let editions = by_slug.entry(edition.slug.clone()).or_default();
+                    editions.push((code.clone(), edition));
+                }
+            }
+            let replace = |index: &Index, writer: &mut IndexWriter| {
+                let each = by_slug.into_iter();
+                each.map(|(slug, editions)| index.replace(writer, &slug, editions))
+                    .sum::<anyhow::Result<usize>>()
+            };
+            self.queued_bytes += self.write(replace).await?;
+            if self.queued_bytes > MAX_QUEUED_BYTES {
+                self.commit().await?;
+            }
         }
-        if commit {
-            SIZE.set(
-                self.write(|search, writer| search.index.commit(writer))
-                    .await?
-                    .try_into()?,
-            );
-        }
+        self.cursor = Some(next);
+        self.commit().await
+    }
+
+    async fn commit(&mut self) -> anyhow::Result<()> {
+        let cursor = serde_json::to_string(&self.cursor)?;
+        let size = self.write(move |index, writer| index.commit(writer, &cursor));
+        SIZE.set(size.await?.try_into()?);
+        self.queued_bytes = 0;
         Ok(())
     }
 
     async fn write<T: Send + 'static>(
         &mut self,
-        work: impl FnOnce(&Search, &mut IndexWriter) -> tantivy::Result<T> + Send + 'static,
+        work: impl FnOnce(&Index, &mut IndexWriter) -> anyhow::Result<T> + Send + 'static,
     ) -> anyhow::Result<T> {
-        let search = self.search.clone();
+        let index = self.index.clone();
         let mut writer = self.writer.take().context("there is no writer")?;
-        let (done, writer) = spawn_blocking(move || (work(&search, &mut writer), writer)).await?;
+        let (done, writer) = spawn_blocking(move || (work(&index, &mut writer), writer)).await?;
         self.writer = Some(writer);
-        Ok(done?)
+        done
     }
 }

@@ -1,19 +1,28 @@
-//! Search. Each reader has an index of its own, which may lag. So the index only ranks: every result is
-//! read from the store and matched again, and withdrawn or replaced text is never found or shown.
+//! Search. Each reader has an index of its own, which may lag. So a result is shown only if the store still has the
+//! revision that it was indexed at. Any other is read from the store and matched again, and withdrawn or replaced text
+//! is never found or shown.
 
+mod entry;
 mod excerpt;
 mod follow;
+mod hits;
+mod home;
 mod index;
-mod terms;
+mod lines;
+mod rank;
+mod text;
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
-use diptych_article::{Failure, Site};
+use diptych_article::{Failure, Site, Slug};
 use diptych_runtime::{Lane, compute};
-use diptych_store::{Published, PublishedSummary};
+use diptych_store::Published;
+use diptych_words::Stemmer;
 use tokio::sync::{Semaphore, watch};
 
-use self::{excerpt::Fragment, index::Index, terms::QueryTerms};
+pub(crate) use self::hits::{Hit, Results};
+use self::{hits::Asked, index::Index};
+use crate::names::name_terms;
 
 const MAX_RANK: usize = 1000;
 /// So that a flood of searches leaves the reader room for pages.
@@ -22,104 +31,106 @@ const MAX_SEARCHES: usize = 64;
 const BUILD_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Search {
-    index: Index,
+    site: Arc<Site>,
     published: Arc<dyn Published>,
-    is_built: watch::Sender<bool>,
+    /// `None` until it has caught up with the store.
+    index: watch::Sender<Option<Arc<Index>>>,
     slots: Semaphore,
 }
 
-pub struct Hit {
-    pub article: PublishedSummary,
-    pub excerpt: Vec<Fragment>,
-}
-
-#[derive(Default)]
-pub struct Results {
-    pub hits: Vec<Hit>,
-    pub has_more: bool,
-}
-
 impl Search {
-    /// An empty index, which finds nothing until [`Self::follow`] runs.
-    pub fn new(site: Arc<Site>, published: Arc<dyn Published>) -> anyhow::Result<Arc<Self>> {
-        Ok(Arc::new(Self {
-            index: Index::new(&site)?,
+    /// It is unavailable until [`Self::follow`] has run for a while.
+    pub fn new(site: Arc<Site>, published: Arc<dyn Published>) -> Arc<Self> {
+        Arc::new(Self {
+            site,
             published,
-            is_built: watch::Sender::new(false),
+            index: watch::Sender::new(None),
             slots: Semaphore::new(MAX_SEARCHES),
-        }))
+        })
     }
 
     /// The results at these ranks.
     pub(crate) async fn find(
-        self: &Arc<Self>,
+        &self,
         locale: &str,
-        query: String,
+        query: &str,
         ranks: Range<usize>,
     ) -> Result<Results, Failure> {
         let _slot = self.slots.try_acquire().map_err(|_| Failure::Overloaded)?;
-        let mut analyzer = self
-            .index
-            .languages
-            .get(locale)
-            .ok_or(Failure::NotFound("locale"))?
-            .analyzer
-            .clone();
-        let terms = Arc::new(QueryTerms::of(&mut analyzer, &query));
-        if terms.required.is_empty() || ranks.start >= MAX_RANK {
+        let language = self
+            .site
+            .locale(locale)
+            .ok_or(Failure::NotFound("locale"))?;
+        let stemmer = Stemmer::new(language.language());
+        let asked = Arc::new(Asked::new(query, &stemmer));
+        let ranks = ranks.start..ranks.end.min(MAX_RANK);
+        if asked.exact.clauses.is_empty() || ranks.is_empty() {
             return Ok(Results::default());
         }
-        tokio::time::timeout(
-            BUILD_WAIT,
-            self.is_built.subscribe().wait_for(|built| *built),
-        )
-        .await
-        .map(drop)
-        .map_err(|_| Failure::StoreUnavailable)?;
-        let this = self.clone();
-        let code = locale.to_owned();
-        let asked = terms.clone();
-        let ranked = compute(Lane::Searches, move || {
-            this.index.rank(
-                &this.index.languages[&code],
-                &asked,
-                ranks.start..ranks.end + 1,
-            )
-        });
-        let mut slugs = ranked
-            .await
-            .map_err(Failure::internal)?
-            .map_err(Failure::internal)?;
-        let has_more = slugs.len() > ranks.len() && ranks.end < MAX_RANK;
-        slugs.truncate(ranks.len());
+        let is_at_the_limit = ranks.end == MAX_RANK;
 
-        let mut editions = self.published.editions(slugs.clone(), locale).await?;
-        editions.sort_by_key(|edition| slugs.iter().position(|slug| *slug == edition.slug));
-        let hits = editions.into_iter().filter_map(move |edition| {
-            let live = edition.live.filter(|live| !live.details.article.unlisted)?;
-            let excerpt = excerpt::excerpt(&mut analyzer, &live, &terms)?;
-            let topic = live.topic;
-            let title = live.title;
-            let description = live.description;
-            let dates = live.dates;
-            Some(Hit {
-                article: PublishedSummary {
-                    slug: edition.slug,
-                    topic,
-                    title,
-                    description,
-                    reading_minutes: live.body.reading_minutes,
-                    dates,
-                    details: live.details,
-                },
-                excerpt,
-            })
+        let index = self.ready_index().await?;
+        let code = locale.to_owned();
+        let in_index = asked.clone();
+        let found = compute(Lane::Searches, move || {
+            in_index.in_index(&index, &code, ranks)
         });
-        let mut hits: Vec<Hit> = compute(Lane::Searches, || hits.collect())
-            .await
-            .map_err(Failure::internal)?;
+        let found = found.await.flatten().map_err(Failure::internal)?;
+
+        let mut hits = self
+            .as_they_are_now(found.hits, locale, asked, stemmer)
+            .await?;
         let articles = hits.iter_mut().map(|hit| &mut hit.article).collect();
-        crate::names::name_terms(&*self.published, locale, articles, None).await?;
-        Ok(Results { hits, has_more })
+        name_terms(&*self.published, locale, articles, None).await?;
+        Ok(Results {
+            hits,
+            has_more: found.has_more && !is_at_the_limit,
+        })
+    }
+
+    async fn ready_index(&self) -> Result<Arc<Index>, Failure> {
+        let mut index = self.index.subscribe();
+        let ready = tokio::time::timeout(BUILD_WAIT, index.wait_for(Option::is_some)).await;
+        let ready = ready.ok().and_then(|ready| ready.ok()?.clone());
+        ready.ok_or(Failure::SearchUnavailable)
+    }
+
+    /// Drops the hits that have been withdrawn, and matches those that have been replaced against their new text.
+    async fn as_they_are_now(
+        &self,
+        mut hits: Vec<Hit>,
+        locale: &str,
+        asked: Arc<Asked>,
+        stemmer: Stemmer,
+    ) -> Result<Vec<Hit>, Failure> {
+        if hits.is_empty() {
+            return Ok(hits);
+        }
+        let slug = |hit: &Hit| hit.article.slug.clone();
+        let live = self
+            .published
+            .live_revisions(hits.iter().map(slug).collect())
+            .await?;
+        hits.retain(|hit| live.contains_key(&hit.article.slug));
+        let is_replaced = move |hit: &Hit| live.get(&hit.article.slug) != Some(&hit.state_revision);
+        let replaced: Vec<Slug> = hits
+            .iter()
+            .filter(|hit| is_replaced(hit))
+            .map(slug)
+            .collect();
+        if replaced.is_empty() {
+            return Ok(hits);
+        }
+
+        let mut editions = self.published.editions(replaced, locale).await?;
+        let current = hits.into_iter().filter_map(move |hit| {
+            if !is_replaced(&hit) {
+                return Some(hit);
+            }
+            let place = editions.iter().position(|it| it.slug == hit.article.slug)?;
+            asked.in_edition(editions.swap_remove(place), &stemmer)
+        });
+        let current = compute(Lane::Searches, || current.collect());
+        current.await.map_err(Failure::internal)
     }
 }

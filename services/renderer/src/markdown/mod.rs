@@ -211,7 +211,7 @@ fn reading_minutes(text: &str) -> u32 {
     let mut in_word = false;
     for c in text.chars() {
         // The common ideographs need no look-up in Unicode's tables.
-        if script::is_han(c) {
+        if script::is_common_han(c) {
             characters += 1;
             in_word = false;
         } else if !c.is_ascii() && script::is_unspaced(c) {

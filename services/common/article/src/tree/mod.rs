@@ -3,18 +3,20 @@
 //! A node that is not shown, because it is withdrawn, unlisted or not in this language, is replaced by its children.
 //! Two publishes can race into a cycle, so every walk is bounded.
 
+mod forest;
 mod navigation;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
+pub use forest::{Branch, forest};
 pub use navigation::{Item, Navigation, navigation};
 
 use crate::{CacheTag, Slug};
 
 /// How far up a walk goes. Only publishes that raced can leave a page that deep.
-const MAX_ANCESTORS: usize = 32;
+pub const MAX_ANCESTORS: usize = 32;
 
 /// What a tree shows of a page, in one locale.
 #[derive(Clone, Debug, PartialEq)]

@@ -104,6 +104,7 @@ impl Details {
             base_url,
             require_sources: settings.require_sources,
             dates: settings.dates,
+            full_feeds: settings.full_feeds,
             time_zone: settings.time_zone.clone(),
             allow_untranslated: settings.allow_untranslated,
             embed_hosts: settings.embed_hosts.clone(),

@@ -110,6 +110,9 @@ pub struct ServerSettings {
     /// A file:// or s3:// home for archived snapshots and media [default: the database]
     #[arg(long, value_name = "URL")]
     pub blob_url: Option<Secret>,
+    /// Where a reader keeps its search index [default: the data folder, or memory with MongoDB]
+    #[arg(long, value_name = "DIR")]
+    pub search_dir: Option<PathBuf>,
     /// Varnish servers to purge, separated by commas
     #[arg(long, value_name = "URL", value_delimiter = ',', value_parser = origin)]
     pub varnish_url: Vec<Url>,
@@ -139,6 +142,10 @@ pub struct ServerSettings {
     #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub dates: bool,
+    /// Whether feeds carry the text of articles, beside their descriptions
+    #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub full_feeds: bool,
     /// The zone that dates are shown in, such as Asia/Shanghai
     #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = time_zone)]
     pub time_zone: TimeZone,

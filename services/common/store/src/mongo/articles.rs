@@ -18,7 +18,9 @@ use super::{
     placements::{self, LiveKeys},
     summaries::{DraftSummary, LiveSummary},
 };
-use crate::{ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written};
+use crate::{
+    ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::title_keys_of,
+};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,7 +67,7 @@ fn draft_fields(article: &Article) -> Result<Document> {
         "list": {
             "exists": article.exists(),
             "drifted": !article.editing.stale.is_empty(),
-            "terms": encode(&article.title_terms())?,
+            "terms": encode(&title_keys_of(article))?,
             "summary": DraftSummary::of(&article.draft, &article.editing).to_json()?,
         },
     })

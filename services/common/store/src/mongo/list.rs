@@ -15,7 +15,10 @@ use super::{
     encode, fetch, indexes,
     summaries::{self, DraftSummary},
 };
-use crate::{ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus};
+use crate::{
+    ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus,
+    articles::title_keys,
+};
 
 /// The slugs that are looked at in one go, once the first page's worth has not been enough.
 const BATCH: usize = 500;
@@ -106,7 +109,7 @@ fn narrowest(filter: &ArticleFilter) -> (Document, Document) {
     };
     match (
         filter.only,
-        filter.terms.first(),
+        filter.title.keys().first(),
         &filter.topic,
         filter.state,
     ) {
@@ -179,4 +182,30 @@ async fn summarise(db: &Db, slugs: &[&Slug]) -> Result<BTreeMap<Slug, DraftSumma
         .find(doc! { "_id": { "$in": encode(&slugs)? } })
         .projection(doc! { "summary": summary });
     Ok(summaries::by_slug(fetch(find, slugs.len()).await?))
+}
+
+/// Gives every article the title keys of this release. A write that loses to a save leaves that save's keys.
+pub async fn rewrite_title_keys(db: &Db, schema: &SchemaStatus) -> Result<()> {
+    const AT_ONCE: usize = 16;
+    let articles = db.articles();
+    let mut filter = ArticleFilter {
+        limit: AT_ONCE,
+        ..ArticleFilter::default()
+    };
+    loop {
+        let found = list(db, schema, &filter).await?;
+        let Some(last) = found.last() else {
+            return Ok(());
+        };
+        filter.after = Some(last.slug.clone());
+        let updates = found.iter().map(|article| async {
+            let keys = encode(&title_keys(&article.slug, article.titles.values()))?;
+            let unchanged =
+                doc! { "_id": article.slug.as_str(), "draftRevision": article.head.draft_revision };
+            let update = doc! { "$set": { "list.terms": keys } };
+            articles.update_one(unchanged, update).await?;
+            Result::Ok(())
+        });
+        futures_util::future::try_join_all(updates.collect::<Vec<_>>()).await?;
+    }
 }

@@ -224,6 +224,23 @@ pub async fn passed_over(
     Ok(rows.into_iter().flatten().map(|row| row.slug).collect())
 }
 
+pub async fn pages(
+    mut read: FreshRead,
+    schema: &SchemaStatus,
+    locale: &str,
+    limit: usize,
+) -> Result<Vec<Slug>> {
+    let query = Query {
+        filter: doc! { "state": "published", "live.locales": format!("{locale}{PAGE}") },
+        fields: doc! { "_id": 1 },
+        order: None,
+        index: summary_index(schema, indexes::newest()),
+        limit,
+    };
+    let rows: Vec<Row> = read.articles(query).await?;
+    Ok(rows.into_iter().map(|row| row.slug).collect())
+}
+
 /// One index seek for each term, where grouping would visit every article.
 pub async fn terms(
     mut read: FreshRead,

@@ -1,12 +1,15 @@
 //! The reader's queries. Every projection lists what it includes, so a new field is private by default.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use async_trait::async_trait;
 use diptych_article::{
     Body, Digest, Media, Naming, PublicId, Slug, Source, State, Term, TermKind, Topic,
     address::Holder,
-    tree::{self, Lineage, Navigation},
+    tree::{self, Lineage, Navigation, Node},
 };
 use mongodb::bson::doc;
 use serde::Deserialize;
@@ -21,8 +24,8 @@ use super::{
     tree::{Tree, children_of},
 };
 use crate::{
-    Changed, Dates, Holders, ListQuery, LiveEdition, Located, Migration, PublicEdition, Published,
-    PublishedSummary, Result, published::report_lost_snapshot,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, Migration, NodeSet, PublicEdition,
+    Published, PublishedSummary, Result, published::report_lost_snapshot,
 };
 
 #[derive(Deserialize)]
@@ -103,6 +106,15 @@ struct IdentifiedRow {
     live: LiveFields,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RevisionRow {
+    #[serde(rename = "_id")]
+    slug: Slug,
+    state: State,
+    state_revision: u32,
+}
+
 /// `locale` is one of the site's, never a request's own text.
 pub fn field(locale: &str, name: &str) -> String {
     format!("$published.editions.{locale}.{name}")
@@ -148,6 +160,27 @@ impl Published for Mongo {
             .into_iter()
             .filter_map(|stored: StoredEdition| stored.into_public().transpose())
             .collect()
+    }
+
+    async fn live_revisions(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, u32>> {
+        let filter = doc! { "_id": { "$in": encode(&slugs)? } };
+        let found = self.read_fresh("live revisions", move |mut read, schema| async move {
+            let query = Query {
+                filter,
+                fields: doc! { "state": 1, "stateRevision": 1 },
+                order: None,
+                index: schema
+                    .has(Migration::ListSummaries)
+                    .then(indexes::draft_summaries),
+                limit: slugs.len(),
+            };
+            read.articles::<RevisionRow>(query).await
+        });
+        let live = found
+            .await?
+            .into_iter()
+            .filter(|row| row.state == State::Published);
+        Ok(live.map(|row| (row.slug, row.state_revision)).collect())
     }
 
     async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
@@ -236,6 +269,25 @@ impl Published for Mongo {
             } else {
                 Ok(Vec::new())
             }
+        })
+        .await
+    }
+
+    async fn nodes(&self, which: NodeSet, locale: &str, limit: usize) -> Result<Vec<Node>> {
+        let locale = locale.to_owned();
+        self.read_fresh("nodes", move |read, schema| async move {
+            if !schema.has(Migration::Structure) {
+                return Ok(Vec::new());
+            }
+            Tree { read, locale }.nodes(which, limit).await
+        })
+        .await
+    }
+
+    async fn pages(&self, locale: &str, limit: usize) -> Result<Vec<Slug>> {
+        let locale = locale.to_owned();
+        self.read_fresh("pages", move |read, schema| async move {
+            lists::pages(read, &schema, &locale, limit).await
         })
         .await
     }

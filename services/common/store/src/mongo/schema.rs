@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, indexes, summaries};
+use super::{Db, Mongo, decode, indexes, list, summaries};
 use crate::{
     FORMAT, Migration, Result, Schema, SchemaStatus,
     migration::{check_format, new_store_id},
@@ -103,7 +103,7 @@ impl KnownSchema {
     }
 }
 
-async fn apply(db: &Db, migration: Migration) -> Result<()> {
+async fn apply(db: &Db, schema: &SchemaStatus, migration: Migration) -> Result<()> {
     match migration {
         Migration::Identity => {
             let mut without_id = marker();
@@ -118,9 +118,11 @@ async fn apply(db: &Db, migration: Migration) -> Result<()> {
             indexes::create_for_summaries(db).await?;
         }
         Migration::Structure => indexes::create_for_structure(db).await?,
+        Migration::TitleKeys => list::rewrite_title_keys(db, schema).await?,
         Migration::Format2 => {
-            // What the release before has written since has no summary.
+            // What the release before has written since has no summary, and its own title keys.
             summaries::add_missing(db).await?;
+            list::rewrite_title_keys(db, schema).await?;
             indexes::drop_superseded(db).await?;
         }
     }
@@ -152,7 +154,8 @@ impl Schema for Mongo {
     }
 
     async fn apply(&self, migration: Migration) -> Result<()> {
-        apply(self.db_for_writes(), migration).await?;
+        let schema = self.schema.read(&self.db).await?;
+        apply(self.db_for_writes(), &schema, migration).await?;
         self.schema.read(&self.db).await.map(drop)
     }
 

@@ -16,7 +16,7 @@ use super::{
     placements::rank,
     summaries::{self, LiveSummary},
 };
-use crate::{Result, StoreError, published::link};
+use crate::{NodeSet, Result, StoreError, published::link};
 
 pub struct Tree {
     pub read: FreshRead,
@@ -45,6 +45,26 @@ struct Live {
 }
 
 impl Tree {
+    pub async fn nodes(&mut self, which: NodeSet, limit: usize) -> Result<Vec<Node>> {
+        let with_parent = |parent| (doc! { "placement.parent": parent }, indexes::children());
+        let (filter, index) = match which {
+            NodeSet::Named(slugs) => (
+                doc! { "_id": { "$in": encode(&slugs)? }, "stateRevision": { "$gt": 0 } },
+                doc! { "_id": 1 },
+            ),
+            NodeSet::ChildrenOf(parents) => with_parent(doc! { "$in": encode(&parents)? }),
+            NodeSet::WithAParent => with_parent(doc! { "$gt": "" }),
+        };
+        let query = Query {
+            filter,
+            fields: doc! { "placement.parent": 1, "placement.order": 1, "live.summary": 1 },
+            order: None,
+            index: Some(index),
+            limit,
+        };
+        self.find(query).await
+    }
+
     async fn find(&mut self, query: Query) -> Result<Vec<Node>> {
         let stored: Vec<StoredNode> = self.read.articles(query).await?;
         let node = |StoredNode {
@@ -79,13 +99,7 @@ impl Nodes for Tree {
     type Error = StoreError;
 
     async fn node(&mut self, slug: Slug) -> Result<Option<Node>> {
-        let query = Query {
-            filter: doc! { "_id": slug.as_str(), "stateRevision": { "$gt": 0 } },
-            fields: doc! { "placement.parent": 1, "placement.order": 1,  "live.summary": 1 },
-            index: Some(doc! { "_id": 1 }),
-            ..Query::default()
-        };
-        Ok(self.find(query).await?.pop())
+        Ok(self.nodes(NodeSet::Named(vec![slug]), 1).await?.pop())
     }
 
     async fn children(&mut self, range: Children) -> Result<Vec<Node>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Digest, Draft, Editing, Head, Media, Precondition, Slug, State, date,
+    Article, Digest, Draft, Head, Media, Precondition, Slug, date,
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
@@ -12,15 +12,17 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::{
-    Json, LIST, Sqlite, claims, json,
+    Json, LIST, Sqlite, claims, json, list,
     lists::{NOT_LISTED, UNLISTED},
     placements, row, rows, word, written,
 };
-use crate::{ArticleFilter, ArticleSummary, Articles, ListFilter, Result, Written, signed};
+use crate::{
+    ArticleFilter, ArticleSummary, Articles, Result, Written, articles::title_keys_of, signed,
+};
 
-const HEAD: &str = "state, draft_revision, published_revision, state_revision";
+pub(super) const HEAD: &str = "state, draft_revision, published_revision, state_revision";
 
-fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
+pub(super) fn head(row: &Row<'_>) -> rusqlite::Result<Head> {
     Ok(Head {
         state: word(row, "state")?,
         draft_revision: row.get("draft_revision")?,
@@ -87,12 +89,7 @@ fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<()> {
         slug,
     ];
     db.execute(sql, values)?;
-
-    let terms = Json(article.title_terms());
-    let remove = format!("DELETE FROM title_terms WHERE slug = ? AND term NOT IN {LIST}");
-    let add = "INSERT OR IGNORE INTO title_terms SELECT value, ? FROM json_each(?)";
-    db.execute(&remove, params![slug, terms])?;
-    db.execute(add, params![slug, terms]).map(drop)
+    list::set_title_keys(db, &article.slug, &title_keys_of(article))
 }
 
 /// Writes what the article's last transition left. Without a sort key, the stored one stays.
@@ -312,50 +309,8 @@ impl Articles for Sqlite {
     }
 
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>> {
-        // Each combination is its own statement, so that each can use its index.
-        let is_search = !filter.terms.is_empty();
-        let conditions = [
-            (filter.state.is_some(), "state = ?2"),
-            (filter.topic.is_some(), "topic_slug = ?3"),
-            (filter.only == Some(ListFilter::Changed), "draft_revision != published_revision"),
-            (filter.only == Some(ListFilter::Drifted), "drifted"),
-            (filter.only == Some(ListFilter::Scheduled), "due IS NOT NULL"),
-            (is_search, "term = ?4 ->> 0 AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT EXISTS
-                (SELECT 1 FROM title_terms AS other WHERE other.term = value AND other.slug = articles.slug))"),
-        ];
-        let sql = format!(
-            "SELECT slug, {HEAD}, topic, titles, editing, schedules FROM {} WHERE slug > ?1 AND present {} ORDER BY slug LIMIT ?5",
-            if is_search {
-                "title_terms CROSS JOIN articles USING (slug)"
-            } else {
-                "articles"
-            },
-            conditions
-                .iter()
-                .filter(|(applies, _)| *applies)
-                .flat_map(|(_, sql)| [" AND ", sql])
-                .collect::<String>(),
-        );
-        self.read("list articles", move |db| {
-            let values = params![
-                filter.after.as_ref().map_or("", Slug::as_str),
-                filter.state.map(State::as_str),
-                filter.topic.as_ref().map(Slug::as_str),
-                Json(&filter.terms),
-                signed(filter.limit),
-            ];
-            rows(db, &sql, values, |row| {
-                Ok(ArticleSummary {
-                    slug: word(row, "slug")?,
-                    head: head(row)?,
-                    topic: json(row, "topic")?,
-                    titles: json(row, "titles")?,
-                    stale: json::<Editing>(row, "editing")?.stale,
-                    schedule: json::<Schedules>(row, "schedules")?.pending,
-                })
-            })
-        })
-        .await
+        self.read("list articles", move |db| list::list(db, &filter))
+            .await
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {

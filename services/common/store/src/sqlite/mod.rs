@@ -3,6 +3,7 @@
 mod articles;
 mod blobs;
 mod claims;
+mod list;
 mod lists;
 mod log;
 mod pins;

@@ -1,22 +1,25 @@
 //! The reader's queries.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use async_trait::async_trait;
 use diptych_article::{
     Digest, Media, Naming, PublicId, ReleasedDetails, Slug, State, Term, TermKind,
     address::Holder,
-    tree::{self, Lineage, Navigation},
+    tree::{self, Lineage, Navigation, Node},
 };
 use rusqlite::{Connection, Row, params};
 
 use super::{
-    Json, Sqlite, json, lists, placements, row, rows,
+    Json, LIST, Sqlite, json, lists, placements, row, rows,
     tree::{Tree, children_of, walked},
     word,
 };
 use crate::{
-    Changed, Dates, Holders, ListQuery, LiveEdition, Located, PublicEdition, Published,
+    Changed, Dates, Holders, ListQuery, LiveEdition, Located, NodeSet, PublicEdition, Published,
     PublishedSummary, Result, published::report_lost_snapshot, signed,
 };
 
@@ -107,6 +110,18 @@ impl Published for Sqlite {
         .await
     }
 
+    async fn live_revisions(&self, slugs: Vec<Slug>) -> Result<BTreeMap<Slug, u32>> {
+        // The `+` keeps the planner from the index of states.
+        let sql = format!(
+            "SELECT slug, state_revision FROM articles WHERE slug IN {LIST} AND +state = 'published'"
+        );
+        self.read("live revisions", move |db| {
+            let revision = |row: &Row<'_>| Ok((word(row, "slug")?, row.get("state_revision")?));
+            rows(db, &sql, [Json(slugs)], revision).map(BTreeMap::from_iter)
+        })
+        .await
+    }
+
     async fn changes(&self, from: Option<u64>, limit: usize) -> Result<Vec<Changed>> {
         crate::published::changes(self, from, limit).await
     }
@@ -192,6 +207,29 @@ impl Published for Sqlite {
     async fn children_of(&self, parents: Vec<Slug>, limit: usize) -> Result<Vec<Slug>> {
         self.read("children", move |db| children_of(db, parents, limit))
             .await
+    }
+
+    async fn nodes(&self, which: NodeSet, locale: &str, limit: usize) -> Result<Vec<Node>> {
+        let locale = locale.to_owned();
+        self.read("nodes", move |db| {
+            Tree {
+                db,
+                locale: &locale,
+            }
+            .nodes(which, limit)
+        })
+        .await
+    }
+
+    async fn pages(&self, locale: &str, limit: usize) -> Result<Vec<Slug>> {
+        let sql =
+            "SELECT slug FROM editions WHERE locale = ? AND position >= ? AND position < ? LIMIT ?";
+        let locale = locale.to_owned();
+        self.read("pages", move |db| {
+            let values = params![locale, lists::NOT_LISTED, lists::UNLISTED, signed(limit)];
+            rows(db, sql, values, |row| word(row, "slug"))
+        })
+        .await
     }
 
     async fn lineage(&self, slug: &Slug) -> Result<Lineage> {

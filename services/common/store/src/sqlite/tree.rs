@@ -9,8 +9,8 @@ use diptych_article::{
 use futures_util::FutureExt;
 use rusqlite::{Connection, Row, params};
 
-use super::{Json, LIST, published::details, row, rows, word};
-use crate::{published::link, signed};
+use super::{Json, LIST, published::details, rows, word};
+use crate::{NodeSet, published::link, signed};
 
 const COLUMNS: &str = "slug, parent, sibling_order, title, description, details";
 const LIVE: &str =
@@ -29,6 +29,28 @@ pub(super) fn walked<T>(walk: impl Future<Output = rusqlite::Result<T>>) -> rusq
 }
 
 impl Tree<'_> {
+    pub(super) fn nodes(&self, which: NodeSet, limit: usize) -> rusqlite::Result<Vec<Node>> {
+        const NAMED: &str = "(SELECT value FROM json_each(?3))";
+        let (tables, condition, slugs) = match which {
+            NodeSet::Named(slugs) => (
+                "articles LEFT JOIN placements USING (slug)",
+                format!("slug IN {NAMED} AND state_revision > 0"),
+                Some(slugs),
+            ),
+            NodeSet::ChildrenOf(parents) => {
+                ("placements", format!("parent IN {NAMED}"), Some(parents))
+            }
+            NodeSet::WithAParent => (
+                "placements",
+                "parent IS NOT NULL AND ?3 IS NULL".into(),
+                None,
+            ),
+        };
+        let sql = format!("SELECT {COLUMNS} FROM {tables} {LIVE} WHERE {condition} LIMIT ?2");
+        let values = params![self.locale, signed(limit), slugs.map(Json)];
+        rows(self.db, &sql, values, |row| self.read(row))
+    }
+
     fn read(&self, row: &Row<'_>) -> rusqlite::Result<Node> {
         let slug = word(row, "slug")?;
         let parent: Option<String> = row.get("parent")?;
@@ -55,13 +77,7 @@ impl Nodes for Tree<'_> {
     type Error = rusqlite::Error;
 
     async fn node(&mut self, slug: Slug) -> rusqlite::Result<Option<Node>> {
-        let sql = format!(
-            "SELECT {COLUMNS}
-            FROM articles LEFT JOIN placements USING (slug) {LIVE} WHERE slug = ?2 AND state_revision > 0"
-        );
-        row(self.db, &sql, [self.locale, slug.as_str()], |row| {
-            self.read(row)
-        })
+        Ok(self.nodes(NodeSet::Named(vec![slug]), 1)?.pop())
     }
 
     async fn children(&mut self, range: Children) -> rusqlite::Result<Vec<Node>> {

@@ -46,3 +46,32 @@ pub fn first_image(html: &str) -> Option<&str> {
         .filter(|path| path.starts_with("/media/"))
         .find(|path| !path.ends_with(".svg"))
 }
+
+/// The body with every address that it has resolved by `resolve`. Links to its own headings stay as they are.
+pub fn with_addresses(html: &str, resolve: impl Fn(&str) -> String) -> String {
+    let rewrite = |before: &str, value: &str| match before.rsplit(' ').next() {
+        Some("href=" | "src=") if !value.starts_with('#') => resolve(value),
+        Some("srcset=") => {
+            let candidates = value.split(", ").map(|one| match one.split_once(' ') {
+                Some((address, width)) => format!("{} {width}", resolve(address)),
+                None => resolve(one),
+            });
+            candidates.collect::<Vec<_>>().join(", ")
+        }
+        _ => value.to_owned(),
+    };
+    let mut rewritten = String::with_capacity(html.len());
+    for piece in html.split_inclusive('>') {
+        let (text, tag) = piece.split_at(piece.find('<').unwrap_or(piece.len()));
+        rewritten += text;
+        // The sanitizer quotes every value, and writes a quote or a `>` inside one as an entity.
+        let mut parts = tag.split('"');
+        while let Some(before) = parts.next() {
+            rewritten += before;
+            if let Some(value) = parts.next() {
+                rewritten.extend(["\"", &rewrite(before, value), "\""]);
+            }
+        }
+    }
+    rewritten
+}

@@ -1,7 +1,11 @@
 //! Search.
 
+mod index;
+mod rules;
+mod scan;
+
 use diptych_tests::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 on_both_stores!(words_are_found_in_both_scripts_and_only_while_they_are_live);
 
@@ -14,11 +18,50 @@ async fn ask(node: &Node, locale: &str, query: &str, page: u32) -> Answer {
 
 fn slugs(results: &Answer) -> Vec<String> {
     assert_eq!(results.status, 200);
-    captures(r#"<h2><a href="/../articles/(.*?)""#, &results.text())
+    captures(r#"<h2><a href="/../articles/([a-z0-9-]+)"#, &results.text())
 }
 
 async fn found(node: &Node, locale: &str, query: &str) -> String {
     slugs(&ask(node, locale, query, 1).await).join(" ")
+}
+
+/// Every result, from the JSON.
+async fn all_results(node: &Node, locale: &str, query: &str) -> Vec<Value> {
+    let query = url::form_urlencoded::byte_serialize(query.as_bytes()).collect::<String>();
+    let mut results = Vec::new();
+    let mut token = String::new();
+    loop {
+        let path = format!("/api/v1/{locale}/search?q={query}&pageSize=50&pageToken={token}");
+        let page = Answer::settled(node.public.request("GET", &path))
+            .await
+            .ok();
+        results.extend_from_slice(page["results"].as_array().unwrap());
+        token = page["nextPageToken"].as_str().unwrap().into();
+        if token.is_empty() {
+            return results;
+        }
+    }
+}
+
+fn slug_of(result: &Value) -> &str {
+    result["article"]["slug"].as_str().unwrap()
+}
+
+fn marks(result: &Value) -> Vec<&str> {
+    let parts = result["excerpt"].as_array().unwrap().iter();
+    let marked = parts.filter(|part| part["marked"] == true);
+    marked.map(|part| part["text"].as_str().unwrap()).collect()
+}
+
+/// Waits until the index has all that has been published. It follows the log in order.
+async fn caught_up(node: &Node) {
+    let word = format!("w{}", rand::random::<u32>());
+    node.release_text(&word, &word).await;
+    until("the index has caught up", 120, async || {
+        all_results(node, "en", &word).await.len() == 1
+    })
+    .await;
+    node.withdraw(&word).await;
 }
 
 async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: Site) {
@@ -88,8 +131,12 @@ async fn words_are_found_in_both_scripts_and_only_while_they_are_live(mut site: 
         slugs(&ask(&site, "en", "oolong", 2).await).len() == 2
     })
     .await;
+    let past_the_end = ask(&site, "en", "oolong", 9).await;
+    assert!(past_the_end.shows("no results on this page") && !past_the_end.shows("No article"));
     // The second page comes from another index, which has read them in another order.
     let first = ask(&site, "en", "oolong", 1).await;
+    site.process.kill();
+    std::fs::remove_dir_all(site.folder.path().join("diptych-data/search-index")).ok();
     site.restart().await;
     let pages = [first, ask(&site, "en", "oolong", 2).await];
     assert_eq!(
@@ -134,16 +181,11 @@ async fn another_replica_follows_and_a_flood_of_searches_pushes_no_page_out() {
 /// A site with the three outside sites on it.
 pub async fn imported() -> Option<Site> {
     let corpus = outside("corpus")?;
-    let mut site = Site::embedded(&[]).await;
+    let site = Site::embedded(&[]).await;
     for name in ["ant-design", "kubevela", "opentelemetry"] {
         site.move_in(&corpus.join(name)).await;
     }
-    // The index is then whole when the process is ready.
-    site.restart().await;
-    until("the index is built", 120, async || {
-        site.process.log().matches("index is built").count() == 2
-    })
-    .await;
+    caught_up(&site).await;
     Some(site)
 }
 
@@ -169,4 +211,17 @@ async fn queries_from_real_articles_find_them_in_the_first_three() {
         queries.clone().count()
     );
     assert!(missed.len() * 10 <= queries.count());
+
+    // A dictionary splits each of these. The counts are those of the articles that have them.
+    for (word, count) in [
+        ("服务网格", 0),
+        ("源码", 5),
+        ("网关", 7),
+        ("线程", 2),
+        ("数据库", 12),
+    ] {
+        let results = all_results(&site, "zh", word).await;
+        let exact = results.iter().filter(|it| it["approximate"] == false);
+        assert_eq!(exact.count(), count, "{word}");
+    }
 }
