@@ -41,6 +41,7 @@ export class Work {
       draftRevision: 0,
       publishedRevision: 0,
       stateRevision: 0,
+      hasUnpublishedChanges: false,
       staleLocales: [],
       draft: { topic: { slug: "", names: {} }, editions: {} },
     };

@@ -37,13 +37,27 @@ async fn furnished_site() -> (Site, String) {
 }
 
 /// `parameters` is TOML that fixes some, so that requests reach what exists.
-async fn schemathesis(description: &str, parameters: &str, phases: &str) -> (bool, String) {
+async fn schemathesis(
+    description: &str,
+    server: &Http,
+    parameters: &str,
+    phases: &str,
+) -> (bool, String) {
     let folder = tempfile::tempdir().unwrap();
     let settings = format!("[parameters]\n{parameters}");
     fs::write(folder.path().join("schemathesis.toml"), settings).unwrap();
     let mut command = Command::new(python_tool("schemathesis"));
     command.current_dir(&folder).env("no_proxy", "*");
-    command.args(["run", description, "--checks", CHECKS, "--phases", phases]);
+    command.args([
+        "run",
+        description,
+        "--url",
+        &server.base,
+        "--checks",
+        CHECKS,
+        "--phases",
+        phases,
+    ]);
     command.args([
         "--seed",
         "1",
@@ -67,17 +81,21 @@ async fn no_answer_breaks_the_public_description() {
         ),
         ("slug = 'gone'\npath = '/en/articles/gone'", "fuzzing"),
     ] {
-        let (has_passed, said) = schemathesis(&description, parameters, phases).await;
+        let (has_passed, said) = schemathesis(&description, &site.public, parameters, phases).await;
         assert!(has_passed && said.contains("Tested: 8"), "{said}");
     }
 
     // The check can fail: this description has a field wrong.
     let mut wrong = site.public.get("/api/v1/openapi.json").await.ok();
-    wrong["servers"] = json!([{ "url": site.public.base }]);
     wrong["components"]["schemas"]["PublicTerm"]["properties"]["name"]["type"] = json!("integer");
-    let (url, _serving) =
-        serve(axum::Router::new().route("/", axum::routing::get(async || axum::Json(wrong)))).await;
-    let (has_passed, said) = schemathesis(&url, "pageToken = ''", "fuzzing").await;
+    let file = file_with(&wrong.to_string());
+    let (has_passed, said) = schemathesis(
+        file.to_str().unwrap(),
+        &site.public,
+        "pageToken = ''",
+        "fuzzing",
+    )
+    .await;
     assert!(!has_passed && said.contains("violates schema"), "{said}");
 }
 
@@ -89,7 +107,7 @@ async fn no_answer_breaks_the_admin_description() {
         "slug = 'tea'\nlocale = 'en'\nstateRevision = 1\nconsumer = 'cache'\nsha256 = '{sha256}'\npageToken = ''"
     );
     for (parameters, phases) in [(existing.as_str(), "fuzzing"), ("", "coverage,fuzzing")] {
-        let (has_passed, said) = schemathesis(&description, parameters, phases).await;
+        let (has_passed, said) = schemathesis(&description, &site.admin, parameters, phases).await;
         assert!(has_passed && said.contains("Tested: 29"), "{said}");
     }
 }

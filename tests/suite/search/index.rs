@@ -78,7 +78,12 @@ async fn it_resumes_with_what_happened_meanwhile() {
     let node = reader(
         &other,
         folder.path(),
-        &["--config", settings.to_str().unwrap()],
+        &[
+            "--retired-locales",
+            "zh",
+            "--config",
+            settings.to_str().unwrap(),
+        ],
     )
     .await;
     assert_eq!(

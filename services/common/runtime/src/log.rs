@@ -90,8 +90,13 @@ impl<S> Filter<S> for Throttle {
         true
     }
 
-    fn callsite_enabled(&self, _: &'static Metadata<'static>) -> tracing::subscriber::Interest {
-        tracing::subscriber::Interest::always()
+    /// The subscriber does not expect a line to be dropped that was always wanted.
+    fn callsite_enabled(&self, place: &'static Metadata<'static>) -> tracing::subscriber::Interest {
+        if *place.level() > Level::WARN {
+            tracing::subscriber::Interest::always()
+        } else {
+            tracing::subscriber::Interest::sometimes()
+        }
     }
 
     /// Without a hint here, the libraries' debug lines would each be built and then filtered out.

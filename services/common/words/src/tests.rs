@@ -62,7 +62,7 @@ const FOUND: &[(&str, &str)] = &[
     ("ｃ＃", "学习C++、[C#]和C"),
     ("c", "C++、C#、维生素[C]、80 °[C]、cat"),
     ("kube", "[Kube]rnetes"),
-    ("resum", "[résum]és"),
+    ("resum", "[résumés]"),
     ("BREWS", "[brewing], [brew]"),
     ("\"brewed\" -(tea*)", "[brewing] [tea]"),
 ];

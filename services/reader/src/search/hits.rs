@@ -1,6 +1,6 @@
 //! Makes results: from the index alone, or from an edition that the index has not caught up with.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use diptych_store::{PublicEdition, PublishedSummary};
 use diptych_words::{Occurrences, Positions, Query, Stemmer};
@@ -61,14 +61,16 @@ impl Asked {
     ) -> anyhow::Result<Results> {
         let searcher = index.searcher();
         let language = index.language(locale)?;
-        let mut ranked = Vec::new();
+        let mut ranked: Vec<(DocAddress, &Query, bool)> = Vec::new();
         for (query, is_approximate) in self.readings() {
-            let missing = ranks.end + 1 - ranked.len();
-            if missing > 0 {
-                let except = is_approximate.then_some(&self.exact);
-                let found = rank(&searcher, language, query, except, missing)?;
-                ranked.extend(found.into_iter().map(|at| (at, query, is_approximate)));
+            if ranked.len() > ranks.end {
+                break;
             }
+            // Every exact result is known by now, so there is no need to look for them again in order to leave them out.
+            let known = HashSet::<DocAddress>::from_iter(ranked.iter().map(|(at, ..)| *at));
+            let found = rank(&searcher, language, query, ranks.end + 1)?.into_iter();
+            let others = found.filter(|at| !known.contains(at));
+            ranked.extend(others.map(|at| (at, query, is_approximate)));
         }
         let wanted = ranked.iter().take(ranks.end).skip(ranks.start);
         let hits = wanted.map(|&(address, query, is_approximate)| {

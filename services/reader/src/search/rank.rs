@@ -90,16 +90,14 @@ fn ranking(language: &Language, query: &Query) -> Vec<(Occur, Condition)> {
     parts
 }
 
-/// The best `limit` editions that match `query` and not `except`.
+/// The best `limit` editions that match.
 pub fn rank(
     searcher: &Searcher,
     language: &Language,
     query: &Query,
-    except: Option<&Query>,
     limit: usize,
 ) -> tantivy::Result<Vec<DocAddress>> {
-    let mut parts = ranking(language, query);
-    parts.extend(except.map(|other| (Occur::MustNot, every_clause(language.text, other))));
+    let parts = ranking(language, query);
     let statistics = Statistics::new(searcher, language, query)?;
     let order = (
         SortBySimilarityScore,
