@@ -4,6 +4,7 @@ use std::{io::Write, sync::Arc};
 
 use bytes::Bytes;
 use diptych_article::{CacheTag, Digest, Locale};
+use flate2::{Compression, write::GzEncoder};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
 pub const HTML: &str = "text/html; charset=utf-8";
@@ -71,8 +72,21 @@ pub struct Dependency {
 
 impl Content {
     pub fn new(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
+        Self::compressed(status, media_type, plain.into(), compress_well)
+    }
+
+    /// For what no cache keeps. Compressing it well would take longer than sending the difference.
+    pub fn for_one_answer(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
+        Self::compressed(status, media_type, plain.into(), compress_quickly)
+    }
+
+    fn compressed(
+        status: StatusCode,
+        media_type: &str,
+        plain: Vec<u8>,
+        compress: fn(&[u8]) -> std::io::Result<Compressed>,
+    ) -> Self {
         const WORTH_COMPRESSING: usize = 256;
-        let plain = plain.into();
         let is_text = media_type.starts_with("text/")
             || media_type.contains("xml")
             || media_type.ends_with("json");
@@ -115,9 +129,20 @@ impl Content {
     }
 }
 
-fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+/// With gzip, and with Brotli.
+type Compressed = (Vec<u8>, Vec<u8>);
+
+fn gzip(plain: &[u8], level: Compression) -> std::io::Result<Vec<u8>> {
+    let mut gzip = GzEncoder::new(Vec::new(), level);
     gzip.write_all(plain)?;
+    gzip.finish()
+}
+
+fn compress_quickly(plain: &[u8]) -> std::io::Result<Compressed> {
+    Ok((gzip(plain, Compression::fast())?, Vec::new()))
+}
+
+fn compress_well(plain: &[u8]) -> std::io::Result<Compressed> {
     // The encoder clears memory in proportion to its window, so a small page gets a small one. Below 17 bits
     // it falls back to a table of 32 MiB, which takes ten times as long as the rest of a miss.
     let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(17, 22);
@@ -129,7 +154,7 @@ fn compress(plain: &[u8]) -> std::io::Result<(Vec<u8>, Vec<u8>)> {
     };
     let mut brotli = Vec::new();
     brotli::BrotliCompress(&mut &*plain, &mut brotli, &options)?;
-    Ok((gzip.finish()?, brotli))
+    Ok((gzip(plain, Compression::default())?, brotli))
 }
 
 pub struct Page {

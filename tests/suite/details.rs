@@ -1,5 +1,7 @@
 //! Details: tags, authors, covers, fields, unlisted and untranslated articles, and how they travel.
 
+use std::collections::BTreeSet;
+
 use diptych_tests::*;
 use serde_json::{Value, json};
 
@@ -151,9 +153,17 @@ async fn a_topic_or_tag_has_one_name_everywhere(site: Site) {
         made["topic"]["names"]["en"] = json!(format!("Topic{name}"));
         made
     };
-    let names = async || {
-        let mut found = std::collections::BTreeSet::new();
-        for path in [
+    let are_named = async |name: &str| {
+        let expected = BTreeSet::from([format!("Tag{name}"), format!("Topic{name}")]);
+        let names_at = async |paths: &[&str]| {
+            let mut found = BTreeSet::new();
+            for path in paths {
+                let page = site.public.get(path).await.text();
+                found.extend(captures(r"((?:Topic|Tag)(?:Old|New))", &page));
+            }
+            found
+        };
+        let paths = [
             "/en/",
             "/en/articles/a",
             "/en/topics/tea",
@@ -161,17 +171,15 @@ async fn a_topic_or_tag_has_one_name_everywhere(site: Site) {
             "/en/tags/",
             "/en/feed.xml",
             "/api/v1/en/articles",
-            "/en/search?q=text",
-        ] {
-            found.extend(captures(
-                r"((?:Topic|Tag)(?:Old|New))",
-                &site.public.get(path).await.text(),
-            ));
-        }
-        Vec::from_iter(found)
+        ];
+        assert_eq!(names_at(&paths).await, expected);
+        until("search has the names", 10, async || {
+            names_at(&["/en/search?q=text", "/api/v1/en/search?q=text"]).await == expected
+        })
+        .await;
     };
     site.release("a", named("Old")).await;
-    assert_eq!(names().await, ["TagOld", "TopicOld"]);
+    are_named("Old").await;
     site.save("b", 0, named("New")).await.ok();
     assert_eq!(
         site.warnings("b").await,
@@ -182,14 +190,14 @@ async fn a_topic_or_tag_has_one_name_everywhere(site: Site) {
         ]
     );
     site.publish("b", 1, 0).await.ok();
-    assert_eq!(names().await, ["TagNew", "TopicNew"]);
+    are_named("New").await;
     site.withdraw("b").await;
-    assert_eq!(names().await, ["TagOld", "TopicOld"]);
+    are_named("Old").await;
 
     let mut unlisted = named("New");
     unlisted["details"]["unlisted"] = json!(true);
     site.release("b", unlisted).await;
-    assert_eq!(names().await, ["TagOld", "TopicOld"]);
+    are_named("Old").await;
     assert!(site.public.page("en", "b").await.shows("TagOld"));
     site.withdraw("a").await;
     assert!(site.public.page("en", "b").await.shows("TagNew"));

@@ -23,6 +23,31 @@ const ROUTES: [&str; 7] = [
 ];
 
 #[tokio::test]
+async fn search_results_are_compressed_with_gzip_only() {
+    let site = Site::embedded(&[]).await;
+    site.release_text("a", "one").await;
+    for route in ["/en/search?q=one", "/api/v1/en/search?q=one"] {
+        until("it is found", 10, async || {
+            site.public.get(route).await.shows("/en/articles/a")
+        })
+        .await;
+        let page = site.public.get(route).await;
+        let accepting = async |codings: &str| {
+            let request = site.public.request("GET", route);
+            Answer::to(request.header("accept-encoding", codings)).await
+        };
+        assert_eq!(accepting("br").await.bytes, page.bytes);
+        let compressed = accepting("br, gzip").await;
+        assert_eq!(compressed.header("content-encoding"), "gzip");
+        let mut plain = Vec::new();
+        flate2::read::GzDecoder::new(&*compressed.bytes)
+            .read_to_end(&mut plain)
+            .unwrap();
+        assert_eq!(plain, page.bytes);
+    }
+}
+
+#[tokio::test]
 async fn etags_conditional_requests_head_and_compression() {
     let site = Site::embedded(&[]).await;
     site.release_text("a", "one").await;

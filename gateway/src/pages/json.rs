@@ -179,10 +179,11 @@ pub fn results(site: &Site, locale: usize, found: pb::SearchResponse) -> anyhow:
             approximate: found.approximate,
         }
     };
-    content(&pb::PublicSearch {
+    let bytes = serde_json::to_vec(&pb::PublicSearch {
         results: found.results.into_iter().map(result).collect(),
         next_page_token: found.next_page_token,
-    })
+    })?;
+    Ok(Content::for_one_answer(StatusCode::OK, JSON, bytes))
 }
 
 /// `code` is the locale of the edition.

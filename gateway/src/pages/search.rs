@@ -6,7 +6,7 @@ use diptych_runtime::client::call;
 use http::StatusCode;
 
 use super::{Form, PageError, Pages, json};
-use crate::page::Content;
+use crate::page::{Content, HTML};
 
 #[derive(Debug, PartialEq)]
 pub struct Search {
@@ -43,7 +43,7 @@ impl Pages {
             Form::Json => json::results(&theme.site, locale, found),
             Form::Html => {
                 let html = theme.search(locale, &search.query, page, Some(&found))?;
-                Ok(theme.html(StatusCode::OK, locale, html))
+                Ok(theme.with_policy(Content::for_one_answer(StatusCode::OK, HTML, html)))
             }
         })
         .await

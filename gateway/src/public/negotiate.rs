@@ -132,7 +132,9 @@ fn encoded<'a>(page: &'a Page, request: &HeaderMap) -> (Option<&'static str>, &'
             .map_or(0.0, |(_, weight)| weight)
     });
     match (brotli, gzip) {
-        _ if brotli > 0.0 && brotli >= gzip => (Some("br"), &page.brotli),
+        _ if brotli > 0.0 && brotli >= gzip && !page.brotli.is_empty() => {
+            (Some("br"), &page.brotli)
+        }
         _ if gzip > 0.0 => (Some("gzip"), &page.gzip),
         _ => (None, &page.plain),
     }

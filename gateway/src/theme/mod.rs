@@ -189,9 +189,13 @@ impl Theme {
     }
 
     pub(crate) fn html(&self, status: StatusCode, locale: usize, html: String) -> Content {
-        let mut content = Content::new(status, HTML, html).in_language(&self.site.locales[locale]);
-        content.policy = Some(self.policy.clone());
-        content
+        self.with_policy(Content::new(status, HTML, html))
+            .in_language(&self.site.locales[locale])
+    }
+
+    pub(crate) fn with_policy(&self, mut page: Content) -> Content {
+        page.policy = Some(self.policy.clone());
+        page
     }
 
     pub(crate) fn asset(&self, address: &Uri) -> Option<&Page> {

@@ -9,8 +9,12 @@ use futures_util::future::try_join_all;
 /// Terms that one call to the store looks up. A long list has several at work at once.
 const BATCH: usize = 50;
 
+/// By locale.
+pub type Names = BTreeMap<String, String>;
+
 /// What the site calls some terms now.
-pub struct SiteNames(BTreeMap<Term, BTreeMap<String, String>>);
+#[derive(Default)]
+pub struct SiteNames(pub BTreeMap<Term, Names>);
 
 pub fn terms_of(topic: &Topic, details: &Details) -> Vec<Term> {
     Term::topic(topic)

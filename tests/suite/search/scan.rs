@@ -50,10 +50,7 @@ async fn texts(site: &Site, locale: &str) -> BTreeMap<String, String> {
     }
 }
 
-fn having<'a>(
-    texts: &'a BTreeMap<String, String>,
-    has: impl Fn(&str) -> bool,
-) -> BTreeSet<&'a str> {
+fn having(texts: &BTreeMap<String, String>, has: impl Fn(&str) -> bool) -> BTreeSet<&str> {
     texts
         .iter()
         .filter(|(_, text)| has(text))

@@ -210,6 +210,7 @@ impl Follower {
     async fn index(&mut self, slugs: BTreeSet<Slug>, next: Cursor) -> anyhow::Result<()> {
         let search = self.search.clone();
         for slugs in Vec::from_iter(slugs).chunks(BATCH) {
+            search.forget_names();
             let read = |locale: &'_ Locale| {
                 let code = locale.code.clone();
                 let published = &search.published;

@@ -9,6 +9,7 @@ mod hits;
 mod home;
 mod index;
 mod lines;
+mod names;
 mod rank;
 mod text;
 
@@ -21,8 +22,7 @@ use diptych_words::Stemmer;
 use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::hits::{Hit, Results};
-use self::{hits::Asked, index::Index};
-use crate::names::name_terms;
+use self::{hits::Asked, index::Index, names::KeptNames};
 
 const MAX_RANK: usize = 1000;
 /// So that a flood of searches leaves the reader room for pages.
@@ -35,6 +35,8 @@ pub struct Search {
     published: Arc<dyn Published>,
     /// `None` until it has caught up with the store.
     index: watch::Sender<Option<Arc<Index>>>,
+    /// Replaced and never emptied, so that a search under way cannot put an old name among the new.
+    names: watch::Sender<Arc<KeptNames>>,
     slots: Semaphore,
 }
 
@@ -45,6 +47,7 @@ impl Search {
             site,
             published,
             index: watch::Sender::new(None),
+            names: watch::Sender::default(),
             slots: Semaphore::new(MAX_SEARCHES),
         })
     }
@@ -81,11 +84,16 @@ impl Search {
             .as_they_are_now(found.hits, locale, asked, stemmer)
             .await?;
         let articles = hits.iter_mut().map(|hit| &mut hit.article).collect();
-        name_terms(&*self.published, locale, articles, None).await?;
+        let names = self.names.borrow().clone();
+        names.apply(&*self.published, locale, articles).await?;
         Ok(Results {
             hits,
             has_more: found.has_more && !is_at_the_limit,
         })
+    }
+
+    fn forget_names(&self) {
+        self.names.send_replace(Arc::default());
     }
 
     async fn ready_index(&self) -> Result<Arc<Index>, Failure> {
@@ -111,6 +119,12 @@ impl Search {
             .published
             .live_revisions(hits.iter().map(slug).collect())
             .await?;
+        let is_current = |hit: &Hit| live.get(&hit.article.slug) == Some(&hit.state_revision);
+        if hits.iter().all(is_current) {
+            return Ok(hits);
+        }
+
+        self.forget_names();
         hits.retain(|hit| live.contains_key(&hit.article.slug));
         let is_replaced = move |hit: &Hit| live.get(&hit.article.slug) != Some(&hit.state_revision);
         let replaced: Vec<Slug> = hits
