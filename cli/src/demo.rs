@@ -84,7 +84,8 @@ pub async fn publish_samples(client: &Client) -> anyhow::Result<()> {
     let mut urls = Vec::new();
     let upload = pb::UploadMediaRequest {
         content: COVER.into(),
-        sha256: String::new(),
+        name: "cover".into(),
+        ..Default::default()
     };
     let cover = send!(client, draft.upload_media(upload))?.path;
     for (slug, editions) in SAMPLES {

@@ -74,6 +74,12 @@ export interface components {
             staleLocales: string[];
             schedule?: components["schemas"]["Schedule"];
             hasUnpublishedChanges: boolean;
+            openChanges: {
+                [key: string]: number;
+            };
+            /** @description These two are the draft's. */
+            parent: string;
+            order: number;
         };
         /** @description The one topic that an article belongs to. */
         Topic: {
@@ -111,7 +117,7 @@ export interface components {
             };
             /** @description 12 random hex digits that never change. */
             publicId: string;
-            /** @description Translation drift: the editions that have not been saved or marked as current since another one changed. */
+            /** @description Translation drift: the editions that have not followed a change. */
             staleLocales: string[];
             /** @description The one that is pending. */
             schedule?: components["schemas"]["Schedule"];
@@ -121,6 +127,14 @@ export interface components {
             hasUnpublishedChanges: boolean;
             /** @description Rises whenever a schedule is made or cancelled. */
             scheduleVersion?: number;
+            /** @description How many changes each stale edition has not followed. One that is only flagged has no entry. */
+            openChanges: {
+                [key: string]: number;
+            };
+            /** @description The edition that the others follow: the draft's lead, or else the first that changed alone. Empty until then. */
+            lead: string;
+            /** @description Who saved the draft, and when. */
+            saved?: components["schemas"]["DraftRevision"];
         };
         /** @description What editors change. It may be saved incomplete; only a complete draft can be published. */
         Draft: {
@@ -200,6 +214,14 @@ export interface components {
             /** @description An http or https URL, or empty. */
             url: string;
         };
+        /** @description One save. */
+        DraftRevision: {
+            draftRevision: number;
+            /** @description The name of the token. This and the time are empty for a revision that format 1 saved. */
+            author: string;
+            /** @description RFC 3339. */
+            time: string;
+        };
         DeleteDraftResponse: Record<string, never>;
         /** @description The same fields as GetArticleResponse. */
         SaveDraftResponse: {
@@ -218,6 +240,11 @@ export interface components {
             rolledBack: boolean;
             hasUnpublishedChanges: boolean;
             scheduleVersion?: number;
+            openChanges: {
+                [key: string]: number;
+            };
+            lead: string;
+            saved?: components["schemas"]["DraftRevision"];
         };
         SaveDraftRequest: {
             /** @description Required. The revision that the author saw; 0 for a new article. */
@@ -230,6 +257,10 @@ export interface components {
             };
             /** @description Replaces the stored annotations even when there are none above. */
             clearAnnotations?: boolean;
+            /** @description If someone has saved since, merge with that, unless both changed the same field or block. */
+            merge?: boolean;
+            /** @description The edits put the other editions behind, even if they are not the lead's. */
+            flagOthers?: boolean;
         };
         /** @description What editors change. It may be saved incomplete; only a complete draft can be published. */
         DraftInput: {
@@ -334,12 +365,23 @@ export interface components {
             rolledBack: boolean;
             hasUnpublishedChanges: boolean;
             scheduleVersion?: number;
+            openChanges: {
+                [key: string]: number;
+            };
+            lead: string;
+            saved?: components["schemas"]["DraftRevision"];
         };
         SaveEditionRequest: {
             /** @description Required. The revision that the author saw; 0 for a new article. */
             expectedDraftRevision: number;
             /** @description Required. */
             edition: components["schemas"]["EditionInput"];
+            /** @description If someone has saved since, merge with that, unless both changed the same field or block. */
+            merge?: boolean;
+            /** @description The edits put the other editions behind, even if they are not the lead's. */
+            flagOthers?: boolean;
+            /** @description The IDs of the open changes that it follows. Then no other is closed. With none, its edits tell. */
+            follows?: string[];
         };
         MarkCurrentResponse: {
             staleLocales: string[];
@@ -347,6 +389,85 @@ export interface components {
         MarkCurrentRequest: {
             /** @description Required. The revision in which the editions were compared. */
             expectedDraftRevision: number;
+            /** @description The IDs of the changes to dismiss. They name their texts, so a later revision is no conflict. With none, all. */
+            changes?: string[];
+        };
+        GetDriftResponse: {
+            /** @description In reading order. */
+            changes: components["schemas"]["OpenChange"][];
+            /** @description The edition is flagged as behind, and what changed is not known. */
+            untracked: boolean;
+            /** @description The revision that the lines are of, and the edition in it. */
+            draftRevision: number;
+            edition?: components["schemas"]["Edition"];
+            /** @description What this edition has and another lacks. */
+            warnings: components["schemas"]["Violation"][];
+        };
+        /** @description A change to a title, a description or one block of a body, that a translation has not followed. */
+        OpenChange: {
+            id: string;
+            /** @description "changed", "added" or "removed". */
+            kind: string;
+            /** @description "title", "description" or "markdown". */
+            field: string;
+            sourceLocale: string;
+            was: string;
+            now: string;
+            /** @description From what it was to what it is. */
+            spans: components["schemas"]["Span"][];
+            /** @description Absent when no block matches with confidence. */
+            counterpart?: components["schemas"]["Counterpart"];
+            /** @description For an addition to a body, the line of the translation after which it belongs, if that is known. 0 is the top. */
+            afterLine?: number;
+            /** @description Where it begins in the source's body. Absent for a removal. */
+            sourceLine?: number;
+        };
+        Span: {
+            /** @description "same", "removed" or "added". */
+            kind: string;
+            text: string;
+        };
+        /** @description The text of a translation that stands for a changed one. Lines are counted from 1, in its field. */
+        Counterpart: {
+            text: string;
+            startLine: number;
+            endLine: number;
+        };
+        ListDraftsResponse: {
+            drafts: components["schemas"]["DraftRevision"][];
+            /** @description Empty on the last page. */
+            nextPageToken: string;
+        };
+        GetDraftResponse: {
+            draft?: components["schemas"]["Draft"];
+        };
+        MergeDraftResponse: {
+            /** @description The stored draft, and the revision to expect when the merged one is saved. */
+            draftRevision: number;
+            theirs?: components["schemas"]["Draft"];
+            merged?: components["schemas"]["Draft"];
+            /** @description All of them, chosen or not. */
+            conflicts: components["schemas"]["Conflict"][];
+        };
+        /** @description A field, or a block of a body, that both sides have changed. */
+        Conflict: {
+            id: string;
+            /** @description A path such as "editions.zh.markdown". */
+            field: string;
+            mine: string;
+            theirs: string;
+            /** @description From theirs to mine. */
+            spans: components["schemas"]["Span"][];
+        };
+        MergeDraftRequest: {
+            /** @description Required. The draft that the caller began from. */
+            base: components["schemas"]["DraftInput"];
+            /** @description Required. What the caller has made of it. */
+            draft: components["schemas"]["DraftInput"];
+            /** @description "mine" (the default), "theirs" or, in a body, "both". Keyed by the IDs of conflicts. */
+            choices?: {
+                [key: string]: string;
+            };
         };
         CheckDraftResponse: {
             /** @description The revisions to publish with. */
@@ -376,11 +497,6 @@ export interface components {
             spans: components["schemas"]["Span"][];
             /** @description The comparison passed its time limit, so text that is the same may be shown as removed and added. */
             coarse: boolean;
-        };
-        Span: {
-            /** @description "same", "removed" or "added". */
-            kind: string;
-            text: string;
         };
         PreviewResponse: {
             /** @description What was rendered. */
@@ -521,6 +637,8 @@ export interface components {
             at: string;
             /** @description The article's schedule_version as the caller saw it. With neither this nor a key, a late repeat brings back a schedule that has been cancelled or replaced. */
             expectedScheduleVersion?: number;
+            /** @description Only moves the pending schedule to this time. The expected draft revision is then the one that it publishes. */
+            keepText?: boolean;
         };
         CancelScheduleResponse: {
             /** @description False if it was not pending: it had fired, or had been cancelled already. */
@@ -570,6 +688,8 @@ export interface components {
             consumer: string;
             /** @description "delivered", "waiting", "failing", or "unknown" if the consumer began later or has skipped events. */
             status: string;
+            /** @description The consumer is not tried again until someone asks for that. */
+            disabled: boolean;
         };
         RestoreDraftResponse: {
             draftRevision: number;
@@ -640,6 +760,33 @@ export interface components {
             /** @description "ltr" or "rtl". */
             direction: string;
         };
+        ListMediaResponse: {
+            uploads: components["schemas"]["Upload"][];
+            /** @description Empty on the last page. */
+            nextPageToken: string;
+        };
+        /** @description A file in the library. */
+        Upload: {
+            media?: components["schemas"]["Media"];
+            /** @description Empty if it was uploaded without one. */
+            name: string;
+            /** @description RFC 3339. Empty if it is not known. */
+            time: string;
+            /** @description The slugs of the first 20 articles whose drafts refer to it. ListArticles finds all. */
+            usedBy: string[];
+        };
+        /** @description An uploaded file. */
+        Media: {
+            sha256: string;
+            /** @description What Markdown refers to it by: "/media/{sha256}.{ext}". */
+            path: string;
+            /** @description Read from the bytes. */
+            mediaType: string;
+            size: number;
+            /** @description In pixels; 0 if the file does not say. */
+            width: number;
+            height: number;
+        };
         PurgeAllResponse: {
             /** @description False while Redis cannot be reached. It is then done when Redis returns. */
             cacheInvalidated: boolean;
@@ -654,6 +801,16 @@ export interface components {
         ScheduledArticle: {
             slug: string;
             schedule?: components["schemas"]["Schedule"];
+        };
+        ListTagsResponse: {
+            /** @description Each has the names that its most recently published article gave it. */
+            tags: components["schemas"]["Tag"][];
+            nextPageToken: string;
+        };
+        ListTopicsResponse: {
+            /** @description Each has the names that its most recently published article gave it. */
+            topics: components["schemas"]["Topic"][];
+            nextPageToken: string;
         };
         /** @description The same fields as Media. */
         UploadMediaResponse: {

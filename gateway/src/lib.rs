@@ -6,6 +6,7 @@ mod openapi;
 mod page;
 mod pages;
 mod public;
+mod query;
 mod theme;
 mod transfer;
 

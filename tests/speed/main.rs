@@ -1,6 +1,7 @@
 //! The benchmarks. Each figure is a median over interleaved rounds, or a ratio to a peer in the same run.
 
 mod cached;
+mod drift;
 mod edge;
 mod editors;
 mod import;
@@ -34,6 +35,9 @@ async fn main() {
     }
     if wanted("preview") {
         editors::preview().await;
+    }
+    if wanted("drift") {
+        drift::run().await;
     }
     if wanted("lighthouse") {
         lighthouse::run().await;

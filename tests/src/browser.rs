@@ -1,13 +1,17 @@
 //! Headless Chromium, driven as a person would: by clicks and keys.
 
-use std::{path::PathBuf, process::Command, time::Duration};
+use std::{
+    path::PathBuf,
+    process::Command,
+    time::{Duration, Instant},
+};
 
 use fantoccini::{Client, ClientBuilder, Locator, elements::Element};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Answer, Http, Node, Process, eventually, free_port, repository, until};
+use crate::{Answer, Http, Node, Process, free_port, repository, until};
 
 /// A file of the checkers that `tests/run` installs.
 pub fn web_tool(path: &str) -> PathBuf {
@@ -98,11 +102,20 @@ impl Browser {
 
     /// The last that matches and is shown, so one in a dialog before one behind it.
     pub async fn find(&self, css: &str) -> Element {
-        eventually(css, 30, async || {
-            let last = self.client.find_all(Locator::Css(css)).await.ok()?.pop()?;
-            last.is_displayed().await.ok()?.then_some(last)
-        })
-        .await
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while Instant::now() < deadline {
+            if let Some(found) = self.last_shown(css).await {
+                return found;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        let outcome = self.text(".outcome").await;
+        panic!("{css} is not shown; the outcome is {outcome:?}");
+    }
+
+    async fn last_shown(&self, css: &str) -> Option<Element> {
+        let last = self.client.find_all(Locator::Css(css)).await.ok()?.pop()?;
+        last.is_displayed().await.ok()?.then_some(last)
     }
 
     pub async fn click(&self, css: &str) {

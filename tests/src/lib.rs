@@ -6,6 +6,7 @@ mod browser;
 mod collector;
 mod fleet;
 mod flood;
+pub mod pairs;
 mod process;
 mod proxy;
 mod receivers;

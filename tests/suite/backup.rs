@@ -28,7 +28,7 @@ async fn operate(site: &Site, words: &[&str]) -> (i32, String) {
     .await
 }
 
-async fn succeed(site: &Site, words: &[&str]) {
+pub async fn succeed(site: &Site, words: &[&str]) {
     let (code, said) = operate(site, words).await;
     assert_eq!(code, 0, "{words:?}: {said}");
 }

@@ -9,6 +9,8 @@ mod cli;
 mod console;
 mod details;
 mod discovery;
+mod drafts;
+mod drift;
 mod edges;
 mod errors;
 mod faults;

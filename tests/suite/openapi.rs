@@ -104,11 +104,11 @@ async fn no_answer_breaks_the_admin_description() {
     let (site, sha256) = furnished_site().await;
     let description = format!("{}/v1/openapi.json", site.admin.base);
     let existing = format!(
-        "slug = 'tea'\nlocale = 'en'\nstateRevision = 1\nconsumer = 'cache'\nsha256 = '{sha256}'\npageToken = ''"
+        "slug = 'tea'\nlocale = 'en'\nstateRevision = 1\ndraftRevision = 1\nconsumer = 'cache'\nsha256 = '{sha256}'\npageToken = ''"
     );
     for (parameters, phases) in [(existing.as_str(), "fuzzing"), ("", "coverage,fuzzing")] {
         let (has_passed, said) = schemathesis(&description, &site.admin, parameters, phases).await;
-        assert!(has_passed && said.contains("Tested: 29"), "{said}");
+        assert!(has_passed && said.contains("Tested: 36"), "{said}");
     }
 }
 
@@ -138,6 +138,11 @@ async fn every_admin_operation_can_succeed_as_described() {
             "CreatePreviewLink",
             "",
             json!({ "expectedDraftRevision": 3 }),
+        ),
+        (
+            "MergeDraft",
+            "",
+            json!({ "base": draft("a"), "draft": draft("b") }),
         ),
         ("Compare", "", json!({})),
         ("Schedule", "", later),
@@ -183,6 +188,7 @@ async fn every_admin_operation_can_succeed_as_described() {
             ("slug", slug),
             ("locale", "en"),
             ("stateRevision", "1"),
+            ("draftRevision", "1"),
             ("consumer", "cache"),
             ("sha256", &sha256),
         ];

@@ -42,6 +42,8 @@ pub async fn connect(mongo: &Mongo) -> Store {
         size: 1,
         width: 0,
         height: 0,
+        name: String::new(),
+        uploaded: None,
     };
     until("the store is prepared", 30, async || {
         store.articles.add_media(&first_write).await.is_ok()
@@ -359,6 +361,8 @@ async fn media_stays_public_once_released(store: Store) {
         size: 5,
         width: 2,
         height: 1,
+        name: "cup.png".into(),
+        uploaded: None,
     };
     let public = async || store.published.released_media(&media.digest).await.unwrap();
     store.articles.add_media(&media).await.unwrap();

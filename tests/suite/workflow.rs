@@ -42,14 +42,22 @@ async fn editions_are_saved_apart_and_drift_warns(site: Site) {
     assert!(
         won.iter()
             .all(|n| article.to_string().contains(&format!("v{n}v")))
-            && article["staleLocales"] == json!([])
+            && article["staleLocales"].as_array().unwrap().len() == 1,
+        "the second of the two never saw the first"
     );
+    let current = format!(
+        "articles/a/draft/{}/current",
+        article["staleLocales"][0].as_str().unwrap()
+    );
+    site.post(&current, json!({ "expectedDraftRevision": 3 }))
+        .await
+        .ok();
     site.save_edition("a", "fr", 3, &json!({}))
         .await
         .problem(400, "INVALID_REQUEST");
 
     assert_eq!(
-        site.save_edition("a", "zh", 3, &edition("zh", "新"))
+        crate::drift::write(&site, "a", "zh", 3, "新", json!({ "flagOthers": true }))
             .await
             .ok()["staleLocales"],
         json!(["en"])

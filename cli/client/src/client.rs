@@ -137,6 +137,7 @@ impl Client {
         match send!(
             self,
             draft.get_article(pb::GetArticleRequest {
+                known_draft_revision: 0,
                 slug: slug.to_string()
             })
         ) {

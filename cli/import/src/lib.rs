@@ -47,6 +47,7 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use options::Options;
 pub use plan::digest;
+pub use record::imported_files;
 pub use single::{from_text, one};
 
 use self::{

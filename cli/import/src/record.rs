@@ -48,6 +48,15 @@ pub struct FileRecord {
     pub former: Vec<String>,
 }
 
+/// The file that each edition came from, below the imported folder. Empty if the article was not imported.
+pub fn imported_files(annotations: &Annotations) -> BTreeMap<String, String> {
+    let files = Record::read(annotations).unwrap_or_default().files;
+    files
+        .into_iter()
+        .map(|(locale, file)| (locale, file.path))
+        .collect()
+}
+
 pub fn short_digest(value: &impl Serialize) -> String {
     let json = serde_json::to_vec(value).unwrap_or_default();
     format!("{:.24}", Digest::of(&json).to_string())

@@ -39,6 +39,11 @@ pub async fn upload(client: &Client, digest: &Digest, file: &Path) -> Result<(),
     send!(
         client,
         draft.upload_media(pb::UploadMediaRequest {
+            name: file
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
             content,
             sha256: digest.to_string()
         })
@@ -268,6 +273,7 @@ impl Session<'_> {
                 let expected_schedule_version =
                     server.schedule_version.filter(|_| !plan.unschedules);
                 let request = pb::ScheduleRequest {
+                    keep_text: false,
                     slug,
                     expected_draft_revision,
                     expected_state_revision,

@@ -27,7 +27,7 @@ pub enum Command {
         /// A topic's slug
         #[arg(long)]
         topic: Option<String>,
-        /// changed, drifted or scheduled
+        /// changed, drifted, scheduled or pages
         #[arg(long)]
         only: Option<String>,
         /// Words of a title
@@ -125,6 +125,11 @@ impl Command {
                     client,
                     draft.upload_media(pb::UploadMediaRequest {
                         content,
+                        name: file
+                            .file_name()
+                            .unwrap_or_default()
+                            .to_string_lossy()
+                            .into(),
                         ..Default::default()
                     })
                 )?;
@@ -135,7 +140,13 @@ impl Command {
 }
 
 async fn show(client: &Client, slug: String) -> anyhow::Result<Exit> {
-    let article = send!(client, draft.get_article(pb::GetArticleRequest { slug }))?;
+    let article = send!(
+        client,
+        draft.get_article(pb::GetArticleRequest {
+            slug,
+            ..Default::default()
+        })
+    )?;
     let pb::GetArticleResponse {
         slug,
         state,

@@ -1,6 +1,8 @@
 //! The client commands.
 
 pub mod articles;
+mod drafts;
+mod drift;
 mod flags;
 pub mod operate;
 mod rerender;

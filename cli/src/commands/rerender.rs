@@ -72,7 +72,10 @@ fn stops_everything(problem: &Problem) -> bool {
 async fn rerender(client: &Client, slug: &str) -> Result<Rerendered, Problem> {
     let article = send!(
         client,
-        draft.get_article(pb::GetArticleRequest { slug: slug.into() })
+        draft.get_article(pb::GetArticleRequest {
+            slug: slug.into(),
+            ..Default::default()
+        })
     )?;
     let request = pb::RerenderRequest {
         slug: article.slug,

@@ -24,6 +24,12 @@ pub struct Options {
     /// Save this edition alone, which does not conflict with a colleague's save of another
     #[arg(long, value_name = "LOCALE")]
     edition: Option<String>,
+    /// If someone has saved since, merge with that, unless both changed the same field or paragraph
+    #[arg(long)]
+    merge: bool,
+    /// Put the other editions behind, even if this one is not the lead
+    #[arg(long)]
+    flag_others: bool,
     #[command(flatten)]
     defaults: Defaults,
 }
@@ -35,6 +41,8 @@ pub async fn run(
         files,
         draft_revision,
         edition,
+        merge,
+        flag_others,
         defaults,
     }: Options,
 ) -> anyhow::Result<Exit> {
@@ -67,6 +75,8 @@ pub async fn run(
         );
     }
     request.slug = slug;
+    request.merge |= merge;
+    request.flag_others |= flag_others;
     request.expected_draft_revision = draft_revision
         .or(request.expected_draft_revision)
         .or(Some(0));
@@ -93,6 +103,8 @@ pub async fn run(
         slug,
         expected_draft_revision,
         draft,
+        merge,
+        flag_others,
         ..
     } = request;
     let edition = Some(
@@ -106,7 +118,10 @@ pub async fn run(
             slug,
             locale,
             expected_draft_revision,
-            edition
+            edition,
+            merge,
+            flag_others,
+            follows: Vec::new(),
         })
     )?)
 }

@@ -11,10 +11,17 @@ use super::{
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show the changes that translations have not followed
+    Drift(super::drift::Options),
+    /// List the revisions of a draft, show one, or bring one back
+    Drafts(super::drafts::Options),
     /// Say that an edition still matches its changed counterpart
     MarkCurrent {
         slug: String,
         locale: String,
+        /// Dismiss only this change; `drift` prints the IDs
+        #[arg(long = "change", value_name = "ID")]
+        changes: Vec<String>,
         #[command(flatten)]
         seen: Seen,
     },
@@ -42,6 +49,12 @@ pub enum Command {
         /// A release's state revision [default: the draft]
         #[arg(long, value_name = "N")]
         to: Option<u32>,
+        /// A draft revision, in the place of --from
+        #[arg(long, value_name = "N", conflicts_with = "from")]
+        from_draft: Option<u32>,
+        /// A draft revision, in the place of --to
+        #[arg(long, value_name = "N", conflicts_with = "to")]
+        to_draft: Option<u32>,
     },
     /// Make an earlier release live again, and leave the draft as it is
     Rollback {
@@ -86,10 +99,18 @@ pub enum Command {
 impl Command {
     pub async fn run(self, client: &Client) -> anyhow::Result<Exit> {
         match self {
-            Self::MarkCurrent { slug, locale, seen } => {
+            Self::Drift(options) => super::drift::run(client, options).await,
+            Self::Drafts(options) => super::drafts::run(client, options).await,
+            Self::MarkCurrent {
+                slug,
+                locale,
+                changes,
+                seen,
+            } => {
                 let request = pb::MarkCurrentRequest {
                     slug,
                     locale,
+                    changes,
                     expected_draft_revision: Some(seen.draft_revision),
                 };
                 client.answer(
@@ -121,10 +142,22 @@ impl Command {
                         .chain(link.paths.values().cloned()),
                 )
             }
-            Self::Diff { slug, from, to } => {
+            Self::Diff {
+                slug,
+                from,
+                to,
+                from_draft,
+                to_draft,
+            } => {
                 let found = send!(
                     client,
-                    publish.compare(pb::CompareRequest { slug, from, to })
+                    publish.compare(pb::CompareRequest {
+                        slug,
+                        from,
+                        to,
+                        from_draft,
+                        to_draft
+                    })
                 )?;
                 client.answer(&found, found.differences.iter().map(difference))
             }
@@ -181,6 +214,7 @@ impl Command {
                 let made = send!(
                     client,
                     publish.schedule(pb::ScheduleRequest {
+                        keep_text: false,
                         slug,
                         at,
                         expected_draft_revision,
@@ -234,7 +268,10 @@ impl Command {
                 // Named, so that a repeat cannot cancel one that is made meanwhile.
                 let article = send!(
                     client,
-                    draft.get_article(pb::GetArticleRequest { slug: slug.clone() })
+                    draft.get_article(pb::GetArticleRequest {
+                        slug: slug.clone(),
+                        ..Default::default()
+                    })
                 )?;
                 let request = pb::CancelScheduleRequest {
                     slug,

@@ -51,6 +51,7 @@ pub fn services(
             site: site(),
             snapshot_media: store.snapshot_media(),
             articles: store.articles,
+            history: store.history,
             blobs: store.blobs,
             schema: store.schema,
         }
@@ -118,6 +119,7 @@ fn publisher(
         claims,
         log,
         schema,
+        history,
         ..
     } = store;
     Ok(Publisher {
@@ -125,6 +127,7 @@ fn publisher(
         articles,
         others,
         claims,
+        drafts: history,
         lookups: Default::default(),
         archive,
         log,
@@ -174,6 +177,7 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
     let backends = backends.map(|(draft, publish)| admin::Backends {
         draft,
         publish,
+        reader: reader.clone(),
         theme: theme.clone(),
     });
     Ok((

@@ -78,8 +78,30 @@ macro_rules! rpc {
         }
     };
     (@state_revision $params:ident $request:ident) => { $params.get("stateRevision").parse().ok() };
+    (@draft_revision $params:ident $request:ident) => { $params.get("draftRevision").parse().ok() };
     (@idempotency_key $params:ident $request:ident) => { key(&$request) };
     (@$field:ident $params:ident $request:ident) => { $params.get(stringify!($field)) };
+}
+
+/// The endpoint of a reader's RPC that editors need. It says what is public, but this listener is for those with a token.
+macro_rules! of_reader {
+    ($path:literal => $method:ident ($message:ident)) => {
+        Endpoint {
+            method: Method::GET,
+            path: $path,
+            request: stringify!($message),
+            outside: &[],
+            payload: Payload::Json,
+            handler: get(
+                async |State(mut backends): State<Backends>, request: Request| -> Answer<_> {
+                    let caller = as_caller(&backends.draft, &request)?;
+                    let message: pb::$message = json::query(request.uri().query())?;
+                    token_check::draft(&caller).await?;
+                    Ok(Json(call(backends.reader.$method(message)).await?))
+                },
+            ),
+        }
+    };
 }
 
 fn endpoints() -> Vec<Endpoint> {
@@ -91,6 +113,10 @@ fn endpoints() -> Vec<Endpoint> {
         rpc!(PUT "/v1/articles/{slug}/draft/{locale}" => draft.save_edition(SaveEditionRequest), slug, locale),
         rpc!(POST "/v1/articles/{slug}/draft/{locale}/current"
             => draft.mark_current(MarkCurrentRequest), slug, locale),
+        rpc!(GET "/v1/articles/{slug}/draft/{locale}/drift" => draft.get_drift(GetDriftRequest), slug, locale),
+        rpc!(GET "/v1/articles/{slug}/drafts" => draft.list_drafts(ListDraftsRequest), slug),
+        rpc!(GET "/v1/articles/{slug}/drafts/{draftRevision}" => draft.get_draft(GetDraftRequest), slug, draft_revision),
+        rpc!(POST "/v1/articles/{slug}/merge" => draft.merge_draft(MergeDraftRequest), slug),
         rpc!(POST "/v1/articles/{slug}/check" => publish.check_draft(CheckDraftRequest), slug),
         rpc!(GET "/v1/articles/{slug}/diff" => publish.compare(CompareRequest), slug),
         rpc!(POST "/v1/articles/{slug}/preview" => publish.preview(PreviewRequest), slug),
@@ -112,8 +138,11 @@ fn endpoints() -> Vec<Endpoint> {
         rpc!(GET "/v1/consumers" => publish.list_consumers(ListConsumersRequest)),
         rpc!(POST "/v1/consumers/{consumer}/redeliver" => publish.redeliver(RedeliverRequest), consumer),
         rpc!(GET "/v1/locales" => draft.list_locales(ListLocalesRequest)),
+        rpc!(GET "/v1/media" => draft.list_media(ListMediaRequest)),
         rpc!(POST "/v1/purge" => publish.purge_all(PurgeAllRequest)),
         rpc!(GET "/v1/schedules" => publish.list_schedules(ListSchedulesRequest)),
+        of_reader!("/v1/tags" => list_tags(ListTagsRequest)),
+        of_reader!("/v1/topics" => list_topics(ListTopicsRequest)),
         Endpoint {
             method: Method::POST,
             path: "/v1/media",
@@ -197,6 +226,9 @@ async fn upload(
 ) -> Answer<pb::UploadMediaResponse> {
     let caller = as_caller(&backends.draft, &request)?;
     let sha256 = params.get("sha256");
+    let name = crate::query::parameter(request.uri().query(), "name")
+        .unwrap_or_default()
+        .into();
     let content = json::bytes_after(
         token_check::draft(&caller),
         request.into_body(),
@@ -206,11 +238,11 @@ async fn upload(
     .await?
     .into();
     Ok(Json(
-        call(
-            caller
-                .draft()
-                .upload_media(pb::UploadMediaRequest { content, sha256 }),
-        )
+        call(caller.draft().upload_media(pb::UploadMediaRequest {
+            content,
+            sha256,
+            name,
+        }))
         .await?,
     ))
 }

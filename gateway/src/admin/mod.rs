@@ -18,7 +18,7 @@ use axum::{
 use diptych_article::Failure;
 use diptych_runtime::{
     Lane,
-    client::Peer,
+    client::{Peer, ReaderClient},
     stack::{self, Protocol},
 };
 use http::HeaderValue;
@@ -56,6 +56,7 @@ const POLICY: &str = "default-src 'self'; img-src * data:; base-uri 'none'; form
 pub struct Backends {
     pub draft: Peer,
     pub publish: Peer,
+    pub reader: ReaderClient,
     pub theme: Arc<Theme>,
 }
 

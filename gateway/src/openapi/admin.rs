@@ -94,7 +94,7 @@ fn parameters(endpoint: &Endpoint, rpc: &MethodDescriptor, schemas: &mut Schemas
             parameters.push(parameter(name, "path", true, schema()));
         } else if endpoint.outside.contains(&field.name()) {
             parameters.push(parameter("Idempotency-Key", "header", false, schema()));
-        } else if !has_body(endpoint) {
+        } else if !has_body(endpoint) || endpoint.payload == Payload::FileIn && name == "name" {
             let is_required = is_required_in_request(&field);
             parameters.push(parameter(name, "query", is_required, schema()));
         }

@@ -78,11 +78,15 @@ pub fn section_anchor(result: &pb::SearchResult) -> String {
 
 /// A body whose addresses work from another origin. `url` is its page's.
 fn with_absolute_urls(html: &str, url: &str) -> String {
+    absolute_unless(html, url, |_| false)
+}
+
+pub fn absolute_unless(html: &str, url: &str, stays: fn(&str) -> bool) -> String {
     let base = Url::parse(url);
     body::with_addresses(html, |address| {
         let is_relative = Url::parse(address).is_err();
         match base.as_ref().map(|base| base.join(address)) {
-            Ok(Ok(absolute)) if is_relative => absolute.into(),
+            Ok(Ok(absolute)) if is_relative && !stays(address) => absolute.into(),
             _ => address.into(),
         }
     })

@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use diptych_article::{Site, Slug, Term, TermKind, limits};
 
-use super::{query, route::Route};
-use crate::pages::{Form, Key, Search};
+use super::route::Route;
+use crate::{
+    pages::{Form, Key, Search},
+    query,
+};
 
 pub const DESCRIPTION_PATH: &str = "/api/v1/openapi.json";
 

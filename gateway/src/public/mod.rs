@@ -5,7 +5,6 @@ mod api;
 mod errors;
 mod metrics;
 mod negotiate;
-mod query;
 mod route;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};

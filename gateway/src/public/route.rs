@@ -3,11 +3,11 @@
 use diptych_article::{PublicId, Site, Slug, Term, TermKind, limits, media};
 use http::StatusCode;
 
-use super::{
-    api,
+use super::api;
+use crate::{
+    pages::{Form, Key, Search},
     query::{parameter, slug_in},
 };
-use crate::pages::{Form, Key, Search};
 
 #[derive(Debug, PartialEq)]
 pub enum Route {

@@ -1,6 +1,8 @@
 //! Makes articles, searches and errors from their templates.
 
-use diptych_article::{Draft, Locale, Paths, ReleasedDetails, body, path, validate::is_web_url};
+use diptych_article::{
+    Draft, Locale, Paths, ReleasedDetails, Site, body, path, validate::is_web_url,
+};
 use diptych_proto as pb;
 use diptych_renderer::markdown::with_layout;
 use diptych_wire::{FromWire, published_details};
@@ -8,6 +10,7 @@ use http::StatusCode;
 use minijinja::{Value, context, value::Serde};
 
 use super::{Theme, views};
+use crate::pages::absolute_unless;
 
 impl Theme {
     /// `locale` is the reader's. The article is in another if it is the original of an untranslated one.
@@ -50,7 +53,12 @@ impl Theme {
         // Only a publish refuses the others.
         sources.retain(|source| is_web_url(&source.url));
         let slug = found.slug.clone();
-        let body = found.bodies.remove(code);
+        // The listener of previews has no pages, so links lead to the site. It does have the uploads.
+        let page = self.site.url(&Site::article_path(code, &slug));
+        let body = found.bodies.remove(code).map(|body| pb::Body {
+            html: absolute_unless(&body.html, &page, |address| address.starts_with("/media/")),
+            ..body
+        });
         let editions = self.editions(
             locale,
             |_| true,

@@ -1,106 +1,62 @@
 //! Translates between the API's messages and the draft service's verbs.
 
 use diptych_article::{
-    Article, Digest, Failure, Slug, State, limits,
+    Article, Digest, Failure, Slug, State, Violation, limits,
     paging::PageSize,
     save::{Change, OmittedDetails, Save},
 };
+use diptych_diff::{drift::Intent, merge::Choice};
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
-use diptych_store::{ArticleFilter, ArticleSummary, ListFilter};
+use diptych_store::{ArticleFilter, ListFilter};
 use diptych_wire::{FromWire, Reply, ToWire, omitted_details, optional, reply, required};
 use diptych_words::titles::TitleQuery;
 use tonic::Request;
 
-use crate::Drafts;
+use crate::{
+    Drafts, Manner,
+    messages::{self, article_response},
+};
 
-/// Each RPC has its own response type, and these have the same fields.
-macro_rules! article_response {
-    ($response:ident, $article:expr) => {{
-        let article = $article;
-        let (
-            rolled_back,
-            Article {
-                slug,
-                public_id,
-                head,
-                draft,
-                annotations,
-                editing,
-                schedules,
-                ..
-            },
-        ) = (article.is_rolled_back(), article);
-        pb::$response {
-            slug: slug.to_string(),
-            state: head.state.as_str().into(),
-            draft_revision: head.draft_revision,
-            published_revision: head.published_revision,
-            state_revision: head.state_revision,
-            has_unpublished_changes: head.has_unpublished_changes(),
-            draft: Some(draft.to_wire()),
-            annotations,
-            public_id: public_id.to_string(),
-            stale_locales: editing.stale.into_iter().collect(),
-            schedule_version: Some(schedules.version),
-            schedule: schedules.pending.map(ToWire::to_wire),
-            rolled_back,
-        }
-    }};
+fn save_of(expected: Option<u32>, change: Change) -> Result<Save, Violation> {
+    Ok(Save {
+        expected_draft_revision: required("expectedDraftRevision", expected)?,
+        change,
+        omitted: OmittedDetails::default(),
+    })
 }
 
-fn summary(
-    ArticleSummary {
-        slug,
-        head,
-        topic,
-        titles,
-        stale,
-        schedule,
-    }: ArticleSummary,
-) -> pb::ArticleSummary {
-    pb::ArticleSummary {
-        slug: slug.to_string(),
-        state: head.state.as_str().into(),
-        draft_revision: head.draft_revision,
-        published_revision: head.published_revision,
-        state_revision: head.state_revision,
-        has_unpublished_changes: head.has_unpublished_changes(),
-        topic: Some(topic.to_wire()),
-        titles,
-        stale_locales: stale.into_iter().collect(),
-        schedule: schedule.map(ToWire::to_wire),
+fn choice((id, text): (String, String)) -> Result<(String, Choice), Violation> {
+    match text.as_str() {
+        "mine" => Ok((id, Choice::Mine)),
+        "theirs" => Ok((id, Choice::Theirs)),
+        "both" => Ok((id, Choice::Both)),
+        _ => Err(Violation::new(
+            "choices",
+            "malformed",
+            "must be mine, theirs or both",
+        )),
     }
 }
 
 impl Drafts {
-    async fn change(
-        &self,
-        slug: &str,
-        expected: Option<u32>,
-        change: Change,
-    ) -> Result<Article, Failure> {
-        self.change_keeping(slug, expected, change, OmittedDetails::default())
-            .await
-    }
-
-    async fn change_keeping(
-        &self,
-        slug: &str,
-        expected: Option<u32>,
-        change: Change,
-        omitted: OmittedDetails,
-    ) -> Result<Article, Failure> {
-        let slug = Slug::parse("slug", slug)?;
-        let save = Save {
-            expected_draft_revision: required("expectedDraftRevision", expected)?,
-            change,
-            omitted,
-        };
+    async fn change(&self, slug: &Slug, save: Save, manner: Manner) -> Result<Article, Failure> {
         if save.change.has_details() {
             self.schema.require_format_2().await?;
         }
-        crate::save(&*self.articles, &self.site, &slug, &save).await
+        self.saver().save(slug, save, manner).await
+    }
+
+    /// For a change that makes no revision of anyone's text.
+    async fn apply(
+        &self,
+        slug: &str,
+        expected: Option<u32>,
+        change: Change,
+    ) -> Result<Article, Failure> {
+        let slug = Slug::parse("slug", slug)?;
+        self.change(&slug, save_of(expected, change)?, Manner::default())
+            .await
     }
 }
 
@@ -111,23 +67,30 @@ impl DraftService for Drafts {
         request: Request<pb::SaveDraftRequest>,
     ) -> Reply<pb::SaveDraftResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
             let replaces_annotations = request.clear_annotations || !request.annotations.is_empty();
             let draft = required("draft", request.draft)?;
+            let slug = Slug::parse("slug", &request.slug)?;
             let omitted = omitted_details(&draft);
             let change = Change::Draft(
                 draft.to_model(),
                 replaces_annotations.then_some(request.annotations),
             );
+            let save = Save {
+                omitted,
+                ..save_of(request.expected_draft_revision, change)?
+            };
+            let manner = Manner {
+                author: caller.name,
+                may_merge: request.merge,
+                intent: Intent {
+                    follows: Vec::new(),
+                    flags_others: request.flag_others,
+                },
+            };
             Ok(article_response!(
                 SaveDraftResponse,
-                self.change_keeping(
-                    &request.slug,
-                    request.expected_draft_revision,
-                    change,
-                    omitted
-                )
-                .await?
+                self.change(&slug, save, manner).await?
             ))
         })
         .await
@@ -138,28 +101,127 @@ impl DraftService for Drafts {
         request: Request<pb::SaveEditionRequest>,
     ) -> Reply<pb::SaveEditionResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
             let edition = required("edition", request.edition)?;
-            let omitted = OmittedDetails {
-                of_editions: edition
-                    .details
-                    .is_none()
-                    .then(|| request.locale.clone())
-                    .into_iter()
-                    .collect(),
-                ..OmittedDetails::default()
-            };
+            let slug = Slug::parse("slug", &request.slug)?;
+            limits::CHANGES.check("follows", request.follows.len())?;
+            let without_details = edition.details.is_none().then(|| request.locale.clone());
             let change = Change::Edition(request.locale, edition.to_model());
+            let mut save = save_of(request.expected_draft_revision, change)?;
+            save.omitted.of_editions.extend(without_details);
+            let manner = Manner {
+                author: caller.name,
+                may_merge: request.merge,
+                intent: Intent {
+                    follows: request.follows,
+                    flags_others: request.flag_others,
+                },
+            };
             Ok(article_response!(
                 SaveEditionResponse,
-                self.change_keeping(
-                    &request.slug,
-                    request.expected_draft_revision,
-                    change,
-                    omitted
-                )
-                .await?
+                self.change(&slug, save, manner).await?
             ))
+        })
+        .await
+    }
+
+    async fn merge_draft(
+        &self,
+        request: Request<pb::MergeDraftRequest>,
+    ) -> Reply<pb::MergeDraftResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            let slug = Slug::parse("slug", &request.slug)?;
+            let drafts = [
+                required("base", request.base)?,
+                required("draft", request.draft)?,
+            ];
+            let choices = request
+                .choices
+                .into_iter()
+                .map(choice)
+                .collect::<Result<_, _>>()?;
+            let merged = self
+                .merge(&slug, drafts.map(FromWire::to_model), choices)
+                .await?;
+            Ok(pb::MergeDraftResponse {
+                draft_revision: merged.article.head.draft_revision,
+                theirs: Some(merged.article.draft.to_wire()),
+                merged: Some(merged.draft.to_wire()),
+                conflicts: merged
+                    .conflicts
+                    .into_iter()
+                    .map(messages::conflict)
+                    .collect(),
+            })
+        })
+        .await
+    }
+
+    async fn list_drafts(
+        &self,
+        request: Request<pb::ListDraftsRequest>,
+    ) -> Reply<pb::ListDraftsResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            let slug = Slug::parse("slug", &request.slug)?;
+            let below = optional("pageToken", &request.page_token, |field, text| {
+                let number = text.parse::<u32>();
+                number.map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
+            })?;
+            let mut revisions = self
+                .history
+                .revisions(&self.articles.find(&slug).await?)
+                .await?;
+            revisions.retain(|revision| below.is_none_or(|below| revision.number < below));
+            let size = PageSize::new(request.page_size);
+            let (page, next_page_token) = size.cut(revisions, |last| last.number.to_string());
+            Ok(pb::ListDraftsResponse {
+                drafts: page.into_iter().map(messages::revision).collect(),
+                next_page_token,
+            })
+        })
+        .await
+    }
+
+    async fn get_draft(
+        &self,
+        request: Request<pb::GetDraftRequest>,
+    ) -> Reply<pb::GetDraftResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            let number = required("draftRevision", request.draft_revision)?;
+            let article = self
+                .articles
+                .find(&Slug::parse("slug", &request.slug)?)
+                .await?;
+            let kept = self.history.draft(&article, number).await?;
+            Ok(pb::GetDraftResponse {
+                draft: Some(kept.ok_or(Failure::NotFound("draft revision"))?.to_wire()),
+            })
+        })
+        .await
+    }
+
+    async fn get_drift(
+        &self,
+        request: Request<pb::GetDriftRequest>,
+    ) -> Reply<pb::GetDriftResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            let slug = Slug::parse("slug", &request.slug)?;
+            let mut found = self.drift(&slug, request.locale.clone()).await?;
+            let edition = found.article.draft.editions.remove(&request.locale);
+            let changes = found.changes.into_iter();
+            Ok(pb::GetDriftResponse {
+                changes: changes
+                    .map(|open| messages::open_change(open, &found.source))
+                    .collect(),
+                untracked: found.is_untracked,
+                draft_revision: found.article.head.draft_revision,
+                edition: Some(edition.unwrap_or_default().to_wire()),
+                warnings: found.warnings.to_wire(),
+            })
         })
         .await
     }
@@ -170,13 +232,18 @@ impl DraftService for Drafts {
     ) -> Reply<pb::MarkCurrentResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
-            let article = self
-                .change(
-                    &request.slug,
-                    request.expected_draft_revision,
-                    Change::MarkCurrent(request.locale),
-                )
-                .await?;
+            limits::CHANGES.check("changes", request.changes.len())?;
+            let all = Change::MarkCurrent(request.locale.clone());
+            let article = if request.changes.is_empty() {
+                self.apply(&request.slug, request.expected_draft_revision, all)
+                    .await?
+            } else {
+                all.validate(&self.site)?;
+                let slug = Slug::parse("slug", &request.slug)?;
+                self.saver()
+                    .dismiss(&slug, &request.locale, &request.changes)
+                    .await?
+            };
             Ok(pb::MarkCurrentResponse {
                 stale_locales: article.editing.stale.into_iter().collect(),
             })
@@ -190,12 +257,9 @@ impl DraftService for Drafts {
     ) -> Reply<pb::MarkStaleResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Write)?;
+            let change = Change::MarkStale(request.locale);
             let article = self
-                .change(
-                    &request.slug,
-                    request.expected_draft_revision,
-                    Change::MarkStale(request.locale),
-                )
+                .apply(&request.slug, request.expected_draft_revision, change)
                 .await?;
             Ok(pb::MarkStaleResponse {
                 stale_locales: article.editing.stale.into_iter().collect(),
@@ -211,12 +275,9 @@ impl DraftService for Drafts {
         reply(async {
             let (caller, request) = Caller::open(request, Permission::Write)?;
             let may_unschedule = caller.may(Permission::Publish);
-            self.change(
-                &request.slug,
-                request.expected_draft_revision,
-                Change::Delete { may_unschedule },
-            )
-            .await?;
+            let change = Change::Delete { may_unschedule };
+            self.apply(&request.slug, request.expected_draft_revision, change)
+                .await?;
             Ok(pb::DeleteDraftResponse {})
         })
         .await
@@ -232,7 +293,11 @@ impl DraftService for Drafts {
                 .articles
                 .find(&Slug::parse("slug", &request.get_ref().slug)?)
                 .await?;
-            Ok(article_response!(GetArticleResponse, article))
+            let mut response = article_response!(GetArticleResponse, article);
+            if response.draft_revision == request.get_ref().known_draft_revision {
+                response.draft = None;
+            }
+            Ok(response)
         })
         .await
     }
@@ -250,6 +315,7 @@ impl DraftService for Drafts {
                 title: TitleQuery::new(&request.query),
                 state: optional("state", &request.state, State::parse)?,
                 topic: optional("topic", &request.topic, Slug::parse)?,
+                media: optional("media", &request.media, Digest::parse)?,
                 after: optional("pageToken", &request.page_token, Slug::parse)?,
                 limit: size.to_fetch(),
             };
@@ -257,7 +323,7 @@ impl DraftService for Drafts {
                 last.slug.to_string()
             });
             Ok(pb::ListArticlesResponse {
-                articles: page.into_iter().map(summary).collect(),
+                articles: page.into_iter().map(messages::summary).collect(),
                 next_page_token,
             })
         })
@@ -278,7 +344,10 @@ impl DraftService for Drafts {
                 size,
                 width,
                 height,
-            } = self.upload(request.content, expected).await?.to_wire();
+            } = self
+                .upload(request.content, expected, &request.name)
+                .await?
+                .to_wire();
             Ok(pb::UploadMediaResponse {
                 sha256,
                 path,
@@ -286,6 +355,25 @@ impl DraftService for Drafts {
                 size,
                 width,
                 height,
+            })
+        })
+        .await
+    }
+
+    async fn list_media(
+        &self,
+        request: Request<pb::ListMediaRequest>,
+    ) -> Reply<pb::ListMediaResponse> {
+        reply(async {
+            let (_, request) = Caller::open(request, Permission::Read)?;
+            limits::QUERY.check("query", request.query.chars().count())?;
+            limits::URL.check("pageToken", request.page_token.len())?;
+            let below = Some(request.page_token).filter(|token| !token.is_empty());
+            let size = PageSize::new(request.page_size);
+            let (page, next_page_token) = self.library(&request.query, below, size).await?;
+            Ok(pb::ListMediaResponse {
+                uploads: page.into_iter().map(messages::upload).collect(),
+                next_page_token,
             })
         })
         .await

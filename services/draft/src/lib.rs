@@ -1,7 +1,10 @@
-//! The draft service: save, load and list drafts, and take uploads. It knows nothing of snapshots or caches.
+//! The draft service: save, merge, load and list drafts, follow their drift, and take uploads. It knows nothing of snapshots or caches.
 
+mod compare;
 mod grpc;
+mod library;
 mod media;
+mod messages;
 mod save;
 
 use std::sync::Arc;
@@ -9,14 +12,15 @@ use std::sync::Arc;
 use diptych_article::{Site, limits};
 use diptych_proto::draft_service_server::DraftServiceServer;
 use diptych_runtime::{auth::Tokens, grpc::Services};
-use diptych_store::{Articles, Blobs, Schema, SnapshotMedia};
+use diptych_store::{Articles, Blobs, History, Schema, SnapshotMedia};
 pub use media::identify;
-pub use save::save;
+pub use save::{Manner, Saver};
 use tonic::service::interceptor::InterceptedService;
 
 pub struct Drafts {
     pub site: Arc<Site>,
     pub articles: Arc<dyn Articles>,
+    pub history: History,
     pub blobs: Arc<dyn Blobs>,
     pub schema: Arc<dyn Schema>,
     /// Tells which images a preview link may load.
@@ -24,6 +28,14 @@ pub struct Drafts {
 }
 
 impl Drafts {
+    fn saver(&self) -> Saver {
+        Saver {
+            site: self.site.clone(),
+            articles: self.articles.clone(),
+            history: self.history.clone(),
+        }
+    }
+
     pub fn register(self, services: &mut Services, tokens: Tokens) {
         let server =
             DraftServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);

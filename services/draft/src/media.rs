@@ -11,12 +11,16 @@ impl Drafts {
         &self,
         content: Vec<u8>,
         expected: Option<Digest>,
+        name: &str,
     ) -> Result<Media, Failure> {
         limits::MEDIA.check("content", content.len())?;
+        limits::TITLE.check("name", name.chars().count())?;
         let identified = diptych_runtime::compute(Lane::Editors, move || {
             identify(&content).map(|media| (media, content))
         });
-        let (media, content) = identified.await.map_err(Failure::internal)??;
+        let (mut media, content) = identified.await.map_err(Failure::internal)??;
+        media.name = name.trim().replace(char::is_control, "");
+        media.uploaded = Some(jiff::Timestamp::now());
         if expected.is_some_and(|expected| expected != media.digest) {
             return Err(
                 Violation::new("sha256", "mismatch", "is not the hash of the content").into(),
@@ -87,6 +91,8 @@ pub fn identify(content: &[u8]) -> Result<Media, Violation> {
         size,
         width,
         height,
+        name: String::new(),
+        uploaded: None,
     })
 }
 

@@ -7,6 +7,7 @@ use diptych_article::{
     schedule::{self, ScheduleRequest},
     transition::{Command, TransitionResult},
 };
+use diptych_diff::{compare::compare, parity};
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
     Lane,
@@ -20,7 +21,6 @@ use tonic::Request;
 
 use crate::{
     Publisher,
-    compare::compare,
     messages::{consumer, difference, release, transition_response, watched},
     outbox::{Cursor, Start, ending_with},
     render::RenderedDraft,
@@ -148,6 +148,11 @@ impl PublishService for Publisher {
                     &Slug::parse("slug", &request.slug)?,
                     asked,
                     request.expected_schedule_version,
+                    if request.keep_text {
+                        schedule::ScheduledText::Pending
+                    } else {
+                        schedule::ScheduledText::Draft
+                    },
                     caller.name,
                 )
                 .await?;
@@ -215,7 +220,7 @@ impl PublishService for Publisher {
         request: Request<pb::RestoreDraftRequest>,
     ) -> Reply<pb::RestoreDraftResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
             let slug = Slug::parse("slug", &request.slug)?;
             let from = required("stateRevision", request.state_revision)?;
             let article = self
@@ -223,6 +228,7 @@ impl PublishService for Publisher {
                     &slug,
                     from,
                     required("expectedDraftRevision", request.expected_draft_revision)?,
+                    caller.name,
                 )
                 .await?;
             Ok(pb::RestoreDraftResponse {
@@ -239,14 +245,11 @@ impl PublishService for Publisher {
             let article = self.named(&request.slug).await?;
             let draft_revision = article.head.draft_revision;
             let state_revision = article.head.state_revision;
-            let old = self
-                .text_at(&article, request.from.unwrap_or(state_revision))
-                .await?
-                .unwrap_or_default();
-            let new = match request.to {
-                Some(to) => self.text_at(&article, to).await?.unwrap_or_default(),
-                None => article.draft,
-            };
+            let live = request.from_draft.is_none().then_some(state_revision);
+            let old = self.side(&article, request.from_draft, request.from.or(live));
+            let old = old.await?.unwrap_or_default();
+            let new = self.side(&article, request.to_draft, request.to).await?;
+            let new = new.unwrap_or(article.draft);
             let found = compute(Lane::Editors, move || compare(&old, &new))
                 .await
                 .map_err(Failure::internal)?;
@@ -326,9 +329,10 @@ impl PublishService for Publisher {
             let found = self.outbox.deliveries(&event).await?.into_iter();
             Ok(pb::ListDeliveriesResponse {
                 deliveries: found
-                    .map(|(consumer, status)| pb::Delivery {
+                    .map(|(consumer, status, disabled)| pb::Delivery {
                         consumer,
                         status: status.into(),
+                        disabled,
                     })
                     .collect(),
             })
@@ -366,6 +370,11 @@ impl PublishService for Publisher {
                     .iter()
                     .map(|locale| drift_warning(locale)),
             );
+            let site = self.site.clone();
+            let unmatched = compute(Lane::Editors, move || {
+                parity::warnings(&article.draft, &site, None)
+            });
+            warnings.extend(unmatched.await.map_err(Failure::internal)?);
             Ok(pb::CheckDraftResponse {
                 draft_revision,
                 state_revision,

@@ -5,6 +5,7 @@ use diptych_article::{
     save::{Change, Save},
     transition::Event,
 };
+use diptych_draft::{Manner, Saver};
 
 use crate::Publisher;
 
@@ -73,6 +74,7 @@ impl Publisher {
         slug: &Slug,
         state_revision: u32,
         expected_draft_revision: u32,
+        author: String,
     ) -> Result<Article, Failure> {
         let text = self
             .text_at(&self.articles.find(slug).await?, state_revision)
@@ -85,6 +87,34 @@ impl Publisher {
             change: Change::Released(draft),
             omitted: Default::default(),
         };
-        diptych_draft::save(&*self.articles, &self.site, slug, &save).await
+        let saver = Saver {
+            site: self.site.clone(),
+            articles: self.articles.clone(),
+            history: self.drafts.clone(),
+        };
+        saver.save(slug, save, Manner::by(author)).await
+    }
+
+    /// One side of a comparison: a draft revision, or else a release, or else `None`.
+    pub(crate) async fn side(
+        &self,
+        article: &Article,
+        draft_revision: Option<u32>,
+        state_revision: Option<u32>,
+    ) -> Result<Option<Draft>, Failure> {
+        match (draft_revision, state_revision) {
+            (Some(_), Some(_)) => {
+                let why = "is either a release or a draft revision";
+                Err(Violation::new("side", "mismatch", why).into())
+            }
+            (Some(number), None) => {
+                let kept = self.drafts.draft(article, number).await?;
+                kept.map(Some).ok_or(Failure::NotFound("draft revision"))
+            }
+            (None, Some(release)) => Ok(Some(
+                self.text_at(article, release).await?.unwrap_or_default(),
+            )),
+            (None, None) => Ok(None),
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 mod addresses;
 mod batch;
-mod compare;
 mod consumers;
 mod dry_run;
 mod fire;
@@ -24,7 +23,9 @@ use diptych_article::{Site, limits};
 use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
-use diptych_store::{Archive, Articles, Claims, Log, Published, Schema, backup::RestoreLock};
+use diptych_store::{
+    Archive, Articles, Claims, History, Log, Published, Schema, backup::RestoreLock,
+};
 pub use lookups::Lookups;
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
@@ -37,6 +38,8 @@ pub struct Publisher {
     /// What is live of the other articles.
     pub others: Arc<dyn Published>,
     pub claims: Arc<dyn Claims>,
+    /// Of drafts.
+    pub drafts: History,
     pub lookups: Arc<Lookups>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,

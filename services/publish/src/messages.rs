@@ -4,12 +4,11 @@ use diptych_article::{
     Site,
     transition::{Command, Event},
 };
+use diptych_diff::compare::Difference;
 use diptych_proto as pb;
+use diptych_wire::ToWire;
 
-use crate::{
-    compare::{Difference, SpanKind},
-    outbox::{ConsumerStatus, Cursor},
-};
+use crate::outbox::{ConsumerStatus, Cursor};
 
 /// Each RPC has its own response type, and these have the same fields.
 macro_rules! transition_response {
@@ -122,20 +121,9 @@ pub fn difference(
         is_coarse,
     }: Difference,
 ) -> pb::Difference {
-    let span = |(kind, text)| {
-        let kind = match kind {
-            SpanKind::Same => "same",
-            SpanKind::Removed => "removed",
-            SpanKind::Added => "added",
-        };
-        pb::Span {
-            kind: kind.into(),
-            text,
-        }
-    };
     pb::Difference {
         field,
         coarse: is_coarse,
-        spans: spans.into_iter().map(span).collect(),
+        spans: spans.to_wire(),
     }
 }

@@ -2,7 +2,7 @@
 
 use diptych_article::{
     Failure, Slug,
-    schedule::{Decision, Schedule, ScheduleRequest, decide},
+    schedule::{Decision, Schedule, ScheduleRequest, ScheduledText, decide},
 };
 use diptych_store::StoreError;
 use jiff::Timestamp;
@@ -26,6 +26,7 @@ impl Publisher {
         slug: &Slug,
         request: ScheduleRequest,
         expected_version: Option<u32>,
+        text: ScheduledText,
         actor: String,
     ) -> Result<Scheduled, Failure> {
         let arrived = Timestamp::now();
@@ -40,6 +41,7 @@ impl Publisher {
                 &article,
                 &request,
                 expected_version,
+                text,
                 receipt.as_ref(),
                 arrived,
             )? {
@@ -54,9 +56,17 @@ impl Publisher {
                     pending,
                 });
             }
-            let (candidate, packed, _) = self.candidate(&article).await?;
-            self.check_place(&article, &candidate.snapshot).await?;
-            self.archive.keep(packed).await?;
+            let (snapshot, renderer) = match &article.schedules.pending {
+                Some(pending) if text == ScheduledText::Pending => {
+                    (pending.snapshot.clone(), pending.renderer)
+                }
+                _ => {
+                    let (candidate, packed, _) = self.candidate(&article).await?;
+                    self.check_place(&article, &candidate.snapshot).await?;
+                    self.archive.keep(packed).await?;
+                    (candidate.digest, candidate.renderer)
+                }
+            };
             if let Some(old) = article.schedules.next_forgotten()
                 && let Some(key) = &old.request.key
             {
@@ -64,12 +74,10 @@ impl Publisher {
                 added.map_err(StoreError::into_unavailable)?;
             }
             let expected = article.precondition();
-            article.schedules = article.schedules.with(
-                request.clone(),
-                candidate.digest,
-                candidate.renderer,
-                actor.clone(),
-            );
+            article.schedules =
+                article
+                    .schedules
+                    .with(request.clone(), snapshot, renderer, actor.clone());
             let written = self.articles.set_schedules(&expected, &article).await?;
             if let Some(schedule) = article.schedules.pending.filter(|_| written.is_applied()) {
                 return Ok(Scheduled {

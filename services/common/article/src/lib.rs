@@ -34,5 +34,7 @@ pub use media::Media;
 pub use placement::Placement;
 pub use preview::PreviewScope;
 pub use site::{Locale, Site};
-pub use state::{Annotations, Article, Editing, Head, Live, Precondition, State};
+pub use state::{
+    Annotations, Article, DraftPlace, Drift, Editing, Head, Live, Precondition, Saved, State,
+};
 pub use term::{Names, Naming, Term, TermKind};

@@ -48,6 +48,8 @@ pub const ANNOTATIONS: Limit = limit("annotations", 64 << 10, "bytes");
 pub const DRAFT: Limit = limit("draft", 5 * MIB, "bytes");
 pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");
 pub const MEDIA: Limit = limit("media", 15 * MIB, "bytes");
+/// Those that one request follows or dismisses.
+pub const CHANGES: Limit = limit("changes", 1000, "changes");
 pub const QUERY: Limit = limit("query", 200, "characters");
 /// One gRPC message or HTTP body.
 pub const REQUEST: Limit = limit("request", 32 * MIB, "bytes");

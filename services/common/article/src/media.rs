@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
@@ -46,11 +47,22 @@ pub struct Media {
     /// The width in pixels, or 0 if the file does not say.
     pub width: u32,
     pub height: u32,
+    /// That of the file that it was first uploaded from, or empty.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uploaded: Option<Timestamp>,
 }
 
 impl Media {
     pub fn path(&self) -> String {
         format!("{PREFIX}{}.{}", self.digest, self.extension)
+    }
+
+    /// Orders the library. One whose time is not known comes before all others.
+    pub fn sort_key(&self) -> String {
+        let time = self.uploaded.map(crate::date::sortable).unwrap_or_default();
+        format!("{time} {}", self.digest)
     }
 
     /// `None` unless there are narrower copies.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Annotations, Article, Draft, Editing, Edition, Failure, Head, Site, State, Violation, limits,
-    schedule::Schedules, validate,
+    Annotations, Article, Draft, DraftPlace, Editing, Edition, Failure, Head, Site, State,
+    Violation, limits, schedule::Schedules, validate,
 };
 
 #[derive(Clone, Debug)]
@@ -73,7 +73,8 @@ pub enum Decision {
     Write(Box<Article>),
 }
 
-pub fn decide(current: &Article, save: &Save, site: &Site) -> Result<Decision, Failure> {
+/// Of drift it changes only flags. What an edit does to it is decided from the texts, afterwards.
+pub fn decide(current: &Article, save: &Save) -> Result<Decision, Failure> {
     if is_repeated_deletion(current, save) {
         return Ok(Decision::Replay);
     }
@@ -96,19 +97,27 @@ pub fn decide(current: &Article, save: &Save, site: &Site) -> Result<Decision, F
     }
     match &save.change {
         Change::MarkCurrent(locale) => {
-            if !next.editing.stale.remove(locale) {
-                return Ok(Decision::Replay);
-            }
+            next.editing.stale.remove(locale);
+            next.editing.drift.remove(locale);
+            return Ok(marked(current, next));
         }
         Change::MarkStale(locale) => {
-            if !next.editing.stale.insert(locale.clone()) {
-                return Ok(Decision::Replay);
-            }
+            next.editing.stale.insert(locale.clone());
+            return Ok(marked(current, next));
         }
         Change::Delete { .. } => next = deleted(current),
-        change => record_revision(current, &mut next, change, site),
+        change => record_revision(current, &mut next, change),
     }
     Ok(Decision::Write(Box::new(next)))
+}
+
+/// A write that changes only drift.
+pub fn marked(current: &Article, mut next: Article) -> Decision {
+    if next.editing == current.editing {
+        return Decision::Replay;
+    }
+    next.editing.marks = current.editing.marks.wrapping_add(1);
+    Decision::Write(Box::new(next))
 }
 
 fn conflict(current: &Article) -> Failure {
@@ -144,7 +153,7 @@ fn check_allowed(current: &Article, change: &Change) -> Result<(), Failure> {
 }
 
 /// The revision of this article that the author saw. Expecting 0 means its start, or its last deletion.
-fn revision_seen(current: &Article, save: &Save) -> Result<u32, Failure> {
+pub fn revision_seen(current: &Article, save: &Save) -> Result<u32, Failure> {
     let deleted_in = current.editing.deleted_in;
     match save.expected_draft_revision {
         0 => Ok(deleted_in),
@@ -157,33 +166,41 @@ fn revision_seen(current: &Article, save: &Save) -> Result<u32, Failure> {
 
 /// The article with the change's text, and its revisions as they were.
 fn with_change(current: &Article, save: &Save) -> Result<Article, Failure> {
-    let mut next = current.clone();
-    match &save.change {
-        Change::Draft(draft, annotations) => {
-            next.draft = draft.clone();
-            next.annotations = annotations.clone().unwrap_or(next.annotations);
-        }
-        Change::Released(draft) => next.draft = draft.clone(),
-        Change::Edition(locale, edition) => {
-            next.draft.editions.insert(locale.clone(), edition.clone());
-        }
-        Change::MarkCurrent(_) | Change::MarkStale(_) | Change::Delete { .. } => return Ok(next),
-    }
-    if save.omitted.of_article {
-        next.draft.details = current.draft.details.clone();
-    }
-    for locale in &save.omitted.of_editions {
-        if let Some((edition, stored)) = next
-            .draft
-            .editions
-            .get_mut(locale)
-            .zip(current.draft.editions.get(locale))
-        {
-            edition.details = stored.details.clone();
-        }
+    let mut next = Article {
+        draft: save.applied_to(&current.draft),
+        ..current.clone()
+    };
+    if let Change::Draft(_, Some(annotations)) = &save.change {
+        next.annotations = annotations.clone();
     }
     limits::DRAFT.check("draft", next.draft.size())?;
     Ok(next)
+}
+
+impl Save {
+    /// The draft that it makes of `stored`.
+    pub fn applied_to(&self, stored: &Draft) -> Draft {
+        let mut next = match &self.change {
+            Change::Draft(draft, _) | Change::Released(draft) => draft.clone(),
+            _ => stored.clone(),
+        };
+        if let Change::Edition(locale, edition) = &self.change {
+            next.editions.insert(locale.clone(), edition.clone());
+        }
+        if self.omitted.of_article {
+            next.details = stored.details.clone();
+        }
+        for locale in &self.omitted.of_editions {
+            if let Some((edition, stored)) = next
+                .editions
+                .get_mut(locale)
+                .zip(stored.editions.get(locale))
+            {
+                edition.details = stored.details.clone();
+            }
+        }
+        next
+    }
 }
 
 /// What a deletion leaves: the counters, so that no late command fits a new article of this slug.
@@ -206,8 +223,8 @@ fn deleted(current: &Article) -> Article {
     }
 }
 
-/// Gives `next` a new draft revision, and notes which editions changed in it and which fell behind.
-fn record_revision(current: &Article, next: &mut Article, change: &Change, site: &Site) {
+/// Gives `next` a new draft revision, and notes which editions changed in it.
+fn record_revision(current: &Article, next: &mut Article, change: &Change) {
     let revision = current.head.draft_revision.saturating_add(1);
     next.head.draft_revision = revision;
     for locale in current
@@ -221,39 +238,18 @@ fn record_revision(current: &Article, next: &mut Article, change: &Change, site:
         }
     }
     next.editing.has_had_details |= next.draft.has_details();
-    next.editing.stale = drift(current, &next.draft, change, site);
-}
-
-/// An edition that is catching up with another puts none behind. Sources and aliases are not translated.
-fn drift(current: &Article, next: &Draft, change: &Change, site: &Site) -> BTreeSet<String> {
-    fn words<'a>(draft: &'a Draft, locale: &str) -> [&'a str; 3] {
-        draft.editions.get(locale).map_or([""; 3], |edition| {
-            [&edition.title, &edition.description, &edition.markdown]
-        })
+    next.editing.place = DraftPlace::of(&next.draft);
+    if matches!(change, Change::Released(_)) {
+        next.editing.stale.clear();
+        next.editing.drift.clear();
     }
-    let was_stale = |locale: &&String| current.editing.stale.contains(*locale);
-    let (changed, same): (Vec<_>, Vec<_>) = site
-        .locales
-        .iter()
-        .map(|locale| &locale.code)
-        .filter(|locale| next.details.needs(locale))
-        .partition(|locale| words(&current.draft, locale) != words(next, locale));
-    let leads = !changed.iter().all(was_stale);
-    let is_saved = |locale: &str| {
-        matches!(change, Change::Released(_))
-            || matches!(change, Change::Edition(saved, _) if saved == locale)
-    };
-    same.into_iter()
-        .filter(|locale| (leads || was_stale(locale)) && !is_saved(locale))
-        .cloned()
-        .collect()
 }
 
 pub fn drift_warning(locale: &str) -> Violation {
     Violation::new(
         format!("editions.{locale}"),
         "translation_drift",
-        "has not been saved or marked as current since another edition changed",
+        "has not followed every change to another edition",
     )
 }
 
@@ -280,22 +276,22 @@ mod tests {
     fn two_editors_and_a_deletion() {
         let mut article = Article::blank(Slug::new("a").unwrap(), PublicId::from_number(1));
         for (step, (expected_draft_revision, change, outcome)) in [
-            (0, edition("zh", "一"), Some((1, "en"))),
-            (0, edition("en", "one"), Some((2, ""))),
-            (0, edition("zh", "一"), Some((2, ""))),
+            (0, edition("zh", "一"), Some(1)),
+            (0, edition("en", "one"), Some(2)),
+            (0, edition("zh", "一"), Some(2)),
             (0, edition("zh", "壹"), None),
-            (1, edition("zh", "二"), Some((3, "en"))),
-            (3, edition("zh", "三"), Some((4, "en"))),
+            (1, edition("zh", "二"), Some(3)),
+            (3, edition("zh", "三"), Some(4)),
             (3, Change::MarkCurrent("en".into()), None),
-            (4, Change::MarkCurrent("en".into()), Some((4, ""))),
-            (2, edition("en", "four"), Some((5, "zh"))),
-            (5, edition("zh", "三"), Some((6, ""))),
+            (4, Change::MarkCurrent("en".into()), Some(4)),
+            (2, edition("en", "four"), Some(5)),
+            (5, edition("zh", "三"), Some(6)),
             (7, edition("zh", "七"), None),
             (5, DELETE, None),
-            (6, DELETE, Some((7, ""))),
-            (6, DELETE, Some((7, ""))),
+            (6, DELETE, Some(7)),
+            (6, DELETE, Some(7)),
             (6, edition("en", "late"), None),
-            (0, edition("en", "anew"), Some((8, "zh"))),
+            (0, edition("en", "anew"), Some(8)),
             (6, edition("zh", "迟"), None),
             (6, DELETE, None),
         ]
@@ -309,16 +305,12 @@ mod tests {
                     expected_draft_revision,
                     change,
                 },
-                &Site::default(),
             );
             let found = decided.ok().map(|decision| {
                 if let Decision::Write(next) = decision {
                     article = *next;
                 }
-                (
-                    article.head.draft_revision,
-                    article.editing.stale.first().map_or("", String::as_str),
-                )
+                article.head.draft_revision
             });
             assert_eq!(found, outcome, "step {step}");
         }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Article, Digest, Failure, IdempotencyKey, Violation, transition::Command};
+use crate::{Article, Digest, Failure, Head, IdempotencyKey, Violation, transition::Command};
 
 /// The schedules that an article itself remembers. The keys of earlier ones become receipts.
 const REMEMBERED: usize = 16;
@@ -49,6 +49,14 @@ pub fn parse_time(field: &str, text: &str) -> Result<Timestamp, Violation> {
         .map_err(|_| Violation::new(field, "malformed", why))
 }
 
+/// What a new schedule publishes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ScheduledText {
+    Draft,
+    /// That of the pending one, so that only the time changes.
+    Pending,
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Decision<'a> {
     /// An earlier attempt at the request made this schedule.
@@ -61,6 +69,7 @@ pub fn decide<'a>(
     article: &'a Article,
     request: &ScheduleRequest,
     expected_version: Option<u32>,
+    text: ScheduledText,
     receipt: Option<&'a Schedule>,
     now: Timestamp,
 ) -> Result<Decision<'a>, Failure> {
@@ -92,7 +101,15 @@ pub fn decide<'a>(
         draft_revision: request.draft_revision,
         state_revision: request.state_revision,
     };
-    publish.check(article.head)?;
+    let draft_revision = match (text, pending) {
+        (ScheduledText::Draft, _) => article.head.draft_revision,
+        (ScheduledText::Pending, Some(pending)) => pending.request.draft_revision,
+        (ScheduledText::Pending, None) => return Err(Failure::NotFound("schedule")),
+    };
+    publish.check(Head {
+        draft_revision,
+        ..article.head
+    })?;
     article.schedules.check_version(expected_version)?;
     Ok(Decision::Proceed)
 }

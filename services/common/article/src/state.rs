@@ -63,8 +63,9 @@ impl Head {
 pub struct Precondition {
     pub head: Head,
     pub schedule_version: u32,
-    /// Marking an edition as current changes no revision, only this.
+    /// Marking an edition as current changes no revision, only this and `marks`.
     pub stale: BTreeSet<String>,
+    pub marks: u32,
     pub voided_claims: u32,
 }
 
@@ -108,9 +109,79 @@ pub struct Editing {
     /// Whether any revision has had details, which a release of format 1 would strip.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_had_details: bool,
+    /// What is known of how far the stale editions are behind. A release of format 1 drops it, and keeps the flags.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub drift: BTreeMap<String, Drift>,
+    /// The edition that first changed alone. The draft's own lead comes before it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub lead: String,
+    /// Rises whenever drift changes without a new revision.
+    pub marks: u32,
+    /// Of the current revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Saved>,
+    /// The draft's place in a tree, so that a list need not read the draft.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<DraftPlace>,
+}
+
+/// How far an edition is behind another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Drift {
+    /// The other's locale.
+    pub source: String,
+    /// Names the source's text as the edition last matched it.
+    pub basis: Digest,
+    /// How many changes the source has had since.
+    pub open: u32,
+    /// It is also behind in a way that nobody has recorded.
+    pub untracked: bool,
+}
+
+/// Who saved a revision, and when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    pub author: String,
+    pub time: Timestamp,
+    /// Names the request, if it allowed a merge. Its text cannot tell a repeat then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DraftPlace {
+    /// Empty for a root.
+    pub parent: String,
+    pub order: i32,
+}
+
+impl DraftPlace {
+    /// `None` for an article that has no parent.
+    pub fn of(draft: &Draft) -> Option<Self> {
+        let details = &draft.details;
+        (details.is_page() || !details.parent.is_empty()).then(|| Self {
+            parent: details.parent.clone(),
+            order: details.order,
+        })
+    }
 }
 
 impl Editing {
+    /// The locale that the others follow, or empty.
+    pub fn lead_of<'a>(&'a self, draft: &'a Draft) -> &'a str {
+        if draft.details.lead.is_empty() {
+            &self.lead
+        } else {
+            &draft.details.lead
+        }
+    }
+
+    pub fn open_changes(&self) -> BTreeMap<String, u32> {
+        let each = self.drift.iter();
+        each.map(|(locale, drift)| (locale.clone(), drift.open))
+            .collect()
+    }
+
     pub fn was_edited_after(&self, locale: &str, draft_revision: u32) -> bool {
         self.edited
             .get(locale)
@@ -151,6 +222,7 @@ impl Article {
             head: self.head,
             schedule_version: self.schedules.version,
             stale: self.editing.stale.clone(),
+            marks: self.editing.marks,
             voided_claims: self.voided_claims,
         }
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use diptych_article::{
-    Article, Digest, Failure, Head, Media, Precondition, Slug, State, Topic, Violation,
-    schedule::Schedule, transition::Commit,
+    Article, Digest, Draft, DraftPlace, Failure, Head, Media, Precondition, Slug, State, Topic,
+    Violation, schedule::Schedule, transition::Commit,
 };
 use diptych_words::titles::{self, TitleQuery};
 use jiff::Timestamp;
@@ -36,11 +36,14 @@ pub trait Articles: Send + Sync {
     /// The articles that match, in the order of their slugs.
     async fn list(&self, filter: ArticleFilter) -> Result<Vec<ArticleSummary>>;
 
-    /// Records a file whose bytes have been stored. Does nothing if it is known.
+    /// Records a file whose bytes have been stored. One that is known keeps its record, unless that has no name.
     async fn add_media(&self, media: &Media) -> Result<()>;
 
     /// Those of these files that have been uploaded.
     async fn media(&self, digests: Vec<Digest>) -> Result<Vec<Media>>;
+
+    /// The uploads whose sort keys are below this one, newest first.
+    async fn newest_media(&self, below: Option<String>, limit: usize) -> Result<Vec<Media>>;
 }
 
 impl dyn Articles {
@@ -58,6 +61,8 @@ pub enum ListFilter {
     Changed,
     Drifted,
     Scheduled,
+    /// Pages, and articles that have a parent.
+    Pages,
 }
 
 impl ListFilter {
@@ -66,10 +71,11 @@ impl ListFilter {
             "changed" => Ok(Self::Changed),
             "drifted" => Ok(Self::Drifted),
             "scheduled" => Ok(Self::Scheduled),
+            "pages" => Ok(Self::Pages),
             _ => Err(Violation::new(
                 field,
                 "malformed",
-                "must be changed, drifted or scheduled",
+                "must be changed, drifted, scheduled or pages",
             )),
         }
     }
@@ -82,6 +88,8 @@ pub struct ArticleFilter {
     pub state: Option<State>,
     /// The draft's topic.
     pub topic: Option<Slug>,
+    /// An upload that the draft refers to.
+    pub media: Option<Digest>,
     pub after: Option<Slug>,
     pub limit: usize,
 }
@@ -93,16 +101,26 @@ pub struct ArticleSummary {
     pub topic: Topic,
     pub titles: BTreeMap<String, String>,
     pub stale: BTreeSet<String>,
+    pub open_changes: BTreeMap<String, u32>,
+    pub place: Option<DraftPlace>,
     pub schedule: Option<Schedule>,
 }
 
 impl ArticleFilter {
-    /// Whether the article belongs in the list, on any of its pages.
+    /// The keys that every match has, with the one that is likely to be rarest first.
+    pub(crate) fn keys(&self) -> Vec<String> {
+        let pages = (self.only == Some(ListFilter::Pages)).then(|| PAGE_KEY.into());
+        let media = self.media.iter().map(media_key);
+        media.chain(self.title.keys()).chain(pages).collect()
+    }
+
+    /// Whether an article that has the first of the keys belongs in the list, on any of its pages.
     pub(crate) fn matches(&self, article: &ArticleSummary) -> bool {
         let is_of_the_kind = match self.only {
             Some(ListFilter::Changed) => article.head.has_unpublished_changes(),
             Some(ListFilter::Drifted) => !article.stale.is_empty(),
             Some(ListFilter::Scheduled) => article.schedule.is_some(),
+            Some(ListFilter::Pages) => article.place.is_some(),
             None => true,
         };
         let titles = article.titles.values().map(String::as_str);
@@ -116,15 +134,29 @@ impl ArticleFilter {
     }
 }
 
-/// What a search of the list looks an article up by.
-pub(crate) fn title_keys<'a>(
-    slug: &'a Slug,
-    titles: impl Iterator<Item = &'a String>,
-) -> BTreeSet<String> {
-    titles::keys(titles.map(String::as_str).chain([slug.as_str()]))
+/// No key of a title has a space.
+const PAGE_KEY: &str = "a page";
+
+fn media_key(digest: &Digest) -> String {
+    format!("media {:.24}", digest.as_str())
 }
 
-pub(crate) fn title_keys_of(article: &Article) -> BTreeSet<String> {
-    let editions = article.draft.editions.values();
-    title_keys(&article.slug, editions.map(|edition| &edition.title))
+/// What the list's filters look an article up by: the words of its titles, its uploads, and whether it is in a tree.
+pub(crate) fn list_keys(slug: &Slug, draft: &Draft) -> BTreeSet<String> {
+    /// Bounds what the keys add to a document.
+    const MAX_MEDIA: usize = 2000;
+    let titles = draft
+        .editions
+        .values()
+        .map(|edition| edition.title.as_str());
+    let mut keys = titles::keys(titles.chain([slug.as_str()]));
+    keys.extend(
+        draft
+            .mentioned_media()
+            .iter()
+            .take(MAX_MEDIA)
+            .map(media_key),
+    );
+    keys.extend(DraftPlace::of(draft).map(|_| PAGE_KEY.into()));
+    keys
 }

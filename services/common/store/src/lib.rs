@@ -7,6 +7,7 @@ pub mod backup;
 mod blobs;
 mod claims;
 mod error;
+mod history;
 mod log;
 mod migration;
 mod mongo;
@@ -25,6 +26,7 @@ pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use claims::{Claim, Claims};
 pub use error::{Result, StoreError};
+pub use history::{History, Revision};
 pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
 pub use pins::{Pin, Pins};
@@ -46,6 +48,7 @@ pub struct Store {
     /// as the last write through this store.
     pub others: Arc<dyn Published>,
     pub claims: Arc<dyn Claims>,
+    pub history: History,
     /// The same blobs, with the capacity of public reads.
     public_blobs: Arc<dyn Blobs>,
     pub blobs: Arc<dyn Blobs>,
@@ -121,7 +124,16 @@ impl Store {
     /// Three handles on one database, none of which can use up another's capacity.
     fn of<B>(editors: B, public: B, search: B) -> Self
     where
-        B: Articles + Published + Blobs + Claims + Log + Pins + Schema + Transfer + 'static,
+        B: Articles
+            + Published
+            + Blobs
+            + Claims
+            + history::Records
+            + Log
+            + Pins
+            + Schema
+            + Transfer
+            + 'static,
     {
         let editors = Arc::new(editors);
         let public = Arc::new(public);
@@ -132,6 +144,7 @@ impl Store {
             articles: editors.clone(),
             others: editors.clone(),
             claims: editors.clone(),
+            history: History(editors.clone()),
             blobs: editors.clone(),
             log: editors.clone(),
             pins: editors.clone(),

@@ -22,18 +22,20 @@ pub enum Migration {
     ScheduleReceipts,
     ListSummaries,
     Structure,
-    TitleKeys,
+    ListKeys,
+    DraftHistory,
     Format2,
 }
 
 impl Migration {
     /// Every migration, in the order in which they run.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Identity,
         Self::ScheduleReceipts,
         Self::ListSummaries,
         Self::Structure,
-        Self::TitleKeys,
+        Self::ListKeys,
+        Self::DraftHistory,
         Self::Format2,
     ];
 
@@ -44,7 +46,8 @@ impl Migration {
             Self::ScheduleReceipts => "schedule-receipts",
             Self::ListSummaries => "list-summaries",
             Self::Structure => "structure",
-            Self::TitleKeys => "title-keys",
+            Self::ListKeys => "list-keys",
+            Self::DraftHistory => "draft-history",
             Self::Format2 => "format-2",
         }
     }
@@ -55,9 +58,8 @@ impl Migration {
             Self::ScheduleReceipts => "makes room for the idempotency keys of earlier schedules",
             Self::ListSummaries => "indexes what lists show, so that they read no article's text",
             Self::Structure => "makes room for paths, trees and tags",
-            Self::TitleKeys => {
-                "lets the editors' list find titles by the rules of the site's search"
-            }
+            Self::ListKeys => "indexes drafts by the words of their titles, and by their uploads",
+            Self::DraftHistory => "makes room for earlier drafts, and orders the uploads by time",
             Self::Format2 => {
                 "allows details and `diptych rerender`; releases of format 1 then refuse the store"
             }

@@ -6,6 +6,7 @@ use diptych_article::{
     Author, Body, Details, Digest, Draft, Edition, EditionDetails, Heading, Locale, Media,
     ReleasedDetails, Source, Tag, Topic, Violation, save::OmittedDetails, schedule::Schedule,
 };
+use diptych_diff::compare::SpanKind;
 use diptych_proto as pb;
 
 pub trait ToWire<W> {
@@ -222,7 +223,24 @@ impl FromWire<Option<Media>> for pb::Media {
             size: self.size,
             width: self.width,
             height: self.height,
+            name: String::new(),
+            uploaded: None,
         })
+    }
+}
+
+impl ToWire<pb::Span> for (SpanKind, String) {
+    fn to_wire(self) -> pb::Span {
+        let (kind, text) = self;
+        let kind = match kind {
+            SpanKind::Same => "same",
+            SpanKind::Removed => "removed",
+            SpanKind::Added => "added",
+        };
+        pb::Span {
+            kind: kind.into(),
+            text,
+        }
     }
 }
 

@@ -92,20 +92,21 @@ impl Outbox {
     pub(crate) async fn deliveries(
         &self,
         event: &Event,
-    ) -> Result<Vec<(String, &'static str)>, Failure> {
+    ) -> Result<Vec<(String, &'static str, bool)>, Failure> {
         let position = self
             .log
             .position_of(&event.slug, event.state_revision)
             .await?
             .unwrap_or(u64::MAX);
         let delivery = async |name: &str| {
-            let status = match self.progress(name).await? {
-                progress if position <= progress.skipped_to => "unknown",
-                progress if position <= progress.position => "delivered",
-                progress if progress.failures > 0 => "failing",
+            let progress = self.progress(name).await?;
+            let status = match () {
+                () if position <= progress.skipped_to => "unknown",
+                () if position <= progress.position => "delivered",
+                () if progress.failures > 0 => "failing",
                 _ => "waiting",
             };
-            Ok((name.into(), status))
+            Ok((name.into(), status, progress.disabled))
         };
         try_join_all(
             self.consumers

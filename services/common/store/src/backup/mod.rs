@@ -12,13 +12,13 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use diptych_article::{Article, Digest, Media, Snapshot};
+use diptych_article::{Article, Digest, Media, Slug, Snapshot};
 pub use lock::RestoreLock;
 pub use restore::restore;
 use serde::{Deserialize, Serialize};
 pub use write::{audit, write};
 
-use crate::{Entry, Progress, Store};
+use crate::{Entry, Progress, Store, history::Label};
 
 const PAGE: usize = 200;
 
@@ -53,6 +53,12 @@ enum Record {
         #[serde(rename = "position")]
         sort_key: Option<String>,
     },
+    /// An earlier draft or a basis, from format 2 on. `content` is base64.
+    History {
+        slug: Slug,
+        label: Label,
+        content: String,
+    },
     Entry(Box<Entry>),
     /// `content` is base64.
     Media {
@@ -78,7 +84,10 @@ impl Counts {
             Record::Entry(_) => self.releases += 1,
             Record::Snapshot { .. } => self.snapshots += 1,
             Record::Media { .. } => self.media += 1,
-            Record::Start { .. } | Record::Consumer { .. } | Record::End(_) => {}
+            Record::Start { .. }
+            | Record::Consumer { .. }
+            | Record::History { .. }
+            | Record::End(_) => {}
         }
     }
 }

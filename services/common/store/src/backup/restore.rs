@@ -70,6 +70,17 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                     done => done?,
                 }
             }
+            Record::History {
+                slug,
+                label,
+                content,
+            } => {
+                store
+                    .history
+                    .0
+                    .put(&slug, label, STANDARD.decode(content)?)
+                    .await?
+            }
             Record::Entry(entry) => entries.extend((entry.position > logged).then_some(*entry)),
             Record::Media {
                 media,

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::ensure;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Digest, Slug, transition::Event};
+use diptych_article::{Article, Digest, Slug, transition::Event};
 use jiff::Timestamp;
 
 use super::{Counts, PAGE, Record, consumers};
@@ -35,8 +35,11 @@ async fn walk(
     store: &Store,
     out: impl FnMut(&Record) -> anyhow::Result<()>,
 ) -> anyhow::Result<(Counts, Vec<String>)> {
+    // The store's own, so that the release before can restore a backup of what it could open.
+    let format = store.schema.status().await?.format.max(1);
     let mut walk = Walk {
         store,
+        format,
         out,
         counts: Counts::default(),
         damage: Vec::new(),
@@ -44,8 +47,7 @@ async fn walk(
         released: HashSet::new(),
     };
     walk.put(Record::Start {
-        // The store's own, so that the release before can restore a backup of what it could open.
-        format: store.schema.status().await?.format.max(1),
+        format,
         id: format!("{:032x}", rand::random::<u128>()),
     })?;
     ensure!(
@@ -68,6 +70,7 @@ type Unlogged = BTreeMap<(Slug, u32), Event>;
 
 struct Walk<'a, F> {
     store: &'a Store,
+    format: u32,
     out: F,
     counts: Counts,
     damage: Vec<String>,
@@ -112,6 +115,24 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
         Ok(())
     }
 
+    /// A release of format 1 could not read these records.
+    async fn history(&mut self, article: &Article) -> anyhow::Result<()> {
+        if self.format < 2 || article.head.draft_revision < 2 && article.editing.drift.is_empty() {
+            return Ok(());
+        }
+        let records = &self.store.history.0;
+        for label in records.labels(&article.slug).await? {
+            if let Some(content) = records.get(&article.slug, label.key.clone()).await? {
+                self.put(Record::History {
+                    slug: article.slug.clone(),
+                    label,
+                    content: STANDARD.encode(content),
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     async fn articles(&mut self) -> anyhow::Result<(BTreeMap<Slug, u32>, Unlogged)> {
         let mut revisions = BTreeMap::new();
         let mut unlogged = Unlogged::new();
@@ -141,6 +162,7 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
                         .drain(..)
                         .map(|event| ((slug.clone(), event.state_revision), event)),
                 );
+                self.history(&article).await?;
                 revisions.insert(slug, article.head.state_revision);
                 self.put(Record::Article {
                     article: Box::new(article),

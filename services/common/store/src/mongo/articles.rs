@@ -19,7 +19,7 @@ use super::{
     summaries::{DraftSummary, LiveSummary},
 };
 use crate::{
-    ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::title_keys_of,
+    ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::list_keys,
 };
 
 #[derive(Deserialize)]
@@ -60,14 +60,13 @@ fn pairs(annotations: &Annotations) -> Result<Bson> {
 /// What a save writes. `list` holds what the indexes of the editors' list need.
 fn draft_fields(article: &Article) -> Result<Document> {
     Ok(doc! {
-
         "draft": encode(&article.draft)?,
         "annotations": pairs(&article.annotations)?,
         "editing": encode(&article.editing)?,
         "list": {
             "exists": article.exists(),
             "drifted": !article.editing.stale.is_empty(),
-            "terms": encode(&title_keys_of(article))?,
+            "terms": encode(&list_keys(&article.slug, &article.draft))?,
             "summary": DraftSummary::of(&article.draft, &article.editing).to_json()?,
         },
     })
@@ -82,7 +81,13 @@ pub(super) fn scheduled() -> Document {
 fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
     // The field is missing until a claim is voided.
     let voided_claims = Some(expected.voided_claims).filter(|count| *count > 0);
+    // A release of format 1 leaves this one out.
+    let marks = [
+        Some(expected.marks),
+        Some(expected.marks).filter(|count| *count > 0),
+    ];
     doc! {
+        "editing.marks": { "$in": Vec::from(marks) },
         "_id": slug.as_str(),
         "draftRevision": expected.head.draft_revision,
         "publishedRevision": expected.head.published_revision,
@@ -295,10 +300,27 @@ impl Articles for Mongo {
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {
+        let mut record = fields(media)?;
+        record.insert("sortKey", media.sort_key());
         let mut document = doc! { "_id": media.digest.as_str(), "released": false };
-        document.extend(fields(media)?);
+        document.extend(record.clone());
+        let unnamed = doc! { "_id": media.digest.as_str(), "name": null };
         self.write("add media", |db| async move {
-            inserted(db.media().insert_one(document).await).map(drop)
+            let is_new = inserted(db.media().insert_one(document).await)?.is_applied();
+            if !is_new && record.contains_key("name") {
+                db.media()
+                    .update_one(unnamed, doc! { "$set": record })
+                    .await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn newest_media(&self, below: Option<String>, limit: usize) -> Result<Vec<Media>> {
+        let filter = doc! { "sortKey": { "$lt": below.unwrap_or("~".into()) } };
+        self.read("newest media", |db| async move {
+            fetch(db.media().find(filter).sort(doc! { "sortKey": -1 }), limit).await
         })
         .await
     }

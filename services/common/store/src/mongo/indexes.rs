@@ -54,6 +54,13 @@ pub async fn create_for_schedule_receipts(db: &Db) -> Result<()> {
     Ok(())
 }
 
+pub async fn create_for_media(db: &Db) -> Result<()> {
+    db.media()
+        .create_index(index(doc! { "sortKey": 1 }))
+        .await?;
+    Ok(())
+}
+
 pub fn aliases() -> Document {
     doc! { "live.aliases.key": 1, "_id": 1 }
 }

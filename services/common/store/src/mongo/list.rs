@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diptych_article::{Head, Slug, Topic, schedule::Schedule};
+use diptych_article::{Draft, Head, Slug, Topic, schedule::Schedule};
 use mongodb::{
     bson::{Document, doc},
     options::Hint,
@@ -16,8 +16,7 @@ use super::{
     summaries::{self, DraftSummary},
 };
 use crate::{
-    ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus,
-    articles::title_keys,
+    ArticleFilter, ArticleSummary, ListFilter, Migration, Result, SchemaStatus, articles::list_keys,
 };
 
 /// The slugs that are looked at in one go, once the first page's worth has not been enough.
@@ -109,11 +108,13 @@ fn narrowest(filter: &ArticleFilter) -> (Document, Document) {
     };
     match (
         filter.only,
-        filter.title.keys().first(),
+        filter.keys().first(),
         &filter.topic,
         filter.state,
     ) {
-        (Some(ListFilter::Scheduled), ..) => (scheduled(), doc! { "_id": 1, "due": 1 }),
+        (Some(ListFilter::Scheduled), ..) if filter.media.is_none() => {
+            (scheduled(), doc! { "_id": 1, "due": 1 })
+        }
         (_, Some(term), ..) => by("list.terms", term.into()),
         (Some(ListFilter::Drifted), ..) => by("list.drifted", true.into()),
         (Some(ListFilter::Changed), ..) => by("changed", true.into()),
@@ -160,6 +161,8 @@ async fn summaries_of(
             },
             titles: summary.titles,
             stale: summary.stale,
+            open_changes: summary.open_changes,
+            place: summary.place,
             schedule: row.schedules.pending,
         });
     }
@@ -184,24 +187,36 @@ async fn summarise(db: &Db, slugs: &[&Slug]) -> Result<BTreeMap<Slug, DraftSumma
     Ok(summaries::by_slug(fetch(find, slugs.len()).await?))
 }
 
-/// Gives every article the title keys of this release. A write that loses to a save leaves that save's keys.
-pub async fn rewrite_title_keys(db: &Db, schema: &SchemaStatus) -> Result<()> {
+/// Gives every article the keys of this release. A write that loses to a save leaves that save's keys.
+pub async fn rewrite_keys(db: &Db) -> Result<()> {
     const AT_ONCE: usize = 16;
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Text {
+        #[serde(rename = "_id")]
+        slug: Slug,
+        draft_revision: u32,
+        draft: Draft,
+    }
     let articles = db.articles();
-    let mut filter = ArticleFilter {
-        limit: AT_ONCE,
-        ..ArticleFilter::default()
-    };
+    let mut after = String::new();
     loop {
-        let found = list(db, schema, &filter).await?;
+        let find = articles
+            .find(doc! { "_id": { "$gt": &after } })
+            .sort(doc! { "_id": 1 });
+        let found: Vec<Text> = fetch(
+            find.projection(doc! { "draftRevision": 1, "draft": 1 }),
+            AT_ONCE,
+        )
+        .await?;
         let Some(last) = found.last() else {
             return Ok(());
         };
-        filter.after = Some(last.slug.clone());
-        let updates = found.iter().map(|article| async {
-            let keys = encode(&title_keys(&article.slug, article.titles.values()))?;
+        after = last.slug.to_string();
+        let updates = found.iter().map(|text| async {
+            let keys = encode(&list_keys(&text.slug, &text.draft))?;
             let unchanged =
-                doc! { "_id": article.slug.as_str(), "draftRevision": article.head.draft_revision };
+                doc! { "_id": text.slug.as_str(), "draftRevision": text.draft_revision };
             let update = doc! { "$set": { "list.terms": keys } };
             articles.update_one(unchanged, update).await?;
             Result::Ok(())

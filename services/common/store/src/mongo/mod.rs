@@ -8,6 +8,7 @@ mod articles;
 mod blobs;
 mod claims;
 mod fresh;
+mod history;
 mod indexes;
 mod list;
 mod lists;
@@ -73,6 +74,7 @@ collections!(
     claims,
     consumers,
     events,
+    history,
     media,
     meta,
     pins,

@@ -90,6 +90,7 @@ impl KnownSchema {
         indexes::create_for_schedule_receipts(db).await?;
         indexes::create_for_summaries(db).await?;
         indexes::create_for_structure(db).await?;
+        indexes::create_for_media(db).await?;
         let compatible = Migration::ALL
             .into_iter()
             .filter(|step| step.raises_format_to().is_none());
@@ -103,7 +104,16 @@ impl KnownSchema {
     }
 }
 
-async fn apply(db: &Db, schema: &SchemaStatus, migration: Migration) -> Result<()> {
+/// Gives a sort key to each upload that format 1 stored.
+async fn order_media(db: &Db) -> Result<()> {
+    let key = doc! { "$set": { "sortKey": { "$concat": [" ", "$_id"] } } };
+    db.media()
+        .update_many(doc! { "sortKey": null }, vec![key])
+        .await?;
+    indexes::create_for_media(db).await
+}
+
+async fn apply(db: &Db, migration: Migration) -> Result<()> {
     match migration {
         Migration::Identity => {
             let mut without_id = marker();
@@ -118,11 +128,13 @@ async fn apply(db: &Db, schema: &SchemaStatus, migration: Migration) -> Result<(
             indexes::create_for_summaries(db).await?;
         }
         Migration::Structure => indexes::create_for_structure(db).await?,
-        Migration::TitleKeys => list::rewrite_title_keys(db, schema).await?,
+        Migration::ListKeys => list::rewrite_keys(db).await?,
+        Migration::DraftHistory => order_media(db).await?,
         Migration::Format2 => {
-            // What the release before has written since has no summary, and its own title keys.
+            // What the release before has written since has no summary, and its own keys.
             summaries::add_missing(db).await?;
-            list::rewrite_title_keys(db, schema).await?;
+            list::rewrite_keys(db).await?;
+            order_media(db).await?;
             indexes::drop_superseded(db).await?;
         }
     }
@@ -154,8 +166,8 @@ impl Schema for Mongo {
     }
 
     async fn apply(&self, migration: Migration) -> Result<()> {
-        let schema = self.schema.read(&self.db).await?;
-        apply(self.db_for_writes(), &schema, migration).await?;
+        self.schema.read(&self.db).await?;
+        apply(self.db_for_writes(), migration).await?;
         self.schema.read(&self.db).await.map(drop)
     }
 

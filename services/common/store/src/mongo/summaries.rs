@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diptych_article::{Draft, Editing, ReleasedDetails, Slug, Snapshot};
+use diptych_article::{Draft, DraftPlace, Editing, ReleasedDetails, Slug, Snapshot};
 use mongodb::bson::{Document, doc};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -21,6 +21,10 @@ pub struct DraftSummary {
     pub topic_names: ByLocale<String>,
     pub titles: ByLocale<String>,
     pub stale: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub open_changes: ByLocale<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<DraftPlace>,
 }
 
 impl DraftSummary {
@@ -33,6 +37,8 @@ impl DraftSummary {
             topic_names: draft.topic.names.clone(),
             titles: titles.collect(),
             stale: editing.stale.clone(),
+            open_changes: editing.open_changes(),
+            place: editing.place.clone(),
         }
     }
 

@@ -17,7 +17,7 @@ use super::{
     placements, row, rows, word, written,
 };
 use crate::{
-    ArticleFilter, ArticleSummary, Articles, Result, Written, articles::title_keys_of, signed,
+    ArticleFilter, ArticleSummary, Articles, Result, Written, articles::list_keys, signed,
 };
 
 pub(super) const HEAD: &str = "state, draft_revision, published_revision, state_revision";
@@ -53,7 +53,7 @@ fn swap_status(
     let sql = "UPDATE articles
         SET state = ?, draft_revision = ?, published_revision = ?, state_revision = ?, due = ?, schedules = ?
         WHERE slug = ? AND draft_revision = ? AND published_revision = ? AND state_revision = ?
-            AND schedules ->> 'version' = ? AND editing -> 'stale' = ?";
+            AND schedules ->> 'version' = ? AND editing -> 'stale' = ? AND coalesce(editing ->> 'marks', 0) = ?";
     let values = params![
         next.head.state.as_str(),
         next.head.draft_revision,
@@ -67,6 +67,7 @@ fn swap_status(
         expected.head.state_revision,
         expected.schedule_version,
         Json(&expected.stale),
+        expected.marks,
     ];
     db.execute(sql, values).map(written)
 }
@@ -89,7 +90,7 @@ fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<()> {
         slug,
     ];
     db.execute(sql, values)?;
-    list::set_title_keys(db, &article.slug, &title_keys_of(article))
+    list::set_keys(db, &article.slug, &list_keys(&article.slug, draft))
 }
 
 /// Writes what the article's last transition left. Without a sort key, the stored one stays.
@@ -314,11 +315,28 @@ impl Articles for Sqlite {
     }
 
     async fn add_media(&self, media: &Media) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO media VALUES (?, 0, ?)";
+        let sql = "INSERT INTO media VALUES (?, 0, json_set(?, '$.sortKey', ?)) ON CONFLICT DO UPDATE SET media = excluded.media
+            WHERE media ->> 'name' IS NULL AND excluded.media ->> 'name' IS NOT NULL";
         let media = media.clone();
         self.write("add media", move |db| {
-            db.execute(sql, params![media.digest.as_str(), Json(&media)])
-                .map(drop)
+            db.execute(
+                sql,
+                params![media.digest.as_str(), Json(&media), media.sort_key()],
+            )
+            .map(drop)
+        })
+        .await
+    }
+
+    async fn newest_media(&self, below: Option<String>, limit: usize) -> Result<Vec<Media>> {
+        let key = "coalesce(media ->> 'sortKey', ' ' || digest)";
+        let sql = format!(
+            "SELECT media FROM media WHERE {key} < coalesce(?, '~') ORDER BY {key} DESC LIMIT ?"
+        );
+        self.read("newest media", move |db| {
+            rows(db, &sql, params![below, signed(limit)], |row| {
+                json(row, "media")
+            })
         })
         .await
     }

@@ -1,6 +1,6 @@
-//! The editors' list in SQLite, and its index of titles.
+//! The editors' list in SQLite, and its index of keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use diptych_article::{Editing, Slug, State, schedule::Schedules};
 use rusqlite::{Connection, Row, params};
@@ -10,9 +10,9 @@ use super::{
     articles::{HEAD, head},
     json, word,
 };
-use crate::{ArticleFilter, ArticleSummary, ListFilter, articles::title_keys};
+use crate::{ArticleFilter, ArticleSummary, ListFilter, articles::list_keys};
 
-pub(super) fn set_title_keys(
+pub(super) fn set_keys(
     db: &Connection,
     slug: &Slug,
     keys: &BTreeSet<String>,
@@ -24,25 +24,27 @@ pub(super) fn set_title_keys(
     db.prepare_cached(add)?.execute(values).map(drop)
 }
 
-/// Gives every article the title keys of this release.
-pub(super) fn rewrite_title_keys(db: &Connection) -> rusqlite::Result<()> {
-    let mut statement = db.prepare("SELECT slug, titles FROM articles WHERE present")?;
+/// Gives every article the keys of this release.
+pub(super) fn rewrite_keys(db: &Connection) -> rusqlite::Result<()> {
+    let mut statement = db.prepare("SELECT slug, draft FROM articles WHERE present")?;
     let mut articles = statement.query([])?;
     while let Some(row) = articles.next()? {
         let slug = word(row, "slug")?;
-        let titles: BTreeMap<String, String> = json(row, "titles")?;
-        set_title_keys(db, &slug, &title_keys(&slug, titles.values()))?;
+        set_keys(db, &slug, &list_keys(&slug, &json(row, "draft")?))?;
     }
     Ok(())
 }
 
 fn summary(row: &Row<'_>) -> rusqlite::Result<ArticleSummary> {
+    let editing: Editing = json(row, "editing")?;
     Ok(ArticleSummary {
         slug: word(row, "slug")?,
         head: head(row)?,
         topic: json(row, "topic")?,
         titles: json(row, "titles")?,
-        stale: json::<Editing>(row, "editing")?.stale,
+        open_changes: editing.open_changes(),
+        stale: editing.stale,
+        place: editing.place,
         schedule: json::<Schedules>(row, "schedules")?.pending,
     })
 }
@@ -55,6 +57,7 @@ fn statement(filter: &ArticleFilter, has_keys: bool) -> String {
         ListFilter::Changed => "draft_revision != published_revision",
         ListFilter::Drifted => "drifted",
         ListFilter::Scheduled => "due IS NOT NULL",
+        ListFilter::Pages => "editing -> 'place' IS NOT NULL",
     });
     let conditions = [
         only,
@@ -78,7 +81,7 @@ pub(super) fn list(
     db: &Connection,
     filter: &ArticleFilter,
 ) -> rusqlite::Result<Vec<ArticleSummary>> {
-    let keys = filter.title.keys();
+    let keys = filter.keys();
     let values = params![
         filter.state.map(State::as_str),
         Json(&keys),

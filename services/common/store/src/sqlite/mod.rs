@@ -3,6 +3,7 @@
 mod articles;
 mod blobs;
 mod claims;
+mod history;
 mod list;
 mod lists;
 mod log;

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use rusqlite::Connection;
 
-use super::{Sqlite, list::rewrite_title_keys, row, rows, transact};
+use super::{Sqlite, list::rewrite_keys, row, rows, transact};
 use crate::{Migration, Result, Schema, SchemaStatus, migration::new_store_id};
 
 const APPLIED: &str = "migration ";
@@ -35,10 +35,11 @@ fn apply(db: &Connection, migration: Migration) -> rusqlite::Result<()> {
         // Its lists have always had columns of their own.
         Migration::ListSummaries => {}
         Migration::Structure => db.execute_batch(include_str!("structure.sql"))?,
-        Migration::TitleKeys => rewrite_title_keys(db)?,
+        Migration::ListKeys => rewrite_keys(db)?,
+        Migration::DraftHistory => db.execute_batch(include_str!("history.sql"))?,
         Migration::Format2 => {
             // The release before may have saved since, with its own keys.
-            rewrite_title_keys(db)?;
+            rewrite_keys(db)?;
             return db.pragma_update(None, "user_version", 2);
         }
     }

@@ -9,7 +9,7 @@ use diptych_article::{Details, Draft, Fields, Tag, text::pieces};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 /// How long a comparison may take. The rest is then shown as replaced, in larger pieces.
-const BUDGET: Duration = Duration::from_secs(1);
+pub const BUDGET: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SpanKind {
@@ -47,6 +47,14 @@ pub fn compare(old: &Draft, new: &Draft) -> Vec<Difference> {
             }
         })
         .collect()
+}
+
+/// One field as a comparison shows it.
+pub(crate) fn text_of(draft: &Draft, path: &str) -> String {
+    let found = fields(draft)
+        .into_iter()
+        .find(|((_, field), _)| field == path);
+    found.map(|(_, text)| text).unwrap_or_default()
 }
 
 /// Each is keyed for the order in which an editor reads them.
@@ -144,7 +152,7 @@ fn details(details: &Details) -> [(&'static str, String); 11] {
     ]
 }
 
-fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
+pub fn spans(old: &str, new: &str, deadline: Instant) -> Spans {
     let mut spans = Spans::new();
     let mut add = |kind: SpanKind, parts: &[&str]| match spans.last_mut() {
         _ if parts.is_empty() => {}
