@@ -1,10 +1,8 @@
-// The JSON API. A request is only ever repeated as it was: same revisions, same key.
+// The JSON API, one attempt at a time.
 
-import { h, labelled, modal, otherLanguage, pause } from "./dom.js";
-import { t } from "./strings.js";
-
-const ATTEMPTS = 30;
 const TIMEOUT = 20_000;
+/** Is sent to the window whenever the server does not know who is asking. */
+export const SIGNED_OUT = "diptych-signed-out";
 
 export class Problem extends Error {
   /** @param {number} status @param {ProblemDocument} document */
@@ -15,14 +13,13 @@ export class Problem extends Error {
   }
 
   /** @type {(error: unknown) => Problem} */
-  static of = (error) =>
-    error instanceof Problem ? error : new Problem(503, { reason: "OUTCOME_UNKNOWN", detail: t("offline") });
+  static of = (error) => (error instanceof Problem ? error : new Problem(503, { reason: "OFFLINE" }));
 }
 
 /** @typedef {{ method: string, path: string, body?: object, key?: string }} Call */
 
 /** @type {(call: Call) => Promise<any>} */
-async function exchange({ method, path, body, key }) {
+export async function once({ method, path, body, key }) {
   try {
     const response = await fetch(path, {
       method,
@@ -32,6 +29,7 @@ async function exchange({ method, path, body, key }) {
       signal: AbortSignal.timeout(body instanceof Blob ? 3 * TIMEOUT : TIMEOUT),
     });
     const answer = await response.json();
+    if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
     if (!response.ok) throw new Problem(response.status, answer);
     return answer;
   } catch (error) {
@@ -39,79 +37,29 @@ async function exchange({ method, path, body, key }) {
   }
 }
 
-/** @type {Promise<void> | undefined} */
-let signingIn;
-
-/** Opens over whatever is on screen, so that an expired sign-in loses nothing. @returns {Promise<void>} */
-function signIn() {
-  const token = h("input", { type: "password", name: "token", required: true, autocomplete: "current-password" });
-  const refusal = h("p", { role: "alert", class: "error" });
-  const form = h(
-    "form",
-    {},
-    h("p", {}, t("signInHelp")),
-    labelled(t("token"), token),
-    refusal,
-    h("p", { class: "buttons" }, h("button", { class: "primary", name: "signIn" }, t("signIn")), otherLanguage()),
-  );
-  const dialog = modal(t("signIn"), form);
-  token.focus();
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    try {
-      await exchange({ method: "POST", path: "/console/session", body: { token: token.value.trim() } });
-      dialog.close("done");
-    } catch (error) {
-      const { status, message } = Problem.of(error);
-      refusal.textContent = status === 401 ? t("wrongToken") : message;
-    }
-  };
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      if (dialog.returnValue !== "done") return dialog.showModal();
-      dialog.remove();
-      signingIn = undefined;
-      resolve();
-    };
-  });
-}
-
-/** One attempt, and another after signing in if that is what it lacked. @type {(call: Call) => Promise<any>} */
-export async function once(call) {
-  try {
-    return await exchange(call);
-  } catch (error) {
-    if (Problem.of(error).status !== 401) throw error;
-    await (signingIn ??= signIn());
-    return exchange(call);
-  }
-}
-
 /** @type {(path: string) => Promise<any>} */
 export const get = (path) => once({ method: "GET", path });
+
+/** For a call that changes nothing. @type {(path: string, body: object) => Promise<any>} */
+export const ask = (path, body) => once({ method: "POST", path, body });
+
+/** Answers undefined for what does not exist. @type {(path: string) => Promise<any>} */
+export const find = (path) => get(path).catch((error) => (error.status === 404 ? undefined : Promise.reject(error)));
+
+/** Up to 10,000 items of a list. `path` has a query. @type {(path: string, field: string) => Promise<any[]>} */
+export async function everything(path, field) {
+  const items = [];
+  let token = "";
+  do {
+    const page = await get(`${path}&pageSize=200&pageToken=${encodeURIComponent(token)}`);
+    items.push(...page[field]);
+    token = page.nextPageToken;
+  } while (token && items.length < 10_000);
+  return items;
+}
 
 /** @type {(slug: string, rest?: string) => string} */
 export const articlePath = (slug, rest = "") => `/v1/articles/${encodeURIComponent(slug)}${rest}`;
 
 /** @type {() => string} */
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-
-/**
- * Repeats a write while the answer says to, and reports what is known each time. A later attempt that
- * changed nothing does not undo an earlier one that may have.
- * @type {(call: Call, known: ProblemDocument, report: () => void) => Promise<any>}
- */
-export async function sendWithRetry(call, known, report) {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await once(call);
-    } catch (error) {
-      const { status, document } = Problem.of(error);
-      if (status >= 500 && known.stateCommitted !== true && document.stateCommitted !== false)
-        known.stateCommitted = document.stateCommitted;
-      if (status !== 503 || attempt === ATTEMPTS) throw error;
-      report();
-      await pause(1000);
-    }
-  }
-}

@@ -2,6 +2,7 @@
 
 import { button, fill, h, inLanguage, labelled } from "./dom.js";
 import { findings } from "./findings.js";
+import { pickMedia } from "./media.js";
 import { Rows } from "./rows.js";
 import { t } from "./strings.js";
 import { NO_EDITION_DETAILS, canonical } from "./work.js";
@@ -106,16 +107,12 @@ export class DetailsPanel {
       ["", t("kind_article")],
       ["page", t("kind_page")],
     ]);
-    const picker = h("input", { type: "file", hidden: true, accept: "image/*" });
-    picker.onchange = async () => {
-      const [file] = picker.files ?? [];
-      const media = file && (await this.editor.outcome.send({ method: "POST", path: "/v1/media", body: file }));
-      picker.value = "";
-      if (!media) return;
-      this.#set("cover", media.path);
-      this.editor.outcome.say("done", t("uploaded", file.name));
+    const chooseCover = button("chooseCover", async () => {
+      const upload = await pickMedia(this.editor.session);
+      if (!upload) return;
+      this.#set("cover", upload.media.path);
       this.editor.show();
-    };
+    });
     return [
       text(
         "details.kind",
@@ -141,15 +138,7 @@ export class DetailsPanel {
         () => this.#now.cover,
         (cover) => this.#set("cover", cover.trim()),
       ),
-      {
-        element: h(
-          "span",
-          {},
-          button("uploadCover", () => picker.click()),
-          picker,
-        ),
-        show: () => {},
-      },
+      { element: chooseCover, show: () => {} },
       checkbox(
         "details.unlisted",
         t("details.unlisted"),
@@ -167,7 +156,13 @@ export class DetailsPanel {
       label: locale.name,
       attributes: inLanguage(locale),
     }));
-    const rows = new Rows(t("details.tags"), "addTag", [{ name: "tagSlug", label: t("tagSlug") }, ...names], (all) => {
+    /** Choosing a tag that the site has fills in its names. @type {(slug: string) => string[] | undefined} */
+    const complete = (slug) => {
+      const known = this.editor.tags.find(slug);
+      return known && locales.map(({ code }) => known.names[code] ?? "");
+    };
+    const slug = { name: "tagSlug", label: t("tagSlug"), attributes: { list: this.editor.tags.element.id }, complete };
+    const rows = new Rows(t("details.tags"), "addTag", [slug, ...names], (all) => {
       const tags = all.map(([slug, ...texts]) => ({
         slug,
         names: Object.fromEntries(locales.map(({ code }, at) => [code, texts[at]])),
@@ -236,7 +231,11 @@ export class DetailsPanel {
       editor.change(part, { ...editor.work.edition(locale.code), details: { ...now(), ...news } });
       this.#summarise();
     };
-    const usual = `/${locale.code}/articles/${editor.work.article.slug}`;
+    const usual = `/${locale.code}/articles/${editor.work.slug}`;
+    const aliases = new Rows(t("aliases"), "addAlias", [{ name: "alias", label: t("details.path") }], (all) =>
+      editor.change(part, { ...editor.work.edition(locale.code), aliases: all.map(([path]) => path) }),
+    );
+    const showAliases = () => aliases.show(editor.work.edition(locale.code).aliases.map((path) => [path]));
     return [
       text(
         `${part}.details.path`,
@@ -250,6 +249,7 @@ export class DetailsPanel {
         () => now().navTitle,
         (title) => set({ navTitle: title.trim() }),
       ),
+      { element: aliases.element, show: showAliases },
       fields(
         t("editionFields"),
         () => now().fields,

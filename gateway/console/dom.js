@@ -78,6 +78,34 @@ export function agreed(verb, ...children) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }
 
+/** A dialog that only shows. @type {(title: string, ...children: Child[]) => HTMLDialogElement} */
+export function panel(title, ...children) {
+  const close = button("close", () => dialog.close());
+  const dialog = modal(title, ...children, h("div", { class: "buttons" }, close));
+  return dialog;
+}
+
+/** A value with a button that copies it. @type {(label: string, value: string) => HTMLElement[]} */
+export function copyable(label, value) {
+  const input = h("input", { readonly: true, value });
+  const copy = button("copy", async () => {
+    input.select();
+    // A console on plain HTTP has no clipboard API.
+    await (navigator.clipboard?.writeText(value) ?? Promise.reject()).catch(() => document.execCommand("copy"));
+    copy.textContent = t("copied");
+  });
+  return [labelled(label, input), copy];
+}
+
+/** The Latin letter of a key, with Caps Lock too, and on a keyboard of another script. @type {(event: KeyboardEvent) => string} */
+export const letterOf = ({ key, code }) => (/^[a-z]$/i.test(key) ? key : code.replace(/^Key/, "")).toLowerCase();
+
+/** Runs `action` once the element is on the page. @type {(element: HTMLElement, action: () => void) => void} */
+export function whenShown(element, action) {
+  element.dataset.shown = "";
+  element.addEventListener("shown", action);
+}
+
 /** @type {(milliseconds: number) => Promise<void>} */
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 

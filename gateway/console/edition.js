@@ -1,9 +1,13 @@
-// One language's column: its fields, its images and its live preview.
+// One language's column: its fields, its body and its live preview.
 
-import { Problem, once } from "./api.js";
+import { Problem, ask } from "./api.js";
+import { BodyBox } from "./body.js";
 import { afterTyping, button, fill, h, inLanguage, labelled } from "./dom.js";
 import { findings } from "./findings.js";
+import { memo } from "./kept.js";
+import { Preview } from "./preview.js";
 import { t } from "./strings.js";
+import { toolbar } from "./toolbar.js";
 
 const TYPING_PAUSE = 100;
 
@@ -28,11 +32,11 @@ export class Field {
       this.control.value = text;
   }
 
-  /** @param {Findings} all */
-  mark(all) {
+  /** @param {Findings} all @param {import("./findings.js").Jump} [jump] */
+  mark(all, jump) {
     const own = at(this.path, all);
     this.control.ariaInvalid = String(own.violations.length > 0);
-    fill(this.found, ...findings(own));
+    fill(this.found, ...findings(own, false, jump));
   }
 }
 
@@ -44,11 +48,16 @@ function at(path, { violations, warnings }) {
 }
 
 export class EditionPane {
-  /** Above the fields: drift and conflicts. */
+  /** Above the fields: drift. */
   notices = h("div");
   #sources = h("div");
   #sourceFindings = h("ul", { class: "findings" });
   #previews = 0;
+  #role = h("span", { class: "badge", hidden: true }, t("original"));
+  /** @type {Findings} */
+  #found = { violations: [], warnings: [] };
+  /** What the saved edition has and another lacks. @type {Violation[]} */
+  #unmatched = [];
   /** @type {Source[] | undefined} */
   #sourcesShown;
 
@@ -63,15 +72,20 @@ export class EditionPane {
       new Field(`editions.${code}.${name}`, t(name), control, (text) => this.#change({ [name]: text }));
     this.title = field("title", h("input", attributes));
     this.description = field("description", h("textarea", { ...attributes, rows: "1", class: "description" }));
-    this.markdown = field("markdown", h("textarea", { ...attributes, class: "markdown" }));
+    this.box = new BodyBox(attributes, memo(sessionStorage, `undo/${editor.work.slug}/${code}`), editor.signal);
+    this.markdown = field("markdown", this.box.area);
+    this.box.area.ariaLabel = t("markdown");
+    this.box.element.append(this.box.area);
+    const tools = editor.may("write") && toolbar(this.box, editor);
+    const above = h("div", { class: "above" }, h("h3", {}, t("markdown")), tools);
+    fill(this.markdown.element, above, this.box.element, this.markdown.found);
+    this.flag = h("input", { type: "checkbox", name: "flagOthers" });
+    this.flag.oninput = () => (editor.saver.flagsOthers = this.flag.checked);
+    this.flagLabel = h("label", { class: "check hint" }, this.flag, t("flagOthers"));
     this.topic = new Field(`topic.names.${code}`, t("topicName"), h("input", attributes), (text) =>
       editor.change(`topic.names.${code}`, text),
     );
-    // It runs no script, whatever is in it.
-    this.frame = h("iframe", { title: `${t("preview")} · ${locale.name}`, sandbox: "allow-same-origin" });
-    this.previewNote = h("span", { class: "error" });
-    const picker = h("input", { type: "file", multiple: true, hidden: true, accept: "image/*,.pdf" });
-    picker.onchange = () => this.#insert([...(picker.files ?? [])]).then(() => (picker.value = ""));
+    this.page = new Preview(locale, this.box);
     const addSource = button("addSource", () => {
       this.#change({ sources: [...this.edition.sources, { title: "", url: "" }] });
       this.show();
@@ -80,23 +94,16 @@ export class EditionPane {
     this.element = h(
       "section",
       { class: "edition", "aria-label": locale.name, "data-locale": code },
-      h("div", {}, h("h2", { lang: locale.tag }, locale.name), this.notices),
-      h("div", { class: "pair" }, this.title.element, this.topic.element),
-      this.description.element,
       h(
         "div",
         {},
-        this.markdown.element,
-        editor.may("write") &&
-          h(
-            "p",
-            { class: "hint" },
-            button("addImage", () => picker.click()),
-            picker,
-            t("imageHint"),
-          ),
+        h("div", { class: "heading" }, h("h2", { lang: locale.tag }, locale.name), this.#role),
+        this.notices,
       ),
-      h("div", {}, h("h3", {}, t("preview"), " ", this.previewNote), this.frame),
+      h("div", { class: "pair" }, this.title.element, this.topic.element),
+      this.description.element,
+      h("div", { class: "written" }, this.markdown.element, this.flagLabel),
+      this.page.element,
       h(
         "fieldset",
         { disabled: !editor.may("write") },
@@ -107,14 +114,6 @@ export class EditionPane {
       ),
     );
     afterTyping(this.element, TYPING_PAUSE, () => this.preview());
-    /** @type {HTMLElement} */
-    const area = this.markdown.control;
-    area.addEventListener(
-      "paste",
-      (event) => !event.clipboardData?.types.includes("text/plain") && this.#take(event, event.clipboardData),
-    );
-    area.addEventListener("scroll", () => this.#follow());
-    area.addEventListener("drop", (event) => this.#take(event, event.dataTransfer));
   }
 
   /** @returns {Edition} */
@@ -127,11 +126,13 @@ export class EditionPane {
     this.editor.change(`editions.${this.locale.code}`, { ...this.edition, ...fields });
   }
 
-  show() {
+  /** @param {boolean} [isUndoable] */
+  show(isUndoable = false) {
     const { title, description, markdown, sources } = this.edition;
     this.title.show(title);
     this.description.show(description);
-    this.markdown.show(markdown);
+    this.box.show(markdown, isUndoable);
+    this.flag.checked &&= this.editor.saver.flagsOthers;
     this.topic.show(String(this.editor.work.mine[this.topic.path]));
     if (JSON.stringify(sources) !== JSON.stringify(this.#sourcesShown))
       fill(this.#sources, ...sources.map((source, place) => this.#source(source, place)));
@@ -154,66 +155,39 @@ export class EditionPane {
     return h("div", { class: "source" }, labelled(t("sourceTitle"), title), labelled(t("sourceUrl"), url), remove);
   }
 
-  /** @param {Event} event @param {DataTransfer | null} transfer */
-  #take(event, transfer) {
-    if (!transfer?.files.length || !this.editor.may("write")) return;
-    event.preventDefault();
-    this.#insert([...transfer.files]);
+  /** @param {string} lead A locale, or empty. */
+  showRole(lead) {
+    this.#role.hidden = lead !== this.locale.code;
+    this.flagLabel.hidden = !lead || lead === this.locale.code || !this.editor.may("write");
   }
 
-  /** @param {File[]} files */
-  async #insert(files) {
-    const { control } = this.markdown;
-    for (const file of files) {
-      const media = await this.editor.outcome.send({ method: "POST", path: "/v1/media", body: file });
-      if (!media) return;
-      while (this.editor.isComposing)
-        await new Promise((resolve) => document.addEventListener("compositionend", resolve, { once: true }));
-      const label = file.name.replace(/\.\w+$|[[\]\\]/g, "");
-      const caret = control.selectionEnd ?? 0;
-      control.setRangeText(
-        `${media.mediaType.startsWith("image/") ? "!" : ""}[${label}](${media.path})\n`,
-        caret,
-        caret,
-        "end",
-      );
-      control.dispatchEvent(new Event("input", { bubbles: true }));
-      this.editor.outcome.say("done", t("uploaded", file.name));
-    }
+  /** @param {Violation[]} warnings */
+  showUnmatched(warnings) {
+    this.#unmatched = warnings;
+    this.#markBody();
+  }
+
+  #markBody() {
+    const { violations, warnings } = this.#found;
+    this.markdown.mark({ violations, warnings: [...warnings, ...this.#unmatched] }, ({ line }) =>
+      this.box.goTo(line ?? 1),
+    );
   }
 
   async preview() {
     const { work } = this.editor;
     const turn = ++this.#previews;
-    const path = `/preview/${this.locale.code}/${encodeURIComponent(work.article.slug)}`;
+    const path = `/preview/${this.locale.code}/${encodeURIComponent(work.slug)}`;
     /** @type {Findings & { html?: string }} */
-    const found = await once({ method: "POST", path, body: { draft: work.draft([this.locale]) } }).catch((error) => {
+    const found = await ask(path, { draft: work.draft([this.locale]) }).catch((error) => {
       return { violations: Problem.of(error).document.violations ?? [], warnings: [] };
     });
     if (turn !== this.#previews) return;
-    for (const field of [this.title, this.description, this.markdown, this.topic, ...this.editor.shared])
-      field.mark(found);
+    for (const field of [this.title, this.description, this.topic, ...this.editor.shared]) field.mark(found);
+    this.#found = found;
+    this.#markBody();
     this.editor.details.mark(this.locale, found);
     fill(this.#sourceFindings, ...findings(at(`editions.${this.locale.code}.sources`, found)));
-    this.previewNote.textContent = found.html ? "" : t("previewStale");
-    if (!found.html) return;
-    // Only the content is swapped, so the frame keeps its styles and its scroll position.
-    const shown = this.frame.contentDocument?.querySelector("main");
-    const page = new DOMParser().parseFromString(found.html, "text/html");
-    const main = page.querySelector("main");
-    if (shown && main) return shown.replaceWith(main);
-    // The site's header and footer would fill the small frame.
-    if (main) page.body.replaceChildren(main);
-    // The sandbox opens no window, so a click on a link leaves the preview where it is.
-    page.head.prepend(h("base", { target: "_blank" }));
-    this.frame.srcdoc = `<!DOCTYPE html>${page.documentElement.outerHTML}`;
-  }
-
-  /** Keeps the preview at about the place that is being edited. */
-  #follow() {
-    const { scrollTop, scrollHeight, clientHeight } = this.markdown.control;
-    const page = this.frame.contentDocument?.scrollingElement;
-    if (page)
-      page.scrollTop = (scrollTop / Math.max(1, scrollHeight - clientHeight)) * (page.scrollHeight - page.clientHeight);
+    this.page.show(found.html);
   }
 }

@@ -1,48 +1,59 @@
-// The editing screen: both editions side by side, saving, and conflicts.
+// The editing screen: the editions side by side, and how the article stands.
 
 import { ACTIONS } from "./actions.js";
-import { Problem, articlePath, get } from "./api.js";
+import { articlePath, get } from "./api.js";
+import { attempt, notify } from "./commands.js";
 import { DetailsPanel } from "./details.js";
-import { afterTyping, button, fill, h, inLanguage } from "./dom.js";
+import { afterTyping, button, fill, h, letterOf } from "./dom.js";
 import { EditionPane, Field } from "./edition.js";
-import { badges, fieldName } from "./findings.js";
-import { Outcome } from "./outcome.js";
+import { badges } from "./findings.js";
+import { Copy } from "./kept.js";
+import { layoutSwitch } from "./preview.js";
+import { Saver } from "./saving.js";
+import { guard } from "./session.js";
+import { Standing } from "./standing.js";
 import { t } from "./strings.js";
+import { Terms } from "./terms.js";
+import { awaitUploads } from "./uploads.js";
 import { Work } from "./work.js";
 
 export class Editor {
-  outcome = new Outcome();
-  isComposing = false;
   /** Whether the text on screen would outlive the page. */
   isKept = true;
+  #isComposing = false;
+  #isOpen = false;
   #status = h("span", { class: "badges" });
   #unsaved = h("span", { class: "unsaved" });
   #notices = h("div");
-  /** @type {Promise<boolean> | undefined} */
-  #saving;
+  /** The revision whose editions were last held against each other. */
+  #compared = 0;
 
   /** @param {Session} session @param {string} slug @param {AbortSignal} signal Ends with the screen. */
   constructor(session, slug, signal) {
     this.session = session;
+    this.signal = signal;
     this.work = new Work(slug, session.locales);
+    this.copy = new Copy(slug);
+    this.standing = new Standing(slug, () => this.follow());
+    /** @type {Saver} */
+    this.saver = new Saver(this);
+    this.topics = new Terms("topics", session.locales);
+    this.tags = new Terms("tags", session.locales);
     this.shared = [
-      ["topic.slug", "tea"],
-      ["date", "2030-03-09"],
-    ].map(([path, placeholder]) => {
-      return new Field(path, t(path), h("input", { placeholder, readonly: !this.may("write") }), (text) =>
-        this.change(path, text.trim()),
-      );
-    });
-    this.shared.forEach((field) =>
-      field.control.addEventListener("change", () => field.show(String(this.work.mine[field.path]))),
-    );
+      this.#sharedField("topic.slug", { placeholder: "tea", list: "topics" }),
+      this.#sharedField("date", { placeholder: "2030-03-09" }),
+    ];
     this.panes = session.locales.map((locale) => new EditionPane(locale, this));
     this.details = new DetailsPanel(this);
-    this.actions = ACTIONS.filter(({ needs }) => this.may(needs)).map(({ name, run, applies, kind }) => ({
-      applies,
-      element: button(name, () => this.#attempt(() => run(this)), kind),
-    }));
-    const shared = h("div", { class: "shared" }, ...this.shared.map((field) => field.element));
+    this.actions = ACTIONS.filter(({ needs }) => this.may(needs)).map(({ name, run, applies, kind }) => {
+      // A save that waits for the network must not disable its button.
+      const action = () => (name === "save" ? void attempt(() => run(this)) : attempt(() => run(this)));
+      return { applies, kind, element: button(name, action, kind) };
+    });
+    /** @type {(kind?: string) => HTMLElement[]} */
+    const buttons = (kind) => this.actions.filter((action) => action.kind === kind).map(({ element }) => element);
+    const editions = h("div", { class: "columns editions" }, ...this.panes.map((pane) => pane.element));
+    const shared = h("div", { class: "shared" }, ...this.shared.map((field) => field.element), layoutSwitch(editions));
     for (const element of [shared, this.details.element])
       afterTyping(element, 100, () => this.panes.forEach((pane) => pane.preview()));
     this.element = h(
@@ -51,23 +62,44 @@ export class Editor {
       h(
         "div",
         { class: "toolbar" },
-        h("div", { class: "heading" }, h("h1", {}, slug), this.#status, this.#unsaved),
-        h("div", { class: "buttons" }, ...this.actions.map(({ element }) => element)),
-        this.outcome.element,
+        h("div", { class: "heading" }, h("h1", {}, slug), this.#status),
+        h("div", { class: "buttons others" }, ...buttons(undefined)),
+        h("div", { class: "buttons main" }, this.#unsaved, ...buttons("primary")),
       ),
       this.#notices,
-      shared,
-      this.details.element,
-      h("div", { class: "columns editions" }, ...this.panes.map((pane) => pane.element)),
+      h("div", { class: "about" }, shared, this.details.element),
+      editions,
+      this.topics.element,
+      this.tags.element,
     );
-    addEventListener("compositionstart", () => (this.isComposing = true), { signal, capture: true });
-    addEventListener("compositionend", () => (this.isComposing = false), { signal, capture: true });
+    this.#listen();
+  }
+
+  #listen() {
+    const { signal } = this;
+    addEventListener("compositionstart", () => (this.#isComposing = true), { signal, capture: true });
+    addEventListener("compositionend", () => (this.#isComposing = false), { signal, capture: true });
     addEventListener("keydown", (event) => this.#shortcut(event), { signal });
-    addEventListener("beforeunload", (event) => !this.isKept && event.preventDefault(), { signal });
+    guard(() => this.work.changed.length > 0, signal);
     // Another tab may have taken this one's copy for its own.
-    addEventListener("storage", ({ key, newValue }) => key === this.work.key && newValue === null && this.work.keep(), {
+    addEventListener("storage", ({ key, newValue }) => key === this.copy.key && newValue === null && this.#keep(), {
       signal,
     });
+  }
+
+  /** @param {string} path @param {Record<string, string>} attributes @returns {Field} */
+  #sharedField(path, attributes) {
+    const input = h("input", { ...attributes, readonly: !this.may("write") });
+    const field = new Field(path, t(path), input, (text) => {
+      const known = path === "topic.slug" ? this.topics.named(text.trim()) : undefined;
+      this.change(path, known?.slug ?? text.trim());
+      for (const { locale, topic } of known ? this.panes : []) {
+        this.change(topic.path, known?.names[locale.code] ?? "");
+        topic.show(String(this.work.mine[topic.path]));
+      }
+    });
+    input.addEventListener("change", () => field.show(String(this.work.mine[path])));
+    return field;
   }
 
   /** @param {string} permission @returns {boolean} */
@@ -75,44 +107,57 @@ export class Editor {
     return this.session.permissions.includes(permission);
   }
 
-  /** @param {() => unknown} action */
-  async #attempt(action) {
-    try {
-      await action();
-    } catch (error) {
-      this.outcome.fail(error);
-    }
+  /** Waits until no input method is in mid-word. */
+  async composed() {
+    while (this.#isComposing && !this.signal.aborted)
+      await new Promise((resolve) => document.addEventListener("compositionend", resolve, { once: true }));
   }
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
-    if (event.key !== "s" || !(event.ctrlKey || event.metaKey) || event.isComposing || !this.may("write")) return;
+    const isSave = letterOf(event) === "s" && (event.ctrlKey || event.metaKey) && !event.altKey;
+    if (!isSave || event.isComposing || !this.may("write")) return;
     event.preventDefault();
-    this.#attempt(() => this.save());
+    if (!document.querySelector("dialog[open]")) attempt(() => this.saver.save());
   }
 
-  /** @returns {Promise<Article>} */
-  #fetch() {
-    const { article, locales } = this.work;
-    return get(articlePath(article.slug)).catch((error) => {
-      if (Problem.of(error).status !== 404) throw error;
-      // If it has been deleted meanwhile, the text on screen is all that is left of it.
-      const blank = new Work(article.slug, locales);
-      [this.work.base, this.work.article] = [blank.base, blank.article];
-      return blank.article;
-    });
+  /** @returns {boolean} */
+  get isDeleted() {
+    return this.work.revision > 0 && this.standing.isCurrent && !this.standing.article;
   }
 
   async open() {
-    this.work.merge(await this.#fetch());
-    this.work.resume();
-    if (this.work.changed.length > 0) this.outcome.say("done", t("resumed"));
+    const article = await this.standing.refresh();
+    this.work.rebase(article?.draftRevision ?? 0, article?.draft);
+    const isResumed = this.#resume(this.copy.earlier);
+    this.#isOpen = true;
     this.show();
+    if (isResumed) notify("done", t("resumed"));
+    if (isResumed) this.#awaitUploads();
+    this.standing.watch(() => !this.signal.aborted);
   }
 
-  async refresh() {
-    const article = await this.#fetch();
-    this.work.merge(article);
+  /** @param {string | null} key @returns {boolean} */
+  #resume(key) {
+    /** @type {Unsaved | null} */
+    const kept = JSON.parse((key && localStorage.getItem(key)) ?? "null");
+    if (!key || !kept) return false;
+    this.work.resume(kept);
+    if (this.copy.write(this.work.unsaved)) localStorage.removeItem(key);
+    return true;
+  }
+
+  #awaitUploads() {
+    for (const { box } of this.panes) awaitUploads(box, this);
+  }
+
+  /** Takes in what the server now has. Text that is being edited stays as it is until it is saved. */
+  follow() {
+    const { work, standing } = this;
+    if (!this.#isOpen) return;
+    const isIdle = work.changed.length === 0 && !this.saver.running && !this.#isComposing;
+    if (!isIdle || !standing.article || standing.article.draftRevision <= work.revision) return this.#showStanding();
+    work.rebase(standing.article.draftRevision, standing.article.draft);
     this.show();
   }
 
@@ -123,136 +168,66 @@ export class Editor {
   }
 
   #keep() {
-    const isSaved = this.work.changed.length === 0;
-    this.isKept = this.work.keep() || isSaved;
-    this.#unsaved.textContent = isSaved ? "" : t(this.isKept ? "unsaved" : "notKept");
+    const { unsaved } = this.work;
+    this.isKept = this.copy.write(unsaved);
+    this.#unsaved.textContent = unsaved ? t(this.isKept ? "unsaved" : "notKept") : "";
+    for (const { element, applies } of this.actions) element.hidden = !applies(this.standing.article, Boolean(unsaved));
   }
 
-  /** Whether the server now has all that was on screen. @returns {Promise<boolean>} */
-  save() {
-    return (this.#saving ??= this.#save().finally(() => (this.#saving = undefined)));
-  }
-
-  /** @returns {Promise<boolean>} */
-  async #save() {
-    const { work, outcome } = this;
-    if (Object.keys(work.theirs).length > 0) {
-      outcome.say("conflict", t("conflict"));
-      return false;
-    }
-    if (work.changed.length === 0) return work.article.draftRevision > 0;
-    const sent = { ...work.mine };
-    const saved = await outcome.send(work.saving(), async ({ status }) => {
-      if (status !== 409) return;
-      await this.refresh();
-      outcome.say("conflict", t(Object.keys(work.theirs).length > 0 ? "conflict" : "merged"));
-    });
-    if (!saved) return false;
-    work.merge(saved, sent);
-    this.show();
-    outcome.say("done", t("saved", saved.draftRevision));
-    return true;
-  }
-
-  show() {
-    const { work, session } = this;
-    this.#keep();
-    fill(this.#status, ...badges(work.article, session.locales));
-    for (const { element, applies } of this.actions) element.hidden = !applies(work.article);
-    for (const field of this.shared) field.show(String(work.mine[field.path]));
+  /** @param {boolean} [isUndoable] Whether the editor asked for the text that is new on screen. */
+  show(isUndoable = false) {
+    for (const field of this.shared) field.show(String(this.work.mine[field.path]));
     this.details.show();
+    for (const pane of this.panes) pane.show(isUndoable);
+    this.#showStanding();
+  }
+
+  #showStanding() {
+    const { work, session } = this;
+    const { article, isCurrent } = this.standing;
+    this.#keep();
+    fill(
+      this.#status,
+      ...(article ? badges(article, session.locales) : [h("span", { class: "badge" }, t("notOnServer"))]),
+      !isCurrent && h("span", { class: "badge changed" }, t("mayBeOutdated")),
+    );
+    const isOvertaken = article && article.draftRevision > work.revision && !this.saver.running;
+    const recreate = button("recreate", () => {
+      work.rebase(0, undefined, work.draft());
+      return attempt(() => this.saver.save());
+    });
     fill(
       this.#notices,
-      ...this.shared.map((field) => this.#conflict(field.path)),
-      ...Object.keys(work.details()).map((name) => this.#conflict(`details.${name}`)),
-      ...work.leftovers().map((key) => this.#leftover(key)),
+      this.isDeleted && h("p", { class: "notice" }, t("deletedByOther"), " ", this.may("write") && recreate),
+      isOvertaken && h("p", { class: "notice" }, t("overtaken", article.saved?.author || t("someone"))),
+      ...this.copy.leftovers.map((key) => this.#leftover(key)),
     );
     for (const pane of this.panes) {
-      const { locale } = pane;
-      fill(
-        pane.notices,
-        this.#drift(locale),
-        this.#conflict(`topic.names.${locale.code}`, locale),
-        this.#conflict(`editions.${locale.code}`, locale),
-      );
-      pane.show();
+      const { code } = pane.locale;
+      const link = h("a", { href: `#/translate/${work.slug}/${code}` }, t("seeChanges"));
+      const isBehind = article?.staleLocales.includes(code);
+      fill(pane.notices, isBehind && h("p", { class: "notice drift" }, t("code_translation_drift"), " ", link));
+      pane.showRole(article?.lead ?? "");
     }
+    if (article && this.#compared !== work.revision) this.#compareEditions().catch(() => (this.#compared = 0));
   }
 
-  /** @param {Locale} locale @returns {HTMLElement | false} */
-  #drift({ code }) {
-    const { slug, staleLocales, draftRevision } = this.work.article;
-    const mark = button("markCurrent", () =>
-      this.#attempt(async () => {
-        const call = {
-          method: "POST",
-          path: articlePath(slug, `/draft/${code}/current`),
-          body: { expectedDraftRevision: draftRevision },
-        };
-        if (await this.outcome.send(call)) this.outcome.say("done", t("markedCurrent"));
-        await this.refresh();
-      }),
-    );
-    return (
-      staleLocales.includes(code) &&
-      h("p", { class: "notice drift" }, t("code_translation_drift"), " ", this.may("write") && mark)
-    );
-  }
-
-  /** @param {string} part @param {Locale} [locale] @returns {HTMLElement | false} */
-  #conflict(part, locale) {
-    const theirs = this.work.theirs[part];
-    if (theirs === undefined) return false;
-    const text =
-      typeof theirs === "string"
-        ? theirs
-        : [
-            theirs.title,
-            theirs.description,
-            theirs.markdown,
-            ...theirs.sources.map(({ title, url }) => `${title} <${url}>`),
-            ...[theirs.details?.path, theirs.details?.navTitle].filter(Boolean),
-            ...Object.entries(theirs.details?.fields ?? {}).map(([name, value]) => `${name}: ${value}`),
-          ].join("\n\n");
-    /** @type {(kept: string | Edition) => void} */
-    const settle = (kept) => {
-      // Aliases have no field here, so nobody has chosen to drop theirs.
-      const isEdition = typeof kept !== "string" && typeof theirs !== "string";
-      this.work.mine[part] = isEdition ? { ...kept, aliases: theirs.aliases } : kept;
-      delete this.work.theirs[part];
-      this.outcome.say("done", t("settled"));
-      this.show();
-    };
-    const label = t("theirs", fieldName(part));
-    return h(
-      "div",
-      { class: "notice conflict" },
-      h("h3", {}, label),
-      h(
-        "textarea",
-        {
-          readonly: true,
-          rows: typeof theirs === "string" ? "1" : "9",
-          "aria-label": label,
-          ...(locale && inLanguage(locale)),
-        },
-        text,
-      ),
-      h(
-        "p",
-        { class: "buttons" },
-        button("keepMine", () => settle(this.work.mine[part])),
-        button("useTheirs", () => settle(theirs)),
-      ),
-    );
+  async #compareEditions() {
+    const revision = (this.#compared = this.work.revision);
+    for (const pane of this.panes) {
+      /** @type {Drift} */
+      const found = await get(articlePath(this.work.slug, `/draft/${pane.locale.code}/drift`));
+      if (this.#compared === revision) pane.showUnmatched(found.draftRevision === revision ? found.warnings : []);
+    }
   }
 
   /** @param {string} key @returns {HTMLElement} */
   #leftover(key) {
     const resume = button("resume", () => {
-      if (this.work.changed.length > 0) return this.outcome.say("conflict", t("saveFirst"));
-      this.work.resume(key);
-      this.show();
+      if (this.work.changed.length > 0) return notify("refused", t("saveFirst"));
+      this.#resume(key);
+      this.show(true);
+      this.#awaitUploads();
     });
     const discard = button("discard", () => {
       localStorage.removeItem(key);

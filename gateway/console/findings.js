@@ -1,80 +1,69 @@
-// Showing what the server found: an article's status, violations and warnings, and differences.
+// What the server found, in an editor's words: an article's status, violations and warnings, and problems.
 
-import { h, inLanguage } from "./dom.js";
+import { Problem } from "./api.js";
+import { h } from "./dom.js";
 import { has, language, t, when } from "./strings.js";
 
-/** Lines of unchanged text that are shown beside a change. */
-const CONTEXT = 2;
-
 /** @type {(article: ArticleStatus, locales: Locale[]) => HTMLElement[]} */
-export function badges({ state, hasUnpublishedChanges, staleLocales, schedule }, locales) {
-  const stale = locales.filter(({ code }) => staleLocales.includes(code));
+export function badges({ slug, state, hasUnpublishedChanges, staleLocales, openChanges, schedule }, locales) {
+  /** @type {(kind: string, text: string) => HTMLElement} */
+  const badge = (kind, text) => h("span", { class: `badge ${kind}` }, text);
+  const stale = locales
+    .filter(({ code }) => staleLocales.includes(code))
+    .map(({ code, name }) => {
+      const text = openChanges[code] ? t("behindBy", name, openChanges[code]) : t("behind", name);
+      return h("a", { class: "badge drifted", href: `#/translate/${slug}/${code}` }, text);
+    });
   return [
-    [state, t(state)],
-    ...(state === "published" && hasUnpublishedChanges ? [["changed", t("changed")]] : []),
-    ...stale.map(({ name }) => ["drifted", t("behind", name)]),
-    ...(schedule ? [["scheduled", t("scheduledFor", schedule.draftRevision, when(schedule.at))]] : []),
-  ].map(([kind, text]) => h("span", { class: `badge ${kind}` }, text));
+    badge(state, t(state)),
+    ...(state === "published" && hasUnpublishedChanges ? [badge("changed", t("changed"))] : []),
+    ...stale,
+    ...(schedule ? [badge("scheduled", t("scheduledFor", schedule.draftRevision, when(schedule.at)))] : []),
+  ];
 }
 
-/** `editions.zh.title` as people say it. @type {(path: string) => string} */
+/** `editions.zh.title` as people say it. Empty for a field that has no such name. @type {(path: string) => string} */
 export function fieldName(path) {
-  const [, group, locale, name] =
-    /^(?:draft\.)?(editions|topic\.names)\.([\w-]+)\.?((?:details\.)?\w*)/.exec(path) ?? [];
-  const [, detail, row] = /^(?:draft\.)?(details\.\w+)(?:\[(\d+))?/.exec(path) ?? [];
-  if (detail && has(detail)) return t(detail) + (row ? ` ${Number(row) + 1}` : "");
-  if (!locale) return has(path) ? t(path) : path;
+  const own = path.replace(/^draft\./, "");
+  const [, group, locale, name] = /^(editions|topic\.names)\.([\w-]+)\.?((?:details\.)?\w*)/.exec(own) ?? [];
+  const [, detail, row] = /^(?:edition\.)?((?:details\.|topic\.)?\w+)(?:\[(\d+))?/.exec(own) ?? [];
+  if (!locale) return has(detail) ? t(detail) + (row ? ` ${Number(row) + 1}` : "") : "";
   const part = group === "editions" ? name : "topicName";
-  return (
-    new Intl.DisplayNames(language, { type: "language" }).of(locale.split("-")[0]) + (has(part) ? ` · ${t(part)}` : "")
-  );
+  const spoken = new Intl.DisplayNames(language, { type: "language" }).of(locale.split("-")[0]);
+  return spoken + (has(part) ? ` · ${t(part)}` : "");
 }
 
-/** The server explains in English. @type {(found: Violation, kind: string, withField?: boolean) => HTMLLIElement} */
-export function finding({ field, code, description, line }, kind, withField) {
-  const isWhole = ["required", "translation_drift", "past"].includes(code) && !line;
-  const lead = [withField && fieldName(field), line && t("line", line)].filter(Boolean).join(", ");
-  const summary = (isWhole || language !== "en") && has(`code_${code}`) && `${t(`code_${code}`)} `;
-  return h("li", { class: kind }, lead && `${lead}: `, summary, !isWhole && h("span", { lang: "en" }, description));
+/** What the server's English sentence is about: the first thing that it quotes, or else an address, a tag or a limit. */
+const SUBJECTS = [/"(.+?)"/, /`(.+?)`/, /(?:^| )((?:https?:|[/#])[^\s,;]+|<\w+>)/, /limit of (\d+)/, /shows ([^\s,]+)/];
+
+/** @type {(found: Violation) => string} */
+function sentence({ field, code, description }) {
+  const kind = /(slug|parent|date|url|path|aliases|cover|content|fields|at)(\[\d+\])?$/.exec(field)?.[1];
+  const key = [`code_${code}_${kind}`, `code_${code}`].find(has) ?? "code_malformed";
+  const subject = code !== "malformed" && SUBJECTS.map((pattern) => pattern.exec(description)?.[1]).find(Boolean);
+  return subject ? t("about", t(key), subject) : t(key);
 }
 
-/** @type {(found: Findings, withField?: boolean) => HTMLLIElement[]} */
-export const findings = ({ violations, warnings }, withField) => [
-  ...violations.map((found) => finding(found, "error", withField)),
-  ...warnings.map((found) => finding(found, "warning", withField)),
+/** @typedef {(found: Violation) => void} Jump */
+
+/** @type {(found: Violation, kind: string, withField?: boolean, jump?: Jump) => HTMLLIElement} */
+function finding(found, kind, withField, jump) {
+  const place = [withField && fieldName(found.field), found.line && t("line", found.line)].filter(Boolean).join(", ");
+  const lead = jump && found.line ? h("button", { type: "button", name: "goToLine", class: "quiet" }, place) : place;
+  if (typeof lead !== "string") lead.onclick = () => jump?.(found);
+  return h("li", { class: kind, title: found.description }, lead, place && t("colon"), sentence(found));
+}
+
+/** @type {(found: Findings, withField?: boolean, jump?: Jump) => HTMLLIElement[]} */
+export const findings = ({ violations, warnings }, withField, jump) => [
+  ...violations.map((found) => finding(found, "error", withField, jump)),
+  ...warnings.map((found) => finding(found, "warning", withField, jump)),
 ];
 
-/** @type {(difference: Difference, locale?: Locale) => HTMLElement} */
-function difference({ field, spans, coarse }, locale) {
-  const shown = spans.map(({ kind, text }, place) => {
-    if (kind !== "same") return h(kind === "added" ? "ins" : "del", {}, text);
-    const lines = text.split("\n");
-    const before = place > 0 ? lines.slice(0, CONTEXT) : [];
-    const after = place < spans.length - 1 ? lines.slice(-CONTEXT) : [];
-    return lines.length > 2 * CONTEXT + 1 ? [...before, "⋯", ...after].join("\n") : text;
-  });
-  return h(
-    "div",
-    {},
-    h("h3", {}, fieldName(field)),
-    coarse && h("p", { class: "notice" }, t("coarse")),
-    h("p", { class: "difference", ...(locale && inLanguage(locale)) }, ...shown),
-  );
-}
-
-/** Each language in a column. @type {(found: Difference[], locales: Locale[]) => HTMLElement} */
-export function differences(found, locales) {
-  /** @type {(field: string) => Locale | undefined} */
-  const owner = (field) =>
-    locales.find(({ code }) => field.startsWith(`editions.${code}.`) || field === `topic.names.${code}`);
-  /** @type {(locale?: Locale) => HTMLElement[]} */
-  const of = (locale) => found.filter(({ field }) => owner(field) === locale).map((one) => difference(one, locale));
-  const columns = locales.map((locale) =>
-    h(
-      "div",
-      {},
-      ...(of(locale).length ? of(locale) : [h("h3", { lang: locale.tag }, locale.name), h("p", {}, t("noChange"))]),
-    ),
-  );
-  return h("div", { class: "differences" }, ...of(undefined), h("div", { class: "columns" }, ...columns));
+/** Why a request failed. @type {(error: unknown) => import("./dom.js").Child[]} */
+export function explain(error) {
+  const { reason, violations = [], traceId } = Problem.of(error).document;
+  const why = t(has(reason) ? reason : "INTERNAL");
+  const found = violations.length > 0 && h("ul", {}, ...findings({ violations, warnings: [] }, true));
+  return [traceId ? t("about", why, traceId) : why, found];
 }

@@ -1,101 +1,107 @@
 // The list of articles, with its filters, and the way to a new one.
 
-import { get } from "./api.js";
+import { articlePath, find, get } from "./api.js";
+import { attempt } from "./commands.js";
 import { afterTyping, button, fill, h, inLanguage, labelled } from "./dom.js";
-import { badges } from "./findings.js";
-import { Outcome } from "./outcome.js";
+import { badges, explain } from "./findings.js";
+import { unsavedScreens } from "./kept.js";
 import { t } from "./strings.js";
+import { Terms } from "./terms.js";
 
 /** @type {(name: string, values: string[]) => HTMLElement} */
-const choice = (name, values) =>
-  labelled(
-    t(name),
-    h(
-      "select",
-      { name },
-      h("option", { value: "" }, t("any")),
-      ...values.map((value) => h("option", { value }, t(value))),
-    ),
-  );
+function choice(name, values) {
+  const options = ["", ...values].map((value) => h("option", { value }, t(value || "any")));
+  return labelled(t(name), h("select", { name }, ...options));
+}
+
+/** @type {(slug: string) => HTMLElement} */
+export const linkTo = (slug) => h("a", { href: `#/articles/${slug}` }, slug);
+
+/** @type {(article: Summary, locales: Locale[]) => HTMLElement} */
+export function titleLink({ slug, titles, topic }, locales) {
+  const shown = locales.filter(({ code }) => titles[code]).map((one) => h("span", inLanguage(one), titles[one.code]));
+  const facts = h("small", {}, [slug, topic.slug].filter(Boolean).join(" · "));
+  return h("a", { href: `#/articles/${slug}`, class: "titles" }, ...shown, facts);
+}
 
 /** @returns {HTMLElement} */
 function creating() {
-  const slug = h("input", {
-    name: "slug",
-    required: true,
-    maxlength: "120",
-    pattern: "[a-z0-9]+(-[a-z0-9]+)*",
-    placeholder: "green-tea",
-    title: t("slugHelp"),
-  });
-  const form = h(
-    "form",
-    { class: "filters" },
-    labelled(t("newSlug"), slug),
-    h("button", { class: "primary", name: "create" }, t("create")),
-  );
+  const input = h("input", { name: "slug", maxlength: "120", placeholder: "green-tea" });
+  const fault = h("span", { class: "error", role: "alert" });
+  const create = h("button", { class: "primary", name: "create" }, t("create"));
+  const form = h("form", { class: "filters creating" }, labelled(t("newSlug"), input), create, fault);
   form.onsubmit = (event) => {
     event.preventDefault();
-    location.hash = `#/articles/${slug.value}`;
+    const slug = input.value.trim().toLowerCase().replace(/\s+/g, "-");
+    if (!/^[a-z0-9]+(-[a-z0-9]+)*$/.test(slug)) return fill(fault, t("code_malformed_slug"));
+    attempt(async () => {
+      if (await find(articlePath(slug))) fill(fault, t("slugTaken"), " ", linkTo(slug));
+      else location.hash = `#/articles/${slug}`;
+    });
   };
   return form;
 }
 
 /** @type {(session: Session) => Promise<HTMLElement>} */
 export async function list({ locales, permissions }) {
+  const topics = new Terms("topics", locales);
   const filters = h(
     "form",
     { class: "filters", role: "search" },
     labelled(t("query"), h("input", { type: "search", name: "query", maxlength: "200" })),
     choice("state", ["draft", "published", "unpublished"]),
-    choice("only", ["changed", "drifted", "scheduled"]),
-    labelled(t("topic.slug"), h("input", { name: "topic" })),
+    choice("only", ["changed", "drifted", "scheduled", "pages"]),
+    labelled(t("topic"), h("input", { name: "topic", list: "topics" })),
+    topics.element,
   );
+  const inAddress = new URLSearchParams(location.hash.split("?")[1]);
+  inAddress.forEach((value, name) => Object.assign(filters.elements.namedItem(name) ?? {}, { value }));
+  const media = inAddress.get("media");
   const rows = h("ul", { class: "articles" });
-  const outcome = new Outcome();
+  const note = h("div", { role: "status" });
   /** @type {(article: Summary) => HTMLElement} */
-  const row = (article) => {
-    const titles = locales
-      .filter(({ code }) => article.titles[code])
-      .map((locale) => h("span", inLanguage(locale), article.titles[locale.code]));
-    const link = h(
-      "a",
-      { href: `#/articles/${article.slug}` },
-      ...titles,
-      h("small", {}, [article.slug, article.topic.slug].filter(Boolean).join(" · ")),
-    );
-    return h("li", {}, link, h("span", { class: "badges" }, ...badges(article, locales)));
-  };
+  const row = (article) =>
+    h("li", {}, titleLink(article, locales), h("span", { class: "badges" }, ...badges(article, locales)));
 
   let token = "";
   let turn = 0;
   /** @param {string} pageToken */
   async function load(pageToken) {
     const own = ++turn;
-    const query = new URLSearchParams({ pageToken });
-    new FormData(filters).forEach((value, name) => query.set(name, String(value).trim().toLowerCase()));
+    const typed = [...new FormData(filters)].map(([name, value]) => [name, String(value).trim()]);
+    const query = new URLSearchParams([...typed, ["media", media ?? ""]].filter(([, value]) => value));
+    if (filters.isConnected) history.replaceState(null, "", query.size > 0 ? `#/?${query}` : "#/");
+    const topic = query.get("topic");
+    if (topic) query.set("topic", (await topics.loaded, topics.named(topic)?.slug ?? topic.toLowerCase()));
+    query.set("pageToken", pageToken);
+    /** @type {{ articles: Summary[], nextPageToken: string }} */
+    let page = { articles: [], nextPageToken: "" };
     try {
-      /** @type {{ articles: Summary[], nextPageToken: string }} */
-      const page = await get(`/v1/articles?${query}`);
-      if (own !== turn) return;
-      fill(rows, ...(pageToken ? rows.children : []), ...page.articles.map(row));
-      token = page.nextPageToken;
-      more.hidden = !token;
-      outcome.say("done", rows.children.length === 0 && t("noArticles"));
+      // What is neither a topic's name nor a slug is no topic.
+      if (/^([a-z0-9]+(-[a-z0-9]+)*)?$/.test(query.get("topic") ?? "")) page = await get(`/v1/articles?${query}`);
     } catch (error) {
-      outcome.fail(error);
+      return fill(note, ...explain(error));
     }
+    if (own !== turn) return;
+    if (!pageToken) fill(rows);
+    rows.append(...page.articles.map(row));
+    token = page.nextPageToken;
+    more.hidden = !token;
+    fill(note, rows.children.length === 0 && t("noArticles"));
   }
   const more = button("more", () => load(token));
   filters.onsubmit = (event) => event.preventDefault();
-  afterTyping(filters, 150, () => load(""));
+  afterTyping(filters, 150, () => filters.isConnected && load(""));
   await load("");
+  const unsaved = [...unsavedScreens()].flatMap(([href, name]) => [" ", h("a", { href }, name)]);
   return h(
     "div",
     { class: "narrow" },
     h("div", { class: "heading" }, h("h1", {}, t("articles")), permissions.includes("write") && creating()),
+    unsaved.length > 0 && h("p", { class: "notice kept" }, t("unsavedHere"), ...unsaved),
+    media ? h("p", { class: "notice" }, t("onlyUsers")) : undefined,
     filters,
-    outcome.element,
+    note,
     rows,
     more,
   );

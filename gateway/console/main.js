@@ -1,33 +1,60 @@
 // Signs in, and shows the screen that the address names.
 
-import { get, once } from "./api.js";
+import { attempt, showInterrupted, tray } from "./commands.js";
 import { agreed, button, fill, h, otherLanguage } from "./dom.js";
 import { Editor } from "./editor.js";
+import { explain } from "./findings.js";
+import { unsavedScreens } from "./kept.js";
 import { list } from "./list.js";
-import { Outcome } from "./outcome.js";
+import { library } from "./media.js";
+import { report } from "./reports.js";
+import { currentSession, expiryNotice, signOut, user } from "./session.js";
 import { language, t } from "./strings.js";
+import { Translation } from "./translate.js";
+import { tree } from "./tree.js";
 
 const [bar, view] = [...document.querySelectorAll("#bar, #view")];
 let screen = new AbortController();
 /** @type {Editor | undefined} */
 let editing;
 
+/** @returns {Promise<void>} */
+async function leave() {
+  const unsaved = [...unsavedScreens().values()];
+  if (unsaved.length === 0 || (await agreed("signOut", h("p", {}, t("signOutHelp", unsaved.join(", "))))))
+    await signOut();
+}
+
 /** @param {Session} [session] */
 function showBar(session) {
-  const signOut = button("signOut", () =>
-    once({ method: "DELETE", path: "/console/session" }).then(() => location.reload()),
-  );
+  const screens = [
+    ["#/", "articles"],
+    ["#/tree", "pages"],
+    ["#/media", "media"],
+  ];
+  const here = location.hash.split("?")[0] || "#/";
+  const links = screens.map(([href, name]) => h("a", { href, "aria-current": href === here && "page" }, t(name)));
+  const site = session && h("a", { href: session.baseUrl, target: "_blank" }, t("site"));
   fill(
     bar,
-    h(
-      "nav",
-      {},
-      h("strong", {}, "Diptych"),
-      h("a", { href: "#/" }, t("articles")),
-      session && h("a", { href: session.baseUrl, target: "_blank" }, t("site")),
-    ),
-    h("div", { class: "buttons" }, session?.name, otherLanguage(), session && signOut),
+    h("nav", {}, h("strong", {}, "Diptych"), ...links, site),
+    h("div", { class: "buttons" }, session?.name, otherLanguage(), session && button("signOut", () => attempt(leave))),
   );
+}
+
+/** @type {(session: Session, signal: AbortSignal) => Promise<HTMLElement>} */
+async function open(session, signal) {
+  const [, name, slug, locale] = /^#\/(\w+)(?:\/([a-z0-9-]+))?(?:\/([\w-]+))?/.exec(location.hash) ?? [];
+  document.title = `${slug ?? t({ tree: "pages", media: "media" }[name] ?? "articles")} · Diptych`;
+  const translated = session.locales.find(({ code }) => code === locale);
+  if (name === "translate" && translated) return new Translation(session, slug, translated, signal).open();
+  if (name === "tree") return tree(session);
+  if (name === "media") return library(session);
+  if (name !== "articles" || !slug) return list(session);
+  const editor = new Editor(session, slug, signal);
+  await editor.open();
+  if (!signal.aborted) editing = editor;
+  return editor.element;
 }
 
 async function route() {
@@ -35,26 +62,27 @@ async function route() {
   editing = undefined;
   const { signal } = (screen = new AbortController());
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  const slug = /^#\/articles\/([a-z0-9-]+)$/.exec(location.hash)?.[1];
-  document.title = `${slug ?? t("articles")} · Diptych`;
+  // The last screen must take no more typing.
+  view.toggleAttribute("inert", true);
   try {
-    /** @type {Session} */
-    const session = { ...(await get("/v1/caller")), ...(await get("/v1/locales")) };
-    const editor = slug && new Editor(session, slug, signal);
-    if (editor) await editor.open();
-    const shown = editor ? editor.element : await list(session);
+    const isFirst = user === undefined;
+    const session = await currentSession();
+    if (isFirst) showInterrupted(report(session.locales));
+    const shown = await open(session, signal);
     if (signal.aborted) return;
-    editing = editor || undefined;
     showBar(session);
     fill(view, shown);
   } catch (error) {
-    const outcome = new Outcome();
-    outcome.fail(error);
-    fill(view, outcome.element, button("tryAgain", route));
+    if (signal.aborted) return;
+    fill(view, h("p", { class: "notice" }, ...explain(error)), button("tryAgain", route));
   }
+  view.toggleAttribute("inert", false);
+  view.querySelectorAll("[data-shown]").forEach((element) => element.dispatchEvent(new Event("shown")));
 }
 
 document.documentElement.lang = language;
+view.before(expiryNotice());
+document.body.append(tray);
 showBar();
 addEventListener("hashchange", async ({ oldURL, newURL }) => {
   if (editing && !editing.isKept) {

@@ -2,7 +2,13 @@
 
 import { button, fill, h, labelled } from "./dom.js";
 
-/** @typedef {{ name: string, label: string, attributes?: Record<string, string> }} Column */
+/**
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {string} label
+ * @property {Record<string, string>} [attributes]
+ * @property {(text: string) => string[] | undefined} [complete] The values that go with this one in the next columns.
+ */
 
 export class Rows {
   #list = h("div");
@@ -48,10 +54,15 @@ export class Rows {
 
   /** @param {string[]} row @returns {HTMLElement} */
   #row(row) {
-    const fields = this.columns.map(({ name, label, attributes }, place) => {
+    /** @type {HTMLLabelElement[]} */
+    const fields = this.columns.map(({ name, label, attributes, complete }, place) => {
       const input = h("input", { ...attributes, name, value: row[place] });
       input.oninput = () => {
         row[place] = input.value;
+        complete?.(input.value)?.forEach((text, ahead) => {
+          row[place + 1 + ahead] = text;
+          Object.assign(fields[place + 1 + ahead].control ?? {}, { value: text });
+        });
         this.#tell();
       };
       return labelled(label, input);

@@ -16,11 +16,20 @@ type Violation = Messages["Violation"];
 type Findings = Pick<Messages["CheckDraftResponse"], "violations" | "warnings">;
 type Difference = Messages["Difference"];
 type Comparison = Messages["CompareResponse"];
+type Span = Messages["Span"];
+type Conflict = Messages["Conflict"];
+type OpenChange = Messages["OpenChange"];
+type Drift = With<Messages["GetDriftResponse"], { edition: Edition }>;
+type Merge = With<Messages["MergeDraftResponse"], { theirs: Draft; merged: Draft }>;
+type Upload = With<Messages["Upload"], { media: Messages["Media"] }>;
 type Release = Messages["Release"];
 
 type Summary = With<Messages["ArticleSummary"], { topic: Topic }>;
-type ArticleStatus = Omit<Summary, "topic" | "titles">;
-type Article = With<Pick<Messages["GetArticleResponse"], keyof ArticleStatus | "scheduleVersion">, { draft: Draft }>;
+type ArticleStatus = Omit<Summary, "topic" | "titles" | "parent" | "order">;
+type Article = With<
+  Pick<Messages["GetArticleResponse"], keyof ArticleStatus | "scheduleVersion" | "lead" | "saved">,
+  { draft: Draft }
+>;
 
 /** The console makes one itself when no answer arrives. */
 type ProblemDocument = With<Partial<Messages["Problem"]>, { reason: string }>;
@@ -36,9 +45,10 @@ interface Session {
 /** A draft as the parts that can be merged separately, by path: `editions.zh`, `topic.slug` and so on. A detail is JSON text. */
 type Parts = Record<string, string | Edition>;
 
-/** What must survive a reload. `theirs` has the other person's version of each part that is in conflict. */
+/** What must survive a reload. A copy that the first release left has no revision. */
 interface Unsaved {
   base: Parts;
   mine: Parts;
-  theirs: Parts;
+  revision?: number;
+  isAttached?: boolean;
 }

@@ -1,6 +1,6 @@
-// The text being edited, and the rules that keep it from being lost or from overwriting someone else's.
+// The text being edited, and the revision that it began from.
 
-import { articlePath, newKey } from "./api.js";
+import { articlePath } from "./api.js";
 
 /** @type {EditionDetails} */
 export const NO_EDITION_DETAILS = { path: "", navTitle: "", fields: {} };
@@ -28,30 +28,24 @@ export const canonical = (value) =>
   );
 
 /** @type {(a: unknown, b: unknown) => boolean} */
-const same = (a, b) => canonical(a) === canonical(b);
+export const same = (a, b) => canonical(a) === canonical(b);
+
+/** @type {Draft} */
+const NO_DRAFT = { topic: { slug: "", names: {} }, editions: {} };
 
 export class Work {
+  /** 0 for a new article. */
+  revision = 0;
+  /** Whether `base` is not that revision's text, so that the server cannot merge a save by itself. */
+  isDetached = false;
+
   /** @param {string} slug @param {Locale[]} locales */
   constructor(slug, locales) {
+    this.slug = slug;
     this.locales = locales;
-    /** The article as the server last told of it. @type {Article} */
-    this.article = {
-      slug,
-      state: "draft",
-      draftRevision: 0,
-      publishedRevision: 0,
-      stateRevision: 0,
-      hasUnpublishedChanges: false,
-      staleLocales: [],
-      draft: { topic: { slug: "", names: {} }, editions: {} },
-    };
-    this.base = this.#split(this.article.draft);
+    /** What the editor began from. */
+    this.base = this.#split(NO_DRAFT);
     this.mine = { ...this.base };
-    /** @type {Parts} */
-    this.theirs = {};
-    this.prefix = `diptych.unsaved.${slug}.`;
-    /** Each page has a copy of its own, so that tabs do not overwrite each other's. */
-    this.key = this.prefix + newKey();
   }
 
   /** @param {Draft} draft @returns {Parts} */
@@ -73,28 +67,28 @@ export class Work {
     return Object.fromEntries(each);
   }
 
-  /** Details that it neither has nor had are left out, which an earlier release needs. @param {string} code @returns {Edition} */
-  #editionToSend(code) {
-    const { details, ...rest } = this.edition(code);
-    const before = /** @type {Edition} */ (this.base[`editions.${code}`]).details;
-    return same(details, NO_EDITION_DETAILS) && same(before, NO_EDITION_DETAILS) ? rest : { ...rest, details };
+  /** @param {string} code @param {Parts} parts @returns {Edition} */
+  edition(code, parts = this.mine) {
+    return /** @type {Edition} */ (parts[`editions.${code}`]);
   }
 
-  /** @param {string} code @returns {Edition} */
-  edition(code) {
-    return /** @type {Edition} */ (this.mine[`editions.${code}`]);
-  }
+  /** Details that it neither has nor had are left out, which an earlier release needs. @type {(code: string, parts: Parts) => Edition} */
+  #editionToSend = (code, parts) => {
+    const { details, ...rest } = this.edition(code, parts);
+    const hasNone = [details, this.edition(code, this.base).details].every((it) => same(it, NO_EDITION_DETAILS));
+    return hasNone ? rest : { ...rest, details };
+  };
 
-  /** @param {Locale[]} locales @returns {Draft} */
-  draft(locales = this.locales) {
-    const names = Object.fromEntries(locales.map(({ code }) => [code, String(this.mine[`topic.names.${code}`])]));
-    const editions = Object.fromEntries(locales.map(({ code }) => [code, this.#editionToSend(code)]));
-    const hasNone = same(this.details(), NO_DETAILS) && same(this.details(this.base), NO_DETAILS);
+  /** @param {Locale[]} locales @param {Parts} parts @returns {Draft} */
+  draft(locales = this.locales, parts = this.mine) {
+    const names = Object.fromEntries(locales.map(({ code }) => [code, String(parts[`topic.names.${code}`])]));
+    const editions = Object.fromEntries(locales.map(({ code }) => [code, this.#editionToSend(code, parts)]));
+    const hasNone = same(this.details(parts), NO_DETAILS) && same(this.details(this.base), NO_DETAILS);
     return {
-      topic: { slug: String(this.mine["topic.slug"]), names },
+      topic: { slug: String(parts["topic.slug"]), names },
       editions,
-      date: String(this.mine.date),
-      details: hasNone ? undefined : this.details(),
+      date: String(parts.date) || undefined,
+      details: hasNone ? undefined : this.details(parts),
     };
   }
 
@@ -103,63 +97,52 @@ export class Work {
     return Object.keys(this.base).filter((part) => !same(this.mine[part], this.base[part]));
   }
 
-  /**
-   * Takes in the server's article. What only they changed is taken over, and what only I changed is kept.
-   * Where both did, my text stays and theirs is put beside it.
-   * @param {Article} article
-   * @param {Parts} since What my text and theirs both started from.
-   */
-  merge(article, since = this.base) {
-    if (article.draftRevision > 0 && article.draftRevision < this.article.draftRevision) return;
-    this.article = article;
-    this.base = this.#split(article.draft);
-    for (const [part, theirs] of Object.entries(this.base)) {
-      if (!(part in since) || same(this.mine[part], since[part]) || same(this.mine[part], theirs)) {
-        this.mine[part] = theirs;
-        delete this.theirs[part];
-      } else if (!same(theirs, since[part])) {
-        this.theirs[part] = theirs;
-      }
+  /** Goes on from a revision. @param {number} revision @param {Draft} stored @param {Draft} mine */
+  rebase(revision, stored = NO_DRAFT, mine = stored) {
+    this.revision = revision;
+    this.isDetached = false;
+    this.base = this.#split(stored);
+    this.mine = this.#split(mine);
+  }
+
+  /** Takes in the answer to a save, and keeps what has been typed since. @param {Parts} sent @param {Article} saved */
+  saved(sent, { draftRevision, draft }) {
+    const typed = this.mine;
+    this.rebase(draftRevision, draft);
+    for (const part of Object.keys(sent).filter((name) => !same(typed[name], sent[name]))) {
+      this.mine[part] = typed[part];
+      this.isDetached ||= !same(this.base[part], sent[part]);
+      this.base[part] = sent[part];
     }
   }
 
-  /** A save of one edition cannot conflict with a colleague's save of another. @returns {import("./api.js").Call} */
-  saving() {
-    const { slug, draftRevision: expectedDraftRevision } = this.article;
+  /** @param {boolean} flagOthers @returns {import("./api.js").Call} */
+  saving(flagOthers) {
     const code = this.changed.length === 1 && /^editions\.(.*)/.exec(this.changed[0])?.[1];
-    if (code)
-      return {
-        method: "PUT",
-        path: articlePath(slug, `/draft/${code}`),
-        body: { expectedDraftRevision, edition: this.#editionToSend(code) },
-      };
-    return { method: "PUT", path: articlePath(slug, "/draft"), body: { expectedDraftRevision, draft: this.draft() } };
+    const text = code ? { edition: this.#editionToSend(code, this.mine) } : { draft: this.draft() };
+    const body = { ...text, expectedDraftRevision: this.revision, merge: true, flagOthers };
+    return { method: "PUT", path: articlePath(this.slug, code ? `/draft/${code}` : "/draft"), body };
   }
 
-  /** False if the browser will not keep it. @returns {boolean} */
-  keep() {
-    try {
-      if (this.changed.length === 0) localStorage.removeItem(this.key);
-      else localStorage.setItem(this.key, JSON.stringify({ base: this.base, mine: this.mine, theirs: this.theirs }));
-      sessionStorage.setItem(this.prefix, this.key);
-      return true;
-    } catch {
-      return false;
-    }
+  /** @returns {Unsaved | undefined} */
+  get unsaved() {
+    const { base, mine, revision, isDetached } = this;
+    return this.changed.length > 0 ? { base, mine, revision, isAttached: !isDetached } : undefined;
   }
 
-  /** The copies that other pages have left. @returns {string[]} */
-  leftovers() {
-    return Object.keys(localStorage).filter((key) => key.startsWith(this.prefix) && key !== this.key);
-  }
-
-  /** Goes on from a copy, which is merged with whatever has been saved since. @param {string | null} key */
-  resume(key = sessionStorage.getItem(this.prefix)) {
-    /** @type {Unsaved | null} */
-    const kept = JSON.parse((key && localStorage.getItem(key)) ?? "null");
-    if (!key || !kept) return;
-    [this.mine, this.theirs] = [kept.mine, kept.theirs];
-    this.merge(this.article, kept.base);
-    if (this.keep()) localStorage.removeItem(key);
+  /** @param {Unsaved} kept */
+  resume({ base, mine, revision, isAttached }) {
+    /** A copy may be from before the site had a locale, or the console a field. @type {(parts: Parts) => Parts} */
+    const whole = (parts) => {
+      const each = Object.entries(this.#split(NO_DRAFT)).map(([name, blank]) => {
+        const kept = parts[name] ?? blank;
+        return [name, typeof kept === "string" ? kept : { ...BLANK, ...kept }];
+      });
+      return Object.fromEntries(each);
+    };
+    this.base = whole(base);
+    this.mine = whole(mine);
+    this.revision = revision ?? this.revision;
+    this.isDetached = !isAttached && this.revision > 0;
   }
 }

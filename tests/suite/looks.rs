@@ -174,7 +174,10 @@ async fn details_are_edited_in_the_console_and_merge_with_a_colleagues() {
     browser.click(".details summary").await;
     browser.fill("editions.en.details.path", "/taken/").await;
     browser
-        .sees(".details .findings", "the live article \"other\" uses")
+        .sees(
+            ".details .findings",
+            "Another article has this path. (other)",
+        )
         .await;
     browser.fill("editions.en.details.path", "/mine/").await;
     browser.fill("details.parent", "other").await;
@@ -196,12 +199,8 @@ async fn details_are_edited_in_the_console_and_merge_with_a_colleagues() {
     .await
     .ok();
     browser.press("save").await;
-    until("theirs is merged in", 10, async || {
-        browser.value("details.order").await == "7"
-    })
-    .await;
-    browser.press("save").await;
     browser.sees(".outcome", "Saved as revision 3.").await;
+    assert_eq!(browser.value("details.order").await, "7");
     let saved = site.article("a").await["draft"].take();
     assert_eq!(saved["editions"]["en"]["details"]["path"], "/mine/");
     let details = &saved["details"];

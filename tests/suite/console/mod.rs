@@ -1,5 +1,9 @@
 //! The console, in Chromium.
 
+mod screens;
+mod truth;
+mod work;
+
 use diptych_tests::*;
 use serde_json::json;
 
@@ -15,6 +19,47 @@ async fn save(browser: &Browser, revision: u32) {
     browser
         .sees(".outcome", &format!("Saved as revision {revision}."))
         .await;
+}
+
+/// Runs `script` before each of the page's requests whose address has `part`. `window.fetch = working` ends that.
+async fn intercept(browser: &Browser, part: &str, script: &str) {
+    let replacement =
+        format!("if (request[0].includes('{part}')) {{ {script}; }} return working(...request);");
+    browser
+        .run(&format!(
+            "window.working ??= fetch; window.fetch = async (...request) => {{ {replacement} }}"
+        ))
+        .await;
+}
+
+/// To whatever has the focus.
+async fn keys(browser: &Browser, keys: &str) {
+    browser
+        .client
+        .active_element()
+        .await
+        .unwrap()
+        .send_keys(keys)
+        .await
+        .unwrap();
+}
+
+async fn paste_picture(browser: &Browser) {
+    let paste = "const clipboardData = new DataTransfer(); clipboardData.items.add(new File([new Uint8Array(BYTES)], 'cup.gif'));
+        document.getElementsByName('editions.zh.markdown')[0].dispatchEvent(new ClipboardEvent('paste', { clipboardData }));";
+    browser
+        .run(&paste.replace("BYTES", &json!(GIF).to_string()))
+        .await;
+}
+
+#[tokio::test]
+async fn its_pure_parts_pass_their_tables() {
+    let mut node = tokio::process::Command::new("node");
+    let (has_passed, said) = run(node
+        .current_dir(repository())
+        .args(["--test", "tests/web/console.test.js"]))
+    .await;
+    assert!(has_passed, "{said}");
 }
 
 #[tokio::test]
@@ -62,11 +107,7 @@ async fn an_article_is_written_previewed_and_published() {
             .await;
         browser.fill("sourceUrl", "https://example.org/tea").await;
     }
-    let paste = "const clipboardData = new DataTransfer(); clipboardData.items.add(new File([new Uint8Array(BYTES)], 'cup.gif'));
-        document.getElementsByName('editions.zh.markdown')[0].dispatchEvent(new ClipboardEvent('paste', { clipboardData }));";
-    browser
-        .run(&paste.replace("BYTES", &json!(GIF).to_string()))
-        .await;
+    paste_picture(&browser).await;
     let image = "return document.querySelector('iframe').contentDocument.querySelector('.prose img')?.naturalWidth > 0";
     until("the preview has the image", 30, async || {
         browser.run(image).await == true
@@ -86,7 +127,7 @@ async fn an_article_is_written_previewed_and_published() {
     browser.audit("review").await;
     browser.press("publishNow").await;
     browser.sees(".outcome", "Live in every language.").await;
-    browser.sees(".deliveries", "cache: done").await;
+    browser.sees(".deliveries", "The site: done").await;
     browser.press("share").await;
     browser.find("dialog a").await;
     browser.audit("share").await;
@@ -121,33 +162,24 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     save(&one, 2).await;
     one.sees(".badges", "English is behind").await;
     save(&two, 3).await;
-    assert_eq!(
-        (two.value(ZH).await, two.text(".drift").await),
-        ("甲写的".into(), String::new())
-    );
-
-    one.fill(EN, "By the first").await;
-    one.press("save").await;
-    for _ in 0..2 {
-        one.sees(".conflict textarea", "By the second").await;
-        assert_eq!(one.value(EN).await, "By the first");
-        one.reload().await;
-    }
-    one.press("save").await;
-    one.sees(".outcome", "someone else changed").await;
-    one.audit("conflict").await;
-    assert_eq!(site.article("a").await["draftRevision"], 3);
+    assert_eq!(two.value(ZH).await, "甲写的");
+    two.sees(".drift", "has not followed").await;
+    until("the first has the second's text", 20, async || {
+        one.value(EN).await == "By the second"
+    })
+    .await;
     one.fill(EN, "By both").await;
-    one.press("keepMine").await;
     save(&one, 4).await;
-    one.press("markCurrent").await;
     until("the flag is gone", 20, async || {
-        one.text(".drift").await.is_empty()
+        two.text(".drift").await.is_empty()
     })
     .await;
 
     // An input method is in mid-word while a save brings in a colleague's work.
     two.fill(ZH, "乙").await;
+    site.save_edition("a", "en", 4, &edition("en", "third"))
+        .await
+        .ok();
     two.devtools(
         "Input.imeSetComposition",
         json!({ "text": "cha", "selectionStart": 3, "selectionEnd": 3 }),
@@ -155,12 +187,12 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     .await;
     two.run("document.querySelector('[name=save]').click()")
         .await;
-    two.sees(".outcome", "Saved as revision 5.").await;
+    two.sees(".outcome", "Saved as revision 6.").await;
     two.devtools("Input.insertText", json!({ "text": "茶" }))
         .await;
     assert_eq!(
         [two.value(ZH).await, two.value(EN).await],
-        ["乙茶", "By both"]
+        ["乙茶", "Body **third**"]
     );
 
     two.client.delete_all_cookies().await.unwrap();
@@ -171,7 +203,7 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
     two.press("save").await;
     two.sees(".outcome", "not known yet").await;
     site.restart().await;
-    two.sees(".outcome", "Saved as revision 6.").await;
+    two.sees(".outcome", "Saved as revision 7.").await;
     assert_eq!(
         site.article("a").await["draft"]["editions"]["zh"]["markdown"],
         "乙茶"
@@ -189,7 +221,7 @@ async fn no_text_is_lost_to_a_colleague_a_reload_a_sign_out_or_an_outage() {
 }
 
 #[tokio::test]
-async fn a_stalled_save_a_full_browser_and_unseen_aliases_lose_nothing() {
+async fn a_stalled_save_a_full_browser_and_a_colleagues_aliases_lose_nothing() {
     let site = Site::embedded(&[]).await;
     site.release_text("a", "start").await;
     let browser = Browser::console(&site, TOKEN, "articles/a").await;
@@ -209,18 +241,15 @@ async fn a_stalled_save_a_full_browser_and_unseen_aliases_lose_nothing() {
         ("Mine".into(), json!("#/articles/a"))
     );
 
-    let mut theirs = edition("en", "Theirs");
+    let mut theirs = edition("en", "start");
     theirs["aliases"] = json!(["/old"]);
     site.save_edition("a", "en", 1, &theirs).await.ok();
-    browser.press("save").await;
-    browser.press("keepMine").await;
-
     let broken = "window.working = fetch; window.fetch = async () => Response.json({ reason: 'X', detail: 'broken' }, { status: 500 })";
     browser.run(broken).await;
     browser.press("save").await;
     browser.find("[name=tryAgain]").await;
     browser.press("history").await;
-    browser.sees(".outcome", "broken").await;
+    browser.sees(".note", "Something went wrong").await;
     browser.run("window.fetch = working").await;
     browser.press("tryAgain").await;
     browser.sees(".outcome", "Saved as revision 3.").await;
@@ -241,7 +270,7 @@ async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     let browser = Browser::console(&site, TOKEN, "articles/a").await;
     browser.press("review").await;
     browser
-        .sees("dialog .findings", "Another edition has changed")
+        .sees("dialog .findings", "Another edition has changes")
         .await;
     assert_eq!(
         [
@@ -266,7 +295,7 @@ async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     browser
         .find("[name=from]")
         .await
-        .select_by_value("1")
+        .select_by_value("=1")
         .await
         .unwrap();
     browser.sees("dialog ins", "九").await;
@@ -281,7 +310,7 @@ async fn a_publish_without_redis_a_difference_a_rollback_and_a_schedule() {
     browser.press("review").await;
     browser.find("[name=at]").await;
     browser
-        .run("document.querySelector('[name=at]').value = '2099-01-01T08:00'")
+        .run("document.querySelector('[name=at]').value = '2099-01-01T08:00'; document.querySelector('[name=at]').dispatchEvent(new Event('input'))")
         .await;
     browser.press("schedule").await;
     browser.sees(".badges", "Revision 2 is scheduled").await;
@@ -326,14 +355,18 @@ async fn permissions_other_origins_and_markup() {
     let forced = "return (await fetch('/v1/articles/a/unpublish', { method: 'POST', headers: { 'Diptych-Console': '1' }, body: '{}' })).status";
     assert_eq!(browser.run(forced).await, 403);
     marked["editions"]["zh"]["markdown"] = json!("theirs");
+    browser.fill("editions.zh.title", "mine").await;
+    marked["editions"]["zh"]["title"] = json!(format!("{MARKUP} theirs"));
     site.save("a", 1, marked.clone()).await.ok();
-    browser.fill(ZH, "mine\u{e009}s").await;
+    browser.press("save").await;
     stays_text(".conflict").await;
-    browser.press("useTheirs").await;
+    browser.click("[value=theirs]").await;
+    browser.press("saveChoices").await;
+    browser.sees(".outcome", "Saved as revision 4.").await;
     browser.press("signOut").await;
     browser.sign_in(TOKEN).await;
     marked["editions"]["en"]["title"] = json!(format!("{MARKUP} again"));
-    site.save("a", 2, marked).await.ok();
+    site.save("a", 4, marked).await.ok();
     for screen in ["review", "history"] {
         browser.press(screen).await;
         stays_text("dialog").await;

@@ -1,0 +1,107 @@
+// Reviewing a draft, and publishing it now or later.
+
+import { articlePath, ask, find, get, newKey } from "./api.js";
+import { send } from "./commands.js";
+import { differences } from "./differences.js";
+import { button, h, labelled, modal } from "./dom.js";
+import { findings } from "./findings.js";
+import { report } from "./reports.js";
+import { t, when } from "./strings.js";
+
+/** @typedef {import("./editor.js").Editor} Editor */
+
+/** It goes on whatever becomes of the screen. @type {(editor: Editor, verb: string, body: object) => Promise<void>} */
+export async function transition({ work, standing }, verb, body) {
+  const call = { method: "POST", path: articlePath(work.slug, `/${verb}`), body, key: newKey() };
+  await send({ verb, subject: work.slug, call }, report(work.locales));
+  await standing.tryToRefresh();
+}
+
+/** @type {(article?: Article) => HTMLElement | undefined} */
+export const scheduleNotice = (article) =>
+  article?.schedule &&
+  h("p", { class: "notice" }, t("dropsSchedule", article.schedule.draftRevision, when(article.schedule.at)));
+
+/**
+ * A time to publish at, and the one button that goes with it. `go` gets no time for "now".
+ * @type {(mayBeNow: boolean, go: (at?: string) => void) => HTMLElement}
+ */
+function timeForm(mayBeNow, go) {
+  const time = h("input", { type: "datetime-local", name: "at", max: "9998-12-31T23:59" });
+  const submit = h("button", { class: "primary" });
+  const fault = h("span", { class: "error", role: "alert" });
+  const label = t(mayBeNow ? "orAt" : "newTime", Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const form = h("form", { class: "buttons", novalidate: true }, labelled(label, time), submit, fault);
+  const isNow = () => mayBeNow && !time.value && !time.validity.badInput;
+  const name = () => {
+    submit.name = isNow() ? "publishNow" : "schedule";
+    submit.textContent = t(submit.name);
+  };
+  for (const type of ["input", "keyup", "change"]) time.addEventListener(type, name);
+  name();
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const at = new Date(time.value);
+    if (isNow()) go();
+    else if (!time.validity.valid || Number.isNaN(at.getTime())) fault.textContent = t("code_malformed_at");
+    else if (at.getTime() <= Date.now()) fault.textContent = t("code_past");
+    else go(at.toISOString());
+  };
+  return form;
+}
+
+/** @type {(editor: Editor) => Promise<void>} */
+export async function review(editor) {
+  const { saver, standing, work, signal } = editor;
+  if (!(await saver.save())) return;
+  /** @type {Comparison} */
+  const compared = await get(articlePath(work.slug, "/diff"));
+  const seen = { expectedDraftRevision: compared.draftRevision, expectedStateRevision: compared.stateRevision };
+  /** @type {Findings} */
+  const found = await ask(articlePath(work.slug, "/check"), seen);
+  const article = await standing.refresh();
+  if (signal.aborted) return;
+
+  const form = timeForm(true, (at) => {
+    dialog.close();
+    if (at) transition(editor, "schedule", { ...seen, at, expectedScheduleVersion: article?.scheduleVersion });
+    else transition(editor, "publish", seen);
+  });
+  /** @type {import("./findings.js").Jump} */
+  const jump = ({ field, line }) => {
+    dialog.close();
+    editor.panes.find(({ markdown }) => field.endsWith(markdown.path))?.box.goTo(line ?? 1);
+  };
+  const choice = found.violations.length > 0 ? h("strong", { class: "error" }, t("DRAFT_INVALID")) : form;
+  const close = button("close", () => dialog.close());
+  const dialog = modal(
+    t("reviewTitle", work.slug, compared.draftRevision),
+    h("ul", { class: "findings" }, ...findings(found, true, jump)),
+    scheduleNotice(article),
+    differences(compared.differences, work.locales),
+    h("div", { class: "buttons" }, choice, close),
+  );
+}
+
+/** What the pending schedule will publish, and a way to move it. @type {(editor: Editor) => Promise<void>} */
+export async function showSchedule(editor) {
+  const { standing, work, signal } = editor;
+  const article = await standing.refresh();
+  if (!article?.schedule) return;
+  const { draftRevision, at } = article.schedule;
+  /** @type {Comparison | undefined} */
+  const compared = await find(articlePath(work.slug, `/diff?toDraft=${draftRevision}`));
+  if (signal.aborted) return;
+  const form = timeForm(false, (later) => {
+    dialog.close();
+    const seen = { expectedDraftRevision: draftRevision, expectedStateRevision: article.stateRevision };
+    const body = { ...seen, at: later, keepText: true, expectedScheduleVersion: article.scheduleVersion };
+    transition(editor, "schedule", body);
+  });
+  const close = button("close", () => dialog.close());
+  const dialog = modal(
+    `${work.slug} · ${t("scheduledFor", draftRevision, when(at))}`,
+    compared ? differences(compared.differences, work.locales) : h("p", {}, t("noLongerKept")),
+    h("div", { class: "buttons" }, editor.may("publish") && form, close),
+  );
+}
