@@ -120,11 +120,14 @@ impl Browser {
 
     pub async fn click(&self, css: &str) {
         until(css, 30, async || {
-            self.find(&format!("{css}:not([aria-disabled])"))
-                .await
-                .click()
-                .await
-                .is_ok()
+            let element = self.find(&format!("{css}:not([aria-disabled])")).await;
+            let is_clicked = element.click().await.is_ok();
+            if !is_clicked {
+                // WebDriver does not scroll to what is under a sticky bar.
+                let scroll = "arguments[0].scrollIntoView({ block: 'center' })";
+                self.client.execute(scroll, vec![json!(element)]).await.ok();
+            }
+            is_clicked
         })
         .await;
     }

@@ -115,10 +115,14 @@ async fn every_earlier_address_is_one_redirect_and_everything_follows_a_move(sit
         "[a](/first/) [b](/docs/install/#x) [c](/en/articles/a) [d](../../alias) [e](/en/)\n\n[f](/nowhere)"
     );
     site.save("b", 0, linking).await.ok();
-    assert_eq!(
-        site.warnings("b").await,
-        ["editions.en.markdown unpublished_link"]
-    );
+    let dead_links = async || {
+        let warnings = site.warnings("b").await;
+        warnings
+            .iter()
+            .filter(|it| *it == "editions.en.markdown unpublished_link")
+            .count()
+    };
+    assert_eq!(dead_links().await, 1);
 
     assert_eq!(
         site.rollback("a", 2, 4).await.ok()["urls"]["en"],
@@ -133,7 +137,7 @@ async fn every_earlier_address_is_one_redirect_and_everything_follows_a_move(sit
     {
         assert_eq!(site.public.outcome(old).await, "410", "{old}");
     }
-    assert_eq!(site.warnings("b").await.len(), 5);
+    assert_eq!(dead_links().await, 5);
 }
 
 async fn an_address_has_one_owner_and_changes_hands_only_on_purpose(site: Site) {

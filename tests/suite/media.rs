@@ -139,7 +139,11 @@ async fn the_dry_run_warns_with_lines() {
         json!([
             ["removed_element", 4],
             ["broken_fragment", 2],
-            ["unpublished_link", 6]
+            ["unpublished_link", 6],
+            ["unmatched_link", 1],
+            ["unmatched_link", 1],
+            ["unmatched_link", 1],
+            ["unmatched_link", 6]
         ])
     );
     assert_eq!(

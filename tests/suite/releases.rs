@@ -47,7 +47,7 @@ struct Exchange {
     answer: Value,
 }
 
-/// The part of an HTTP answer that was recorded. Of a page, that is its body or else its links to articles.
+/// The part of an HTTP answer that was recorded. Of a page, that is its body or else the articles that it links to.
 fn recorded_part(answer: Answer) -> Value {
     let text = answer.text();
     let body = match answer.header("content-type") {
@@ -56,7 +56,7 @@ fn recorded_part(answer: Answer) -> Value {
         media_type if media_type.contains("html") => {
             match captures(r#"(?s)(<div class="prose">.*</article>)"#, &text).pop() {
                 Some(article) => json!(article),
-                None => json!(captures(r#"href="(/\w+/articles/[^"]*)""#, &text)),
+                None => json!(captures(r##"href="(/\w+/articles/[^"#]*)"##, &text)),
             }
         }
         _ => json!(text),
