@@ -87,6 +87,17 @@ services:
   mongodb:
     image: mongo:8
     restart: unless-stopped
+    # A launch needs a replica set. The health check makes one, of this member alone.
+    command: [mongod, --replSet, diptych, --bind_ip_all]
+    healthcheck:
+      test:
+        - CMD
+        - mongosh
+        - --quiet
+        - --eval
+        - "db.hello().setName || rs.initiate({ _id: 'diptych', members: [{ _id: 0, host: 'mongodb:27017' }] })"
+      start_period: 1m
+      start_interval: 1s
     volumes: ["mongodb:/data/db"]
 
   redis:

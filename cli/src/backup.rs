@@ -8,10 +8,13 @@ use diptych_client::{Exit, say};
 use diptych_runtime::settings::{CommonSettings, ServerSettings};
 use diptych_store::{
     Store,
-    backup::{self, Backup},
+    backup::{self, Backup, TornLaunch},
 };
 
 use crate::serve::open_store;
+
+/// A launch that goes live in the middle of one spoils it.
+const MAX_ATTEMPTS: usize = 5;
 
 fn finish(done: String, damage: &[String]) -> Exit {
     damage.iter().for_each(|fault| eprintln!("error: {fault}"));
@@ -36,15 +39,17 @@ pub async fn write(
         "{} is not a file",
         file.display()
     );
-    let partial = tempfile::NamedTempFile::new_in(
-        std::path::absolute(file)?
-            .parent()
-            .with_context(unwritable)?,
-    )
-    .with_context(unwritable)?;
-    let (counts, damage) = backup::write(&store, partial.as_file())
-        .await
-        .context("no backup was made")?;
+    let folder = std::path::absolute(file)?;
+    let folder = folder.parent().with_context(unwritable)?;
+    let mut attempts = 0;
+    let (partial, (counts, damage)) = loop {
+        let partial = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
+        attempts += 1;
+        match backup::write(&store, partial.as_file()).await {
+            Err(error) if error.is::<TornLaunch>() && attempts < MAX_ATTEMPTS => {}
+            written => break (partial, written.context("no backup was made")?),
+        }
+    };
     // The one that is there may be the last that has what is now missing.
     let file = if damage.is_empty() || !file.exists() {
         file.into()

@@ -52,6 +52,10 @@ enum Command {
     #[command(flatten)]
     Workflow(commands::workflow::Command),
     #[command(flatten)]
+    Launch(commands::launches::Command),
+    #[command(flatten)]
+    Erasure(commands::erasures::Command),
+    #[command(flatten)]
     Operate(commands::operate::Command),
     /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
     Import(import::Options),
@@ -139,6 +143,8 @@ async fn run(
         }
         Command::Article(command) => command.run(&client()?).await,
         Command::Workflow(command) => command.run(&client()?).await,
+        Command::Launch(command) => command.run(&client()?).await,
+        Command::Erasure(command) => command.run(&client()?).await,
         Command::Operate(command) => command.run(&client()?).await,
         Command::Backup { file, settings } => backup::write(&file, &common, &settings).await,
         Command::Restore { file, settings } => backup::restore(&file, &common, &settings).await,

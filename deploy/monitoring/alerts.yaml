@@ -65,6 +65,21 @@ groups:
           summary: "A scheduled publish cannot be made"
           runbook: docs/operations.md#diptychscheduleoverdue
 
+      - alert: DiptychLaunchBlocked
+        expr: max(diptych_launches_blocked) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "A scheduled launch can no longer go live whole"
+          runbook: docs/operations.md#diptychlaunchblocked
+
+      - alert: DiptychLaunchOverdue
+        expr: max(diptych_launches_overdue) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "A scheduled launch cannot be made"
+          runbook: docs/operations.md#diptychlaunchoverdue
+
       - alert: DiptychPublisherAbsent
         expr: absent(diptych_schedules_overdue)
         for: 5m

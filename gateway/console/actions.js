@@ -2,9 +2,11 @@
 
 import { articlePath, ask } from "./api.js";
 import { notify, send } from "./commands.js";
-import { agreed, copyable, h, panel } from "./dom.js";
+import { agreed, h } from "./dom.js";
+import { eraseArticle } from "./erasing.js";
 import { history } from "./history.js";
-import { review, scheduleNotice, showSchedule, transition } from "./publishing.js";
+import { membershipNotice } from "./launching.js";
+import { review, scheduleNotice, showLinks, showSchedule, transition } from "./publishing.js";
 import { t, when } from "./strings.js";
 
 /** @typedef {import("./editor.js").Editor} Editor */
@@ -14,20 +16,15 @@ async function share({ saver, work, signal }) {
   if (!(await saver.save())) return;
   const { slug, revision, locales } = work;
   const link = await ask(articlePath(slug, "/preview-link"), { expectedDraftRevision: revision });
-  const rows = locales.map(({ code, name }) => {
-    const address = location.origin + link.paths[code];
-    const open = h("a", { href: address, target: "_blank" }, t("open"));
-    return h("div", { class: "source" }, ...copyable(name, address), open);
-  });
-  if (!signal.aborted) panel(t("share"), h("p", {}, t("shareHelp", revision, when(link.expires))), ...rows);
+  if (!signal.aborted) showLinks(link, locales, t("shareHelp", revision, when(link.expires)));
 }
 
 /** Asks about the article as it stands now, and answers that. @type {(editor: Editor, verb: string) => Promise<Article | undefined>} */
 async function confirmed({ standing, signal }, verb) {
-  const article = await standing.refresh();
+  const [article, membership] = await Promise.all([standing.refresh(), membershipNotice(standing.slug)]);
   if (!article || signal.aborted) return undefined;
   const help = h("p", {}, t(`${verb}Help`, article.slug));
-  return (await agreed(verb, help, scheduleNotice(article))) ? article : undefined;
+  return (await agreed(verb, help, scheduleNotice(article), membership)) ? article : undefined;
 }
 
 /** @type {(editor: Editor) => Promise<void>} */
@@ -92,4 +89,5 @@ export const ACTIONS = [
   { name: "cancelSchedule", needs: "publish", applies: (article) => Boolean(article?.schedule), run: cancel },
   { name: "unpublish", needs: "publish", applies: (article) => article?.state === "published", run: withdraw },
   { name: "delete", needs: "write", applies: (article) => article?.state === "draft", run: remove },
+  { name: "erase", needs: "admin", applies: Boolean, run: eraseArticle },
 ];

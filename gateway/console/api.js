@@ -16,17 +16,17 @@ export class Problem extends Error {
   static of = (error) => (error instanceof Problem ? error : new Problem(503, { reason: "OFFLINE" }));
 }
 
-/** @typedef {{ method: string, path: string, body?: object, key?: string }} Call */
+/** The server may take 30 s over a slow one. @typedef {{ method: string, path: string, body?: object, key?: string, isSlow?: boolean }} Call */
 
 /** @type {(call: Call) => Promise<any>} */
-export async function once({ method, path, body, key }) {
+export async function once({ method, path, body, key, isSlow }) {
   try {
     const response = await fetch(path, {
       method,
       // Another site cannot send this header, so the cookie does nothing for it.
       headers: { "Diptych-Console": "1", ...(key && { "Idempotency-Key": key }) },
       body: body instanceof Blob ? body : body && JSON.stringify(body),
-      signal: AbortSignal.timeout(body instanceof Blob ? 3 * TIMEOUT : TIMEOUT),
+      signal: AbortSignal.timeout(isSlow || body instanceof Blob ? 3 * TIMEOUT : TIMEOUT),
     });
     const answer = await response.json();
     if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
@@ -40,8 +40,8 @@ export async function once({ method, path, body, key }) {
 /** @type {(path: string) => Promise<any>} */
 export const get = (path) => once({ method: "GET", path });
 
-/** For a call that changes nothing. @type {(path: string, body: object) => Promise<any>} */
-export const ask = (path, body) => once({ method: "POST", path, body });
+/** For a call that changes nothing. @type {(path: string, body: object, isSlow?: boolean) => Promise<any>} */
+export const ask = (path, body, isSlow) => once({ method: "POST", path, body, isSlow });
 
 /** Answers undefined for what does not exist. @type {(path: string) => Promise<any>} */
 export const find = (path) => get(path).catch((error) => (error.status === 404 ? undefined : Promise.reject(error)));

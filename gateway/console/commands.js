@@ -14,6 +14,8 @@ const MAX_ENDED_ROWS = 3;
 export const tray = h("div", { id: "commands", role: "status" });
 /** Those that have not ended. @type {Set<Command>} */
 const pending = new Set();
+/** @type {Set<(command: Command) => void>} */
+const watchers = new Set();
 
 /**
  * @typedef {object} Order
@@ -73,7 +75,12 @@ class Command {
   take(event) {
     this.state = step(this.state, event);
     this.#show();
+    this.#tell();
     this.#wake();
+  }
+
+  #tell() {
+    for (const watcher of watchers) watcher(this);
   }
 
   /** @returns {Promise<Command>} */
@@ -82,6 +89,7 @@ class Command {
     remember();
     tray.append(this.row);
     this.#show();
+    this.#tell();
     while (!hasEnded(this.state)) await (this.state.phase === "sending" ? this.#send() : this.#wait());
     pending.delete(this);
     remember();
@@ -115,7 +123,8 @@ class Command {
     const { phase, known } = this.state;
     const { verb, subject } = this.order;
     const why = this.problem && known !== "committed" ? explain(this.problem) : [];
-    const soFar = [`${t(known)} `, ...why];
+    const isErasing = known === "committed" && verb.startsWith("erase");
+    const soFar = [`${t(isErasing ? "ERASURE_PENDING" : known)} `, ...why];
     const retry = button("tryAgain", () => this.take({ type: "retry" }));
     const giveUp = button("giveUp", () => this.take({ type: "abandon" }));
     const parts = {
@@ -164,6 +173,15 @@ export function send(order, report) {
       row.remove();
   return command.run();
 }
+
+/** Reports each command when it begins and whenever its state changes, also one from before a reload. @type {(watcher: (command: Command) => void, signal?: AbortSignal) => void} */
+export function watchCommands(watcher, signal) {
+  watchers.add(watcher);
+  signal?.addEventListener("abort", () => watchers.delete(watcher));
+}
+
+/** @type {(verb: string) => boolean} */
+export const isUnderWay = (verb) => [...pending].some(({ order, state }) => order.verb === verb && !hasEnded(state));
 
 /** Has the commands that wait try again now. @type {(applies: (command: Command) => boolean) => void} */
 export const hurry = (applies) => [...pending].filter(applies).forEach((command) => command.take({ type: "retry" }));

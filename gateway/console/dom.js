@@ -49,6 +49,9 @@ export const otherLanguage = () =>
 /** @type {(text: string, control: HTMLElement) => HTMLLabelElement} */
 export const labelled = (text, control) => h("label", {}, h("span", {}, text), control);
 
+/** @type {(slug: string) => HTMLElement} */
+export const linkTo = (slug) => h("a", { href: `#/articles/${slug}` }, slug);
+
 /** @type {(locale: Locale) => Record<string, string>} */
 export const inLanguage = (locale) => ({ lang: locale.tag, dir: locale.direction });
 

@@ -2,6 +2,7 @@
 
 import { ACTIONS } from "./actions.js";
 import { articlePath, get } from "./api.js";
+import { collector, offerWithdrawal } from "./collecting.js";
 import { attempt, notify } from "./commands.js";
 import { DetailsPanel } from "./details.js";
 import { afterTyping, button, fill, h, letterOf } from "./dom.js";
@@ -50,6 +51,7 @@ export class Editor {
       const action = () => (name === "save" ? void attempt(() => run(this)) : attempt(() => run(this)));
       return { applies, kind, element: button(name, action, kind) };
     });
+    this.collector = collector(slug, false);
     /** @type {(kind?: string) => HTMLElement[]} */
     const buttons = (kind) => this.actions.filter((action) => action.kind === kind).map(({ element }) => element);
     const editions = h("div", { class: "columns editions" }, ...this.panes.map((pane) => pane.element));
@@ -63,7 +65,7 @@ export class Editor {
         "div",
         { class: "toolbar" },
         h("div", { class: "heading" }, h("h1", {}, slug), this.#status),
-        h("div", { class: "buttons others" }, ...buttons(undefined)),
+        h("div", { class: "buttons others" }, this.collector, ...buttons(undefined)),
         h("div", { class: "buttons main" }, this.#unsaved, ...buttons("primary")),
       ),
       this.#notices,
@@ -186,6 +188,8 @@ export class Editor {
     const { work, session } = this;
     const { article, isCurrent } = this.standing;
     this.#keep();
+    this.collector.hidden = !article || !this.may("publish");
+    offerWithdrawal(this.collector, article?.state === "published");
     fill(
       this.#status,
       ...(article ? badges(article, session.locales) : [h("span", { class: "badge" }, t("notOnServer"))]),

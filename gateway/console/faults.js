@@ -7,6 +7,10 @@ export const FAULTS = {
   CURSOR_EXPIRED: ["That is too long ago.", "该记录已过期。"],
   DRAFT_INVALID: ["It cannot be published until the errors are fixed.", "修正错误后才能发布。"],
   DRAFT_REVISION_STALE: ["The draft has been saved since. Look at it again.", "草稿在此期间被保存过，请重新检查。"],
+  ERASURE_PENDING: [
+    "The erasure has begun and will finish by itself. A cache may still have some of it.",
+    "抹除已开始，会自动完成。缓存中可能仍有部分内容。",
+  ],
   FORBIDDEN: ["Your token does not allow this.", "你的令牌没有此权限。"],
   IDEMPOTENCY_KEY_REUSED: [
     "This request was mixed up with another. Start again.",
@@ -15,16 +19,21 @@ export const FAULTS = {
   INTERNAL: ["Something went wrong on the server. Tell an administrator.", "服务器出错，请告知管理员。"],
   INVALID_REQUEST: ["Something is not filled in correctly.", "有内容填写不正确。"],
   MIGRATION_PENDING: [
-    "An administrator must finish the upgrade before details can be saved.",
-    "管理员完成升级后才能保存详情。",
+    "An administrator must finish the upgrade before details, launches and erasure can be used.",
+    "管理员完成升级后才能使用详情、联合发布和抹除功能。",
   ],
   NOT_FOUND: ["That is not there, or not any more.", "该内容不存在或已被删除。"],
   NOT_PUBLISHED: ["It is not published.", "文章当前未发布。"],
+  NOT_RELEASED: ["That launch never went live, so there is nothing to roll back.", "该联合发布从未上线，无需回滚。"],
   OFFLINE: ["The server cannot be reached.", "无法连接服务器。"],
   OUTCOME_UNKNOWN: ["The server gave no answer.", "服务器没有响应。"],
   OVERLOADED: ["The server is busy.", "服务器繁忙。"],
   PUBLISHED_REVISION_STALE: ["It has been published since.", "文章在此期间被发布过。"],
   RENDERER_UNAVAILABLE: ["Pages cannot be made just now.", "暂时无法生成页面。"],
+  REPLICA_SET_REQUIRED: [
+    "Launches need MongoDB to run as a replica set. Tell an administrator.",
+    "联合发布要求 MongoDB 以副本集方式运行，请告知管理员。",
+  ],
   SCHEDULE_VERSION_STALE: ["A schedule has been set or cancelled since.", "定时发布在此期间被设置或取消过。"],
   STATE_REVISION_STALE: ["It has been published or withdrawn since.", "文章在此期间被发布或撤回过。"],
   STORE_UNAVAILABLE: ["The database cannot be reached just now.", "暂时无法连接数据库。"],
@@ -36,6 +45,11 @@ export const FAULTS = {
   code_broken_fragment: ["No such place on the page.", "页面内没有这个锚点。"],
   code_control_character: ["A control character is removed.", "已移除一个控制字符。"],
   code_cycle: ["A page cannot be below itself.", "页面不能位于自身之下。"],
+  code_duplicate: ["This is there twice.", "内容重复。"],
+  code_in_draft: [
+    "The draft still has this text. Change the draft and save it first, or erase the whole article.",
+    "草稿中仍有这些内容。请先修改并保存草稿，或抹除整篇文章。",
+  ],
   code_malformed: ["This is not filled in correctly.", "填写不正确。"],
   code_malformed_aliases: ["An old address begins with / and has no ? or #.", "旧网址应以 / 开头，且不含 ? 或 #。"],
   code_malformed_at: [

@@ -1,7 +1,7 @@
 // What the server found, in an editor's words: an article's status, violations and warnings, and problems.
 
 import { Problem } from "./api.js";
-import { h } from "./dom.js";
+import { h, linkTo } from "./dom.js";
 import { has, language, t, when } from "./strings.js";
 
 /** @type {(article: ArticleStatus, locales: Locale[]) => HTMLElement[]} */
@@ -60,10 +60,24 @@ export const findings = ({ violations, warnings }, withField, jump) => [
   ...warnings.map((found) => finding(found, "warning", withField, jump)),
 ];
 
+/** @type {(reason: string) => string} */
+export const reasonText = (reason) => t(has(reason) ? reason : "INTERNAL");
+
+/** @type {(violations: Violation[]) => HTMLElement | false} */
+const listed = (violations) => violations.length > 0 && h("ul", {}, ...findings({ violations, warnings: [] }, true));
+
+/** @type {(members: Messages["RefusedMember"][]) => import("./dom.js").Child[]} */
+function refusedMembers(members) {
+  const rows = members.map(({ slug, reason, violations = [] }) =>
+    h("li", {}, linkTo(slug), t("colon"), reasonText(reason), listed(violations)),
+  );
+  return [t("refusedMembers", members.length), h("ul", { class: "refusals", tabindex: "0" }, ...rows)];
+}
+
 /** Why a request failed. @type {(error: unknown) => import("./dom.js").Child[]} */
 export function explain(error) {
-  const { reason, violations = [], traceId } = Problem.of(error).document;
-  const why = t(has(reason) ? reason : "INTERNAL");
-  const found = violations.length > 0 && h("ul", {}, ...findings({ violations, warnings: [] }, true));
-  return [traceId ? t("about", why, traceId) : why, found];
+  const { reason, violations = [], members = [], traceId } = Problem.of(error).document;
+  if (members.length > 0) return refusedMembers(members);
+  const why = reasonText(reason);
+  return [traceId ? t("about", why, traceId) : why, listed(violations)];
 }

@@ -1,10 +1,12 @@
-// An article's saves and releases: comparing any two, bringing one back as the draft, and rolling back.
+// An article's saves and releases: comparing any two, bringing one back as the draft, rolling back, and erasing.
 
 import { articlePath, get } from "./api.js";
 import { send } from "./commands.js";
 import { differences } from "./differences.js";
 import { agreed, button, fill, h, labelled, panel } from "./dom.js";
+import { eraseReleases } from "./erasing.js";
 import { explain } from "./findings.js";
+import { launchLink, membershipNotice } from "./launching.js";
 import { scheduleNotice, transition } from "./publishing.js";
 import { deliveries } from "./reports.js";
 import { withAllDetails } from "./saving.js";
@@ -23,6 +25,9 @@ class History {
   #from = h("select", { name: "from" });
   #to = h("select", { name: "to" });
   #shown = h("div");
+  /** The releases that are ticked for erasure. @type {Set<number>} */
+  #ticked = new Set();
+  #eraseTicked = button("eraseReleases", () => this.#guarded(() => this.#erase())());
   /** @type {HTMLDialogElement | undefined} */
   #dialog;
 
@@ -36,6 +41,8 @@ class History {
   async open() {
     const drafts = await this.#list("drafts", (saved) => this.#draftRow(saved));
     const releases = await this.#list("releases", (release) => this.#releaseRow(release));
+    this.#eraseTicked.disabled = true;
+    if (this.editor.may("admin") && this.article.stateRevision > 0) releases.append(" ", this.#eraseTicked);
     // It opens on the last change there was.
     const earlier = this.#from.options[1] ?? this.#from.options[0];
     this.#from.value = earlier.value;
@@ -108,27 +115,46 @@ class History {
   /** @param {Release} release @returns {HTMLElement} */
   #releaseRow({ type, state, stateRevision: own, publishedRevision, time, tokenName, ...how }) {
     const { editor, article } = this;
-    this.#offer(`=${own}`, t("release", own));
+    if (!how.erased) this.#offer(`=${own}`, t("release", own));
     const progress = h("div");
-    const cause = how.rerendered ? "rerendered" : how.scheduled ? "bySchedule" : type;
+    const cause = how.erasure ? "anErasure" : how.rerendered ? "rerendered" : how.scheduled ? "bySchedule" : type;
     const what = how.rolledBackTo ? t("rolledBackTo", how.rolledBackTo) : t(cause);
     const facts = t("releaseFacts", publishedRevision, when(time), tokenName);
     const copy = () => this.#restore(`=${own}`, t("release", own), "POST", `/releases/${own}/restore`, {});
-    const hasText = state === "published";
+    const hasText = state === "published" && !how.erased;
     const mayRollBack = hasText && own !== article.stateRevision && editor.may("publish");
     const rollBack = this.#guarded(() => this.#rollBack(own));
     const buttons = [
       button("delivery", () => fill(progress, deliveries(article.slug, own))),
       hasText && editor.may("write") && button("restore", this.#guarded(copy)),
       mayRollBack && button("rollback", rollBack),
+      hasText && editor.may("admin") && this.#tickBox(own),
     ];
+    const erased = how.erased && h("span", { class: "badge unpublished" }, t("textErased"));
+    const launch = how.launchId && launchLink(how.launchId, t("partOfLaunch"));
     return h(
       "li",
       { "data-release": String(own) },
-      h("span", {}, h("strong", {}, `${t("release", own)} · ${what}`), h("br"), facts),
+      h("span", {}, h("strong", {}, `${t("release", own)} · ${what}`), " ", erased, " ", launch, h("br"), facts),
       h("span", { class: "buttons" }, ...buttons),
       progress,
     );
+  }
+
+  /** @param {number} release @returns {HTMLElement} */
+  #tickBox(release) {
+    const box = h("input", { type: "checkbox", name: "toErase" });
+    box.onchange = () => {
+      if (box.checked) this.#ticked.add(release);
+      else this.#ticked.delete(release);
+      this.#eraseTicked.disabled = this.#ticked.size === 0;
+    };
+    return h("label", { class: "check" }, box, t("toErase"));
+  }
+
+  async #erase() {
+    fill(this.#failure);
+    if (await eraseReleases(this.article.slug, [...this.#ticked], this.editor.signal)) this.#dialog?.close();
   }
 
   /** @param {number} target */
@@ -136,8 +162,9 @@ class History {
     const { slug, stateRevision } = this.article;
     const shown = await this.#compare(`=${stateRevision}`, `=${target}`);
     const notice = scheduleNotice(await this.editor.standing.refresh());
+    const membership = await membershipNotice(slug);
     if (this.editor.signal.aborted) return;
-    if (!(await agreed("rollback", h("p", {}, t("rollbackHelp", slug, target)), notice, shown))) return;
+    if (!(await agreed("rollback", h("p", {}, t("rollbackHelp", slug, target)), notice, membership, shown))) return;
     this.#dialog?.close();
     transition(this.editor, "rollback", { toStateRevision: target, expectedStateRevision: stateRevision });
   }

@@ -7,6 +7,8 @@ import { user } from "./session.js";
 const own = () => `diptych.kept.${encodeURIComponent(user ?? "")}/`;
 /** The first release's copies name nobody. */
 const NOBODYS = "diptych.unsaved.";
+/** Finds the slug in the key of anything that holds an article's text. */
+const TEXT_OF = /^diptych\.(?:unsaved\.|kept\.[^/]*\/|memo\.[^/]*\/(?:translation|undo)\/)([a-z0-9-]+)/;
 
 /** @type {(key: string) => string | undefined} */
 function slugOf(key) {
@@ -53,16 +55,31 @@ export const memo = (storage, name) => {
   };
 };
 
+/** How often each article has been forgotten while this page was open. @type {Map<string, number>} */
+const forgotten = new Map();
+
+/** Removes an article's unsaved text, translations and undo history, whoever's they are. @type {(slug: string) => void} */
+export function forget(slug) {
+  forgotten.set(slug, (forgotten.get(slug) ?? 0) + 1);
+  for (const storage of [localStorage, sessionStorage])
+    for (const key of Object.keys(storage)) if (TEXT_OF.exec(key)?.[1] === slug) storage.removeItem(key);
+}
+
 export class Copy {
+  #forgotten;
+
   /** @param {string} slug */
   constructor(slug) {
     this.slug = slug;
     this.prefix = `${own()}${slug}.`;
     this.key = this.prefix + newKey();
+    this.#forgotten = forgotten.get(slug);
   }
 
   /** False if the browser will not keep it. @param {Unsaved | undefined} unsaved @returns {boolean} */
   write(unsaved) {
+    // An answer that reaches a closed screen must not bring erased text back.
+    if (this.#forgotten !== forgotten.get(this.slug)) return true;
     try {
       if (!unsaved) localStorage.removeItem(this.key);
       else localStorage.setItem(this.key, JSON.stringify(unsaved));

@@ -1,10 +1,13 @@
 // The list of articles, with its filters, and the way to a new one.
 
 import { articlePath, find, get } from "./api.js";
+import { collector, tryToCollect } from "./collecting.js";
+import { intentFor } from "./collection.js";
 import { attempt } from "./commands.js";
-import { afterTyping, button, fill, h, inLanguage, labelled } from "./dom.js";
+import { afterTyping, button, fill, h, inLanguage, labelled, linkTo } from "./dom.js";
 import { badges, explain } from "./findings.js";
 import { unsavedScreens } from "./kept.js";
+import { blockedNotices } from "./launching.js";
 import { t } from "./strings.js";
 import { Terms } from "./terms.js";
 
@@ -13,9 +16,6 @@ function choice(name, values) {
   const options = ["", ...values].map((value) => h("option", { value }, t(value || "any")));
   return labelled(t(name), h("select", { name }, ...options));
 }
-
-/** @type {(slug: string) => HTMLElement} */
-export const linkTo = (slug) => h("a", { href: `#/articles/${slug}` }, slug);
 
 /** @type {(article: Summary, locales: Locale[]) => HTMLElement} */
 export function titleLink({ slug, titles, topic }, locales) {
@@ -59,9 +59,22 @@ export async function list({ locales, permissions }) {
   const media = inAddress.get("media");
   const rows = h("ul", { class: "articles" });
   const note = h("div", { role: "status" });
+  const mayLaunch = permissions.includes("publish");
   /** @type {(article: Summary) => HTMLElement} */
   const row = (article) =>
-    h("li", {}, titleLink(article, locales), h("span", { class: "badges" }, ...badges(article, locales)));
+    h(
+      "li",
+      {},
+      titleLink(article, locales),
+      h("span", { class: "badges" }, ...badges(article, locales)),
+      mayLaunch && collector(article.slug, article.state === "published"),
+    );
+  /** The slugs of the rows that have something new to publish. A withdrawn article is left to be chosen by itself. @type {string[]} */
+  let publishable = [];
+  const collectShown = button("collectShown", () =>
+    tryToCollect(publishable.map((slug) => [slug, intentFor(slug) || "publish"])),
+  );
+  collectShown.hidden = true;
 
   let token = "";
   let turn = 0;
@@ -85,6 +98,9 @@ export async function list({ locales, permissions }) {
     if (own !== turn) return;
     if (!pageToken) fill(rows);
     rows.append(...page.articles.map(row));
+    const changed = page.articles.filter((one) => one.hasUnpublishedChanges && one.state !== "unpublished");
+    publishable = [...(pageToken ? publishable : []), ...changed.map(({ slug }) => slug)];
+    collectShown.hidden = !mayLaunch || publishable.length === 0;
     token = page.nextPageToken;
     more.hidden = !token;
     fill(note, rows.children.length === 0 && t("noArticles"));
@@ -92,17 +108,18 @@ export async function list({ locales, permissions }) {
   const more = button("more", () => load(token));
   filters.onsubmit = (event) => event.preventDefault();
   afterTyping(filters, 150, () => filters.isConnected && load(""));
-  await load("");
+  const [blocked] = await Promise.all([blockedNotices(), load("")]);
   const unsaved = [...unsavedScreens()].flatMap(([href, name]) => [" ", h("a", { href }, name)]);
   return h(
     "div",
     { class: "narrow" },
     h("div", { class: "heading" }, h("h1", {}, t("articles")), permissions.includes("write") && creating()),
+    ...blocked,
     unsaved.length > 0 && h("p", { class: "notice kept" }, t("unsavedHere"), ...unsaved),
     media ? h("p", { class: "notice" }, t("onlyUsers")) : undefined,
     filters,
     note,
     rows,
-    more,
+    h("div", { class: "buttons" }, more, collectShown),
   );
 }

@@ -1,10 +1,18 @@
 // Signs in, and shows the screen that the address names.
 
+import { collectionLink } from "./collecting.js";
 import { attempt, showInterrupted, tray } from "./commands.js";
+import { Composer } from "./composing.js";
 import { agreed, button, fill, h, otherLanguage } from "./dom.js";
 import { Editor } from "./editor.js";
+import { erasureReport } from "./erasing.js";
+import { erasures } from "./erasures.js";
 import { explain } from "./findings.js";
+import { forgetWhenErased } from "./forgetting.js";
 import { unsavedScreens } from "./kept.js";
+import { LaunchScreen } from "./launch.js";
+import { launches } from "./launches.js";
+import { launchReport } from "./launching.js";
 import { list } from "./list.js";
 import { library } from "./media.js";
 import { report } from "./reports.js";
@@ -12,6 +20,9 @@ import { currentSession, expiryNotice, signOut, user } from "./session.js";
 import { language, t } from "./strings.js";
 import { Translation } from "./translate.js";
 import { tree } from "./tree.js";
+
+/** The label of each screen that is not named after an article. @type {Record<string, string>} */
+const TITLES = { tree: "pages", media: "media", launch: "nextLaunch", launches: "launches", erasures: "erasures" };
 
 const [bar, view] = [...document.querySelectorAll("#bar, #view")];
 let screen = new AbortController();
@@ -31,30 +42,54 @@ function showBar(session) {
     ["#/", "articles"],
     ["#/tree", "pages"],
     ["#/media", "media"],
+    ["#/launches", "launches"],
+    ...(session?.permissions.includes("admin") ? [["#/erasures", "erasures"]] : []),
   ];
   const here = location.hash.split("?")[0] || "#/";
   const links = screens.map(([href, name]) => h("a", { href, "aria-current": href === here && "page" }, t(name)));
   const site = session && h("a", { href: session.baseUrl, target: "_blank" }, t("site"));
   fill(
     bar,
-    h("nav", {}, h("strong", {}, "Diptych"), ...links, site),
+    h("nav", {}, h("strong", {}, "Diptych"), ...links, site, session && collectionLink(here === "#/launch")),
     h("div", { class: "buttons" }, session?.name, otherLanguage(), session && button("signOut", () => attempt(leave))),
   );
 }
 
+/** The screen's name, and a slug or a launch's ID, and a locale. @returns {string[]} */
+const address = () => /^#\/(\w+)(?:\/([\w-]+))?(?:\/([\w-]+))?/.exec(location.hash)?.slice(1) ?? [];
+
 /** @type {(session: Session, signal: AbortSignal) => Promise<HTMLElement>} */
 async function open(session, signal) {
-  const [, name, slug, locale] = /^#\/(\w+)(?:\/([a-z0-9-]+))?(?:\/([\w-]+))?/.exec(location.hash) ?? [];
-  document.title = `${slug ?? t({ tree: "pages", media: "media" }[name] ?? "articles")} · Diptych`;
+  const [name, slug, locale] = address();
+  document.title = `${slug ?? t(TITLES[name] ?? "articles")} · Diptych`;
   const translated = session.locales.find(({ code }) => code === locale);
   if (name === "translate" && translated) return new Translation(session, slug, translated, signal).open();
   if (name === "tree") return tree(session);
   if (name === "media") return library(session);
+  if (name === "launch") return new Composer(session, signal).open();
+  if (name === "launches") return slug ? new LaunchScreen(session, slug, signal).open() : launches(session);
+  if (name === "erasures") return erasures();
   if (name !== "articles" || !slug) return list(session);
   const editor = new Editor(session, slug, signal);
   await editor.open();
   if (!signal.aborted) editing = editor;
   return editor.element;
+}
+
+/** @type {(locales: Locale[]) => import("./commands.js").Report} */
+const anyReport = (locales) => (answer, order) => {
+  if (["launch", "rollbackLaunch"].includes(order.verb)) return launchReport(answer, order);
+  return (order.verb.startsWith("erase") ? erasureReport : report(locales))(answer, order);
+};
+
+/** Opens the screen anew if it may have the erased text. @param {import("./forgetting.js").Erased} erased */
+function dropErased({ slug, isWhole }) {
+  const [name, shown] = address();
+  const isOfOneArticle = ["articles", "translate"].includes(name);
+  if (name === "media" || (isOfOneArticle && shown !== slug)) return;
+  if (isOfOneArticle && isWhole) history.replaceState(null, "", "#/");
+  fill(view);
+  route();
 }
 
 async function route() {
@@ -67,7 +102,7 @@ async function route() {
   try {
     const isFirst = user === undefined;
     const session = await currentSession();
-    if (isFirst) showInterrupted(report(session.locales));
+    if (isFirst) showInterrupted(anyReport(session.locales));
     const shown = await open(session, signal);
     if (signal.aborted) return;
     showBar(session);
@@ -84,6 +119,7 @@ document.documentElement.lang = language;
 view.before(expiryNotice());
 document.body.append(tray);
 showBar();
+forgetWhenErased(dropErased);
 addEventListener("hashchange", async ({ oldURL, newURL }) => {
   if (editing && !editing.isKept) {
     history.replaceState(null, "", oldURL);

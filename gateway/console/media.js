@@ -1,10 +1,10 @@
 // The library of uploads, as a screen and as a picker.
 
 import { get } from "./api.js";
-import { send } from "./commands.js";
-import { afterTyping, button, copyable, fill, h, labelled, panel } from "./dom.js";
+import { attempt, send } from "./commands.js";
+import { afterTyping, button, copyable, fill, h, labelled, linkTo, panel } from "./dom.js";
+import { eraseUpload } from "./erasing.js";
 import { explain } from "./findings.js";
-import { linkTo } from "./list.js";
 import { t } from "./strings.js";
 
 const USERS_SHOWN = 3;
@@ -19,8 +19,16 @@ export async function upload(file) {
 export const markdownFor = (name, isDocument, address) =>
   `${isDocument ? "" : "!"}[${name.replace(/\.\w+$|[[\]\\]/g, "")}](${address})`;
 
-/** @type {(one: Upload, pick?: (chosen: Upload) => void) => HTMLElement} */
-function card(one, pick) {
+/** It takes its card away once the upload is erased. @type {(upload: Upload) => HTMLElement} */
+function eraser({ media, name }) {
+  const erase = async () => (await eraseUpload(media.sha256)) && element.closest("li")?.remove();
+  const element = button("erase", () => attempt(erase));
+  element.ariaLabel = `${t("erase")} · ${name || t("unnamed")}`;
+  return element;
+}
+
+/** @type {(one: Upload, mayErase: boolean, pick?: (chosen: Upload) => void) => HTMLElement} */
+function card(one, mayErase, pick) {
   const { media, name, usedBy } = one;
   const isDocument = media.path.endsWith(".pdf");
   const picture = isDocument ? h("span", {}, "PDF") : h("img", { src: media.path, alt: "", loading: "lazy" });
@@ -37,6 +45,7 @@ function card(one, pick) {
     pick
       ? button("choose", () => pick(one), "primary")
       : h("div", { class: "source" }, ...copyable("Markdown", markdownFor(name, isDocument, media.path))),
+    mayErase && eraser(one),
   );
 }
 
@@ -46,6 +55,7 @@ async function gallery({ permissions }, pick) {
   const files = h("input", { type: "file", name: "files", multiple: !pick, hidden: true, accept: "image/*,.pdf" });
   const cards = h("ul", { class: "gallery" });
   const note = h("div", { role: "status" });
+  const mayErase = !pick && permissions.includes("admin");
   let token = "";
   let turn = 0;
   /** @param {string} pageToken */
@@ -55,7 +65,7 @@ async function gallery({ permissions }, pick) {
       const page = await get(`/v1/media?${new URLSearchParams({ query: query.value, pageSize: "24", pageToken })}`);
       if (own !== turn) return;
       if (!pageToken) fill(cards);
-      cards.append(...page.uploads.map((/** @type {Upload} */ one) => card(one, pick)));
+      cards.append(...page.uploads.map((/** @type {Upload} */ one) => card(one, mayErase, pick)));
       token = page.nextPageToken;
       more.hidden = !token;
       fill(note, cards.children.length === 0 && !token && t("noFiles"));

@@ -3,8 +3,9 @@
 import { articlePath, ask, find, get, newKey } from "./api.js";
 import { send } from "./commands.js";
 import { differences } from "./differences.js";
-import { button, h, labelled, modal } from "./dom.js";
+import { button, copyable, h, labelled, modal, panel } from "./dom.js";
 import { findings } from "./findings.js";
+import { membershipNotice } from "./launching.js";
 import { report } from "./reports.js";
 import { t, when } from "./strings.js";
 
@@ -22,11 +23,26 @@ export const scheduleNotice = (article) =>
   article?.schedule &&
   h("p", { class: "notice" }, t("dropsSchedule", article.schedule.draftRevision, when(article.schedule.at)));
 
+/** A preview link in each language. @type {(link: { paths: Record<string, string> }, locales: Locale[], help: string) => void} */
+export function showLinks({ paths }, locales, help) {
+  const rows = locales
+    .filter(({ code }) => paths[code])
+    .map(({ code, name }) => {
+      const address = location.origin + paths[code];
+      const open = h("a", { href: address, target: "_blank" }, t("open"));
+      return h("div", { class: "source" }, ...copyable(name, address), open);
+    });
+  panel(t("share"), h("p", {}, help), ...rows);
+}
+
 /**
- * A time to publish at, and the one button that goes with it. `go` gets no time for "now".
- * @type {(mayBeNow: boolean, go: (at?: string) => void) => HTMLElement}
+ * A time to publish at, and the one button that goes with it.
+ * @param {string | undefined} now The button's name while no time is given. Without it, a time is needed.
+ * @param {(at?: string) => void} go Gets no time for "now".
+ * @returns {HTMLElement}
  */
-function timeForm(mayBeNow, go) {
+export function timeForm(now, go) {
+  const mayBeNow = now !== undefined;
   const time = h("input", { type: "datetime-local", name: "at", max: "9998-12-31T23:59" });
   const submit = h("button", { class: "primary" });
   const fault = h("span", { class: "error", role: "alert" });
@@ -34,7 +50,7 @@ function timeForm(mayBeNow, go) {
   const form = h("form", { class: "buttons", novalidate: true }, labelled(label, time), submit, fault);
   const isNow = () => mayBeNow && !time.value && !time.validity.badInput;
   const name = () => {
-    submit.name = isNow() ? "publishNow" : "schedule";
+    submit.name = now && isNow() ? now : "schedule";
     submit.textContent = t(submit.name);
   };
   for (const type of ["input", "keyup", "change"]) time.addEventListener(type, name);
@@ -42,6 +58,7 @@ function timeForm(mayBeNow, go) {
   form.onsubmit = (event) => {
     event.preventDefault();
     const at = new Date(time.value);
+    fault.textContent = "";
     if (isNow()) go();
     else if (!time.validity.valid || Number.isNaN(at.getTime())) fault.textContent = t("code_malformed_at");
     else if (at.getTime() <= Date.now()) fault.textContent = t("code_past");
@@ -59,10 +76,10 @@ export async function review(editor) {
   const seen = { expectedDraftRevision: compared.draftRevision, expectedStateRevision: compared.stateRevision };
   /** @type {Findings} */
   const found = await ask(articlePath(work.slug, "/check"), seen);
-  const article = await standing.refresh();
+  const [article, membership] = await Promise.all([standing.refresh(), membershipNotice(work.slug)]);
   if (signal.aborted) return;
 
-  const form = timeForm(true, (at) => {
+  const form = timeForm("publishNow", (at) => {
     dialog.close();
     if (at) transition(editor, "schedule", { ...seen, at, expectedScheduleVersion: article?.scheduleVersion });
     else transition(editor, "publish", seen);
@@ -78,6 +95,7 @@ export async function review(editor) {
     t("reviewTitle", work.slug, compared.draftRevision),
     h("ul", { class: "findings" }, ...findings(found, true, jump)),
     scheduleNotice(article),
+    membership,
     differences(compared.differences, work.locales),
     h("div", { class: "buttons" }, choice, close),
   );
@@ -92,7 +110,7 @@ export async function showSchedule(editor) {
   /** @type {Comparison | undefined} */
   const compared = await find(articlePath(work.slug, `/diff?toDraft=${draftRevision}`));
   if (signal.aborted) return;
-  const form = timeForm(false, (later) => {
+  const form = timeForm(undefined, (later) => {
     dialog.close();
     const seen = { expectedDraftRevision: draftRevision, expectedStateRevision: article.stateRevision };
     const body = { ...seen, at: later, keepText: true, expectedScheduleVersion: article.scheduleVersion };

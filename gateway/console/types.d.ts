@@ -23,6 +23,10 @@ type Drift = With<Messages["GetDriftResponse"], { edition: Edition }>;
 type Merge = With<Messages["MergeDraftResponse"], { theirs: Draft; merged: Draft }>;
 type Upload = With<Messages["Upload"], { media: Messages["Media"] }>;
 type Release = Messages["Release"];
+type Launch = Messages["Launch"];
+type LaunchItem = Messages["LaunchItem"];
+type LaunchMember = Messages["LaunchMember"];
+type CheckedItem = Messages["CheckedItem"];
 
 type Summary = With<Messages["ArticleSummary"], { topic: Topic }>;
 type ArticleStatus = Omit<Summary, "topic" | "titles" | "parent" | "order">;

@@ -25,6 +25,8 @@ pub enum Caching {
     UntilPurged { tags: Vec<CacheTag>, edge_ttl: u64 },
     /// The URL holds a hash of the bytes.
     Forever,
+    /// The same, but a CDN drops it when this tag is purged.
+    UntilErased(CacheTag),
 }
 
 /// The part of a page that takes work to make, in the form in which Redis shares it.
@@ -201,7 +203,7 @@ impl Page {
         }
         if !page.gzip.is_empty() {
             page.set(header::VARY, "Accept-Encoding");
-        } else if matches!(caching, Caching::Forever) {
+        } else if matches!(caching, Caching::Forever | Caching::UntilErased(_)) {
             page.set(header::ACCEPT_RANGES, "bytes");
         }
         if let Some(language) = &content.language {
@@ -220,12 +222,14 @@ impl Page {
             Caching::Forever => {
                 self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable")
             }
+            Caching::UntilErased(tag) => {
+                self.set_cache_tags(&[tag]);
+                self.set_caching(Caching::Forever);
+            }
             Caching::UntilPurged { mut tags, edge_ttl } => {
                 tags.retain(|tag| *tag != CacheTag::site());
                 tags.push(CacheTag::site());
-                let tags: Vec<_> = tags.iter().map(CacheTag::as_str).collect();
-                self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));
-                self.set(HeaderName::from_static("cache-tag"), &tags.join(","));
+                self.set_cache_tags(&tags);
                 if edge_ttl == 0 {
                     return self.set(header::CACHE_CONTROL, "public, max-age=0, must-revalidate");
                 }
@@ -239,6 +243,12 @@ impl Page {
                 );
             }
         }
+    }
+
+    fn set_cache_tags(&mut self, tags: &[CacheTag]) {
+        let tags: Vec<_> = tags.iter().map(CacheTag::as_str).collect();
+        self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));
+        self.set(HeaderName::from_static("cache-tag"), &tags.join(","));
     }
 
     /// Every value is ours or made of identifiers, so none is ever refused.

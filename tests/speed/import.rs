@@ -3,44 +3,26 @@
 use std::{fs, path::Path, process::Command, time::Instant};
 
 use diptych_tests::{Mongo, Node, Redis, TOKEN, built, free_port, outside};
+use serde_json::Value;
 
-use crate::measure::{Samples, report};
+use crate::{
+    corpus,
+    measure::{Samples, report},
+};
 
 const ARTICLES: usize = 1000;
 const ROUNDS: usize = 3;
 
-/// The corpus's pairs that have no images, as files of plain Markdown.
+/// The corpus's pairs, as files of plain Markdown.
 async fn pairs(corpus: &Path) -> Vec<[String; 2]> {
-    let node = Node::start(&[]).await;
-    for folder in fs::read_dir(corpus)
-        .unwrap()
-        .flatten()
-        .filter(|entry| entry.path().is_dir())
-    {
-        node.cli(&["import", folder.path().to_str().unwrap()]).await;
-    }
-    let mut pairs = Vec::new();
-    for article in node.get("articles?pageSize=200").await.ok()["articles"]
-        .as_array()
-        .unwrap()
-    {
-        let editions =
-            node.article(article["slug"].as_str().unwrap()).await["draft"]["editions"].take();
-        let file = |locale: &str| {
-            Some(format!(
-                "---\ntitle: {}\n---\n{}",
-                editions[locale]["title"],
-                editions[locale]["markdown"].as_str()?
-            ))
-        };
-        pairs.extend(
-            file("en")
-                .zip(file("zh"))
-                .filter(|(en, zh)| !en.contains("/media/") && !zh.contains("/media/"))
-                .map(<[String; 2]>::from),
-        );
-    }
+    let file = |edition: &Value| {
+        let markdown = edition["markdown"].as_str().unwrap();
+        format!("---\ntitle: {}\n---\n{markdown}", edition["title"])
+    };
+    let pairs = corpus::pairs(corpus).await.into_iter();
     pairs
+        .map(|pair| [file(&pair["en"]), file(&pair["zh"])])
+        .collect()
 }
 
 /// Articles a second, with this binary as both the server and the client.

@@ -1,10 +1,12 @@
 //! The benchmarks. Each figure is a median over interleaved rounds, or a ratio to a peer in the same run.
 
 mod cached;
+mod corpus;
 mod drift;
 mod edge;
 mod editors;
 mod import;
+mod launch;
 mod lighthouse;
 mod measure;
 mod overload;
@@ -29,6 +31,9 @@ async fn main() {
     }
     if wanted("publish") {
         publish::run().await;
+    }
+    if wanted("launch") {
+        launch::run().await;
     }
     if wanted("edge") {
         edge::run().await;

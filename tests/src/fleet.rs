@@ -64,12 +64,13 @@ pub struct Fleet(pub [Service; 5]);
 
 impl Fleet {
     pub async fn start(mongo_url: &str, redis_url: &str, arguments: &[&str]) -> Self {
-        Self::with_readers_on([mongo_url; 2], mongo_url, redis_url, arguments).await
+        Self::with_own_urls([mongo_url; 2], redis_url, mongo_url, redis_url, arguments).await
     }
 
-    /// Each reader has a MongoDB URL of its own.
-    pub async fn with_readers_on(
+    /// Each reader has a MongoDB URL of its own, and the publishers have a Redis URL.
+    pub async fn with_own_urls(
         reader_urls: [&str; 2],
+        publishers_redis_url: &str,
         mongo_url: &str,
         redis_url: &str,
         arguments: &[&str],
@@ -89,7 +90,12 @@ impl Fleet {
         let renderer = start("renderer", &[]).await;
         let publish = start(
             "publish",
-            &[mongo, redis, ["--renderer-url", &renderer.url()]].concat(),
+            &[
+                mongo,
+                ["--redis-url", publishers_redis_url],
+                ["--renderer-url", &renderer.url()],
+            ]
+            .concat(),
         )
         .await;
         let gateway = start(

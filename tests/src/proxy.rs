@@ -12,11 +12,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::free_port;
 
-/// Says from a connection's first bytes whether it is cut.
+/// Says from a connection's first bytes whether it is meant.
 type Rule = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
+/// Some clients, and what their requests are delayed by. With `None` they are cut off.
+type Exception = Option<(Rule, Option<Duration>)>;
+
 pub struct Proxy {
-    refused: watch::Sender<Option<Rule>>,
+    exception: watch::Sender<Exception>,
     pub port: u16,
     /// What a request is delayed by. `None` while the link is cut.
     delay: watch::Sender<Option<Duration>>,
@@ -30,7 +33,7 @@ impl Proxy {
         let (delay, state) = watch::channel(Some(Duration::ZERO));
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         let (targets, known) = watch::channel(vec![target]);
-        let (refused, rule) = watch::channel(None);
+        let (exception, excepted) = watch::channel(None);
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             let mut turn = 0;
@@ -46,12 +49,12 @@ impl Proxy {
                 while connections.try_join_next().is_some() {}
                 let mut cut = state.clone();
                 let state = state.clone();
-                let rule = rule.clone();
+                let excepted = excepted.clone();
                 connections.spawn(async move {
                     tokio::select! {
                         biased;
                         _ = cut.wait_for(Option::is_none) => {}
-                        _ = carry_unless_refused(client, target, state, rule) => {}
+                        _ = carry_unless_refused(client, target, state, excepted) => {}
                     }
                 });
             }
@@ -59,7 +62,7 @@ impl Proxy {
         Self {
             port,
             delay,
-            refused,
+            exception,
             targets,
             _task: AbortOnDropHandle::new(task),
         }
@@ -82,11 +85,21 @@ impl Proxy {
 
     /// Cuts only some clients off. Each says who it is in its first message.
     pub fn cut_those(&self, rule: impl Fn(&str) -> bool + Send + Sync + 'static) {
-        self.refused.send_replace(Some(Arc::new(rule)));
+        self.exception.send_replace(Some((Arc::new(rule), None)));
+    }
+
+    pub fn slow_those(
+        &self,
+        milliseconds: u64,
+        rule: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) {
+        let delay = Duration::from_millis(milliseconds);
+        self.exception
+            .send_replace(Some((Arc::new(rule), Some(delay))));
     }
 
     pub fn mend(&self) {
-        self.refused.send_replace(None);
+        self.exception.send_replace(None);
         self.slow(0);
     }
 }
@@ -95,22 +108,32 @@ async fn carry_unless_refused(
     client: TcpStream,
     target: u16,
     state: watch::Receiver<Option<Duration>>,
-    mut rule: watch::Receiver<Option<Rule>>,
+    excepted: watch::Receiver<Exception>,
 ) -> std::io::Result<()> {
     let mut first = [0; 2048];
     let length = client.peek(&mut first).await?;
     let first = String::from_utf8_lossy(&first[..length]);
+    let own = |exception: &Exception| {
+        let (rule, delay) = exception.as_ref()?;
+        rule(&first).then_some(*delay)
+    };
+    let delay = || {
+        own(&excepted.borrow())
+            .unwrap_or(*state.borrow())
+            .unwrap_or_default()
+    };
+    let mut refused = excepted.clone();
     tokio::select! {
         biased;
-        _ = rule.wait_for(|rule| rule.as_ref().is_some_and(|rule| rule(&first))) => Ok(()),
-        ended = carry(client, target, state) => ended,
+        _ = refused.wait_for(|exception| own(exception) == Some(None)) => Ok(()),
+        ended = carry(client, target, delay) => ended,
     }
 }
 
 async fn carry(
     mut client: TcpStream,
     target: u16,
-    state: watch::Receiver<Option<Duration>>,
+    delay: impl Fn() -> Duration,
 ) -> std::io::Result<()> {
     let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
@@ -119,7 +142,7 @@ async fn carry(
     let forward = async {
         let mut buffer = vec![0; 1 << 16];
         while let read @ 1.. = requests.read(&mut buffer).await? {
-            let delay = state.borrow().unwrap_or_default();
+            let delay = delay();
             if !delay.is_zero() {
                 tokio::time::sleep(delay).await;
             }

@@ -44,6 +44,12 @@ impl Mongo {
         }
     }
 
+    pub async fn replica_set_of_one() -> Self {
+        let member = Self::start(&["--replSet", "rs"]).await;
+        Self::initiate(std::slice::from_ref(&member), [member.port].into_iter()).await;
+        member
+    }
+
     /// Three members, and their URL.
     pub async fn replica_set() -> (Vec<Self>, String) {
         let members = Self::members().await;

@@ -33,7 +33,7 @@ fn snapshot(name: &str) -> Snapshot {
 async fn keep(store: &Store, name: &str) -> diptych_store::Result<Digest> {
     let packed = Packed::new(&snapshot(name)).unwrap();
     let digest = packed.digest.clone();
-    store.archive().keep(packed).await.map(|()| digest)
+    store.archive().keep(packed, None).await.map(|()| digest)
 }
 
 async fn release(store: &Store, name: &str, digest: &Digest) {
@@ -236,7 +236,7 @@ async fn a_collector_racing_publishes_takes_only_orphans(store: Store) {
         assert!(
             store
                 .pins
-                .pin(digests.last().unwrap(), long_ago)
+                .pin(digests.last().unwrap(), long_ago, None)
                 .await
                 .unwrap()
                 .is_applied()

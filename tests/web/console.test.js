@@ -7,6 +7,7 @@ import { FAULTS } from "../../gateway/console/faults.js";
 import { LABELS } from "../../gateway/console/labels.js";
 import { INTERRUPTED, MAX_ATTEMPTS, START, step } from "../../gateway/console/machine.js";
 import { followed } from "../../gateway/console/splices.js";
+import { Turns } from "../../gateway/console/turns.js";
 import { Undo, apply, caretAfter, spliceOf, splicesOf } from "../../gateway/console/undo.js";
 
 const problem = (status, stateCommitted, recognisesRepeats = true) => ({
@@ -115,6 +116,21 @@ test("a translator's text goes to its place", () => {
     ["a", {}, "whole", "whole"],
   ])
     assert.equal(followed({ field: "markdown", ...place }, { markdown }, text).markdown, expected);
+});
+
+test("tasks take turns, and one that fails gives up its own", async () => {
+  const turns = new Turns(2);
+  const begun = [];
+  let running = 0;
+  const task = (number) => async () => {
+    begun.push([number, ++running]);
+    await new Promise((resolve) => setTimeout(resolve));
+    running--;
+    if (number < 2) throw new Error();
+  };
+  await Promise.allSettled([0, 1, 2, 3].map((number) => turns.take(task(number))));
+  await turns.take(task(4));
+  assert.equal(begun.join(" "), "0,1 1,2 2,2 3,2 4,1");
 });
 
 test("everything that can be said has both languages", () => {

@@ -9,7 +9,7 @@ use std::{
 use diptych_article::{Failure, Locale};
 use diptych_proto as pb;
 use diptych_runtime::{
-    client::{Peer, call},
+    client::{Peer, call, call_long},
     settings::CommonSettings,
 };
 use diptych_wire::{FromWire, Problem, Reply};
@@ -22,6 +22,8 @@ use crate::{exit::Exit, output::say, token};
 const DEFAULT_URL: &str = "http://127.0.0.1:50051";
 /// How long a request is repeated for.
 const RETRY_FOR: Duration = Duration::from_secs(15);
+/// The same for a launch or an erasure, of which one attempt may take 30 s.
+const RETRY_LONG_FOR: Duration = Duration::from_secs(60);
 
 pub struct Client {
     pub draft: Peer,
@@ -32,10 +34,13 @@ pub struct Client {
 /// Sends one request, and the very same again for as long as the answer says to.
 #[macro_export]
 macro_rules! send {
-    ($client:expr, $service:ident . $method:ident ($request:expr)) => {{
+    ($client:expr, $service:ident . $method:ident ($request:expr)) => {
+        $crate::send!($crate::with_retry, $client, $service.$method($request))
+    };
+    ($retry:path, $client:expr, $service:ident . $method:ident ($request:expr)) => {{
         let peer = &$client.$service;
         let request = $request;
-        $crate::with_retry(|| {
+        $retry(|| {
             let request = Clone::clone(&request);
             async move { peer.$service().$method(request).await }
         })
@@ -43,20 +48,41 @@ macro_rules! send {
     }};
 }
 
+/// The same for a launch or an erasure.
+#[macro_export]
+macro_rules! send_long {
+    ($client:expr, $service:ident . $method:ident ($request:expr)) => {
+        $crate::send!($crate::with_long_retry, $client, $service.$method($request))
+    };
+}
+
 pub async fn with_retry<T, F: Future<Output = Reply<T>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T, Problem> {
+    retry_for(RETRY_FOR, || call(attempt())).await
+}
+
+pub async fn with_long_retry<T, F: Future<Output = Reply<T>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T, Problem> {
+    retry_for(RETRY_LONG_FOR, || call_long(attempt())).await
+}
+
+async fn retry_for<T, F: Future<Output = Result<T, Problem>>>(
+    time: Duration,
     attempt: impl Fn() -> F,
 ) -> Result<T, Problem> {
     let started = Instant::now();
     let mut most_known = None::<Problem>;
     loop {
-        let problem = match call(attempt()).await {
+        let problem = match attempt().await {
             Err(problem) if problem.should_repeat() => problem,
             answer => return answer,
         };
         if most_known.is_none() && std::io::stderr().is_terminal() {
             eprintln!(
                 "{problem}\nThe request is repeated for {} s.",
-                RETRY_FOR.as_secs()
+                time.as_secs()
             );
         }
         // A later attempt that changed nothing does not undo an earlier one that may have.
@@ -70,7 +96,7 @@ pub async fn with_retry<T, F: Future<Output = Reply<T>>>(
             .take()
             .filter(|earlier| rank(earlier) > rank(&problem))
             .unwrap_or(problem);
-        if started.elapsed() > RETRY_FOR {
+        if started.elapsed() > time {
             return Err(problem);
         }
         most_known = Some(problem);

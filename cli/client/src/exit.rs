@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use diptych_wire::Problem;
 
-use crate::output::{describe, say};
+use crate::output::{describe, describe_member, say};
 
 /// When several apply, the highest is the one to deal with first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,13 +30,30 @@ impl Exit {
         }
     }
 
+    /// For the reason that one member of a launch is refused with, which is empty if it is not.
+    pub fn of_member(reason: &str) -> Self {
+        match reason {
+            "" => Self::Done,
+            _ if reason.ends_with("_STALE") || reason.ends_with("_PUBLISHED") => Self::Conflict,
+            _ => Self::Invalid,
+        }
+    }
+
     pub fn report(error: &anyhow::Error, json: bool) -> Self {
         let Some(problem) = error.downcast_ref::<Problem>() else {
             eprintln!("error: {error:#}");
             return Self::Usage;
         };
+        let members = &problem.detail.members;
         match (json, &problem.detail.violations[..]) {
             (true, _) => say(format!("{:#}", problem.to_json())),
+            (false, _) if !members.is_empty() => {
+                eprintln!("error: {}: nothing went live", problem.reason);
+                members
+                    .iter()
+                    .flat_map(describe_member)
+                    .for_each(|line| eprintln!("  {line}"));
+            }
             (false, []) => eprintln!("error: {error:#}"),
             (false, violations) => {
                 eprintln!("error: {}", problem.reason);

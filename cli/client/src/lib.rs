@@ -5,6 +5,6 @@ mod exit;
 mod output;
 pub mod token;
 
-pub use client::{Client, advice, new_key, with_retry};
+pub use client::{Client, advice, new_key, with_long_retry, with_retry};
 pub use exit::Exit;
 pub use output::{describe, say};

@@ -18,3 +18,18 @@ pub fn describe(violation: &pb::Violation) -> String {
         .unwrap_or_default();
     format!("{}{line} {}", violation.field, violation.description)
 }
+
+/// Why one member of a launch is refused.
+pub fn describe_member(member: &pb::RefusedMember) -> Vec<String> {
+    let mut summary = format!("{}: {}", member.slug, member.reason);
+    if let Some(state_revision) = member.state_revision {
+        summary += &format!(
+            ": it has draft revision {}, published revision {}, state revision {state_revision}",
+            member.draft_revision(),
+            member.published_revision()
+        );
+    }
+    let violations = member.violations.iter();
+    let details = violations.map(|violation| format!("  {}", describe(violation)));
+    [summary].into_iter().chain(details).collect()
+}

@@ -1,10 +1,12 @@
 //! `diptych import`: a site's Markdown becomes drafts, and with `--publish` a live site.
 //!
 //! [`generators`] know where a site keeps its pages, and [`syntax`] what is written in them. [`prepare`] makes drafts of
-//! them, [`plan`] decides what becomes of each, and [`sync`] tells the server.
+//! them, [`plan`] decides what becomes of each, and [`sync`] tells the server. [`atomic`] makes one launch of that.
 
 mod addresses;
 mod article;
+mod atomic;
+mod change;
 mod details;
 mod folder;
 mod front_matter;
@@ -51,7 +53,9 @@ pub use record::imported_files;
 pub use single::{from_text, one};
 
 use self::{
-    plan::Rules,
+    article::Article,
+    change::Change,
+    plan::{Plan, Rules},
     prepare::Prepared,
     report::{OldUrls, Report},
     server::{Server, ServerCopy},
@@ -87,8 +91,21 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
         allows_untranslated: options.untranslated,
         unread: &prepared.unread,
     };
+    let session = Session::new(client, options.dry_run, &prepared.locals);
+    let gone = if options.prune {
+        gone(&prepared)
+    } else {
+        Vec::new()
+    };
+    let absent = ServerCopy::default();
+    let outcomes = if options.atomic {
+        let changes = changes(&rules, &prepared, &gone, &absent);
+        atomic::synchronise(&session, options, changes, &mut report).await?
+    } else {
+        synchronise(&session, &rules, &prepared, &gone).await
+    };
     let mut answering = HashSet::new();
-    for outcome in synchronise(client, &rules, &prepared).await {
+    for outcome in outcomes {
         answering.extend(
             outcome
                 .answering
@@ -113,25 +130,35 @@ pub async fn run(client: &Client, options: &Options) -> anyhow::Result<Exit> {
     report.finish(client, options.strict)
 }
 
-async fn synchronise(client: &Client, rules: &Rules<'_>, prepared: &Prepared) -> Vec<Outcome> {
+/// Every article of the run, with its plan. `absent` stands for each one that the server does not have.
+fn changes<'a>(
+    rules: &Rules<'_>,
+    prepared: &'a Prepared,
+    gone: &'a [(Article, &ServerCopy)],
+    absent: &'a ServerCopy,
+) -> Vec<Change<'a>> {
+    let copies = &prepared.inventory.copies;
+    let present = prepared.locals.iter().map(|local| {
+        let server = copies.get(&local.article.slug).unwrap_or(absent);
+        Change::new(&local.article, server, rules.plan(local, server))
+    });
+    let gone = gone
+        .iter()
+        .map(|(article, server)| Change::new(article, server, Plan::gone(server)));
+    present.chain(gone).collect()
+}
+
+/// Brings each article by itself.
+async fn synchronise(
+    session: &Session<'_>,
+    rules: &Rules<'_>,
+    prepared: &Prepared,
+    gone: &[(Article, &ServerCopy)],
+) -> Vec<Outcome> {
     let Prepared {
         locals, inventory, ..
     } = prepared;
-    let session = Session {
-        client,
-        is_dry_run: rules.options.dry_run,
-        uploads: locals
-            .iter()
-            .flat_map(|local| local.article.media.keys())
-            .map(|digest| (digest.clone(), Default::default()))
-            .collect(),
-    };
-    let gone = if rules.options.prune {
-        gone(prepared)
-    } else {
-        Vec::new()
-    };
-    let progress = progress(locals.len() + gone.len(), client.json);
+    let progress = progress(locals.len() + gone.len(), session.client.json);
     // Without a server or a token, every further article would fail the same slow way.
     let is_aborted = Cell::new(false);
     let mut outcomes = Vec::new();
@@ -147,7 +174,7 @@ async fn synchronise(client: &Client, rules: &Rules<'_>, prepared: &Prepared) ->
     for level in locals.chunk_by(|a, b| a.article.depth == b.article.depth) {
         let bringing = stream::iter(level.iter().take_while(|_| !is_aborted.get())).map(|local| {
             let server = inventory.copies.get(&local.article.slug).unwrap_or(&absent);
-            session.bring(local, server, rules.plan(local, server))
+            session.bring(&local.article, server, rules.plan(local, server))
         });
         bringing
             .buffer_unordered(AT_ONCE)
@@ -155,15 +182,15 @@ async fn synchronise(client: &Client, rules: &Rules<'_>, prepared: &Prepared) ->
             .collect::<()>()
             .await;
     }
-    for (slug, server, record) in gone.into_iter().take_while(|_| !is_aborted.get()) {
-        keep(session.prune(slug, server, record).await);
+    for (article, server) in gone.iter().take_while(|_| !is_aborted.get()) {
+        keep(session.bring(article, server, Plan::gone(server)).await);
     }
     progress.finish_and_clear();
     outcomes
 }
 
 /// The live or scheduled articles of this folder that have no files any more.
-fn gone(prepared: &Prepared) -> Vec<(&str, &ServerCopy, &record::Record)> {
+fn gone(prepared: &Prepared) -> Vec<(Article, &ServerCopy)> {
     let present: HashSet<_> = prepared
         .locals
         .iter()
@@ -178,6 +205,13 @@ fn gone(prepared: &Prepared) -> Vec<(&str, &ServerCopy, &record::Record)> {
         .filter(|(.., record)| {
             record.origin == prepared.origin
                 && !record.paths().any(|path| prepared.unread.contains(path))
+        })
+        .map(|(slug, copy, _)| {
+            let article = Article {
+                slug: slug.into(),
+                ..Article::default()
+            };
+            (article, copy)
         })
         .collect()
 }

@@ -13,6 +13,7 @@ use crate::syntax::Loss;
 pub enum Cause {
     Failed,
     Conflict,
+    Undecided,
     StillLive,
     Replaced,
     NotPublished,
@@ -35,6 +36,7 @@ impl Cause {
         match self {
             Self::Failed => "Failed",
             Self::Conflict => "Changed on both sides",
+            Self::Undecided => "Left for the launch to decide",
             Self::StillLive => "Hidden in the files, but still live",
             Self::Replaced => "Articles of another folder that are replaced",
             Self::NotPublished => "Not published",
@@ -96,6 +98,11 @@ impl Note {
 
     pub fn error(file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
         Self::new(Cause::Failed, file, line, message)
+    }
+
+    /// Whether it makes the command fail.
+    pub fn fails(&self, is_strict: bool) -> bool {
+        is_strict || self.exit != Exit::Done
     }
 
     /// A failure that makes the command end with this code.

@@ -16,6 +16,17 @@ pub struct Options {
     /// Publish each complete draft that the old site showed
     #[arg(long)]
     pub(crate) publish: bool,
+    /// With --publish, make every publish and withdrawal one launch; if any article fails, nothing goes live
+    #[arg(long, requires = "publish")]
+    pub(crate) atomic: bool,
+    /// What `launches` and the console call that launch
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "Import",
+        requires = "atomic"
+    )]
+    pub(crate) launch_name: String,
     /// Serve each page at its old address [default: that address redirects]
     #[arg(long)]
     pub(crate) keep_urls: bool,

@@ -57,7 +57,62 @@ pub struct Plan {
     /// Whether to cancel the schedule that an earlier import made.
     pub unschedules: bool,
     pub step: Step,
+    /// Whether the files have a change that would go live, but for a person's edits or schedule on the server.
+    pub waits_for_editor: bool,
     pub notes: Vec<Note>,
+}
+
+impl Plan {
+    /// For an article whose files are gone.
+    pub fn gone(server: &ServerCopy) -> Self {
+        let is_live = server.head.state == State::Published;
+        let pruned = |record| Record {
+            pruned_in: Some(server.head.state_revision + 1),
+            ..record
+        };
+        Self {
+            action: Action::Gone,
+            draft: server.draft.clone().unwrap_or_default(),
+            record: server.record.clone().filter(|_| is_live).map(pruned),
+            drifted: Vec::new(),
+            unschedules: server.schedule.is_some(),
+            step: if is_live {
+                Step::Withdraw
+            } else {
+                Step::Nothing
+            },
+            waits_for_editor: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Whether it has text for the server to judge.
+    pub fn needs_check(&self) -> bool {
+        self.step != Step::Withdraw && !matches!(self.action, Action::Conflict | Action::Gone)
+    }
+}
+
+/// Why a draft that the old site showed is not published.
+struct HeldBack {
+    why: String,
+    /// Whether it waits for a person's edits or schedule to go live.
+    is_for_editor: bool,
+}
+
+impl HeldBack {
+    fn because(why: impl Into<String>) -> Option<Self> {
+        Some(Self {
+            why: why.into(),
+            is_for_editor: false,
+        })
+    }
+
+    fn for_editor(why: &str) -> Option<Self> {
+        Some(Self {
+            why: why.into(),
+            is_for_editor: true,
+        })
+    }
 }
 
 impl Rules<'_> {
@@ -166,6 +221,7 @@ impl Rules<'_> {
             drifted: Vec::new(),
             unschedules: false,
             step: Step::Nothing,
+            waits_for_editor: false,
             notes: Vec::new(),
         };
         for part in &merged.conflicts {
@@ -216,7 +272,8 @@ impl Rules<'_> {
         let will_save = !is_rolled_back && (!is_same || record.differs_from(&earlier));
         if !self.withhold(local, server, &mut plan) {
             match self.held_back(local, server, &merged, is_rolled_back, has_unreviewed_edits) {
-                Some(why) => {
+                Some(HeldBack { why, is_for_editor }) => {
+                    plan.waits_for_editor = is_for_editor && plan.action == Action::Updated;
                     plan.notes
                         .push(Note::new(Cause::NotPublished, article.path(), None, why))
                 }
@@ -359,7 +416,6 @@ impl Rules<'_> {
         !least_public.is_served()
     }
 
-    /// Why a draft that the old site showed is not published.
     fn held_back(
         &self,
         local: &LocalCopy,
@@ -367,7 +423,7 @@ impl Rules<'_> {
         merged: &Merged,
         is_rolled_back: bool,
         has_unreviewed_edits: bool,
-    ) -> Option<String> {
+    ) -> Option<HeldBack> {
         let record = server.record.as_ref();
         let is_missing = |locale: &&Locale| {
             merged.draft.details.needs(&locale.code)
@@ -376,7 +432,7 @@ impl Rules<'_> {
         };
         if let Some(Locale { code, .. }) = self.locales.iter().find(is_missing) {
             if self.is_unread(server, code) {
-                return Some(format!(
+                return HeldBack::because(format!(
                     "has a counterpart in \"{code}\" that is excluded, so it is not published now"
                 ));
             }
@@ -385,30 +441,29 @@ impl Rules<'_> {
             } else {
                 "--allow-untranslated"
             };
-            return Some(format!(
+            return HeldBack::because(format!(
                 "has no counterpart in \"{code}\", so it is only a draft; {flag} lets it go live alone"
             ));
         }
         let was_pruned =
             record.is_some_and(|record| record.pruned_in == Some(server.head.state_revision));
         let is_own_schedule = record.is_some_and(|record| record.scheduled_for.is_some());
-        let why = match () {
-            () if !self.options.publish => return None,
+        match () {
+            () if !self.options.publish => None,
             () if server.head.state == State::Unpublished && !was_pruned => {
-                "was withdrawn on the server, so it is not published again"
+                HeldBack::because("was withdrawn on the server, so it is not published again")
             }
-            () if is_rolled_back => {
-                "was rolled back on the server, so it is not published again until it changes"
-            }
+            () if is_rolled_back => HeldBack::because(
+                "was rolled back on the server, so it is not published again until it changes",
+            ),
             () if server.schedule.is_some() && !is_own_schedule => {
-                "is scheduled on the server, so it is not published now"
+                HeldBack::for_editor("is scheduled on the server, so it is not published now")
             }
-            () if has_unreviewed_edits => {
-                "has edits on the server that are not published yet; they are kept, for whoever made them to publish"
-            }
-            () => return None,
-        };
-        Some(why.into())
+            () if has_unreviewed_edits => HeldBack::for_editor(
+                "has edits on the server that are not published yet; they are kept, for whoever made them to publish",
+            ),
+            () => None,
+        }
     }
 
     fn drift(&self, local: &LocalCopy, plan: &Plan, changed: &BTreeSet<String>) -> Vec<Note> {

@@ -49,6 +49,10 @@ fn check_flags(options: &Options, server: &Server) -> anyhow::Result<()> {
         );
     }
     ensure!(
+        server.holds_details || !options.atomic,
+        "--atomic needs a store of format 2; run `diptych migrate`"
+    );
+    ensure!(
         server.site.allow_untranslated || !options.untranslated,
         "--allow-untranslated needs a server that runs with --allow-untranslated true"
     );

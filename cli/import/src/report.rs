@@ -3,7 +3,10 @@
 use diptych_client::{Client, Exit};
 use serde::Serialize;
 
-use crate::note::{Cause, Note};
+use crate::{
+    note::{Cause, Note},
+    plan::Step,
+};
 
 /// Of the notes of a cause that changes nothing for readers, this many are printed.
 const SAMPLE: usize = 3;
@@ -46,6 +49,51 @@ impl ArticleReport {
             withdrawn: false,
         }
     }
+
+    pub fn took(&mut self, step: &Step) {
+        self.published = *step == Step::Publish;
+        self.withdrawn = *step == Step::Withdraw;
+        self.scheduled = matches!(step, Step::Schedule(_));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum LaunchStatus {
+    Released,
+    /// A dry run has found nothing that stops it.
+    Ready,
+    Stopped,
+    /// There is nothing to publish or withdraw.
+    Empty,
+}
+
+/// What became of the launch of an atomic import.
+#[derive(Serialize)]
+pub struct LaunchReport {
+    pub status: LaunchStatus,
+    /// Only one that is released has an ID.
+    pub id: Option<String>,
+    pub members: usize,
+}
+
+impl LaunchReport {
+    fn line(&self) -> String {
+        let id = self.id.as_deref().unwrap_or_default();
+        let members = self.members;
+        match self.status {
+            LaunchStatus::Released => format!("Launch {id} is released. Members: {members}."),
+            LaunchStatus::Ready => format!("It would be one launch. Members: {members}."),
+            LaunchStatus::Stopped => {
+                format!(
+                    "The launch is stopped, so nothing goes live. Members that wait: {members}."
+                )
+            }
+            LaunchStatus::Empty => {
+                "Nothing is to be published or withdrawn, so there is no launch.".into()
+            }
+        }
+    }
 }
 
 /// The addresses of the pages that the old site showed.
@@ -72,6 +120,8 @@ pub struct Report {
     pub unreadable: usize,
     pub problems: Vec<Note>,
     pub old_urls: OldUrls,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<LaunchReport>,
 }
 
 impl Report {
@@ -164,6 +214,7 @@ impl Report {
         let verb = if self.dry_run { "would" } else { "now" };
         lines
             .extend((total > 0).then(|| format!("{answering} of {total} old URLs {verb} answer.")));
+        lines.extend(self.launch.as_ref().map(LaunchReport::line));
         lines
     }
 

@@ -27,6 +27,11 @@ const KNOWN_WARNINGS: [&str; 5] = [
     "renames",
 ];
 
+/// Whether a warning of the server's is worth a note.
+pub fn is_news(warning: &pb::Violation) -> bool {
+    !KNOWN_WARNINGS.contains(&&*warning.code)
+}
+
 pub async fn upload(client: &Client, digest: &Digest, file: &Path) -> Result<(), Problem> {
     let unreadable = |error| {
         Failure::from(Violation::new(
@@ -56,7 +61,7 @@ pub struct Session<'a> {
     pub client: &'a Client,
     pub is_dry_run: bool,
     /// Each file is uploaded once, by the first article that needs it.
-    pub uploads: HashMap<Digest, OnceCell<()>>,
+    uploads: HashMap<Digest, OnceCell<()>>,
 }
 
 pub struct Outcome {
@@ -66,27 +71,53 @@ pub struct Outcome {
     pub answering: Vec<String>,
 }
 
-impl Session<'_> {
-    pub async fn bring(&self, local: &LocalCopy, server: &ServerCopy, mut plan: Plan) -> Outcome {
-        let article = &local.article;
+impl<'a> Session<'a> {
+    pub fn new(client: &'a Client, is_dry_run: bool, locals: &[LocalCopy]) -> Self {
+        let digests = locals.iter().flat_map(|local| local.article.media.keys());
+        Self {
+            client,
+            is_dry_run,
+            uploads: digests
+                .map(|digest| (digest.clone(), OnceCell::new()))
+                .collect(),
+        }
+    }
+
+    pub async fn bring(&self, article: &Article, server: &ServerCopy, plan: Plan) -> Outcome {
         let mut report = ArticleReport::new(&article.slug, plan.action);
+        let verdict = self.apply(article, server, &plan, &mut report).await;
+        self.conclude(article, server, plan, report, verdict).await
+    }
+
+    /// What the user is told of an article. `verdict` has the server's warnings, or its refusal.
+    pub async fn conclude(
+        &self,
+        article: &Article,
+        server: &ServerCopy,
+        mut plan: Plan,
+        mut report: ArticleReport,
+        verdict: Result<Vec<pb::Violation>, Problem>,
+    ) -> Outcome {
         let mut notes = std::mem::take(&mut plan.notes);
         let mut lost = Vec::new();
-        match self.apply(article, server, &plan, &mut report).await {
+        match verdict {
             Ok(warnings) => {
-                for warning in warnings
-                    .iter()
-                    .filter(|warning| !KNOWN_WARNINGS.contains(&&*warning.code))
-                {
+                for warning in warnings.iter().filter(|warning| is_news(warning)) {
                     lost.extend(alias_in(&plan.draft, &warning.field));
                     notes.push(note(article, warning, None));
                 }
             }
             Err(problem) => fail(&problem, article, &mut report, &mut notes),
         }
+        if plan.action == Action::Gone {
+            let former_file = server.record.iter().flat_map(Record::paths).next();
+            for note in &mut notes {
+                note.file = former_file.unwrap_or(&article.slug).into();
+            }
+        }
         let released = match () {
             () if report.published => Some(plan.draft.clone()),
-            () if report.withdrawn => None,
+            () if report.withdrawn || plan.action == Action::Gone => None,
             () => self
                 .live_text(&article.slug, server)
                 .await
@@ -134,46 +165,8 @@ impl Session<'_> {
         Ok(release.draft.map(FromWire::to_model))
     }
 
-    /// Withdraws an article whose files are gone.
-    pub async fn prune(&self, slug: &str, server: &ServerCopy, record: &Record) -> Outcome {
-        let is_live = server.head.state == State::Published;
-        let plan = Plan {
-            action: Action::Gone,
-            draft: server.draft.clone().unwrap_or_default(),
-            record: is_live.then(|| Record {
-                pruned_in: Some(server.head.state_revision + 1),
-                ..record.clone()
-            }),
-            drifted: Vec::new(),
-            unschedules: server.schedule.is_some(),
-            step: if is_live {
-                Step::Withdraw
-            } else {
-                Step::Nothing
-            },
-            notes: Vec::new(),
-        };
-        let article = Article {
-            slug: slug.into(),
-            ..Article::default()
-        };
-        let mut report = ArticleReport::new(slug, plan.action);
-        let mut notes = Vec::new();
-        if let Err(problem) = self.apply(&article, server, &plan, &mut report).await {
-            fail(&problem, &article, &mut report, &mut notes);
-            notes
-                .iter_mut()
-                .for_each(|note| note.file = record.paths().next().unwrap_or(slug).into());
-        }
-        Outcome {
-            report,
-            notes,
-            answering: Vec::new(),
-        }
-    }
-
     /// Answers the server's warnings. A dry run asks for the same verdict, and writes nothing.
-    async fn apply(
+    pub async fn apply(
         &self,
         article: &Article,
         server: &ServerCopy,
@@ -194,10 +187,7 @@ impl Session<'_> {
             report.saved = true;
         }
         let is_published_now = plan.step == Step::Publish && !self.is_dry_run;
-        let is_checked = !is_published_now
-            && plan.step != Step::Withdraw
-            && !matches!(plan.action, Action::Conflict | Action::Gone);
-        let mut warnings = if is_checked {
+        let mut warnings = if !is_published_now && plan.needs_check() {
             self.check(article, plan).await?
         } else {
             Vec::new()
@@ -208,14 +198,12 @@ impl Session<'_> {
                     .await?,
             );
         }
-        report.published = plan.step == Step::Publish;
-        report.withdrawn = plan.step == Step::Withdraw;
-        report.scheduled = matches!(plan.step, Step::Schedule(_));
+        report.took(&plan.step);
         Ok(warnings)
     }
 
     /// Answers the new draft revision.
-    async fn save(
+    pub async fn save(
         &self,
         article: &Article,
         server: &ServerCopy,
@@ -297,8 +285,21 @@ impl Session<'_> {
         Ok(Vec::new())
     }
 
-    /// A draft that is not to go live may be incomplete, so then only what is wrong in its text counts.
     async fn check(&self, article: &Article, plan: &Plan) -> Result<Vec<pb::Violation>, Problem> {
+        let found = self.findings(article, plan).await?;
+        if found.violations.is_empty() {
+            Ok(found.warnings)
+        } else {
+            Err(Failure::DraftInvalid(found.violations.to_model()).into())
+        }
+    }
+
+    /// A draft that is not to go live may be incomplete, so then only what is wrong in its text counts.
+    pub async fn findings(
+        &self,
+        article: &Article,
+        plan: &Plan,
+    ) -> Result<pb::CheckUnsavedResponse, Problem> {
         let request = pb::CheckUnsavedRequest {
             slug: article.slug.clone(),
             draft: Some(plan.draft.clone().to_wire()),
@@ -312,11 +313,7 @@ impl Session<'_> {
         found
             .violations
             .retain(|violation| plan.step != Step::Nothing || violation.line.is_some());
-        if found.violations.is_empty() {
-            Ok(found.warnings)
-        } else {
-            Err(Failure::DraftInvalid(found.violations.to_model()).into())
-        }
+        Ok(found)
     }
 }
 

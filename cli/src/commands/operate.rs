@@ -129,16 +129,25 @@ fn release(
         token_name,
         rolled_back_to,
         rerendered,
+        launch_id,
+        erased,
+        erasure,
         ..
     }: &pb::Release,
 ) -> String {
     let what = match rolled_back_to {
         Some(to) => format!("rollback to {to}"),
+        None if *erasure => "erasure".into(),
         None if *rerendered => "rendered again".into(),
         None => r#type.trim_start_matches("article.").replace('_', " "),
     };
+    let snapshot = if *erased { "erased" } else { snapshot_hash };
+    let launch = match launch_id.as_str() {
+        "" => String::new(),
+        id => format!(", in launch {id}"),
+    };
     format!(
-        "{state_revision:3}  {time:.19}Z  {what:15}  revision {published_revision:<3}  {snapshot_hash:12.12}  by {token_name}"
+        "{state_revision:3}  {time:.19}Z  {what:15}  revision {published_revision:<3}  {snapshot:12.12}  by {token_name}{launch}"
     )
 }
 

@@ -1,16 +1,13 @@
 //! How answers are worded, where several commands print the same thing.
 
+use diptych_client::describe;
 use diptych_proto as pb;
 use serde_json::json;
 
 macro_rules! transition {
     ($client:expr, $slug:expr, $done:expr) => {{
         let done = $done;
-        let again = if done.replayed {
-            " (by an earlier attempt)"
-        } else {
-            ""
-        };
+        let again = $crate::commands::text::by_whom(done.replayed);
         let state = &done.article_state;
         let revision = done.committed_revision;
         let state_revision = done.committed_state_revision;
@@ -33,6 +30,39 @@ macro_rules! transition {
 }
 
 pub(super) use transition;
+
+/// What follows the word for something that a command has done.
+pub fn by_whom(replayed: bool) -> &'static str {
+    if replayed {
+        " (by an earlier attempt)"
+    } else {
+        ""
+    }
+}
+
+/// What a launch has done to one article, or is to do.
+pub fn launch_member(member: &pb::LaunchMember) -> Vec<String> {
+    let slug = &member.slug;
+    let verb = if member.withdraw {
+        "withdraw"
+    } else {
+        "publish"
+    };
+    let summary = if !member.blocked_by.is_empty() {
+        format!("  {slug} has blocked it: {}", member.blocked_by)
+    } else if member.article_state.is_empty() {
+        format!("  {slug}: {verb} revision {}", member.revision)
+    } else {
+        format!(
+            "  {slug}: {}, published revision {}, state revision {}",
+            member.article_state, member.committed_revision, member.committed_state_revision
+        )
+    };
+    let urls = member.urls.values().map(|url| format!("    {url}"));
+    let warnings = member.warnings.iter();
+    let warnings = warnings.map(|warning| format!("    warning: {}", describe(warning)));
+    [summary].into_iter().chain(urls).chain(warnings).collect()
+}
 
 pub fn how_to_publish(slug: &str, draft_revision: u32, state_revision: u32) -> String {
     format!(

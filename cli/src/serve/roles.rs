@@ -53,6 +53,7 @@ pub fn services(
             articles: store.articles,
             history: store.history,
             blobs: store.blobs,
+            erasures: store.erasures,
             schema: store.schema,
         }
         .register(&mut services, tokens.clone());
@@ -60,6 +61,8 @@ pub fn services(
     if let Some(store) = parts.store_for(Role::Publish) {
         let publisher = publisher(parts, store, stage, commits.clone())?;
         stage.keep_running(publisher.clone().fire_schedules());
+        stage.keep_running(publisher.clone().fire_launches());
+        stage.keep_running(publisher.clone().finish_erasures());
         publisher.register(&mut services, tokens.clone());
     }
     if let Some(store) = parts.store_for(Role::Reader) {
@@ -120,6 +123,8 @@ fn publisher(
         log,
         schema,
         history,
+        launches,
+        erasures,
         ..
     } = store;
     Ok(Publisher {
@@ -128,6 +133,9 @@ fn publisher(
         others,
         claims,
         drafts: history,
+        launches,
+        launch_slots: Default::default(),
+        erasures,
         lookups: Default::default(),
         archive,
         log,

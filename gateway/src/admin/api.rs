@@ -12,7 +12,7 @@ use axum::{
 use bytes::Bytes;
 use diptych_article::{Failure, Violation, limits};
 use diptych_proto as pb;
-use diptych_runtime::client::{Peer, call};
+use diptych_runtime::client::{Peer, call, call_long};
 use diptych_wire::Problem;
 use http::{Method, header};
 use hyper::body::Body as _;
@@ -55,9 +55,9 @@ pub enum Payload {
 }
 
 /// The endpoint of an RPC whose request is the JSON body, or else the query string. The fields that follow
-/// come from the path or a header.
+/// come from the path or a header. A `long` one may take 30 s, and a `launch` also names every member that it refuses.
 macro_rules! rpc {
-    ($verb:ident $path:literal => $service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
+    ($verb:ident $path:literal => $([$kind:ident])? $service:ident . $method:ident ($message:ident) $(, $field:ident)*) => {
         Endpoint {
             method: Method::$verb,
             path: $path,
@@ -72,11 +72,22 @@ macro_rules! rpc {
                     #[allow(unused_mut, reason = "only some routes have fields outside the message")]
                     let mut message: pb::$message = message(request, token_check::$service(&caller)).await?;
                     $(agree(stringify!($field), &mut message.$field, $field)?;)*
-                    Ok(Json(call(caller.$service().$method(message)).await?))
+                    let mut client = caller.$service();
+                    Ok(Json(rpc!(@call $($kind)? => client.$method(message))))
                 },
             ),
         }
     };
+    (@call => $client:ident.$method:ident($message:ident)) => { call($client.$method($message)).await? };
+    (@call long => $client:ident.$method:ident($message:ident)) => { call_long($client.$method($message)).await? };
+    (@call launch => $client:ident.$method:ident($message:ident)) => {{
+        $message.refusal_in_response = true;
+        let mut response = call_long($client.$method($message)).await?;
+        match response.refusal.take() {
+            Some(refusal) => return Err(Problem::from(refusal).into()),
+            None => response,
+        }
+    }};
     (@state_revision $params:ident $request:ident) => { $params.get("stateRevision").parse().ok() };
     (@draft_revision $params:ident $request:ident) => { $params.get("draftRevision").parse().ok() };
     (@idempotency_key $params:ident $request:ident) => { key(&$request) };
@@ -134,6 +145,23 @@ fn endpoints() -> Vec<Endpoint> {
             => publish.list_deliveries(ListDeliveriesRequest), slug, state_revision),
         rpc!(POST "/v1/articles/{slug}/releases/{stateRevision}/restore"
             => publish.restore_draft(RestoreDraftRequest), slug, state_revision),
+        rpc!(POST "/v1/articles/{slug}/erase" => [long] publish.erase_article(EraseArticleRequest), slug, idempotency_key),
+        rpc!(POST "/v1/articles/{slug}/erase/check"
+            => [long] publish.check_article_erasure(CheckArticleErasureRequest), slug),
+        rpc!(DELETE "/v1/media/{sha256}" => [long] publish.erase_media(EraseMediaRequest), sha256, idempotency_key),
+        rpc!(GET "/v1/media/{sha256}/erasure" => publish.check_media_erasure(CheckMediaErasureRequest), sha256),
+        rpc!(GET "/v1/erasures" => publish.list_erasures(ListErasuresRequest)),
+        rpc!(GET "/v1/launches" => publish.list_launches(ListLaunchesRequest)),
+        rpc!(POST "/v1/launches" => [launch] publish.launch(LaunchRequest), idempotency_key),
+        rpc!(POST "/v1/launches/check" => [long] publish.check_launch(CheckLaunchRequest)),
+        rpc!(POST "/v1/launches/preview-link"
+            => [long] publish.create_launch_preview_link(CreateLaunchPreviewLinkRequest)),
+        rpc!(GET "/v1/launches/{id}" => publish.get_launch(GetLaunchRequest), id),
+        rpc!(DELETE "/v1/launches/{id}" => publish.cancel_launch(CancelLaunchRequest), id),
+        rpc!(POST "/v1/launches/{id}/preview-link"
+            => [long] publish.create_launch_preview_link(CreateLaunchPreviewLinkRequest), id),
+        rpc!(POST "/v1/launches/{id}/rollback"
+            => [launch] publish.rollback_launch(RollbackLaunchRequest), id, idempotency_key),
         rpc!(GET "/v1/caller" => draft.get_caller(GetCallerRequest)),
         rpc!(GET "/v1/consumers" => publish.list_consumers(ListConsumersRequest)),
         rpc!(POST "/v1/consumers/{consumer}/redeliver" => publish.redeliver(RedeliverRequest), consumer),

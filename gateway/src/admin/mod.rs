@@ -29,7 +29,7 @@ use crate::Theme;
 
 const HTTP: Protocol = Protocol {
     // Longer than a call may take, because a body has to arrive first.
-    deadline: Duration::from_secs(60),
+    deadline: |_| Duration::from_secs(60),
     method: |request| {
         request
             .extensions()

@@ -98,14 +98,15 @@ async fn page(
         )
         .await?;
         if found.slug == slug {
-            Ok(html)
+            Ok((html, found.media_token))
         } else {
             Err(Problem::from(Failure::NotFound("preview")))
         }
     };
     Ok(match made.await {
-        Ok(html) => {
-            let set = link.map(|link| {
+        Ok((html, media_token)) => {
+            let token = Some(media_token).filter(|token| !token.is_empty());
+            let set = token.or(link).map(|link| {
                 let cookie = Cookie::build((LINK_COOKIE, link))
                     .path("/media")
                     .http_only(true)

@@ -3,13 +3,13 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use diptych_article::{CacheTag, Slug};
-use diptych_cache::{ArticleRead, Cache, Fence, TagVersion};
+use diptych_cache::{ArticleRead, Cache, Fence, PAGE_PREFIX, TagVersion};
 use futures_util::future::try_join_all;
 use http::StatusCode;
 use jiff::Timestamp;
 use prost::Message;
 
-use super::{Tier, count};
+use super::{SharedFence, Tier, count};
 use crate::{
     page::{Content, Dependency},
     pages::{BuiltPage, Key, PageError, Pages},
@@ -18,6 +18,7 @@ use crate::{
 pub struct Filler {
     pub pages: Arc<Pages>,
     pub cache: Arc<dyn Cache>,
+    pub launches: SharedFence,
     pub max_age: Duration,
 }
 
@@ -52,11 +53,12 @@ impl Filler {
                 });
             }
             count(Tier::Reader);
+            let read = self.launches.read(|| self.pages.make(key)).await?;
             let BuiltPage {
                 mut content,
                 articles,
                 tags,
-            } = self.pages.make(key).await?;
+            } = read.answer;
             let of_articles = articles.iter().map(|read| CacheTag::article(&read.slug));
             for tag in [own.clone()]
                 .into_iter()
@@ -76,7 +78,7 @@ impl Filler {
                     });
                 }
             }
-            let Some(mark) = before else {
+            let Some(mark) = before.filter(|_| read.is_fenced) else {
                 return Ok(Filled {
                     content,
                     epoch: None,
@@ -138,7 +140,7 @@ impl Filler {
         let bundle = &self.pages.theme.bundle;
         let name = key.shared_name()?;
         Some(format!(
-            "diptych:page:{bundle}:{}.{}:{name}",
+            "{PAGE_PREFIX}{bundle}:{}.{}:{name}",
             mark.version.epoch, mark.changed_at
         ))
     }

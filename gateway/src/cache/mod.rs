@@ -1,6 +1,7 @@
 //! The read path: pages in this process's memory, checked against the shared version on every request.
 
 mod fill;
+mod launch;
 mod version;
 
 use std::{
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 
 use self::{
     fill::{Filled, Filler},
+    launch::SharedFence,
     version::Versions,
 };
 use crate::{
@@ -50,7 +52,6 @@ fn count(tier: Tier) {
 }
 
 enum Lifetime {
-    Forever,
     Until {
         /// Each cache tag that outdates the page, and the version up to which the page has its bumps.
         dependencies: Vec<(CacheTag, Version)>,
@@ -87,14 +88,18 @@ impl PageCache {
     pub fn new(pages: Arc<Pages>, cache: Arc<dyn Cache>, settings: PublicSettings) -> Arc<Self> {
         let weigh =
             |_: &Key, entry: &Arc<Entry>| entry.page.weight().try_into().unwrap_or(u32::MAX);
+        let memory = moka::sync::Cache::builder()
+            .max_capacity(settings.cache_bytes)
+            .weigher(weigh)
+            .build();
+        let outdated = memory.clone();
         Arc::new(Self {
-            memory: moka::sync::Cache::builder()
-                .max_capacity(settings.cache_bytes)
-                .weigher(weigh)
-                .build(),
+            memory,
             flights: Mutex::default(),
-            versions: Versions::new(cache.clone()),
+            // Outdated pages are not served, but an erased one is not to stay in memory either.
+            versions: Versions::new(cache.clone(), move || outdated.invalidate_all()),
             filler: Filler {
+                launches: SharedFence::new(pages.reader.clone(), cache.clone()),
                 pages,
                 cache,
                 max_age: settings.cache_max_age,
@@ -105,7 +110,7 @@ impl PageCache {
 
     pub async fn get(self: &Arc<Self>, key: &Key) -> FillResult {
         let arrived = Instant::now();
-        let has_version = matches!(key, Key::Media { .. }) || self.versions.refresh().await;
+        let has_version = self.versions.refresh().await;
         let is_fresh = |entry: &Arc<Entry>| has_version && self.is_current(entry);
         if let Some(entry) = self.memory.get(key).filter(is_fresh) {
             count(Tier::Memory);
@@ -137,6 +142,20 @@ impl PageCache {
             .unwrap_or(Err(PageError::Unavailable))
     }
 
+    /// An answer that is not cached. It may still be the first to show a launch.
+    pub async fn read_through<T, F>(&self, read: impl Fn() -> F) -> Result<T, PageError>
+    where
+        F: Future<Output = Result<T, PageError>>,
+    {
+        Ok(self.filler.launches.read(read).await?.answer)
+    }
+
+    /// Frees what a new epoch has outdated, without waiting for a request.
+    pub async fn tidy(&self) {
+        self.versions.refresh().await;
+        self.memory.run_pending_tasks();
+    }
+
     /// Only a large page is looked up, since no other needs to be kept while it is sent.
     pub fn keeps(&self, key: &Key, entry: &Entry) -> Kept {
         let is_cached = entry.page.plain.len() > LARGE
@@ -151,7 +170,6 @@ impl PageCache {
 
     fn is_current(&self, entry: &Entry) -> bool {
         match &entry.lifetime {
-            Lifetime::Forever => true,
             Lifetime::Until {
                 dependencies,
                 expires,
@@ -207,13 +225,10 @@ impl PageCache {
     }
 
     async fn fill(&self, key: &Key) -> Result<Entry, PageError> {
-        let Some(tag) = key.tag() else {
-            let content = self.filler.pages.make(key).await?.content;
-            return Ok(Entry {
-                page: Page::new(content, Caching::Forever),
-                lifetime: Lifetime::Forever,
-            });
-        };
+        let tag = key.tag();
+        if let Key::Media { .. } = key {
+            return self.fill_with_upload(key, tag).await;
+        }
         let Filled { content, epoch } = self.filler.fill(key, &tag).await?;
         let with_version = |dependency: &Dependency| {
             let version = Version {
@@ -237,6 +252,20 @@ impl PageCache {
         });
         Ok(Entry {
             page: Page::new(content, caching),
+            lifetime,
+        })
+    }
+
+    /// Its bytes never change, so it neither expires nor depends on the rest of the site.
+    async fn fill_with_upload(&self, key: &Key, tag: CacheTag) -> Result<Entry, PageError> {
+        let before = self.filler.cache.mark(&tag).await.ok();
+        let made = self.read_through(|| self.filler.pages.make(key)).await?;
+        let lifetime = before.map_or(Lifetime::Once, |mark| Lifetime::Until {
+            dependencies: vec![(tag.clone(), mark.version)],
+            expires: i64::MAX,
+        });
+        Ok(Entry {
+            page: Page::new(made.content, Caching::UntilErased(tag)),
             lifetime,
         })
     }

@@ -49,10 +49,10 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn new(cache: Arc<dyn Cache>) -> Self {
+    pub fn new(cache: Arc<dyn Cache>, on_new_epoch: impl Fn() + Send + 'static) -> Self {
         let (waiting, queue) = mpsc::channel(MAX_WAITING);
         let ledger = Arc::<RwLock<Ledger>>::default();
-        tokio::spawn(read_for(queue, cache.clone(), ledger.clone()));
+        tokio::spawn(read_for(queue, cache.clone(), ledger.clone(), on_new_epoch));
         Self {
             cache,
             ledger,
@@ -89,6 +89,7 @@ async fn read_for(
     mut queue: mpsc::Receiver<oneshot::Sender<bool>>,
     cache: Arc<dyn Cache>,
     ledger: Arc<RwLock<Ledger>>,
+    on_new_epoch: impl Fn(),
 ) {
     let mut waiting = Vec::new();
     // The waiters are taken first. One that came after the read began must have the next.
@@ -97,6 +98,9 @@ async fn read_for(
         let changes = cache.changes(seen).await;
         let known = changes.is_ok();
         if let Some(changes) = changes.ok().filter(|changes| changes.version != seen) {
+            if changes.version.epoch != seen.epoch {
+                on_new_epoch();
+            }
             ledger
                 .write()
                 .unwrap_or_else(PoisonError::into_inner)

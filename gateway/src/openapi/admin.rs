@@ -58,9 +58,10 @@ fn operation(endpoint: &Endpoint, rpc: &MethodDescriptor, schemas: &mut Schemas)
         Payload::FileOut => Value::from_iter(media::TYPES.iter().map(|(_, of)| (*of, json!({})))),
         Payload::Json | Payload::FileIn => json_content(schemas.answer(&rpc.output())),
     };
-    // Both upload routes are one RPC.
+    // Both upload routes are one RPC, and so are both routes to a launch's preview link.
     let suffix = match (endpoint.payload, &endpoint.method) {
         (Payload::FileIn, &Method::PUT) => "ByHash",
+        _ if endpoint.path == "/v1/launches/{id}/preview-link" => "ById",
         _ => "",
     };
     let mut operation = json!({

@@ -89,19 +89,17 @@ impl Key {
         Some(first)
     }
 
-    /// What is known to outdate the page before it has been read. `None` for what never changes.
-    pub fn tag(&self) -> Option<CacheTag> {
+    /// What is known to outdate the page before it has been read.
+    pub fn tag(&self) -> CacheTag {
         match self {
-            Self::Article { slug, .. } | Self::ArticleJson { slug, .. } => {
-                Some(CacheTag::article(slug))
-            }
-            Self::Address { .. } => Some(CacheTag::site()),
+            Self::Article { slug, .. } | Self::ArticleJson { slug, .. } => CacheTag::article(slug),
+            Self::Address { .. } => CacheTag::site(),
             Self::List {
                 term: Some(term), ..
             }
             | Self::Feed {
                 term: Some(term), ..
-            } => Some(CacheTag::term(term)),
+            } => CacheTag::term(term),
             Self::List { .. }
             | Self::Terms { .. }
             | Self::TermsJson { .. }
@@ -109,8 +107,8 @@ impl Key {
             | Self::Resolution { .. }
             | Self::Feed { .. }
             | Self::LlmsTxt
-            | Self::Sitemap { .. } => Some(CacheTag::lists()),
-            Self::Media { .. } => None,
+            | Self::Sitemap { .. } => CacheTag::lists(),
+            Self::Media { digest, .. } => CacheTag::media(digest),
         }
     }
 

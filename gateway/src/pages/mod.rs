@@ -198,8 +198,8 @@ impl Pages {
     }
 }
 
-/// A reader of an earlier release lacks the calls about home pages and tags. Its site has none.
-async fn or_empty<T: Default>(
+/// A reader of an earlier release lacks the calls about home pages, tags and launches. Its site has none.
+pub async fn or_empty<T: Default>(
     asking: impl Future<Output = tonic::Result<tonic::Response<T>>>,
 ) -> tonic::Result<tonic::Response<T>> {
     match asking.await {

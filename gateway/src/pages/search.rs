@@ -8,7 +8,7 @@ use http::StatusCode;
 use super::{Form, PageError, Pages, json};
 use crate::page::{Content, HTML};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Search {
     pub locale: usize,
     pub query: String,

@@ -113,7 +113,7 @@ impl Public {
                     }
                     _ => self.error(
                         StatusCode::NOT_FOUND,
-                        key.tag().filter(|_| {
+                        Some(key.tag()).filter(|_| {
                             matches!(key, Key::Article { .. } | Key::ArticleJson { .. })
                         }),
                         request,
@@ -141,7 +141,10 @@ impl Public {
             },
             Route::Description => respond(&self.description, Kept::Elsewhere, &request.headers),
             Route::Search(search) => {
-                let content = before(Box::pin(self.pages.search(search)), deadline).await;
+                let content = self
+                    .cache
+                    .read_through(|| self.pages.search(search.clone()));
+                let content = before(Box::pin(content), deadline).await;
                 send(
                     &Page::new(content.ok()?, self.settings.for_results()),
                     request,
@@ -170,12 +173,8 @@ impl Public {
     }
 
     async fn short_link(&self, id: PublicId, request: &Parts, deadline: Instant) -> Option<Answer> {
-        let found = match before(
-            Box::pin(self.pages.resolve(By::PublicId(id.to_string()))),
-            deadline,
-        )
-        .await
-        {
+        let resolve = || self.pages.resolve(By::PublicId(id.to_string()));
+        let found = match before(Box::pin(self.cache.read_through(resolve)), deadline).await {
             Err(PageError::NotFound) => return self.error(StatusCode::NOT_FOUND, None, request),
             found => found.ok()?,
         };

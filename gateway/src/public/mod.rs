@@ -120,12 +120,14 @@ impl Public {
     ) {
         let shared = self.shared.clone();
         let bundle = self.pages.theme.bundle.clone();
+        let cache = self.cache.clone();
         let this = Arc::new(self);
         let cache_up = this.metrics.cache_up.clone();
         // From this the publish role learns when to purge the CDNs of pages with the old look.
         let announce = async {
             loop {
                 cache_up.set(shared.announce(&bundle).await.is_ok().into());
+                cache.tidy().await;
                 tokio::time::sleep(ANNOUNCEMENT / 6).await;
             }
         };

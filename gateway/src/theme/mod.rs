@@ -5,6 +5,7 @@ mod files;
 mod lists;
 mod pages;
 mod policy;
+mod previews;
 mod trial;
 mod views;
 

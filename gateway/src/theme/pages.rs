@@ -9,7 +9,11 @@ use diptych_wire::{FromWire, published_details};
 use http::StatusCode;
 use minijinja::{Value, context, value::Serde};
 
-use super::{Theme, views};
+use super::{
+    Theme,
+    previews::{Previews, preview_path},
+    views,
+};
 use crate::pages::absolute_unless;
 
 impl Theme {
@@ -55,15 +59,23 @@ impl Theme {
         let slug = found.slug.clone();
         // The listener of previews has no pages, so links lead to the site. It does have the uploads.
         let page = self.site.url(&Site::article_path(code, &slug));
-        let body = found.bodies.remove(code).map(|body| pb::Body {
-            html: absolute_unless(&body.html, &page, |address| address.starts_with("/media/")),
-            ..body
+        let previews = Previews::new(&self.site, &found.launch, query);
+        let body = found.bodies.remove(code).map(|body| {
+            let html = absolute_unless(&body.html, &page, |address| address.starts_with("/media/"));
+            pb::Body {
+                html: body::with_addresses(&html, |address| previews.link(address)),
+                ..body
+            }
         });
-        let editions = self.editions(
-            locale,
-            |_| true,
-            |code| format!("/preview/{code}/{slug}{query}"),
-        );
+        let launch = Vec::from_iter(found.launch.iter().map(|member| {
+            context! {
+                slug => member.slug.as_str(),
+                withdraw => member.withdraw,
+                current => member.slug == slug,
+                path => preview_path(code, &member.slug, query),
+            }
+        }));
+        let editions = self.editions(locale, |_| true, |code| preview_path(code, &slug, query));
         let article = pb::GetPublishedResponse {
             slug,
             topic: draft.topic,
@@ -77,7 +89,7 @@ impl Theme {
         self.edition(
             locale,
             article,
-            context! { editions, preview => true, root => self.site.base_url.as_str() },
+            context! { editions, launch, preview => true, root => self.site.base_url.as_str() },
         )
     }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use diptych_article::{Site, limits};
 use diptych_proto::draft_service_server::DraftServiceServer;
 use diptych_runtime::{auth::Tokens, grpc::Services};
-use diptych_store::{Articles, Blobs, History, Schema, SnapshotMedia};
+use diptych_store::{Articles, Blobs, Erasures, History, Schema, SnapshotMedia};
 pub use media::identify;
 pub use save::{Manner, Saver};
 use tonic::service::interceptor::InterceptedService;
@@ -22,6 +22,8 @@ pub struct Drafts {
     pub articles: Arc<dyn Articles>,
     pub history: History,
     pub blobs: Arc<dyn Blobs>,
+    /// Tells which uploads may not come back.
+    pub erasures: Arc<dyn Erasures>,
     pub schema: Arc<dyn Schema>,
     /// Tells which images a preview link may load.
     pub snapshot_media: SnapshotMedia,

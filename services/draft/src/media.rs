@@ -1,6 +1,8 @@
 //! Uploads. What a file is comes from its bytes, never from a name or a header.
 
-use diptych_article::{Digest, Failure, Media, PreviewScope, Violation, limits, media::TYPES};
+use diptych_article::{
+    Digest, Failure, Media, PreviewScope, Violation, erasure::Target, limits, media::TYPES,
+};
 use diptych_runtime::Lane;
 use diptych_store::BlobKey;
 
@@ -25,6 +27,11 @@ impl Drafts {
             return Err(
                 Violation::new("sha256", "mismatch", "is not the hash of the content").into(),
             );
+        }
+        let erasure = Target::Media(media.digest.clone()).id();
+        if self.erasures.erasure(&erasure).await?.is_some() {
+            let why = "has been erased, and cannot be uploaded again";
+            return Err(Violation::new("content", "erased", why).into());
         }
         // The bytes first, so that a record never lacks them.
         self.blobs

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use diptych_article::{
-    Article, Draft, Failure, PublicId, Site, Slug, Snapshot, Violation, address, limits, validate,
+    Article, Draft, Failure, PublicId, Site, Slug, Snapshot, Violation, address, limits,
+    save::drift_warning, validate,
 };
+use diptych_diff::parity;
 use diptych_proto as pb;
-use diptych_store::Holders;
+use diptych_runtime::{Lane, compute};
 
-use crate::{Publisher, render::RenderedDraft};
+use crate::{Publisher, prospect::Prospect, render::RenderedDraft};
 
 /// The links to further paths are not looked at.
 const MAX_PATHS: usize = 1000;
@@ -27,13 +29,38 @@ impl Publisher {
         draft: &Draft,
         assumed_media: Vec<pb::Media>,
     ) -> Result<RenderedDraft, Failure> {
-        let mut rendered = self.render(draft, assumed_media).await?;
+        let rendered = self.render(draft, assumed_media).await?;
+        self.look_around(article, rendered, &Prospect::default())
+            .await
+    }
+
+    /// Where the saved draft's editions are behind each other, or do not match.
+    pub(crate) async fn warnings_of_pair(
+        &self,
+        article: &Article,
+    ) -> Result<Vec<Violation>, Failure> {
+        let stale = article.editing.stale.iter();
+        let mut warnings = Vec::from_iter(stale.map(|locale| drift_warning(locale)));
+        let draft = article.draft.clone();
+        let site = self.site.clone();
+        let unmatched = compute(Lane::Editors, move || parity::warnings(&draft, &site, None));
+        warnings.extend(unmatched.await.map_err(Failure::internal)?);
+        Ok(warnings)
+    }
+
+    /// Adds what depends on other articles.
+    pub(crate) async fn look_around(
+        &self,
+        article: &Article,
+        mut rendered: RenderedDraft,
+        prospect: &Prospect,
+    ) -> Result<RenderedDraft, Failure> {
         let snapshot = &rendered.snapshot;
         let (verdict, survey, of_articles, of_paths) = tokio::try_join!(
-            self.judge_addresses(article, snapshot),
-            self.survey(article, Some(snapshot), None),
-            self.links_to_articles(&article.slug, snapshot, &rendered.links),
-            self.links_to_paths(article, snapshot, &rendered.path_links),
+            self.judge_addresses(article, snapshot, prospect),
+            self.survey(article, Some(snapshot), None, prospect),
+            self.links_to_articles(&article.slug, snapshot, &rendered.links, prospect),
+            self.links_to_paths(article, snapshot, &rendered.path_links, prospect),
         )?;
         rendered.violations.extend(
             verdict
@@ -71,9 +98,10 @@ impl Publisher {
         article: &Article,
         snapshot: &Snapshot,
     ) -> Result<(), Failure> {
+        let alone = Prospect::default();
         let (verdict, survey) = tokio::try_join!(
-            self.judge_addresses(article, snapshot),
-            self.survey(article, Some(snapshot), None)
+            self.judge_addresses(article, snapshot, &alone),
+            self.survey(article, Some(snapshot), None, &alone)
         )?;
         let violations = [verdict.violations, survey.violations(article)].concat();
         if violations.is_empty() {
@@ -89,6 +117,7 @@ impl Publisher {
         own: &Slug,
         snapshot: &Snapshot,
         links: &[pb::ArticleLink],
+        prospect: &Prospect,
     ) -> Result<Vec<Violation>, Failure> {
         let parent = snapshot.details.parent();
         let slugs: BTreeSet<_> = links
@@ -100,8 +129,7 @@ impl Publisher {
             return Ok(Vec::new());
         }
         let mut live = self
-            .others
-            .holders(Holders::Named(slugs.into_iter().collect()))
+            .named_in(prospect, own, slugs.into_iter().collect())
             .await?;
         live.retain(|holder| holder.is_live);
         let has_edition = |link: &pb::ArticleLink| {
@@ -115,7 +143,11 @@ impl Publisher {
         let doubtful: Vec<_> = links.iter().filter(|link| !has_edition(link)).collect();
         let path_of = |link: &pb::ArticleLink| Site::article_path(&link.locale, &link.slug);
         let answering = self
-            .answering(doubtful.iter().map(|link| path_of(link)).collect())
+            .answering(
+                doubtful.iter().map(|link| path_of(link)).collect(),
+                own,
+                prospect,
+            )
             .await?;
 
         let mut warnings: Vec<_> = doubtful
@@ -146,6 +178,7 @@ impl Publisher {
         article: &Article,
         snapshot: &Snapshot,
         links: &[pb::PathLink],
+        prospect: &Prospect,
     ) -> Result<Vec<Violation>, Failure> {
         let own = article.placement.after(Some(snapshot), &[]).addresses;
         let is_own = |path: &String| {
@@ -158,7 +191,9 @@ impl Publisher {
             .take(MAX_PATHS)
             .filter(|path| !is_own(path))
             .collect();
-        let answering = self.answering(asked.clone()).await?;
+        let answering = self
+            .answering(asked.clone(), &article.slug, prospect)
+            .await?;
         let dead = links
             .iter()
             .filter(|link| asked.contains(&link.path) && !answering.contains(&link.path));
@@ -173,11 +208,15 @@ impl Publisher {
     }
 
     /// Those of these paths that lead to a live article.
-    async fn answering(&self, mut paths: BTreeSet<String>) -> Result<BTreeSet<String>, Failure> {
+    async fn answering(
+        &self,
+        mut paths: BTreeSet<String>,
+        own: &Slug,
+        prospect: &Prospect,
+    ) -> Result<BTreeSet<String>, Failure> {
         if !paths.is_empty() {
             let holders = self
-                .others
-                .holders(Holders::OfPaths(paths.iter().cloned().collect()))
+                .holders_in(prospect, own, paths.iter().cloned().collect())
                 .await?;
             paths.retain(|path| {
                 address::owner(&address::key(path), &holders)

@@ -21,7 +21,7 @@ use tracing::Instrument;
 
 use crate::{Publisher, transition::Attempt};
 
-const POLL: Duration = Duration::from_millis(500);
+pub const POLL: Duration = Duration::from_millis(500);
 const BATCH: usize = 10_000;
 /// Enough to share each sync of the journal among many, and still leave editors some of the store's capacity.
 const AT_ONCE: usize = 24;
@@ -35,6 +35,12 @@ static OVERDUE: LazyLock<Gauge> = LazyLock::new(|| {
         Gauge::default(),
     )
 });
+
+/// After one more failure than this.
+pub fn pause_after(failures: u32) -> Duration {
+    POLL.saturating_mul(2u32.saturating_pow(failures))
+        .min(LONGEST_RETRY)
+}
 
 /// A schedule that could not be fired. It stays due, and is tried again less and less often.
 struct Failing {
@@ -80,13 +86,10 @@ impl Backlog {
                 .failing
                 .get(&slug)
                 .map_or(0, |failing| failing.failures);
-            let pause = POLL
-                .saturating_mul(2u32.saturating_pow(failures))
-                .min(LONGEST_RETRY);
             let failing = Failing {
                 due_at,
                 failures: failures.saturating_add(1),
-                retry_at: Instant::now() + pause,
+                retry_at: Instant::now() + pause_after(failures),
             };
             self.failing.insert(slug, failing);
         }
@@ -101,7 +104,7 @@ enum Firing {
     },
 }
 
-fn span() -> tracing::Span {
+pub fn span() -> tracing::Span {
     let span = tracing::info_span!("schedule", trace_id = tracing::field::Empty);
     telemetry::follow(&span, std::iter::empty());
     span

@@ -29,7 +29,12 @@ impl Publisher {
         events.sort_by_key(|event| std::cmp::Reverse(event.state_revision));
         events.dedup_by_key(|event| event.state_revision);
         events.truncate(limit);
-        Ok(events)
+        // An erasure may not have reached the log yet.
+        let erased = &article.editing.erased;
+        Ok(events
+            .into_iter()
+            .map(|event| erased.scrub(event))
+            .collect())
     }
 
     pub(crate) async fn release(
@@ -46,7 +51,7 @@ impl Publisher {
             .ok_or(Failure::NotFound("release"))
     }
 
-    /// `None` for a withdrawal.
+    /// `None` for a withdrawal, and once it has been erased.
     pub(crate) async fn snapshot(&self, event: &Event) -> Result<Option<Snapshot>, Failure> {
         let Some(digest) = &event.snapshot else {
             return Ok(None);
@@ -63,9 +68,11 @@ impl Publisher {
         if state_revision == 0 {
             return Ok(None);
         }
-        let snapshot = self
-            .snapshot(&self.release(article, state_revision).await?)
-            .await?;
+        let release = self.release(article, state_revision).await?;
+        if release.erased {
+            return Err(Violation::new("stateRevision", "erased", "has been erased").into());
+        }
+        let snapshot = self.snapshot(&release).await?;
         Ok(snapshot.map(|snapshot| snapshot.into_parts().0))
     }
 

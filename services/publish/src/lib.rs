@@ -4,16 +4,20 @@ mod addresses;
 mod batch;
 mod consumers;
 mod dry_run;
+mod erasure;
 mod fire;
 mod grpc;
 mod history;
+mod launch;
 mod lookups;
 mod messages;
 mod outbox;
 mod preview;
+mod prospect;
 mod render;
 mod schedule;
 mod surroundings;
+mod together;
 mod transition;
 
 use std::sync::Arc;
@@ -24,8 +28,10 @@ use diptych_cache::Cache;
 use diptych_proto::publish_service_server::PublishServiceServer;
 use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
 use diptych_store::{
-    Archive, Articles, Claims, History, Log, Published, Schema, backup::RestoreLock,
+    Archive, Articles, Claims, Erasures, History, Launches, Log, Published, Schema,
+    backup::RestoreLock,
 };
+pub use launch::LaunchSlots;
 pub use lookups::Lookups;
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
@@ -40,6 +46,9 @@ pub struct Publisher {
     pub claims: Arc<dyn Claims>,
     /// Of drafts.
     pub drafts: History,
+    pub launches: Arc<dyn Launches>,
+    pub launch_slots: LaunchSlots,
+    pub erasures: Arc<dyn Erasures>,
     pub lookups: Arc<Lookups>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,

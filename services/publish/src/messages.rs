@@ -39,8 +39,19 @@ macro_rules! transition_response {
 }
 pub(crate) use transition_response;
 
+fn launch_id(event: &Event) -> String {
+    let launch = event.launch.as_ref();
+    launch
+        .map(|launch| launch.id.to_string())
+        .unwrap_or_default()
+}
+
 pub fn release(event: Event) -> pb::Release {
+    let is_of_a_scheduled_launch = event.launch.as_ref().is_some_and(|launch| launch.scheduled);
     pb::Release {
+        launch_id: launch_id(&event),
+        erased: event.erased,
+        erasure: event.is_an_erasure(),
         r#type: event.kind.name().into(),
         state: event.state().as_str().into(),
         state_revision: event.state_revision,
@@ -61,7 +72,7 @@ pub fn release(event: Event) -> pb::Release {
             None
         },
         rerendered: matches!(event.command, Command::Rerender { .. }),
-        scheduled: event.command.schedule().is_some(),
+        scheduled: event.command.schedule().is_some() || is_of_a_scheduled_launch,
     }
 }
 
@@ -71,6 +82,8 @@ pub fn watched(site: &Site, entry: diptych_store::Entry) -> pb::WatchEventsRespo
     let urls = event.urls(site);
     pb::WatchEventsResponse {
         cursor,
+        launch_id: launch_id(&event),
+        erasure: event.is_an_erasure(),
         r#type: event.kind.name().into(),
         timestamp: event.at.to_string(),
         slug: event.slug.to_string(),

@@ -6,6 +6,7 @@ use diptych_article::{
     Article, Draft, Failure, PreviewScope, PublicId, Slug, Snapshot, Violation, validate,
 };
 use diptych_runtime::auth::Caller;
+use diptych_store::Owner;
 use jiff::Timestamp;
 
 use crate::{
@@ -14,6 +15,27 @@ use crate::{
 };
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// When a link that is made now expires.
+pub fn expiry(seconds: u32) -> Result<Timestamp, Violation> {
+    let lifetime = match seconds {
+        0 => DAY,
+        _ => Duration::from_secs(seconds.into()),
+    };
+    if lifetime > 30 * DAY {
+        return Err(Violation::new(
+            "lifetimeSeconds",
+            "too_large",
+            "must be 30 days or less",
+        ));
+    }
+    Ok(Timestamp::now() + lifetime)
+}
+
+/// On a gateway's admin listener.
+pub fn link_path(locale: &str, slug: &Slug, token: &str) -> String {
+    format!("/preview/{locale}/{slug}?token={token}")
+}
 
 impl Publisher {
     /// Renders this draft, or else the saved one, and checks its links.
@@ -40,29 +62,20 @@ impl Publisher {
         revision: u32,
         seconds: u32,
     ) -> Result<(String, Timestamp), Failure> {
-        let lifetime = if seconds == 0 {
-            DAY
-        } else {
-            Duration::from_secs(seconds.into())
-        };
-        if lifetime > 30 * DAY {
-            return Err(
-                Violation::new("lifetimeSeconds", "too_large", "must be 30 days or less").into(),
-            );
-        }
+        let expires = expiry(seconds)?;
         let article = self.articles.find(slug).await?;
         if article.head.draft_revision != revision {
             return Err(Failure::DraftRevisionStale(article.head));
         }
         let (_, packed) = pack(self.render(&article.draft, Vec::new()).await?.snapshot).await?;
-        let expires = Timestamp::now() + lifetime;
         let scope = PreviewScope::new(&article, packed.digest.clone()).to_string();
-        self.archive.keep_until(packed, expires).await?;
+        self.archive
+            .keep_until(packed, expires, Some(Owner::of(&article)))
+            .await?;
         Ok((caller.link(&scope, expires), expires))
     }
 
-    pub(crate) async fn open_link(&self, scope: &str) -> Result<(Slug, Snapshot), Failure> {
-        let scope = PreviewScope::parse(scope)?;
+    pub(crate) async fn open_link(&self, scope: PreviewScope) -> Result<(Slug, Snapshot), Failure> {
         scope.check(&self.articles.find(&scope.slug).await?)?;
         let snapshot = self.archive.load(&scope.snapshot).await?;
         Ok((scope.slug, snapshot.rendered_only()))

@@ -23,7 +23,7 @@ pub struct RenderedDraft {
     pub snapshot: Snapshot,
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
-    renderer: u32,
+    pub renderer: u32,
     pub links: Vec<pb::ArticleLink>,
     pub path_links: Vec<pb::PathLink>,
 }

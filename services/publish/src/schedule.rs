@@ -4,7 +4,7 @@ use diptych_article::{
     Failure, Slug,
     schedule::{Decision, Schedule, ScheduleRequest, ScheduledText, decide},
 };
-use diptych_store::StoreError;
+use diptych_store::{Owner, StoreError};
 use jiff::Timestamp;
 
 use crate::{Publisher, transition::MAX_ATTEMPTS};
@@ -63,7 +63,7 @@ impl Publisher {
                 _ => {
                     let (candidate, packed, _) = self.candidate(&article).await?;
                     self.check_place(&article, &candidate.snapshot).await?;
-                    self.archive.keep(packed).await?;
+                    self.archive.keep(packed, Some(Owner::of(&article))).await?;
                     (candidate.digest, candidate.renderer)
                 }
             };

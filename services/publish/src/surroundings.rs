@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use diptych_article::{
     Article, CacheTag, Failure, Names, Placement, Slug, Snapshot, Term, TermKind, Violation,
+    address::Verdict,
     limits,
     transition::{Command, Event, Surroundings, own_tags},
     tree::Lineage,
 };
 
-use crate::Publisher;
+use crate::{Publisher, prospect::Prospect, together};
 
 /// Past this, a publish waits until the cache has had the article's earlier events.
 const MAX_CARRIED_TAGS: usize = 256;
@@ -187,7 +188,7 @@ impl Survey {
 }
 
 impl Publisher {
-    async fn ask(&self, questions: &Questions) -> Result<Answers, Failure> {
+    async fn ask(&self, questions: &Questions, prospect: &Prospect) -> Result<Answers, Failure> {
         let terms: Vec<_> = questions.names.keys().cloned().collect();
         let namings = self.namings(terms.clone()).await?;
         let names = terms.iter().map(|term_in_locale| {
@@ -197,21 +198,28 @@ impl Publisher {
         });
         let mut lineages = BTreeMap::new();
         for parent in questions.parents.iter().flatten() {
-            lineages.insert(parent.clone(), self.others.lineage(parent).await?);
+            lineages.insert(parent.clone(), self.lineage_in(prospect, parent).await?);
         }
         Ok(Answers {
             names: names.collect(),
             lineages,
-            levels_below: self.levels_below(&questions.slug, questions.levels).await?,
+            levels_below: self
+                .levels_below(&questions.slug, questions.levels, prospect)
+                .await?,
         })
     }
 
     /// How deep the tree goes below this page, up to `most`.
-    async fn levels_below(&self, slug: &Slug, most: usize) -> Result<usize, Failure> {
+    async fn levels_below(
+        &self,
+        slug: &Slug,
+        most: usize,
+        prospect: &Prospect,
+    ) -> Result<usize, Failure> {
         let mut level = vec![slug.clone()];
         for found in 0..most {
             let limit = if found + 1 == most { 1 } else { MAX_LEVEL };
-            level = self.children_of(level, limit).await?;
+            level = self.children_in(prospect, level, limit).await?;
             if level.is_empty() {
                 return Ok(found);
             }
@@ -225,6 +233,7 @@ impl Publisher {
         article: &Article,
         snapshot: Option<&Snapshot>,
         command: Option<Command>,
+        prospect: &Prospect,
     ) -> Result<Survey, Failure> {
         let next = article.placement.after(snapshot, &[]);
         let mut questions = Questions::new(article, &next, snapshot);
@@ -232,7 +241,7 @@ impl Publisher {
             // It keeps the time by which names are ranked.
             questions.names.clear();
         }
-        let answers = self.ask(&questions).await?;
+        let answers = self.ask(&questions, prospect).await?;
         Ok(Survey {
             questions,
             answers,
@@ -240,18 +249,13 @@ impl Publisher {
         })
     }
 
-    /// All that a commit needs. `None` if it has lost a race for an address.
-    pub(crate) async fn surroundings(
+    /// What a transition outdates of other articles' pages.
+    pub(crate) async fn outdated(
         &self,
         article: &Article,
-        snapshot: Option<&Snapshot>,
         survey: &Survey,
-        warnings: &mut Vec<Violation>,
-    ) -> Result<Option<Surroundings>, Failure> {
-        let violations = survey.violations(article);
-        if !violations.is_empty() {
-            return Err(Failure::DraftInvalid(violations));
-        }
+        is_a_withdrawal: bool,
+    ) -> Result<BTreeSet<CacheTag>, Failure> {
         let mut tags = survey.cache_tags();
         if let Some(last) = &article.last {
             // If its bump failed, this transition's success must still mean that those pages are fresh.
@@ -266,30 +270,43 @@ impl Publisher {
                 tags.extend(carried);
             }
         }
-        let verdict = match snapshot {
-            Some(_) if tags.len() > MAX_CARRIED_TAGS => return Err(Failure::Overloaded),
-            Some(snapshot) => self.claim_addresses(article, snapshot).await?,
-            None => Some(Default::default()),
-        };
-        let Some(verdict) = verdict else {
-            return Ok(None);
-        };
-        warnings.extend(verdict.warnings);
-        tags.extend(verdict.displaced.iter().map(CacheTag::article));
-        Ok(Some(Surroundings {
-            granted: verdict.granted,
-            tags: tags.into_iter().collect(),
-            time_zone: self.site.time_zone.clone(),
-        }))
+        if tags.len() > MAX_CARRIED_TAGS && !is_a_withdrawal {
+            return Err(Failure::Overloaded);
+        }
+        Ok(tags)
     }
 
-    /// The second look. The commit stands whatever it finds, so a failure is only logged.
-    pub(crate) async fn look_again(&self, survey: &Survey, event: &Event) {
-        let is_overtaken = self
-            .ask(&survey.questions)
-            .await
-            .is_ok_and(|later| survey.is_overtaken_by(&later));
-        if is_overtaken && !event.tags.contains(&CacheTag::site()) {
+    /// All that a commit needs.
+    pub(crate) fn surroundings(
+        &self,
+        mut outdated: BTreeSet<CacheTag>,
+        verdict: &Verdict,
+    ) -> Surroundings {
+        outdated.extend(verdict.displaced.iter().map(CacheTag::article));
+        Surroundings {
+            granted: verdict.granted.clone(),
+            tags: outdated.into_iter().collect(),
+            time_zone: self.site.time_zone.clone(),
+        }
+    }
+
+    async fn is_overtaken(&self, survey: &Survey) -> Result<bool, Failure> {
+        let later = self.ask(&survey.questions, &Prospect::default()).await?;
+        Ok(survey.is_overtaken_by(&later))
+    }
+
+    /// The second look, for the transitions of one commit. That stands whatever it finds, so a failure is only logged.
+    pub(crate) async fn look_again(&self, surveys: &[Survey], events: &[Event]) {
+        let is_all_outdated = |event: &Event| event.tags.contains(&CacheTag::site());
+        let Some(event) = events
+            .first()
+            .filter(|_| !events.iter().any(is_all_outdated))
+        else {
+            return;
+        };
+        let looks = surveys.iter().map(|survey| self.is_overtaken(survey));
+        let found = together::all(looks.collect()).await;
+        if found.is_ok_and(|overtaken| overtaken.contains(&true)) {
             let everything = Event {
                 id: format!("{} again", event.id),
                 tags: vec![CacheTag::site()],

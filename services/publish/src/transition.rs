@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use diptych_article::{
-    Article, Failure, IdempotencyKey, Slug, Violation,
+    Article, Failure, IdempotencyKey, Slug, Snapshot, Violation,
     transition::{
-        Candidate, Command, Commit, Decision, Event, Receipt, Stamp, TransitionResult,
-        already_live, decide, plan,
+        Candidate, Command, Commit, Decision, Event, Receipt, Stamp, Surroundings,
+        TransitionResult, already_live, decide, plan,
     },
 };
 use diptych_runtime::telemetry;
-use diptych_store::{Packed, StoreError};
+use diptych_store::{Owner, Packed, StoreError};
 use tracing::Instrument;
 
-use crate::{Publisher, surroundings::Survey};
+use crate::{Publisher, prospect::Prospect, surroundings::Survey};
 
 /// A conditional write is tried this often. Only edits and rivals for an address can make it miss more than once.
 pub const MAX_ATTEMPTS: usize = 8;
@@ -33,8 +33,23 @@ enum Committed {
 }
 
 /// Rivals for an address that tried again in step would void each other's claims for ever.
-async fn make_way() {
+pub async fn make_way() {
     tokio::time::sleep(Duration::from_millis(rand::random_range(0..80))).await;
+}
+
+pub fn random_id() -> String {
+    format!("{:032x}", rand::random::<u128>())
+}
+
+/// For an event of this moment.
+pub fn stamp(actor: &str, key: Option<IdempotencyKey>) -> Stamp {
+    Stamp {
+        id: random_id(),
+        at: jiff::Timestamp::now(),
+        actor: actor.into(),
+        key,
+        trace: telemetry::traceparent(),
+    }
 }
 
 impl Publisher {
@@ -68,7 +83,7 @@ impl Publisher {
             let (next, unarchived) = self.next(&article, command, warnings).await?;
             // Also if it is live already, which mends an archive that has lost it.
             if let Some(packed) = unarchived {
-                self.archive.keep(packed).await?;
+                self.archive.keep(packed, Some(Owner::of(&article))).await?;
             }
             // A rollback and a schedule always commit, since that is what takes a schedule away.
             if matches!(command, Command::Publish { .. } | Command::Rerender { .. })
@@ -80,22 +95,18 @@ impl Publisher {
             }
 
             let snapshot = next.as_ref().map(|next| &next.snapshot);
-            let survey = self.survey(&article, snapshot, Some(command)).await?;
+            let alone = Prospect::default();
+            let survey = self
+                .survey(&article, snapshot, Some(command), &alone)
+                .await?;
             let Some(surroundings) = self
-                .surroundings(&article, snapshot, &survey, warnings)
+                .take_place(&article, snapshot, &survey, warnings)
                 .await?
             else {
                 make_way().await;
                 continue;
             };
-            let id = format!("{:032x}", rand::random::<u128>());
-            let stamp = Stamp {
-                id,
-                at: jiff::Timestamp::now(),
-                actor: actor.clone(),
-                key: key.clone(),
-                trace: telemetry::traceparent(),
-            };
+            let stamp = stamp(&actor, key.clone());
             let commit = plan(&article, command, next, stamp, &surroundings);
             if let Committed::Yes(result) = self.commit(commit, survey).await? {
                 return Ok(result);
@@ -108,7 +119,35 @@ impl Publisher {
         Err(Failure::Overloaded)
     }
 
-    async fn refuse_during_restore(&self) -> Result<(), Failure> {
+    /// `None` if it has lost a race for an address.
+    async fn take_place(
+        &self,
+        article: &Article,
+        snapshot: Option<&Snapshot>,
+        survey: &Survey,
+        warnings: &mut Vec<Violation>,
+    ) -> Result<Option<Surroundings>, Failure> {
+        let violations = survey.violations(article);
+        if !violations.is_empty() {
+            return Err(Failure::DraftInvalid(violations));
+        }
+        let outdated = self.outdated(article, survey, snapshot.is_none()).await?;
+        let applicants = Vec::from_iter(snapshot.map(|snapshot| self.applicant(article, snapshot)));
+        let Some(mut claimed) = self
+            .claim_addresses(&applicants, &Prospect::default())
+            .await?
+        else {
+            return Ok(None);
+        };
+        let mut verdict = claimed.verdicts.pop().unwrap_or_default();
+        if !verdict.violations.is_empty() {
+            return Err(Failure::DraftInvalid(verdict.violations));
+        }
+        warnings.append(&mut verdict.warnings);
+        Ok(Some(self.surroundings(outdated, &verdict)))
+    }
+
+    pub(crate) async fn refuse_during_restore(&self) -> Result<(), Failure> {
         if self.restore_lock.is_held().await? {
             tracing::warn!(
                 "nothing is published until `diptych restore` has finished with this store"
@@ -119,14 +158,14 @@ impl Publisher {
     }
 
     /// What the command makes live, and its archive form if it is new.
-    async fn next(
+    pub(crate) async fn next(
         &self,
         article: &Article,
         command: Command,
         warnings: &mut Vec<Violation>,
     ) -> Result<(Option<Candidate>, Option<Packed>), Failure> {
         let (candidate, packed) = match command {
-            Command::Unpublish { .. } => return Ok((None, None)),
+            Command::Unpublish { .. } | Command::Erase { .. } => return Ok((None, None)),
             Command::Publish { .. } => {
                 let (candidate, packed, of_text) = self.candidate(article).await?;
                 *warnings = of_text;
@@ -167,15 +206,16 @@ impl Publisher {
     }
 
     /// What this event made live, from the archive.
-    async fn released(&self, event: &Event) -> Result<Candidate, Failure> {
-        let withdrawal = || {
-            Violation::new(
+    pub(crate) async fn released(&self, event: &Event) -> Result<Candidate, Failure> {
+        let no_text = || match event.erased {
+            true => Violation::new("toStateRevision", "erased", "has been erased"),
+            false => Violation::new(
                 "toStateRevision",
                 "withdrawal",
                 "is a withdrawal; unpublish instead",
-            )
+            ),
         };
-        let digest = event.snapshot.clone().ok_or_else(withdrawal)?;
+        let digest = event.snapshot.clone().ok_or_else(no_text)?;
         Ok(Candidate {
             snapshot: self.archive.load(&digest).await?,
             digest,
@@ -194,18 +234,18 @@ impl Publisher {
         if article.head.state_revision == 0 {
             return Ok(None);
         }
-        match (
-            key,
-            article
-                .outbox
-                .iter()
-                .chain(&article.last)
-                .find(|event| event.key.as_ref() == key),
-        ) {
-            (None, _) => Ok(None),
-            (_, Some(event)) => Ok(Some(event.clone().into())),
-            (Some(key), None) => Ok(self.log.receipt(&article.slug, key).await?),
-        }
+        let Some(key) = key else {
+            return Ok(None);
+        };
+        let mut unlogged = article.outbox.iter().chain(&article.last);
+        let receipt = match unlogged.find(|event| event.key.as_ref() == Some(key)) {
+            Some(event) => Some(event.clone().into()),
+            None => self.log.receipt(&article.slug, key).await?,
+        };
+        Ok(receipt.map(|Receipt { command, event }| Receipt {
+            command,
+            event: article.editing.erased.scrub(event),
+        }))
     }
 
     /// Answers with a transition that stands. It still bumps: the request may be someone's way of
@@ -249,7 +289,7 @@ impl Publisher {
             tracing::info!(%slug, ?kind, state_revision, actor, "committed");
             let result = this.bump(&commit.event, false).await;
             this.outbox.wake();
-            this.look_again(&survey, &commit.event).await;
+            this.look_again(&[survey], &[commit.event]).await;
             result.map(Committed::Yes)
         };
         self.commits

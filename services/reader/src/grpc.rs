@@ -268,6 +268,28 @@ impl ReaderService for Reader {
         .await
     }
 
+    async fn get_last_launch(
+        &self,
+        request: Request<pb::GetLastLaunchRequest>,
+    ) -> Reply<pb::GetLastLaunchResponse> {
+        reply(async {
+            let known = request.into_inner().known_fence;
+            limits::URL.check("knownFence", known.len())?;
+            Ok(match self.published.last_launch(known.clone()).await? {
+                Some(last) => pb::GetLastLaunchResponse {
+                    fence: last.id,
+                    previous_fence: last.previous,
+                    cache_tags: last.tags.iter().map(ToString::to_string).collect(),
+                },
+                None => pb::GetLastLaunchResponse {
+                    fence: known,
+                    ..Default::default()
+                },
+            })
+        })
+        .await
+    }
+
     async fn get_media(
         &self,
         request: Request<pb::GetMediaRequest>,

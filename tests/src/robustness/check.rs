@@ -10,7 +10,7 @@ use super::history::{Article, Command, Fault, History, Outcome, Read, Release, S
 pub struct Verdict(pub BTreeMap<&'static str, String>);
 
 impl Verdict {
-    fn require(&mut self, holds: bool, guarantee: &'static str, sign: &dyn std::fmt::Debug) {
+    pub fn require(&mut self, holds: bool, guarantee: &'static str, sign: &dyn std::fmt::Debug) {
         if !holds {
             self.0
                 .entry(guarantee)
@@ -233,15 +233,15 @@ fn effects(
 
 /// The highest state revision that had been noted before any given time.
 #[derive(Default)]
-struct Floor(BTreeMap<i64, u64>);
+pub struct Floor(BTreeMap<i64, u64>);
 
 impl Floor {
     /// In the order of time.
-    fn raise(&mut self, time: i64, state: u64) {
+    pub fn raise(&mut self, time: i64, state: u64) {
         self.0.insert(time, state.max(self.before(i64::MAX)));
     }
 
-    fn before(&self, time: i64) -> u64 {
+    pub fn before(&self, time: i64) -> u64 {
         self.0
             .range(..time)
             .next_back()

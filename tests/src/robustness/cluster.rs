@@ -17,6 +17,7 @@ pub enum Harm {
     Kill,
     Freeze,
     Cut,
+    Slow,
     /// With SIGTERM.
     Restart,
     StepDown,
@@ -32,11 +33,16 @@ pub enum Target {
     Service(usize),
     Mongo,
     Redis,
+    /// Both publishers' way to Redis. That of the gateways works.
+    PublishersLink,
 }
 
 pub type Card = (Harm, Target);
 
 const READER: usize = 1;
+const PUBLISH: usize = 3;
+/// The Redis user by which a link tells the publishers from the gateways.
+const PUBLISHERS_USER: &str = "the-publishers";
 /// The `appName` of the reader that a partition leaves with the old primary.
 const ISOLATED_READER: &str = "isolated-reader";
 
@@ -44,13 +50,14 @@ const ISOLATED_READER: &str = "isolated-reader";
 pub fn opening() -> Vec<Vec<Card>> {
     let lag = (Harm::Lag, Target::Mongo);
     vec![
+        vec![(Harm::Cut, Target::PublishersLink)],
         vec![lag],
         vec![(Harm::Partition, Target::Mongo)],
         vec![lag, (Harm::Flush, Target::Redis)],
     ]
 }
 
-/// Every kind of fault once, and ten pairs of faults at once, shuffled.
+/// Every kind of fault once, ten pairs of faults at once, and a publisher killed while its bump is slow, shuffled.
 pub fn deck(random: &mut StdRng) -> Vec<Vec<Card>> {
     let targets = (0..5)
         .map(Target::Service)
@@ -62,6 +69,7 @@ pub fn deck(random: &mut StdRng) -> Vec<Vec<Card>> {
     let cards: Vec<Card> = common
         .chain(of_mongo)
         .chain([(Harm::Flush, Target::Redis)])
+        .chain([Harm::Slow, Harm::Cut].map(|harm| (harm, Target::PublishersLink)))
         .collect();
     // These two work the readers' links themselves.
     let needs_readers = |(harm, target): &Card| {
@@ -71,8 +79,16 @@ pub fn deck(random: &mut StdRng) -> Vec<Vec<Card>> {
         .filter(|pair| pair[0].1 != pair[1].1 && !pair.iter().all(needs_readers));
     let mut deck: Vec<_> = pairs.take(10).map(Vec::from).collect();
     deck.extend(cards.iter().map(|card| vec![*card]));
+    deck.push(vec![
+        (Harm::Slow, Target::PublishersLink),
+        (Harm::Kill, Target::Service(PUBLISH)),
+    ]);
     deck.shuffle(random);
     deck
+}
+
+fn is_a_publisher(first_message: &str) -> bool {
+    first_message.contains(PUBLISHERS_USER)
 }
 
 /// A fault in progress, and the replica, member or server that it befell.
@@ -110,7 +126,7 @@ impl Cluster {
                 .unwrap_or_default();
             redis_links.push(Proxy::to(port).await);
             let settings = format!(
-                "repl-diskless-sync-delay 0\nreplica-announce-port {}\n{follow}\n",
+                "repl-diskless-sync-delay 0\nreplica-announce-port {}\nuser {PUBLISHERS_USER} on >secret ~* &* +@all\n{follow}\n",
                 redis_links.last().unwrap().port
             );
             redis.push(Redis::on(port, &settings, &[]).await);
@@ -141,8 +157,12 @@ impl Cluster {
                 direct_link.port
             ),
         ];
-        let fleet = Fleet::with_readers_on(
+        let fleet = Fleet::with_own_urls(
             [&reader_urls[0], &reader_urls[1]],
+            &format!(
+                "redis+sentinel://{PUBLISHERS_USER}:secret@{}/main",
+                hosts.join(",")
+            ),
             &mongo_url,
             &format!("redis+sentinel://{}/main", hosts.join(",")),
             &webhook.flags(),
@@ -249,11 +269,14 @@ impl Cluster {
                 }
                 (_, Target::Redis) if is_primary || harm == Harm::Flush => redis_primary,
                 (_, Target::Redis) => 1 - redis_primary,
+                (_, Target::PublishersLink) => redis_primary,
                 (_, Target::Service(_)) => one,
             };
             let drawn = Duration::from_millis(random.random_range(200..3500));
             lasts = lasts.max(match (harm, target) {
-                (Harm::Lag | Harm::Partition, _) => drawn.max(Duration::from_secs(2)),
+                (Harm::Lag | Harm::Partition, _) | (_, Target::PublishersLink) => {
+                    drawn.max(Duration::from_secs(2))
+                }
                 (Harm::StepDown, _) => Duration::ZERO,
                 (Harm::Flush, _) => drawn / 4,
                 (_, Target::Service(_)) => drawn / 2,
@@ -288,10 +311,13 @@ impl Cluster {
                 Target::Service(role) => self.fleet.0[role].role,
                 Target::Mongo => "MongoDB",
                 Target::Redis => "Redis",
+                Target::PublishersLink => "the publishers' link to Redis",
             };
             let name = format!("{harm:?} {part}");
-            let is_of_redis = target == Target::Redis;
-            let stops_redis = is_of_redis && victim == redis_primary && harm != Harm::Flush;
+            let delays_bumps = target == Target::PublishersLink;
+            let is_of_redis = target == Target::Redis || delays_bumps;
+            let stops_redis =
+                target == Target::Redis && victim == redis_primary && harm != Harm::Flush;
             let parts_a_gateway = stops_redis || name == "Freeze gateway" || failed_over;
             Fault {
                 name,
@@ -300,6 +326,7 @@ impl Cluster {
                 is_of_redis,
                 parts_a_gateway,
                 failed_over,
+                delays_bumps,
             }
         };
         ongoing.into_iter().map(record).collect()
@@ -309,7 +336,9 @@ impl Cluster {
         let victim = fault.victim;
         match fault.target {
             Target::Mongo => (&mut self.mongo[victim].process, &self.mongo_links[victim]),
-            Target::Redis => (&mut self.redis[victim].process, &self.redis_links[victim]),
+            Target::Redis | Target::PublishersLink => {
+                (&mut self.redis[victim].process, &self.redis_links[victim])
+            }
             Target::Service(role) => {
                 let service = &mut self.fleet.0[role];
                 (
@@ -325,7 +354,9 @@ impl Cluster {
         match fault.harm {
             Harm::Kill => process.kill(),
             Harm::Freeze => process.freeze(),
+            Harm::Cut if fault.target == Target::PublishersLink => link.cut_those(is_a_publisher),
             Harm::Cut => link.cut(),
+            Harm::Slow => link.slow_those(250, is_a_publisher),
             Harm::Restart => _ = process.terminate().await,
             Harm::StepDown => {
                 let step_down =
@@ -360,7 +391,7 @@ impl Cluster {
         match fault.harm {
             Harm::Kill | Harm::Restart => process.restart().await,
             Harm::Freeze => process.thaw(),
-            Harm::Cut => link.mend(),
+            Harm::Cut | Harm::Slow => link.mend(),
             Harm::StepDown | Harm::Flush => {}
             Harm::Lag | Harm::Partition => {
                 self.mongo_links.iter().for_each(Proxy::mend);

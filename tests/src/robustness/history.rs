@@ -143,6 +143,8 @@ pub struct Fault {
     pub parts_a_gateway: bool,
     /// Redis may have had two primaries.
     pub failed_over: bool,
+    /// The publishers' way to Redis was slow or cut.
+    pub delays_bumps: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

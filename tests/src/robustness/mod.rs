@@ -6,6 +6,7 @@ pub mod addresses;
 mod check;
 mod cluster;
 mod history;
+mod launches;
 mod workload;
 
 use std::{
@@ -28,6 +29,10 @@ const ARTICLES: usize = 8;
 const EDITORS: u64 = 6;
 const READERS: u64 = 3;
 const MOVERS: u64 = 3;
+const LAUNCHERS: u64 = 3;
+const LAUNCH_READERS: u64 = 2;
+/// A run means little for Whole launch unless, for so many faults, one launch is served before its bump.
+const FAULTS_A_LATE_BUMP: usize = 40;
 
 /// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
 pub async fn run(seed: u64, transitions: u64, faults: usize) {
@@ -47,12 +52,16 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         transitions: 0.into(),
     };
     let movers = addresses::Movers::new(workload.gateways.clone());
+    let launchers = launches::Launchers::new(workload.gateways.clone());
 
     let harming = async {
         let mut random = StdRng::seed_from_u64(seed);
         let mut deck = cluster::opening();
         let mut made = Vec::new();
-        while made.len() < faults || workload.transitions.load(Relaxed) < transitions {
+        while made.len() < faults
+            || workload.transitions.load(Relaxed) < transitions
+            || !launchers.has_done_enough_for(faults)
+        {
             assert!(made.len() < 3 * faults, "too few commands go through");
             if deck.is_empty() {
                 deck = cluster::deck(&mut random);
@@ -73,7 +82,15 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         (0..MOVERS).map(|n| movers.edit(seed * 100 + 70 + n, pause, || is_over.load(Relaxed))),
     );
     let following = movers.read(seed * 100 + 90, pause / 5, || is_over.load(Relaxed));
-    let (faults, ..) = tokio::join!(harming, editors, readers, moving, following);
+    let launching = join_all(
+        (0..LAUNCHERS).map(|n| launchers.launch(seed * 100 + 20 + n, || is_over.load(Relaxed))),
+    );
+    let watching = join_all(
+        (0..LAUNCH_READERS).map(|n| launchers.read(seed * 100 + 30 + n, || is_over.load(Relaxed))),
+    );
+    let (faults, ..) = tokio::join!(
+        harming, editors, readers, moving, following, launching, watching
+    );
 
     until("every schedule has fired", 60, async || {
         workload.get("schedules").await["schedules"] == serde_json::json!([])
@@ -117,6 +134,13 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         moves.reads.len()
     );
     let mut verdict = check::check(&history);
+    let launched = launchers.conclude(&cluster.webhook).await;
+    let ahead_of_their_bump = launches::check(&launched, &history.faults, &mut verdict);
+    println!(
+        "{:?}, {ahead_of_their_bump} served while a fault held their bump up, and {} reads of them",
+        launched.tally(),
+        launched.reads.len()
+    );
     let in_failover = |start, end| {
         history
             .faults
@@ -130,7 +154,11 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
     );
     if !verdict.0.is_empty() {
         let path = std::env::temp_dir().join(format!("diptych-history-{seed}.json"));
-        std::fs::write(&path, serde_json::to_vec(&(&history, &moves)).unwrap()).unwrap();
+        std::fs::write(
+            &path,
+            serde_json::to_vec(&(&history, &moves, &launched)).unwrap(),
+        )
+        .unwrap();
         panic!(
             "broken: {:#?}\nThe history is in {}",
             verdict.0,
@@ -146,6 +174,10 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         "no schedule fired"
     );
     assert!(moves.takeovers() > 0, "no path changed hands");
+    assert!(
+        ahead_of_their_bump >= history.faults.len() / FAULTS_A_LATE_BUMP,
+        "too few launches were served ahead of their bump"
+    );
     println!("No guarantee was broken.");
 }
 

@@ -1,5 +1,6 @@
 //! The console, in Chromium.
 
+mod launches;
 mod screens;
 mod truth;
 mod work;

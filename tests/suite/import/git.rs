@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::{copy, import, write};
 
-fn put(site: &Site, name: &str, matter: &str, text: &str) {
+pub(super) fn put(site: &Site, name: &str, matter: &str, text: &str) {
     for locale in ["en", "zh"] {
         put_edition(site, locale, name, matter, text);
     }
 }
 
-fn put_edition(site: &Site, locale: &str, name: &str, matter: &str, text: &str) {
+pub(super) fn put_edition(site: &Site, locale: &str, name: &str, matter: &str, text: &str) {
     let file = format!(
         "---\ntitle: {}\n{matter}\n---\n{text}\n",
         name.rsplit('/').next().unwrap()
@@ -24,7 +24,7 @@ fn put_edition(site: &Site, locale: &str, name: &str, matter: &str, text: &str) 
     );
 }
 
-fn remove(site: &Site, name: &str) {
+pub(super) fn remove(site: &Site, name: &str) {
     for locale in ["en", "zh"] {
         fs::remove_file(
             site.folder
@@ -41,7 +41,7 @@ async fn push(site: &Site, flags: &[&str]) -> String {
     said
 }
 
-async fn statuses(site: &Site, slugs: &str) -> String {
+pub(super) async fn statuses(site: &Site, slugs: &str) -> String {
     let mut found = Vec::new();
     for slug in slugs.split(' ') {
         found.push(site.public.page("en", slug).await.status.to_string());
@@ -50,7 +50,7 @@ async fn statuses(site: &Site, slugs: &str) -> String {
 }
 
 /// Edits the Chinese as the console does, and answers the new draft revision.
-async fn translate(site: &Site, slug: &str, text: &str) -> u64 {
+pub(super) async fn translate(site: &Site, slug: &str, text: &str) -> u64 {
     let mut found = site.article(slug).await;
     found["draft"]["editions"]["zh"]["markdown"] = json!(text);
     site.save(

@@ -1,5 +1,6 @@
 //! `diptych import` and `diptych export`.
 
+mod atomic;
 mod cases;
 mod generators;
 mod git;

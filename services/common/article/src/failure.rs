@@ -1,6 +1,6 @@
 //! Every way in which a request can fail. Each variant says whether the attempt changed state.
 
-use crate::{Head, limits::Limit, transition::TransitionResult};
+use crate::{Head, LaunchId, launch::Refused, limits::Limit, transition::TransitionResult};
 
 /// Something wrong with one field. A warning has the same shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +61,16 @@ pub enum Failure {
     TooLarge { field: String, limit: Limit },
     #[error("{}", list(.0))]
     DraftInvalid(Vec<Violation>),
-    #[error("this idempotency key was used for another command to this article")]
+    /// Never empty.
+    #[error("nothing went live: {}", members(.0))]
+    LaunchRefused(Vec<Refused>),
+    #[error("the launch has not gone live")]
+    NotReleased,
+    #[error(
+        "a launch needs a transaction, and a standalone MongoDB has none; make it a replica set, of one member if need be"
+    )]
+    ReplicaSetRequired,
+    #[error("this idempotency key was used for another command")]
     IdempotencyKeyReused,
     #[error(
         "the log no longer has every event after this cursor; catch up from the articles, then watch from now"
@@ -84,6 +93,13 @@ pub enum Failure {
     Internal(String),
     #[error("committed, but cached pages may be out of date; send the same request again")]
     CacheInvalidationPending(Box<TransitionResult>),
+    #[error("launched, but cached pages may be out of date; send the same request again")]
+    LaunchInvalidationPending(LaunchId),
+    /// Names what could not be reached.
+    #[error(
+        "the erasure has begun, but {0} may still have some of it; send the same request again"
+    )]
+    ErasurePending(String),
 }
 
 impl Failure {
@@ -95,9 +111,45 @@ impl Failure {
     pub fn state_committed(&self) -> Option<bool> {
         match self {
             Self::OutcomeUnknown | Self::Internal(_) => None,
-            Self::CacheInvalidationPending(_) => Some(true),
+            Self::CacheInvalidationPending(_)
+            | Self::LaunchInvalidationPending(_)
+            | Self::ErasurePending(_) => Some(true),
             _ => Some(false),
         }
+    }
+
+    /// The article's revisions, if the caller had seen others.
+    pub fn stale_head(&self) -> Option<Head> {
+        match self {
+            Self::DraftRevisionStale(head)
+            | Self::PublishedRevisionStale(head)
+            | Self::StateRevisionStale(head) => Some(*head),
+            _ => None,
+        }
+    }
+
+    /// What it says of single fields.
+    pub fn violations(&self) -> Vec<Violation> {
+        match self {
+            Self::InvalidRequest(violations) | Self::DraftInvalid(violations) => violations.clone(),
+            Self::TooLarge { field, limit } => {
+                vec![Violation::new(field, "too_large", limit.describe())]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it lies with one article or with what was asked of it, so that a repeat would fail too.
+    pub fn is_a_refusal(&self) -> bool {
+        self.stale_head().is_some()
+            || matches!(
+                self,
+                Self::InvalidRequest(_)
+                    | Self::NotFound(_)
+                    | Self::NotPublished
+                    | Self::TooLarge { .. }
+                    | Self::DraftInvalid(_)
+            )
     }
 }
 
@@ -107,13 +159,19 @@ impl From<Violation> for Failure {
     }
 }
 
-/// A message names the first few violations; the details hold the rest.
-fn list(violations: &[Violation]) -> String {
+/// A message names the first few; the details hold the rest.
+fn first_few(all: impl ExactSizeIterator<Item = String>) -> String {
     const NAMED: usize = 3;
-    let named = violations
-        .iter()
-        .take(NAMED)
-        .map(|v| format!("{} {}", v.field, v.description));
-    let more = (violations.len() > NAMED).then(|| format!("and {} more", violations.len() - NAMED));
-    named.chain(more).collect::<Vec<_>>().join("; ")
+    let more = (all.len() > NAMED).then(|| format!("and {} more", all.len() - NAMED));
+    all.take(NAMED).chain(more).collect::<Vec<_>>().join("; ")
+}
+
+fn members(refused: &[Refused]) -> String {
+    let describe = |one: &Refused| format!("{}: {:.150}", one.slug, one.failure.to_string());
+    first_few(refused.iter().map(describe))
+}
+
+fn list(violations: &[Violation]) -> String {
+    let describe = |one: &Violation| format!("{} {}", one.field, one.description);
+    first_few(violations.iter().map(describe))
 }

@@ -63,6 +63,13 @@ identifier!(
 );
 
 identifier!(
+    /// Names a launch.
+    LaunchId,
+    "must be 24 lower-case hex digits",
+    |text: &str| is_hex(text, LaunchId::DIGITS)
+);
+
+identifier!(
     /// A SHA-256 in hex.
     Digest,
     "must be 64 lower-case hex digits",
@@ -72,9 +79,9 @@ identifier!(
 identifier!(
     /// Names the pages that one kind of change outdates.
     CacheTag,
-    "must be site, lists, article:<slug>, topic:<slug>, tag:<slug> or tree:<hash>",
+    "must be site, lists, article:<slug>, topic:<slug>, tag:<slug>, tree:<hash> or media:<hash>",
     |text: &str| match text.split_once(':') {
-        Some(("article" | "topic" | "tag" | "tree", slug)) => is_slug(slug),
+        Some(("article" | "topic" | "tag" | "tree" | "media", slug)) => is_slug(slug),
         _ => matches!(text, "site" | "lists"),
     }
 );
@@ -115,6 +122,15 @@ impl PublicId {
     }
 }
 
+impl LaunchId {
+    const DIGITS: usize = 24;
+
+    /// The same text gives the same ID.
+    pub fn of(text: &str) -> Self {
+        Self(Digest::of(text.as_bytes()).0[..Self::DIGITS].into())
+    }
+}
+
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(hex::encode(Sha256::digest(bytes)))
@@ -137,6 +153,11 @@ impl CacheTag {
             "tree:{:.16}",
             Digest::of(root.as_str().as_bytes()).as_str()
         ))
+    }
+
+    /// An upload, at every width. Only its erasure outdates it.
+    pub fn media(digest: &Digest) -> Self {
+        Self(format!("media:{digest}"))
     }
 
     /// Every page that any transition may change.

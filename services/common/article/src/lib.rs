@@ -5,8 +5,10 @@ pub mod body;
 mod content;
 pub mod date;
 mod details;
+pub mod erasure;
 mod failure;
 mod id;
+pub mod launch;
 pub mod limits;
 pub mod media;
 pub mod paging;
@@ -29,10 +31,10 @@ pub use content::{
 };
 pub use details::{Author, Details, EditionDetails, Fields, Paths, ReleasedDetails, Tag};
 pub use failure::{Failure, Violation};
-pub use id::{CacheTag, Digest, IdempotencyKey, PublicId, Slug};
+pub use id::{CacheTag, Digest, IdempotencyKey, LaunchId, PublicId, Slug};
 pub use media::Media;
 pub use placement::Placement;
-pub use preview::PreviewScope;
+pub use preview::{LaunchScope, PreviewScope};
 pub use site::{Locale, Site};
 pub use state::{
     Annotations, Article, DraftPlace, Drift, Editing, Head, Live, Precondition, Saved, State,

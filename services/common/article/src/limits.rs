@@ -50,6 +50,12 @@ pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");
 pub const MEDIA: Limit = limit("media", 15 * MIB, "bytes");
 /// Those that one request follows or dismisses.
 pub const CHANGES: Limit = limit("changes", 1000, "changes");
+pub const LAUNCH_ITEMS: Limit = limit("launch_items", 200, "items");
+/// The snapshots of a launch's members, each measured as for [`SNAPSHOT`].
+pub const LAUNCH_BYTES: Limit = limit("launch_bytes", 32 * MIB, "bytes");
+pub const SCHEDULED_LAUNCHES: Limit = limit("scheduled_launches", 100, "launches");
+/// Those of one article that are erased without the rest of it.
+pub const ERASED_RELEASES: Limit = limit("erased_releases", 5000, "releases");
 pub const QUERY: Limit = limit("query", 200, "characters");
 /// One gRPC message or HTTP body.
 pub const REQUEST: Limit = limit("request", 32 * MIB, "bytes");

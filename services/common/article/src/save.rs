@@ -204,7 +204,7 @@ impl Save {
 }
 
 /// What a deletion leaves: the counters, so that no late command fits a new article of this slug.
-fn deleted(current: &Article) -> Article {
+pub(crate) fn deleted(current: &Article) -> Article {
     let draft_revision = current.head.draft_revision.saturating_add(1);
     Article {
         head: Head {
@@ -213,6 +213,7 @@ fn deleted(current: &Article) -> Article {
         },
         editing: Editing {
             deleted_in: draft_revision,
+            erased: current.editing.erased.clone(),
             ..Editing::default()
         },
         schedules: Schedules {

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Draft, Placement, PublicId, Slug, Violation, schedule::Schedules, transition::Event,
+    Digest, Draft, Placement, PublicId, Slug, Violation, erasure::Erased, schedule::Schedules,
+    transition::Event,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,6 +124,8 @@ pub struct Editing {
     /// The draft's place in a tree, so that a list need not read the draft.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<DraftPlace>,
+    #[serde(skip_serializing_if = "Erased::is_empty")]
+    pub erased: Erased,
 }
 
 /// How far an edition is behind another.
@@ -230,6 +233,12 @@ impl Article {
     /// Whether the article has a draft: not before its first save, and not after a deletion.
     pub fn exists(&self) -> bool {
         self.head.draft_revision > self.editing.deleted_in
+    }
+
+    /// Rises with every deletion and erasure. Each ends the previews and scheduled launches of the text before it.
+    pub fn generation(&self) -> u32 {
+        let editing = &self.editing;
+        editing.deleted_in.saturating_add(editing.erased.count)
     }
 
     /// Whether someone has rejected this very draft by going back to an earlier release.

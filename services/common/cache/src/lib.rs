@@ -10,7 +10,7 @@ mod redis;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use diptych_article::{CacheTag, Slug, transition::Event};
+use diptych_article::{CacheTag, Slug, launch::LastLaunch, transition::Event};
 pub use local::LocalCache;
 
 pub use self::redis::RedisCache;
@@ -20,6 +20,8 @@ pub use self::redis::RedisCache;
 pub struct CacheError(String);
 
 pub type Result<T> = std::result::Result<T, CacheError>;
+
+pub const PAGE_PREFIX: &str = "diptych:page:";
 
 pub const ANNOUNCEMENT: Duration = Duration::from_secs(6);
 
@@ -72,6 +74,10 @@ pub trait Cache: Send + Sync {
     /// Outdates the event's tags. Repeating it is harmless.
     async fn bump(&self, event: &Event) -> Result<()>;
 
+    /// Outdates all of a launch's tags at once, and everything if the launch before it has not been bumped.
+    /// Repeating it does nothing.
+    async fn bump_launch(&self, launch: &LastLaunch) -> Result<()>;
+
     /// Outdates everything.
     async fn renew(&self) -> Result<()>;
 
@@ -102,6 +108,12 @@ pub trait Cache: Send + Sync {
         Ok(None)
     }
 
+    /// Removes every page, outdated or not.
+    async fn drop_pages(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// `key` begins with [`PAGE_PREFIX`].
     async fn put_page(&self, _key: &str, _page: &[u8], _lifetime: Duration) -> Result<()> {
         Ok(())
     }

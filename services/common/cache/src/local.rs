@@ -6,7 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use diptych_article::{CacheTag, Slug, transition::Event};
+use diptych_article::{CacheTag, Slug, launch::LastLaunch, transition::Event};
 
 use crate::{ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
 
@@ -24,6 +24,8 @@ struct State {
     changed_at: HashMap<CacheTag, u64>,
     revisions: HashMap<Slug, u32>,
     bumped: HashMap<Slug, String>,
+    /// The last launch that was bumped, and the one before it.
+    launches: [String; 2],
     log: VecDeque<(u64, Vec<CacheTag>)>,
 }
 
@@ -77,6 +79,20 @@ impl Cache for LocalCache {
             let known = state.revisions.entry(event.slug.clone()).or_default();
             *known = event.state_revision.max(*known);
             state.outdate(event.tags.clone());
+        }
+        Ok(())
+    }
+
+    async fn bump_launch(&self, launch: &LastLaunch) -> Result<()> {
+        let mut state = self.state();
+        if !state.launches.contains(&launch.id) {
+            let tags = if state.launches[0] == launch.previous {
+                launch.tags.clone()
+            } else {
+                vec![CacheTag::site()]
+            };
+            state.outdate(tags);
+            state.launches = [launch.id.clone(), launch.previous.clone()];
         }
         Ok(())
     }

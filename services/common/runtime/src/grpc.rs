@@ -25,8 +25,22 @@ use crate::{
 /// Callers then connect again, so that behind a balancer of connections new replicas get their share.
 const CONNECTION_AGE: Duration = Duration::from_secs(30);
 
+/// These work on up to 200 articles, or wait for other requests to end.
+const LONG_METHODS: [&str; 7] = [
+    "Launch",
+    "CheckLaunch",
+    "RollbackLaunch",
+    "CreateLaunchPreviewLink",
+    "EraseArticle",
+    "CheckArticleErasure",
+    "EraseMedia",
+];
+
 const GRPC: Protocol = Protocol {
-    deadline: Duration::from_secs(4),
+    deadline: |request| match request.uri().path().rsplit_once('/') {
+        Some((_, method)) if LONG_METHODS.contains(&method) => Duration::from_secs(30),
+        _ => Duration::from_secs(4),
+    },
     method: |request| match METHODS.get(request.uri().path().trim_start_matches("/diptych.v1.")) {
         Some(method) => method.clone(),
         None => "unknown".into(),

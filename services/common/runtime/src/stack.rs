@@ -24,7 +24,7 @@ use crate::{
 /// What differs between gRPC and HTTP.
 #[derive(Clone, Copy)]
 pub struct Protocol {
-    pub deadline: Duration,
+    pub deadline: fn(&Request) -> Duration,
     /// One of a fixed set of names, since it becomes a metric's label.
     pub method: fn(&Request) -> String,
     pub lane: fn(&Request) -> Lane,
@@ -58,7 +58,7 @@ async fn limit(
         return (protocol.refuse)(Failure::Overloaded);
     };
     // Dropping a handler is safe. What must finish runs in a task of its own.
-    let answer = tokio::time::timeout(protocol.deadline, next.run(request)).await;
+    let answer = tokio::time::timeout((protocol.deadline)(&request), next.run(request)).await;
     answer.unwrap_or_else(|_| (protocol.refuse)(Failure::OutcomeUnknown))
 }
 

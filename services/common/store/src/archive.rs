@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use diptych_article::{Digest, Snapshot, limits};
 use jiff::Timestamp;
 
-use crate::{BlobKey, Blobs, Pin, Pins, Result, StoreError, Written};
+use crate::{BlobKey, Blobs, Owner, Pin, Pins, Result, StoreError, Written};
 
 /// A snapshot in the form in which it is archived.
 pub struct Packed {
@@ -36,8 +36,8 @@ pub struct Archive {
 
 impl Archive {
     /// The commit must follow within the collector's grace period.
-    pub async fn keep(&self, packed: Packed) -> Result<()> {
-        self.keep_until(packed, Timestamp::now()).await
+    pub async fn keep(&self, packed: Packed, owner: Option<Owner>) -> Result<()> {
+        self.keep_until(packed, Timestamp::now(), owner).await
     }
 
     /// The grace period begins at `time`.
@@ -45,8 +45,9 @@ impl Archive {
         &self,
         Packed { digest, compressed }: Packed,
         time: Timestamp,
+        owner: Option<Owner>,
     ) -> Result<()> {
-        let pinned = self.pins.pin(&digest, time).await;
+        let pinned = self.pins.pin(&digest, time, owner).await;
         if pinned.map_err(StoreError::into_unavailable)? == Written::Conflict {
             return Err(StoreError::unavailable(
                 "an earlier copy of this snapshot is being collected",
@@ -80,23 +81,62 @@ impl Archive {
             // The schedule first: the other order would miss one that is firing.
             if !pin.condemned && self.pins.is_scheduled(&pin.snapshot).await? {
                 // It conflicts only with a collector that has just found the schedule gone.
-                let _ = self.pins.pin(&pin.snapshot, at).await?;
+                let _ = self.pins.pin(&pin.snapshot, at, None).await?;
             } else if self.pins.is_released(&pin.snapshot).await? {
                 self.pins.unpin(pin).await?;
             } else if self.pins.condemn(pin, at).await?.is_applied() {
                 // No publish has pinned it since it was found unreleased, and now none can.
-                self.blobs.delete(BlobKey::Snapshot(&pin.snapshot)).await?;
-                self.pins
-                    .unpin(&Pin {
-                        at,
-                        condemned: true,
-                        ..pin.clone()
-                    })
-                    .await?;
+                self.remove(&pin.snapshot, at).await?;
                 tracing::info!(snapshot = %pin.snapshot, "removed a snapshot that was never released");
             }
         }
         Ok(due.len())
+    }
+
+    /// Has [`Self::erase`] look at a released snapshot, which may have no pin any more.
+    pub async fn mark_for_erasure(&self, snapshot: &Digest) -> Result<()> {
+        // One that is condemned is on its way out.
+        let pinned = self.pins.pin(snapshot, Timestamp::now(), None).await;
+        pinned.map(drop)
+    }
+
+    /// Removes what earlier generations of this article have pinned, unless it is needed. That also takes any other
+    /// snapshot that nothing needs and nobody owns, since a release of format 1 recorded no owners.
+    pub async fn erase(&self, current: &Owner) -> Result<()> {
+        const BATCH: usize = 200;
+        self.pins.disown(current).await?;
+        let mut after = String::new();
+        loop {
+            let batch = self.pins.ownerless(&after, BATCH).await?;
+            let Some(last) = batch.last() else {
+                return Ok(());
+            };
+            after = last.to_string();
+            for snapshot in &batch {
+                let is_needed = self.pins.is_scheduled(snapshot).await?
+                    || self.pins.is_released(snapshot).await?;
+                let at = Timestamp::now();
+                if !is_needed
+                    && self
+                        .pins
+                        .condemn_ownerless(snapshot, at)
+                        .await?
+                        .is_applied()
+                {
+                    self.remove(snapshot, at).await?;
+                }
+            }
+        }
+    }
+
+    async fn remove(&self, snapshot: &Digest, condemned_at: Timestamp) -> Result<()> {
+        self.blobs.delete(BlobKey::Snapshot(snapshot)).await?;
+        let pin = Pin {
+            snapshot: snapshot.clone(),
+            at: condemned_at,
+            condemned: true,
+        };
+        self.pins.unpin(&pin).await
     }
 }
 

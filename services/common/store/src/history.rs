@@ -56,6 +56,17 @@ fn basis_key(digest: &Digest) -> String {
     format!("basis {digest}")
 }
 
+/// Those before it have been deleted or erased.
+fn first_revision(article: &Article) -> u32 {
+    let editing = &article.editing;
+    (editing.deleted_in.saturating_add(1)).max(editing.erased.drafts_below)
+}
+
+fn bases_in_use(article: &Article) -> Vec<String> {
+    let drifts = article.editing.drift.values();
+    drifts.map(|drift| basis_key(&drift.basis)).collect()
+}
+
 impl Label {
     fn is_a_revision(&self) -> bool {
         self.key == revision_key(self.revision.number)
@@ -105,10 +116,10 @@ impl History {
             .await
     }
 
-    /// `None` if it is past the retention, or is of an article that had the slug before.
+    /// `None` if it is past the retention, has been erased, or is of an article that had the slug before.
     pub async fn draft(&self, article: &Article, number: u32) -> Result<Option<Draft>> {
         match number {
-            _ if number <= article.editing.deleted_in => Ok(None),
+            _ if number < first_revision(article) => Ok(None),
             _ if number == article.head.draft_revision => Ok(Some(article.draft.clone())),
             _ => self.get(&article.slug, revision_key(number)).await,
         }
@@ -116,7 +127,7 @@ impl History {
 
     /// Newest first, with the current one.
     pub async fn revisions(&self, article: &Article) -> Result<Vec<Revision>> {
-        let numbers = article.editing.deleted_in + 1..article.head.draft_revision;
+        let numbers = first_revision(article)..article.head.draft_revision;
         let labels = self.0.labels(&article.slug).await?.into_iter();
         let earlier = labels
             .filter(|label| label.is_a_revision() && numbers.contains(&label.revision.number));
@@ -162,13 +173,7 @@ impl History {
         if article.exists() && !current.is_multiple_of(PRUNED_EVERY) {
             return Ok(());
         }
-        let in_use = Vec::from_iter(
-            article
-                .editing
-                .drift
-                .values()
-                .map(|drift| basis_key(&drift.basis)),
-        );
+        let in_use = bases_in_use(article);
         let mut labels = self.0.labels(&article.slug).await?;
         labels.retain(|label| match label.revision.number {
             number if number < article.editing.deleted_in => true,
@@ -176,9 +181,27 @@ impl History {
             // One that was written since may be about to be named.
             number => number < current && !in_use.contains(&label.key),
         });
+        self.remove(&article.slug, labels).await
+    }
+
+    /// Removes the revisions that have been erased, and every basis that may have their text.
+    pub async fn erase(&self, article: &Article) -> Result<()> {
+        let in_use = bases_in_use(article);
+        let mut labels = self.0.labels(&article.slug).await?;
+        labels.retain(|label| {
+            if label.is_a_revision() {
+                label.revision.number < first_revision(article)
+            } else {
+                !in_use.contains(&label.key)
+            }
+        });
+        self.remove(&article.slug, labels).await
+    }
+
+    async fn remove(&self, slug: &Slug, labels: Vec<Label>) -> Result<()> {
         if labels.is_empty() {
             return Ok(());
         }
-        self.0.remove(&article.slug, labels).await
+        self.0.remove(slug, labels).await
     }
 }

@@ -6,8 +6,10 @@ mod articles;
 pub mod backup;
 mod blobs;
 mod claims;
+mod erasures;
 mod error;
 mod history;
+mod launches;
 mod log;
 mod migration;
 mod mongo;
@@ -25,11 +27,13 @@ pub use archive::{Archive, Packed, SnapshotMedia};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use claims::{Claim, Claims};
+pub use erasures::Erasures;
 pub use error::{Result, StoreError};
 pub use history::{History, Revision};
+pub use launches::{LaunchCommit, LaunchFilter, Launches};
 pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
-pub use pins::{Pin, Pins};
+pub use pins::{Owner, Pin, Pins};
 pub use published::{
     Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, NodeSet, PublicEdition,
     Published, PublishedSummary,
@@ -49,6 +53,8 @@ pub struct Store {
     pub others: Arc<dyn Published>,
     pub claims: Arc<dyn Claims>,
     pub history: History,
+    pub launches: Arc<dyn Launches>,
+    pub erasures: Arc<dyn Erasures>,
     /// The same blobs, with the capacity of public reads.
     public_blobs: Arc<dyn Blobs>,
     pub blobs: Arc<dyn Blobs>,
@@ -128,7 +134,9 @@ impl Store {
             + Published
             + Blobs
             + Claims
+            + Erasures
             + history::Records
+            + Launches
             + Log
             + Pins
             + Schema
@@ -145,6 +153,8 @@ impl Store {
             others: editors.clone(),
             claims: editors.clone(),
             history: History(editors.clone()),
+            launches: editors.clone(),
+            erasures: editors.clone(),
             blobs: editors.clone(),
             log: editors.clone(),
             pins: editors.clone(),

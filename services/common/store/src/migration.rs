@@ -24,18 +24,20 @@ pub enum Migration {
     Structure,
     ListKeys,
     DraftHistory,
+    Launches,
     Format2,
 }
 
 impl Migration {
     /// Every migration, in the order in which they run.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Identity,
         Self::ScheduleReceipts,
         Self::ListSummaries,
         Self::Structure,
         Self::ListKeys,
         Self::DraftHistory,
+        Self::Launches,
         Self::Format2,
     ];
 
@@ -48,6 +50,7 @@ impl Migration {
             Self::Structure => "structure",
             Self::ListKeys => "list-keys",
             Self::DraftHistory => "draft-history",
+            Self::Launches => "launches",
             Self::Format2 => "format-2",
         }
     }
@@ -60,8 +63,9 @@ impl Migration {
             Self::Structure => "makes room for paths, trees and tags",
             Self::ListKeys => "indexes drafts by the words of their titles, and by their uploads",
             Self::DraftHistory => "makes room for earlier drafts, and orders the uploads by time",
+            Self::Launches => "makes room for launches and erasures",
             Self::Format2 => {
-                "allows details and `diptych rerender`; releases of format 1 then refuse the store"
+                "allows details, launches, erasures and `diptych rerender`; releases of format 1 then refuse the store"
             }
         }
     }
@@ -111,7 +115,8 @@ pub trait Schema: Send + Sync {
     /// Does the step's work and records it. No deadline applies.
     async fn apply(&self, migration: Migration) -> Result<()>;
 
-    /// Whether there is a re-render's event, which a release of format 1 cannot read, or details, which it would strip.
+    /// Whether there is a re-render's event, which a release of format 1 cannot read, or details, a launch or an
+    /// erasure, which it would strip or ignore.
     async fn needs_format_2(&self) -> Result<bool>;
 
     async fn lower_format(&self, format: u32) -> Result<()>;
@@ -164,7 +169,7 @@ impl dyn Schema {
         // This run, or one that was interrupted, may have lowered it.
         self.apply(Migration::Format2).await?;
         bail!(
-            "the store has had details or a re-render, which format 1 cannot hold; restore a backup from before that"
+            "the store has had details, a launch, an erasure or a re-render, which format 1 cannot hold; restore a backup from before that"
         )
     }
 }

@@ -15,7 +15,7 @@ use tracing::Instrument;
 
 use crate::{Result, StoreError};
 
-const DEADLINE: Duration = Duration::from_secs(2);
+pub const DEADLINE: Duration = Duration::from_secs(2);
 const LONG_DEADLINE: Duration = Duration::from_secs(60);
 /// The most operations that may be unfinished, with those whose deadline has passed.
 const MAX_UNFINISHED: usize = 2048;
@@ -27,7 +27,12 @@ tokio::task_local! {
 /// Runs a job that no request waits on with a longer deadline, so that one slow sync does not end
 /// it.
 pub async fn with_long_deadline<T>(job: impl Future<Output = T>) -> T {
-    OWN_DEADLINE.scope(LONG_DEADLINE, job).await
+    with_deadline(LONG_DEADLINE, job).await
+}
+
+/// Gives each operation of the job this long.
+pub async fn with_deadline<T>(deadline: Duration, job: impl Future<Output = T>) -> T {
+    OWN_DEADLINE.scope(deadline, job).await
 }
 
 #[derive(Clone)]

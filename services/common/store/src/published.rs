@@ -10,6 +10,7 @@ use diptych_article::{
     Body, Digest, Media, Naming, Paths, PublicId, ReleasedDetails, Slug, Source, Term, TermKind,
     Topic,
     address::Holder,
+    launch::LastLaunch,
     path,
     tree::{Lineage, Link, Navigation, Node},
 };
@@ -23,6 +24,9 @@ use crate::{Entry, Log, Result};
 pub trait Published: Send + Sync {
     /// Tells this store from one that a backup of it was restored into. Empty if it has no ID yet.
     async fn store_id(&self) -> Result<String>;
+
+    /// The shared fence. `None` while its ID is `known`.
+    async fn last_launch(&self, known: String) -> Result<Option<LastLaunch>>;
 
     /// These articles in one locale, in any order, without any that was never published or is live
     /// without that locale.
@@ -151,6 +155,8 @@ pub struct Changed {
     /// Tells this entry from another at the same position in a restored store.
     pub event_id: String,
     pub slug: Slug,
+    #[serde(default)]
+    pub is_an_erasure: bool,
 }
 
 /// When an article was published and revised, as [`diptych_article::date::sortable`] writes times.
@@ -235,6 +241,7 @@ pub(crate) async fn changes(
                        position, event, ..
                    }| Changed {
         position,
+        is_an_erasure: event.is_an_erasure(),
         event_id: event.id,
         slug: event.slug,
     };

@@ -8,4 +8,4 @@ pub use convert::{
     FromWire, ToWire, omitted_details, optional, published_details, required, with_all_details,
 };
 pub use json::from_json;
-pub use problem::{Problem, Reply, reply};
+pub use problem::{Problem, Reply, reason, reply};

@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 
-use diptych_article::{Failure, Violation};
+use diptych_article::{Failure, Violation, launch::Refused};
 use diptych_proto as pb;
 use opentelemetry::trace::TraceContextExt;
 use prost::Message;
@@ -53,6 +53,16 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::AlreadyPublished => ("ALREADY_PUBLISHED", Code::FailedPrecondition),
         Failure::TooLarge { .. } => ("TOO_LARGE", Code::OutOfRange),
         Failure::DraftInvalid(_) => ("DRAFT_INVALID", Code::FailedPrecondition),
+        // A stale member comes first: what is said of the others may be of text that the caller has not seen.
+        Failure::LaunchRefused(refused) => {
+            let mut failures = refused.iter().map(|member| &member.failure);
+            let stale = failures.clone().find(|one| one.stale_head().is_some());
+            let first = stale.or(failures.next());
+            first.map_or(("INTERNAL", Code::Internal), classify)
+        }
+        Failure::NotReleased => ("NOT_RELEASED", Code::FailedPrecondition),
+        Failure::ReplicaSetRequired => ("REPLICA_SET_REQUIRED", Code::FailedPrecondition),
+        Failure::ErasurePending(_) => ("ERASURE_PENDING", Code::Unavailable),
         Failure::IdempotencyKeyReused => ("IDEMPOTENCY_KEY_REUSED", Code::FailedPrecondition),
         Failure::CursorExpired => ("CURSOR_EXPIRED", Code::FailedPrecondition),
         Failure::RendererUnavailable => ("RENDERER_UNAVAILABLE", Code::Unavailable),
@@ -62,28 +72,74 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
         Failure::Overloaded => ("OVERLOADED", Code::Unavailable),
         Failure::OutcomeUnknown => ("OUTCOME_UNKNOWN", Code::Unavailable),
         Failure::Internal(_) => ("INTERNAL", Code::Internal),
-        Failure::CacheInvalidationPending(_) => ("CACHE_INVALIDATION_PENDING", Code::Unavailable),
+        Failure::CacheInvalidationPending(_) | Failure::LaunchInvalidationPending(_) => {
+            ("CACHE_INVALIDATION_PENDING", Code::Unavailable)
+        }
+    }
+}
+
+pub fn reason(failure: &Failure) -> &'static str {
+    classify(failure).0
+}
+
+fn refused_member(Refused { slug, failure, .. }: &Refused) -> pb::RefusedMember {
+    const MAX_VIOLATIONS: usize = 20;
+    let head = failure.stale_head();
+    let mut violations = failure.violations();
+    violations.truncate(MAX_VIOLATIONS);
+    pb::RefusedMember {
+        slug: slug.to_string(),
+        reason: reason(failure).into(),
+        draft_revision: head.map(|head| head.draft_revision),
+        published_revision: head.map(|head| head.published_revision),
+        state_revision: head.map(|head| head.state_revision),
+        violations: violations.to_wire(),
+    }
+}
+
+/// The member's first violation, as one of the whole request.
+fn of_item(
+    Refused {
+        item,
+        slug,
+        failure,
+    }: &Refused,
+) -> Violation {
+    match failure.violations().into_iter().next() {
+        Some(first) => Violation {
+            field: format!("items[{item}].{}", first.field),
+            description: format!("of \"{slug}\" {}", first.description),
+            ..first
+        },
+        None => {
+            let why = format!("\"{slug}\": {failure}");
+            Violation::new(
+                format!("items[{item}]"),
+                &reason(failure).to_lowercase(),
+                why,
+            )
+        }
     }
 }
 
 impl From<Failure> for Problem {
     fn from(failure: Failure) -> Self {
-        // Details travel in gRPC trailers, which clients limit to 8 KiB.
-        const DETAIL_BYTES: usize = 5000;
         let (reason, code) = classify(&failure);
         let message = failure.to_string();
         let mut detail = pb::ErrorDetail {
             state_committed: failure.state_committed(),
+            violations: failure.violations().to_wire(),
             ..Default::default()
         };
         match failure {
-            Failure::InvalidRequest(violations) | Failure::DraftInvalid(violations) => {
-                detail.violations = violations.to_wire();
-                while detail.encoded_len() + 2 * message.len() > DETAIL_BYTES
-                    && detail.violations.len() > 1
-                {
-                    detail.violations.pop();
-                }
+            Failure::LaunchRefused(refused) => {
+                detail.members = refused.iter().map(refused_member).collect();
+                detail.refused_items = refused.iter().map(|one| one.item as u32).collect();
+                detail.violations = Vec::from_iter(refused.iter().map(of_item)).to_wire();
+            }
+            Failure::LaunchInvalidationPending(id) => {
+                detail.launch_id = Some(id.to_string());
+                detail.cache_invalidated = Some(false);
             }
             Failure::DraftRevisionStale(head)
             | Failure::PublishedRevisionStale(head)
@@ -93,9 +149,7 @@ impl From<Failure> for Problem {
                 detail.state_revision = Some(head.state_revision);
             }
             Failure::ScheduleVersionStale(version) => detail.schedule_version = Some(version),
-            Failure::TooLarge { field, limit } => {
-                detail.violations =
-                    vec![Violation::new(field, "too_large", limit.describe()).to_wire()];
+            Failure::TooLarge { limit, .. } => {
                 detail.limit = Some(limit.name.into());
                 detail.maximum = limit.maximum.try_into().ok();
             }
@@ -123,8 +177,31 @@ impl From<Failure> for Problem {
     }
 }
 
-impl From<Problem> for Status {
+impl From<Problem> for pb::Refusal {
     fn from(problem: Problem) -> Self {
+        Self {
+            reason: problem.reason,
+            code: problem.code.into(),
+            message: problem.message,
+            detail: Some(*problem.detail),
+        }
+    }
+}
+
+impl From<pb::Refusal> for Problem {
+    fn from(refusal: pb::Refusal) -> Self {
+        Self {
+            reason: refusal.reason,
+            code: refusal.code.into(),
+            message: refusal.message,
+            detail: Box::new(refusal.detail.unwrap_or_default()),
+        }
+    }
+}
+
+impl From<Problem> for Status {
+    fn from(mut problem: Problem) -> Self {
+        problem.shorten();
         let any = |url: &str, value: Vec<u8>| Any {
             type_url: url.into(),
             value,
@@ -201,6 +278,22 @@ impl Problem {
         })
     }
 
+    /// Details travel in gRPC trailers, which clients limit to 8 KiB.
+    fn shorten(&mut self) {
+        const DETAIL_BYTES: usize = 5000;
+        let room = DETAIL_BYTES.saturating_sub(2 * self.message.len());
+        let detail = &mut self.detail;
+        while detail.encoded_len() > room && detail.violations.len() > 1 {
+            detail.violations.pop();
+        }
+        for member in 0..detail.members.len() {
+            if detail.encoded_len() > room {
+                detail.members[member].violations.clear();
+            }
+        }
+        while detail.encoded_len() > room && detail.members.pop().is_some() {}
+    }
+
     /// Whether the caller should send the same request again.
     pub fn should_repeat(&self) -> bool {
         self.code == Code::Unavailable
@@ -208,13 +301,15 @@ impl Problem {
 
     pub fn http_status(&self) -> http::StatusCode {
         use http::StatusCode as Http;
+        /// These are of the state of something, where the others are of the request.
+        const CONFLICTS: [&str; 3] = ["NOT_PUBLISHED", "ALREADY_PUBLISHED", "NOT_RELEASED"];
         match self.code {
             Code::InvalidArgument => Http::BAD_REQUEST,
             Code::Unauthenticated => Http::UNAUTHORIZED,
             Code::PermissionDenied => Http::FORBIDDEN,
             Code::NotFound => Http::NOT_FOUND,
             Code::Aborted => Http::CONFLICT,
-            Code::FailedPrecondition if self.reason.ends_with("_PUBLISHED") => Http::CONFLICT,
+            Code::FailedPrecondition if CONFLICTS.contains(&self.reason.as_str()) => Http::CONFLICT,
             Code::FailedPrecondition => Http::UNPROCESSABLE_ENTITY,
             Code::OutOfRange => Http::PAYLOAD_TOO_LARGE,
             Code::Unavailable => Http::SERVICE_UNAVAILABLE,

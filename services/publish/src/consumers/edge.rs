@@ -68,6 +68,10 @@ impl Consumer for Edge {
         CachedPages::Edge
     }
 
+    fn cdn(&self) -> Option<&Cdn> {
+        (!self.is_second).then_some(&self.cdn)
+    }
+
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
         // A revised page may be served stale while it is fetched again. A withdrawn one may not, and
         // nor should the 404 that a first publish replaces, or an address that has changed its answer.

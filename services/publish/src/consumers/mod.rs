@@ -11,6 +11,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail};
 use async_trait::async_trait;
+pub use cdn::Cdn;
 use diptych_article::{Site, transition::Event};
 use diptych_cache::Cache;
 use diptych_runtime::settings::{Details, PurgeTarget, ServerSettings, WebhookTarget};
@@ -25,6 +26,11 @@ pub trait Consumer: Send + Sync {
 
     fn cached_pages(&self) -> CachedPages {
         CachedPages::None
+    }
+
+    /// Each CDN is that of one consumer.
+    fn cdn(&self) -> Option<&Cdn> {
+        None
     }
 
     /// Hands over the first of these entries, or more, in order and within a bounded time.
@@ -118,7 +124,7 @@ impl Targets {
         let mut consumers: Vec<Box<dyn Consumer>> = vec![Box::new(bump::Bump(self.cache.clone()))];
         for target in self.purge {
             consumers.extend(edge::consumers(
-                cdn::Cdn::new(target).context("a purge target")?,
+                Cdn::new(target).context("a purge target")?,
                 &self.cache,
             ));
         }
@@ -148,13 +154,19 @@ impl Targets {
 
 /// The body of a webhook, and of a Kafka record.
 fn body(site: &Site, event: &Event) -> String {
-    let data = json!({
+    let mut data = json!({
         "slug": event.slug,
         "publicId": event.public_id,
         "stateRevision": event.state_revision,
         "publishedRevision": event.published_revision,
         "urls": event.urls(site),
     });
+    if let Some(launch) = &event.launch {
+        data["launchId"] = json!(launch.id);
+    }
+    if event.is_an_erasure() {
+        data["erasure"] = json!(true);
+    }
     json!({ "type": event.kind.name(), "timestamp": event.at, "data": data }).to_string()
 }
 

@@ -17,7 +17,10 @@ use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 pub use watch::{Cursor, Start, ending_with};
 
-use crate::{Targets, consumers::Consumer};
+use crate::{
+    Targets,
+    consumers::{Cdn, Consumer},
+};
 
 /// How soon another process's commits are noticed.
 const POLL: Duration = Duration::from_millis(500);
@@ -82,6 +85,10 @@ impl Outbox {
 
     pub(crate) fn wake(&self) {
         self.committed.notify_one();
+    }
+
+    pub(crate) fn cdns(&self) -> impl Iterator<Item = &Cdn> {
+        self.consumers.iter().filter_map(|consumer| consumer.cdn())
     }
 
     /// Runs until it is stopped. What is then in progress is done again by another process, or the next.

@@ -50,6 +50,9 @@ struct Cursor {
     last: Option<Changed>,
     /// The public ID from which the first reading goes on.
     unread: u64,
+    /// Whether the index's files may still hold text that has been erased.
+    #[serde(default)]
+    has_erased_text: bool,
 }
 
 struct Follower {
@@ -163,6 +166,7 @@ impl Follower {
                     store_id: store_id.clone(),
                     last: published.changes(None, 1).await?.pop(),
                     unread: 0,
+                    has_erased_text: false,
                 })
                 .clone(),
         };
@@ -171,6 +175,13 @@ impl Follower {
             OtherStore
         );
         let mut next = Cursor { store_id, ..cursor };
+
+        if next.has_erased_text {
+            self.expunge().await?;
+            next.has_erased_text = false;
+            self.index(BTreeSet::new(), next).await?;
+            return Ok(Backlog::More);
+        }
 
         if next.unread < PublicId::SPACE {
             let ids =
@@ -193,6 +204,7 @@ impl Follower {
             .ok_or(OtherStore)?;
         if let Some(last) = new.last() {
             next.last = Some(last.clone());
+            next.has_erased_text = new.iter().any(|change| change.is_an_erasure);
             self.index(new.iter().map(|change| change.slug.clone()).collect(), next)
                 .await?;
         } else {
@@ -243,6 +255,13 @@ impl Follower {
         }
         self.cursor = Some(next);
         self.commit().await
+    }
+
+    async fn expunge(&mut self) -> anyhow::Result<()> {
+        let index = self.index.clone();
+        let writer = self.writer.take().context("there is no writer")?;
+        self.writer = Some(spawn_blocking(move || index.expunge(writer)).await??);
+        Ok(())
     }
 
     async fn commit(&mut self) -> anyhow::Result<()> {

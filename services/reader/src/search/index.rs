@@ -16,7 +16,7 @@ use diptych_words::Stemmer;
 use serde::de::DeserializeOwned;
 use tantivy::{
     DocAddress, IndexReader, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term,
-    indexer::{LogMergePolicy, UserOperation},
+    indexer::{LogMergePolicy, NoMergePolicy, UserOperation},
     schema::{
         FAST, Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
         Value,
@@ -197,6 +197,26 @@ impl Index {
         commit.set_payload(payload);
         commit.commit()?;
         self.refresh()
+    }
+
+    /// Writes each segment that has deleted documents anew, without them, and removes the old files. Until then a
+    /// deletion only hides its document. Everything must have been committed.
+    pub fn expunge(&self, writer: IndexWriter) -> anyhow::Result<IndexWriter> {
+        // A merge of the writer's own would keep the segments from this one.
+        writer.set_merge_policy(Box::new(NoMergePolicy));
+        writer.wait_merging_threads()?;
+        let mut writer = self.writer()?;
+        writer.set_merge_policy(Box::new(NoMergePolicy));
+        let segments = self.index.searchable_segment_metas()?.into_iter();
+        let with_deletions = segments.filter(|segment| segment.has_deletes());
+        let ids = Vec::from_iter(with_deletions.map(|segment| segment.id()));
+        for id in ids {
+            writer.merge(&[id]).wait()?;
+        }
+        self.refresh()?;
+        writer.garbage_collect_files().wait()?;
+        writer.wait_merging_threads()?;
+        self.writer()
     }
 
     /// Lets searches use what has been committed or merged. Answers the index's size in bytes.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::command::Command;
-use crate::{CacheTag, Digest, IdempotencyKey, Paths, PublicId, Site, Slug, State};
+use crate::{CacheTag, Digest, IdempotencyKey, LaunchId, Paths, PublicId, Site, Slug, State};
 
 /// The record of one transition. The commit itself writes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,8 +23,12 @@ pub struct Event {
     /// For a rollback, the digest of the draft as it stood.
     #[serde(rename = "turnedDown")]
     pub rejected_draft: Option<Digest>,
-    /// The digest of the snapshot that went live. `None` for a withdrawal.
+    /// The digest of the snapshot that went live. `None` for a withdrawal, and once it has been erased.
     pub snapshot: Option<Digest>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<InLaunch>,
     /// The version of the renderer that made the snapshot. 0 if that is not known.
     #[serde(default)]
     pub renderer: u32,
@@ -50,6 +54,13 @@ pub struct Event {
     pub trace: Option<String>,
 }
 
+/// The launch that a transition was part of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InLaunch {
+    pub id: LaunchId,
+    pub scheduled: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -73,6 +84,10 @@ impl Event {
     /// What the public is told as the time of the last revision.
     pub fn revised_at(&self) -> Timestamp {
         self.text_live_since.unwrap_or(self.at)
+    }
+
+    pub fn is_an_erasure(&self) -> bool {
+        matches!(self.command, Command::Erase { .. })
     }
 
     /// The public address of each edition.

@@ -5,7 +5,7 @@ mod event;
 mod plan;
 
 pub use command::Command;
-pub use event::{Event, Kind, Receipt, TransitionResult};
+pub use event::{Event, InLaunch, Kind, Receipt, TransitionResult};
 pub use plan::{
     Candidate, Commit, LiveSnapshot, Stamp, Surroundings, already_live, own_tags, plan,
 };
@@ -40,14 +40,17 @@ pub fn decide<'a>(
         (None, Some(last)) if last.command == command => return Ok(Decision::Replay(last)),
         _ => command.check(article.head)?,
     }
-    match command {
-        Command::Unpublish { .. } => Ok(Decision::Proceed),
-        _ if article.outbox.len() >= MAX_OUTBOX => Err(Failure::Overloaded),
-        _ if article.outbox.iter().map(Event::size).sum::<usize>() > MAX_OUTBOX_BYTES => {
-            Err(Failure::Overloaded)
-        }
-        _ => Ok(Decision::Proceed),
+    check_room(article, command).map(|()| Decision::Proceed)
+}
+
+/// Refuses a command whose event might leave the article no room for that of a withdrawal.
+pub fn check_room(article: &Article, command: Command) -> Result<(), Failure> {
+    let is_full = article.outbox.len() >= MAX_OUTBOX
+        || article.outbox.iter().map(Event::size).sum::<usize>() > MAX_OUTBOX_BYTES;
+    if is_full && !matches!(command, Command::Unpublish { .. }) {
+        return Err(Failure::Overloaded);
     }
+    Ok(())
 }
 
 #[cfg(test)]

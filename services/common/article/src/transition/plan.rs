@@ -66,6 +66,14 @@ pub struct Commit {
     pub retired_media: Vec<Digest>,
 }
 
+impl Commit {
+    /// Changes the event, which is also the article's last.
+    pub fn amend(&mut self, change: impl FnOnce(&mut Event)) {
+        change(&mut self.event);
+        self.next.last = Some(self.event.clone());
+    }
+}
+
 /// A snapshot, with what the public lists need to place it.
 #[derive(Clone, Debug)]
 pub struct LiveSnapshot {
@@ -159,6 +167,8 @@ pub fn plan(
             && (placement.has_details || article.placement.has_details),
         renderer,
         text_live_since: None,
+        erased: false,
+        launch: None,
         id: stamp.id,
         kind,
         slug: article.slug.clone(),
@@ -167,7 +177,9 @@ pub fn plan(
         state_revision: head.state_revision.saturating_add(1),
         published_revision,
         rejected_draft: matches!(command, Command::Rollback { .. }).then(|| article.draft.digest()),
-        stale: if let Command::Publish { .. } = command {
+        // Drift is known only of the current draft.
+        stale: if matches!(command, Command::Publish { draft_revision, .. } if draft_revision == head.draft_revision)
+        {
             article.editing.stale.clone()
         } else {
             BTreeSet::new()
@@ -189,7 +201,8 @@ pub fn plan(
         key: stamp.key,
         trace: stamp.trace,
     };
-    if let Command::Rerender { .. } = command
+    if matches!(command, Command::Rerender { .. } | Command::Erase { .. })
+        && snapshot.is_some()
         && let Some(last) = &article.last
     {
         // No editor has decided anything, so what the last transition said of the text still holds.

@@ -63,11 +63,14 @@ pub enum Child {
 }
 
 /// The articles that have ever been published, in one locale. A draft is not among them.
-pub trait Nodes {
+pub trait NodesBySlug {
     type Error;
 
     fn node(&mut self, slug: Slug) -> impl Future<Output = Result<Option<Node>, Self::Error>>;
+}
 
+/// The same, by parent too.
+pub trait Nodes: NodesBySlug {
     fn children(&mut self, range: Children)
     -> impl Future<Output = Result<Vec<Node>, Self::Error>>;
 
@@ -96,7 +99,7 @@ pub enum Top {
     TooDeep,
 }
 
-pub async fn lineage<N: Nodes>(source: &mut N, slug: Slug) -> Result<Lineage, N::Error> {
+pub async fn lineage<N: NodesBySlug>(source: &mut N, slug: Slug) -> Result<Lineage, N::Error> {
     let mut nodes: Vec<Node> = Vec::new();
     let mut next = Some(slug);
     let top = loop {

@@ -52,14 +52,16 @@ impl Forest {
     }
 }
 
-impl Nodes for Forest {
+impl NodesBySlug for Forest {
     type Error = Infallible;
 
     async fn node(&mut self, slug: Slug) -> Result<Option<Node>, Infallible> {
         self.lookups += 1;
         Ok(self.nodes.iter().find(|node| node.slug == slug).cloned())
     }
+}
 
+impl Nodes for Forest {
     async fn children(&mut self, range: Children) -> Result<Vec<Node>, Infallible> {
         self.lookups += 1;
         let mut found: Vec<_> = self

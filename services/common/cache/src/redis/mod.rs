@@ -6,7 +6,7 @@ mod link;
 use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
-use diptych_article::{CacheTag, transition::Event};
+use diptych_article::{CacheTag, launch::LastLaunch, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
 use self::{
@@ -14,7 +14,8 @@ use self::{
     link::{Greeting, Link},
 };
 use crate::{
-    ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version,
+    ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, PAGE_PREFIX, REMEMBERED_BUMPS, Result,
+    TagVersion, Version,
 };
 
 const VERSION_KEY: &str = "diptych:version";
@@ -24,6 +25,10 @@ fn script(verb: &str) -> ScriptInvocation<'static> {
     let mut invocation = SCRIPT.key(VERSION_KEY);
     invocation.arg(verb).arg(REMEMBERED_BUMPS);
     invocation
+}
+
+fn joined(tags: &[CacheTag]) -> String {
+    Vec::from_iter(tags.iter().map(CacheTag::as_str)).join(" ")
 }
 
 pub struct RedisCache {
@@ -65,20 +70,23 @@ impl RedisCache {
 impl Cache for RedisCache {
     #[tracing::instrument(skip_all, fields(otel.kind = "client", db.system.name = "redis"))]
     async fn bump(&self, event: &Event) -> Result<()> {
-        let tags = event
-            .tags
-            .iter()
-            .map(CacheTag::as_str)
-            .collect::<Vec<_>>()
-            .join(" ");
         self.tell(
             script("bump")
                 .arg(event.slug.as_str())
                 .arg(event.state_revision)
                 .arg(&event.id)
-                .arg(tags),
+                .arg(joined(&event.tags)),
         )
         .await
+    }
+
+    #[tracing::instrument(skip_all, fields(otel.kind = "client", db.system.name = "redis"))]
+    async fn bump_launch(&self, launch: &LastLaunch) -> Result<()> {
+        let mut bump = script("launch");
+        bump.arg(&launch.id)
+            .arg(&launch.previous)
+            .arg(joined(&launch.tags));
+        self.tell(&bump).await
     }
 
     async fn renew(&self) -> Result<()> {
@@ -156,6 +164,27 @@ impl Cache for RedisCache {
         self.pages
             .without_retry(|mut redis| async move { redis.get(key).await })
             .await
+    }
+
+    async fn drop_pages(&self) -> Result<()> {
+        const KEYS_A_STEP: usize = 1000;
+        let mut cursor = 0_u64;
+        loop {
+            let step = self.pages.with_retry(|mut redis| async move {
+                let mut scan = redis::cmd("SCAN");
+                scan.arg(cursor).arg("MATCH").arg(format!("{PAGE_PREFIX}*"));
+                scan.arg("COUNT").arg(KEYS_A_STEP);
+                let (next, keys): (u64, Vec<String>) = scan.query_async(&mut redis).await?;
+                if !keys.is_empty() {
+                    redis.unlink::<_, ()>(keys).await?;
+                }
+                Ok(next)
+            });
+            cursor = step.await?;
+            if cursor == 0 {
+                return Ok(());
+            }
+        }
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {

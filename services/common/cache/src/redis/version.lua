@@ -8,6 +8,7 @@
 --   r:<slug>         the article's highest known state revision
 --   b:<slug>         the article's event that was bumped last
 --   c:<n>            the tags of a recent bump, in a ring
+--   launch, before   the last launch that was bumped, and the one before it
 --   bundles          JSON: the templates that gateways use, each with the second until which that holds
 --
 -- The flag lets a bump through when Redis is full, and makes a replica refuse the script.
@@ -56,6 +57,13 @@ elseif verb == 'bump' then
   if redis.call('HGET', key, 'b:' .. slug) ~= event then
     redis.call('HSET', key, 'b:' .. slug, event, 'r:' .. slug, math.max(revision, number('r:' .. slug) or 0))
     outdate(tags)
+  end
+elseif verb == 'launch' then
+  local launch, previous, tags = ARGV[3], ARGV[4], ARGV[5]
+  local known = redis.call('HGET', key, 'launch') or ''
+  if launch ~= known and launch ~= redis.call('HGET', key, 'before') then
+    outdate(previous == known and tags or 'site')
+    redis.call('HSET', key, 'launch', launch, 'before', previous)
   end
 elseif verb == 'changes' then
   local seen_epoch, seen = tonumber(ARGV[3]), tonumber(ARGV[4])

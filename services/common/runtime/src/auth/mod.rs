@@ -93,6 +93,11 @@ impl Caller {
     pub fn link(&self, scope: &str, expires: Timestamp) -> String {
         grant::sign(&self.key, expires, scope)
     }
+
+    /// The same for a part of what this caller's own link shows. The two expire together.
+    pub fn link_to_part(&self, scope: &str) -> String {
+        self.link(scope, self.expires)
+    }
 }
 
 /// Keyed by hash, so that the time a lookup takes says nothing about a token. Clones share their content.

@@ -28,6 +28,8 @@ use crate::{lane::PerLane, telemetry};
 
 /// A little more than a service allows itself, and less than the 5 s in which an answer is due.
 pub const CALL_DEADLINE: Duration = Duration::from_millis(4500);
+/// The same for a launch or an erasure.
+pub const LONG_CALL_DEADLINE: Duration = Duration::from_millis(30_500);
 
 type Transport = InterceptedService<Balancer, Outgoing>;
 pub type DraftClient = DraftServiceClient<Transport>;
@@ -191,7 +193,21 @@ impl Peer {
 pub async fn call<T>(
     call: impl Future<Output = Result<Response<T>, Status>>,
 ) -> Result<T, Problem> {
-    match tokio::time::timeout(CALL_DEADLINE, call).await {
+    within(CALL_DEADLINE, call).await
+}
+
+/// The same for a launch or an erasure.
+pub async fn call_long<T>(
+    call: impl Future<Output = Result<Response<T>, Status>>,
+) -> Result<T, Problem> {
+    within(LONG_CALL_DEADLINE, call).await
+}
+
+async fn within<T>(
+    deadline: Duration,
+    call: impl Future<Output = Result<Response<T>, Status>>,
+) -> Result<T, Problem> {
+    match tokio::time::timeout(deadline, call).await {
         Ok(answer) => Ok(answer?.into_inner()),
         Err(_) => Err(Failure::OutcomeUnknown.into()),
     }

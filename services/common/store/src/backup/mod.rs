@@ -1,6 +1,7 @@
 //! A backup: JSON records, one to a line, in one zstd frame with a checksum. It is the same for every store.
 //! Whatever a record points to comes before it.
 
+mod launches;
 mod lock;
 mod restore;
 mod write;
@@ -12,7 +13,8 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use diptych_article::{Article, Digest, Media, Slug, Snapshot};
+use diptych_article::{Article, Digest, Media, Slug, Snapshot, erasure::Erasure, launch::Launch};
+pub use launches::TornLaunch;
 pub use lock::RestoreLock;
 pub use restore::restore;
 use serde::{Deserialize, Serialize};
@@ -60,6 +62,9 @@ enum Record {
         content: String,
     },
     Entry(Box<Entry>),
+    /// From format 2 on, like the next.
+    Launch(Box<Launch>),
+    Erasure(Box<Erasure>),
     /// `content` is base64.
     Media {
         media: Media,
@@ -87,6 +92,8 @@ impl Counts {
             Record::Start { .. }
             | Record::Consumer { .. }
             | Record::History { .. }
+            | Record::Launch(_)
+            | Record::Erasure(_)
             | Record::End(_) => {}
         }
     }

@@ -3,7 +3,7 @@
 
 use anyhow::{bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Article, transition::LiveSnapshot};
+use diptych_article::{Article, launch::Launch, transition::LiveSnapshot};
 use jiff::tz::TimeZone;
 
 use super::{Backup, PAGE, Record, consumers, records};
@@ -59,7 +59,7 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                     packed.digest == digest,
                     "the snapshot {digest} does not match its hash"
                 );
-                store.archive().keep(packed).await?;
+                store.archive().keep(packed, None).await?;
             }
             Record::Article { article, sort_key } => {
                 create(store, &article).await?;
@@ -82,6 +82,15 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                     .await?
             }
             Record::Entry(entry) => entries.extend((entry.position > logged).then_some(*entry)),
+            Record::Launch(launch) => {
+                let first = Launch {
+                    version: 1,
+                    ..*launch
+                };
+                // An earlier run may have put it.
+                let _ = store.launches.put_launch(&first).await?;
+            }
+            Record::Erasure(erasure) => store.erasures.put_erasure(&erasure).await?,
             Record::Media {
                 media,
                 released,

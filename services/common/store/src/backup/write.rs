@@ -10,11 +10,15 @@ use std::{
 
 use anyhow::ensure;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Article, Digest, Slug, transition::Event};
+use diptych_article::{Article, Digest, Slug, erasure::Stage, launch::Status, transition::Event};
 use jiff::Timestamp;
 
-use super::{Counts, PAGE, Record, consumers};
-use crate::{BlobKey, Entry, Store, StoreError, operation::with_long_deadline};
+use super::{Counts, PAGE, Record, TornLaunch, consumers, launches::as_backed_up};
+use crate::{
+    BlobKey, Entry, LaunchFilter, Migration, Store, StoreError, operation::with_long_deadline,
+};
+
+const MAX_OPEN_ERASURES: usize = 10_000;
 
 pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, Vec<String>)> {
     let mut out = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
@@ -22,21 +26,32 @@ pub async fn write(store: &Store, file: impl Write) -> anyhow::Result<(Counts, V
     let line =
         |record: &Record| Ok(out.write_all(&[serde_json::to_vec(record)?, b"\n".into()].concat())?);
     let found = with_long_deadline(walk(store, line)).await?;
+    if found.has_torn_launch {
+        return Err(TornLaunch.into());
+    }
     out.finish()?.flush()?;
-    Ok(found)
+    Ok((found.counts, found.damage))
 }
 
 /// Reads all that a backup would, and says what is missing or damaged.
 pub async fn audit(store: &Store) -> anyhow::Result<(Counts, Vec<String>)> {
-    walk(store, |_| Ok(())).await
+    let found = walk(store, |_| Ok(())).await?;
+    Ok((found.counts, found.damage))
+}
+
+struct Found {
+    counts: Counts,
+    damage: Vec<String>,
+    has_torn_launch: bool,
 }
 
 async fn walk(
     store: &Store,
     out: impl FnMut(&Record) -> anyhow::Result<()>,
-) -> anyhow::Result<(Counts, Vec<String>)> {
+) -> anyhow::Result<Found> {
     // The store's own, so that the release before can restore a backup of what it could open.
-    let format = store.schema.status().await?.format.max(1);
+    let schema = store.schema.status().await?;
+    let format = schema.format.max(1);
     let mut walk = Walk {
         store,
         format,
@@ -58,11 +73,27 @@ async fn walk(
         let progress = store.log.progress(&name).await?.unwrap_or_default();
         walk.put(Record::Consumer { name, progress })?;
     }
+    let started = Timestamp::now();
+    let mut open_erasures = Vec::new();
+    if schema.has(Migration::Launches) {
+        let open = store.erasures.open_erasures(MAX_OPEN_ERASURES).await?;
+        let unfinished = open.into_iter().filter(|one| one.stage == Stage::Begun);
+        open_erasures.extend(unfinished.map(|erasure| erasure.id));
+    }
     let (revisions, unlogged) = walk.articles().await?;
     walk.log(&revisions, unlogged).await?;
     walk.media().await?;
+    let mut has_torn_launch = false;
+    if schema.has(Migration::Launches) {
+        has_torn_launch = walk.launches(&revisions).await?.is_err();
+        walk.erasures(&open_erasures, started).await?;
+    }
     walk.put(Record::End(walk.counts))?;
-    Ok((walk.counts, walk.damage))
+    Ok(Found {
+        counts: walk.counts,
+        damage: walk.damage,
+        has_torn_launch,
+    })
 }
 
 /// Events that were waiting in an outbox, in each article's order.
@@ -219,6 +250,56 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             logged_at,
             event,
         })))
+    }
+
+    async fn launches(
+        &mut self,
+        revisions: &BTreeMap<Slug, u32>,
+    ) -> anyhow::Result<Result<(), TornLaunch>> {
+        let mut filter = LaunchFilter {
+            limit: PAGE,
+            ..LaunchFilter::default()
+        };
+        loop {
+            let page = self.store.launches.launches(filter.clone()).await?;
+            let Some(last) = page.last() else {
+                return Ok(Ok(()));
+            };
+            filter.below = Some(last.sort_key());
+            for launch in page {
+                let launch = match as_backed_up(launch, revisions) {
+                    Ok(Some(launch)) => launch,
+                    Ok(None) => continue,
+                    Err(torn) => return Ok(Err(torn)),
+                };
+                let is_pinned = launch.status == Status::Scheduled;
+                for member in launch.members.iter().filter(|_| is_pinned) {
+                    if let Some(digest) = &member.snapshot {
+                        self.snapshot(&member.slug, digest).await?;
+                    }
+                }
+                self.put(Record::Launch(Box::new(launch)))?;
+            }
+        }
+    }
+
+    /// `open` are those that were not finished when the walk `started`. They, and any later one, are carried out again
+    /// after a restore, since their content may have been read before it was swept.
+    async fn erasures(&mut self, open: &[Digest], started: Timestamp) -> anyhow::Result<()> {
+        let mut below = None;
+        loop {
+            let page = self.store.erasures.erasures(below, PAGE).await?;
+            let Some(last) = page.last() else {
+                return Ok(());
+            };
+            below = Some(last.sort_key());
+            for mut erasure in page {
+                if open.contains(&erasure.id) || erasure.time >= started {
+                    erasure.stage = Stage::Begun;
+                }
+                self.put(Record::Erasure(Box::new(erasure)))?;
+            }
+        }
     }
 
     async fn media(&mut self) -> anyhow::Result<()> {

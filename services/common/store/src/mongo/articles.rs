@@ -58,7 +58,7 @@ fn pairs(annotations: &Annotations) -> Result<Bson> {
 }
 
 /// What a save writes. `list` holds what the indexes of the editors' list need.
-fn draft_fields(article: &Article) -> Result<Document> {
+pub(super) fn draft_fields(article: &Article) -> Result<Document> {
     Ok(doc! {
         "draft": encode(&article.draft)?,
         "annotations": pairs(&article.annotations)?,
@@ -78,7 +78,7 @@ pub(super) fn scheduled() -> Document {
 }
 
 /// Matches the article while the precondition holds.
-fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
+pub(super) fn unchanged(slug: &Slug, expected: &Precondition) -> Document {
     // The field is missing until a claim is voided.
     let voided_claims = Some(expected.voided_claims).filter(|count| *count > 0);
     // A release of format 1 leaves this one out.
@@ -110,8 +110,38 @@ fn status_fields(article: &Article) -> Result<Document> {
     Ok(status)
 }
 
+/// What a commit writes, beside the fields that are in `set` already.
+pub(super) fn commit_update(commit: &Commit, mut set: Document) -> Result<Document> {
+    let Commit { next, event, .. } = commit;
+    set.extend(status_fields(next)?);
+    set.insert("last", encode(&next.last)?);
+    set.insert(
+        "placement",
+        placements::document(&next.slug, &next.placement)?,
+    );
+    set.extend(match &commit.live_snapshot {
+        Some(live_snapshot) => live_fields(live_snapshot, event)?,
+        None => doc! { "published": null, "live": null },
+    });
+    Ok(doc! { "$set": set, "$push": { "outbox": encode(event)? } })
+}
+
 impl Mongo {
-    async fn swap(
+    /// Media is public while a live snapshot has it, and by this mark from then on. The mark is true whether or not
+    /// the commit goes through.
+    pub(super) async fn retire_media(&self, digests: &[Digest]) -> Result<()> {
+        if digests.is_empty() {
+            return Ok(());
+        }
+        let retired = doc! { "_id": { "$in": encode(&digests)? } };
+        let mark = doc! { "$set": { "released": true } };
+        let marked = self.write("retire media", |db| async move {
+            Ok(db.media().update_many(retired, mark).await.map(drop)?)
+        });
+        marked.await.map_err(StoreError::into_unavailable)
+    }
+
+    pub(super) async fn swap(
         &self,
         name: &'static str,
         filter: Document,
@@ -234,35 +264,9 @@ impl Articles for Mongo {
     }
 
     async fn commit(&self, commit: &Commit) -> Result<Written> {
-        let Commit {
-            expected,
-            next,
-            event,
-            live_snapshot,
-            retired_media,
-        } = commit;
-        // Media is public while a live snapshot has it, and by this mark from then on. The mark is
-        // true whether or not the commit goes through.
-        if !retired_media.is_empty() {
-            let retired = doc! { "_id": { "$in": encode(retired_media)? } };
-            let mark = doc! { "$set": { "released": true } };
-            let marked = self.write("retire media", |db| async move {
-                Ok(db.media().update_many(retired, mark).await?)
-            });
-            marked.await.map_err(StoreError::into_unavailable)?;
-        }
-        let mut set = status_fields(next)?;
-        set.insert("last", encode(&next.last)?);
-        set.insert(
-            "placement",
-            placements::document(&next.slug, &next.placement)?,
-        );
-        set.extend(match live_snapshot {
-            Some(live_snapshot) => live_fields(live_snapshot, event)?,
-            None => doc! { "published": null, "live": null },
-        });
-        let update = doc! { "$set": set, "$push": { "outbox": encode(event)? } };
-        self.swap("commit", unchanged(&next.slug, expected), update)
+        self.retire_media(&commit.retired_media).await?;
+        let filter = unchanged(&commit.next.slug, &commit.expected);
+        self.swap("commit", filter, commit_update(commit, Document::new())?)
             .await
     }
 

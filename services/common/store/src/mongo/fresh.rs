@@ -184,6 +184,10 @@ impl FreshRead {
         self.find(self.db.media(), query).await
     }
 
+    pub async fn meta<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
+        self.find(self.db.meta(), query).await
+    }
+
     async fn find<T: DeserializeOwned>(
         &mut self,
         collection: Collection<Document>,

@@ -61,6 +61,18 @@ pub async fn create_for_media(db: &Db) -> Result<()> {
     Ok(())
 }
 
+pub async fn create_for_launches(db: &Db) -> Result<()> {
+    let launches = [
+        index(doc! { "sortKey": 1 }),
+        index(doc! { "status": 1, "sortKey": 1 }),
+        index(doc! { "launch.members.slug": 1 }),
+    ];
+    db.launches().create_indexes(launches).await?;
+    let erasures = [index(doc! { "sortKey": 1 }), index(doc! { "stage": 1 })];
+    db.erasures().create_indexes(erasures).await?;
+    Ok(())
+}
+
 pub fn aliases() -> Document {
     doc! { "live.aliases.key": 1, "_id": 1 }
 }

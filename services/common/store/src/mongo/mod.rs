@@ -7,9 +7,11 @@
 mod articles;
 mod blobs;
 mod claims;
+mod erasures;
 mod fresh;
 mod history;
 mod indexes;
+mod launches;
 mod list;
 mod lists;
 mod log;
@@ -18,6 +20,7 @@ mod placements;
 mod published;
 mod schema;
 mod summaries;
+mod transaction;
 mod transfer;
 mod tree;
 
@@ -73,8 +76,10 @@ collections!(
     blobs,
     claims,
     consumers,
+    erasures,
     events,
     history,
+    launches,
     media,
     meta,
     pins,
@@ -227,13 +232,9 @@ impl From<Error> for StoreError {
     }
 }
 
-/// A duplicate key is a conflict.
-fn inserted<T>(result: mongodb::error::Result<T>) -> Result<Written> {
+fn is_duplicate(error: &Error) -> bool {
     const DUPLICATE_KEY: i32 = 11000;
-    let Err(error) = result else {
-        return Ok(Written::Applied);
-    };
-    let is_duplicate = match &*error.kind {
+    match &*error.kind {
         ErrorKind::Write(WriteFailure::WriteError(one)) => one.code == DUPLICATE_KEY,
         ErrorKind::InsertMany(many) => many
             .write_errors
@@ -241,11 +242,15 @@ fn inserted<T>(result: mongodb::error::Result<T>) -> Result<Written> {
             .flatten()
             .any(|one| one.code == DUPLICATE_KEY),
         _ => false,
-    };
-    if is_duplicate {
-        Ok(Written::Conflict)
-    } else {
-        Err(error.into())
+    }
+}
+
+/// A duplicate key is a conflict.
+fn inserted<T>(result: mongodb::error::Result<T>) -> Result<Written> {
+    match result {
+        Ok(_) => Ok(Written::Applied),
+        Err(error) if is_duplicate(&error) => Ok(Written::Conflict),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -9,9 +9,10 @@ use async_trait::async_trait;
 use diptych_article::{
     Body, Digest, Media, Naming, PublicId, Slug, Source, State, Term, TermKind, Topic,
     address::Holder,
+    launch::LastLaunch,
     tree::{self, Lineage, Navigation, Node},
 };
-use mongodb::bson::doc;
+use mongodb::{ServerType, bson::doc};
 use serde::Deserialize;
 
 use super::{
@@ -127,6 +128,24 @@ impl Published for Mongo {
             Some(status) => Ok(status.store_id.clone()),
             None => Ok(crate::Schema::status(self).await?.store_id),
         }
+    }
+
+    async fn last_launch(&self, known: String) -> Result<Option<LastLaunch>> {
+        // It can have no launch, so its pages do not pay for this read.
+        if self.kind.is(ServerType::Standalone) {
+            return Ok((!known.is_empty()).then(LastLaunch::default));
+        }
+        let is_known = doc! { "$eq": ["$id", { "$literal": &known }] };
+        let query = Query {
+            filter: super::launches::fence(),
+            fields: doc! { "id": 1, "previous": 1, "tags": { "$cond": [is_known, [], "$tags"] } },
+            ..Query::default()
+        };
+        let found = self.read_fresh("last launch", |mut read, _| async move {
+            read.meta::<LastLaunch>(query).await
+        });
+        let last = found.await?.pop().unwrap_or_default();
+        Ok((last.id != known).then_some(last))
     }
 
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {

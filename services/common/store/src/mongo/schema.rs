@@ -91,6 +91,7 @@ impl KnownSchema {
         indexes::create_for_summaries(db).await?;
         indexes::create_for_structure(db).await?;
         indexes::create_for_media(db).await?;
+        indexes::create_for_launches(db).await?;
         let compatible = Migration::ALL
             .into_iter()
             .filter(|step| step.raises_format_to().is_none());
@@ -130,6 +131,7 @@ async fn apply(db: &Db, migration: Migration) -> Result<()> {
         Migration::Structure => indexes::create_for_structure(db).await?,
         Migration::ListKeys => list::rewrite_keys(db).await?,
         Migration::DraftHistory => order_media(db).await?,
+        Migration::Launches => indexes::create_for_launches(db).await?,
         Migration::Format2 => {
             // What the release before has written since has no summary, and its own keys.
             summaries::add_missing(db).await?;
@@ -179,7 +181,9 @@ impl Schema for Mongo {
         let detailed = doc! { "editing.hasHadDetails": true };
         Ok(self.db.articles().find_one(detailed).await?.is_some()
             || self.db.articles().find_one(waiting).await?.is_some()
-            || self.db.events().find_one(logged).await?.is_some())
+            || self.db.events().find_one(logged).await?.is_some()
+            || self.db.launches().find_one(doc! {}).await?.is_some()
+            || self.db.erasures().find_one(doc! {}).await?.is_some())
     }
 
     async fn lower_format(&self, format: u32) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use diptych_article::{
     Slug,
-    tree::{Child, Children, Direction, Node, Nodes},
+    tree::{Child, Children, Direction, Node, Nodes, NodesBySlug},
 };
 use mongodb::bson::doc;
 use serde::Deserialize;
@@ -95,13 +95,15 @@ impl Tree {
     }
 }
 
-impl Nodes for Tree {
+impl NodesBySlug for Tree {
     type Error = StoreError;
 
     async fn node(&mut self, slug: Slug) -> Result<Option<Node>> {
         Ok(self.nodes(NodeSet::Named(vec![slug]), 1).await?.pop())
     }
+}
 
+impl Nodes for Tree {
     async fn children(&mut self, range: Children) -> Result<Vec<Node>> {
         let (comparison, order) = match range.direction {
             Direction::Forward => ("$gt", 1),

@@ -72,7 +72,7 @@ fn swap_status(
     db.execute(sql, values).map(written)
 }
 
-fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<()> {
+pub(super) fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<()> {
     let slug = article.slug.as_str();
     let draft = &article.draft;
     let sql = "UPDATE articles
@@ -115,6 +115,17 @@ pub(super) fn set_published(
     };
     placements::set(db, article, live_snapshot)?;
     set_editions(db, live_snapshot, event)
+}
+
+pub(super) fn commit(db: &Connection, commit: &Commit) -> rusqlite::Result<Written> {
+    let written = swap_status(db, &commit.expected, &commit.next)?;
+    if written.is_applied() {
+        let live_snapshot = commit.live_snapshot.as_ref();
+        let sort_key = live_snapshot.map(|snapshot| snapshot.sort_key.as_str());
+        set_published(db, &commit.next, sort_key, live_snapshot)?;
+        super::log::append(db, Timestamp::now(), &commit.event)?;
+    }
+    Ok(written)
 }
 
 fn due(schedules: &Schedules) -> Option<i64> {
@@ -271,25 +282,9 @@ impl Articles for Sqlite {
     }
 
     async fn commit(&self, commit: &Commit) -> Result<Written> {
-        let Commit {
-            expected,
-            next,
-            event,
-            live_snapshot,
-            ..
-        } = commit.clone();
-        self.write("commit", move |db| {
-            let written = swap_status(db, &expected, &next)?;
-            if written.is_applied() {
-                let sort_key = live_snapshot
-                    .as_ref()
-                    .map(|snapshot| snapshot.sort_key.as_str());
-                set_published(db, &next, sort_key, live_snapshot.as_ref())?;
-                super::log::append(db, Timestamp::now(), &event)?;
-            }
-            Ok(written)
-        })
-        .await
+        let commit = commit.clone();
+        self.write("commit", move |db| self::commit(db, &commit))
+            .await
     }
 
     async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {

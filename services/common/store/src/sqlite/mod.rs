@@ -3,7 +3,9 @@
 mod articles;
 mod blobs;
 mod claims;
+mod erasures;
 mod history;
+mod launches;
 mod list;
 mod lists;
 mod log;

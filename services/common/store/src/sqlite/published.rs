@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use diptych_article::{
     Digest, Media, Naming, PublicId, ReleasedDetails, Slug, State, Term, TermKind,
     address::Holder,
+    launch::LastLaunch,
     tree::{self, Lineage, Navigation, Node},
 };
 use rusqlite::{Connection, Row, params};
@@ -97,6 +98,11 @@ fn updated(db: &Connection, slug: &Slug) -> rusqlite::Result<String> {
 impl Published for Sqlite {
     async fn store_id(&self) -> Result<String> {
         self.read("store id", super::schema::store_id).await
+    }
+
+    async fn last_launch(&self, known: String) -> Result<Option<LastLaunch>> {
+        self.read("last launch", move |db| super::launches::fence(db, &known))
+            .await
     }
 
     async fn editions(&self, slugs: Vec<Slug>, locale: &str) -> Result<Vec<PublicEdition>> {

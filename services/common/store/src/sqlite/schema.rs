@@ -37,6 +37,7 @@ fn apply(db: &Connection, migration: Migration) -> rusqlite::Result<()> {
         Migration::Structure => db.execute_batch(include_str!("structure.sql"))?,
         Migration::ListKeys => rewrite_keys(db)?,
         Migration::DraftHistory => db.execute_batch(include_str!("history.sql"))?,
+        Migration::Launches => db.execute_batch(include_str!("launches.sql"))?,
         Migration::Format2 => {
             // The release before may have saved since, with its own keys.
             rewrite_keys(db)?;
@@ -95,8 +96,12 @@ impl Schema for Sqlite {
     async fn needs_format_2(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM events WHERE event ->> '$.command.verb' = 'rerender'
             UNION ALL SELECT 1 FROM articles WHERE editing ->> 'hasHadDetails' LIMIT 1";
-        let found = transact(self.writer.clone(), |db| row(db, sql, [], |_| Ok(())));
-        Ok(found.await?.is_some())
+        let records = "SELECT 1 FROM launches UNION ALL SELECT 1 FROM erasures LIMIT 1";
+        transact(self.writer.clone(), |db| {
+            let finds = |sql: &str| row(db, sql, [], |_| Ok(())).map(|found| found.is_some());
+            Ok(finds(sql)? || status(db)?.has(Migration::Launches) && finds(records)?)
+        })
+        .await
     }
 
     async fn lower_format(&self, format: u32) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use diptych_article::{
     Slug,
-    tree::{Child, Children, Direction, Node, Nodes},
+    tree::{Child, Children, Direction, Node, Nodes, NodesBySlug},
 };
 use futures_util::FutureExt;
 use rusqlite::{Connection, Row, params};
@@ -73,13 +73,15 @@ impl Tree<'_> {
     }
 }
 
-impl Nodes for Tree<'_> {
+impl NodesBySlug for Tree<'_> {
     type Error = rusqlite::Error;
 
     async fn node(&mut self, slug: Slug) -> rusqlite::Result<Option<Node>> {
         Ok(self.nodes(NodeSet::Named(vec![slug]), 1)?.pop())
     }
+}
 
+impl Nodes for Tree<'_> {
     async fn children(&mut self, range: Children) -> rusqlite::Result<Vec<Node>> {
         let (comparison, order, start) = match range.direction {
             Direction::Forward => (">", "ASC", i64::MIN),

@@ -1,13 +1,15 @@
 //! Translates between the API's messages and the publish service's verbs.
 
+mod erasures;
+mod launches;
+
 use diptych_article::{
-    Article, Failure, IdempotencyKey, Slug, Violation, date,
+    Article, Failure, IdempotencyKey, LaunchScope, PreviewScope, Slug, Violation, date,
     paging::PageSize,
-    save::drift_warning,
     schedule::{self, ScheduleRequest},
     transition::{Command, TransitionResult},
 };
-use diptych_diff::{compare::compare, parity};
+use diptych_diff::compare::compare;
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
     Lane,
@@ -23,6 +25,7 @@ use crate::{
     Publisher,
     messages::{consumer, difference, release, transition_response, watched},
     outbox::{Cursor, Start, ending_with},
+    preview::link_path,
     render::RenderedDraft,
     schedule::Scheduled,
     transition::Attempt,
@@ -40,6 +43,15 @@ fn attempt(caller: Caller, slug: &str, key: &str, command: Command) -> Result<At
 impl Publisher {
     async fn named(&self, slug: &str) -> Result<Article, Failure> {
         self.articles.find(&Slug::parse("slug", slug)?).await
+    }
+
+    /// An erased article still has its releases, without their text.
+    async fn with_history(&self, slug: &str) -> Result<Article, Failure> {
+        let article = self.remains_of(&Slug::parse("slug", slug)?).await?;
+        let has_history = article.exists() || article.head.state_revision > 0;
+        has_history
+            .then_some(article)
+            .ok_or(Failure::NotFound("article"))
     }
 
     async fn attempt(
@@ -265,8 +277,21 @@ impl PublishService for Publisher {
     async fn preview(&self, request: Request<pb::PreviewRequest>) -> Reply<pb::PreviewResponse> {
         reply(async {
             let mut response = pb::PreviewResponse::default();
-            let (slug, snapshot) = match Caller::of(&request)?.scope {
-                Some(scope) => self.open_link(&scope).await?,
+            let caller = Caller::of(&request)?;
+            let (slug, snapshot) = match &caller.scope {
+                Some(scope) => {
+                    let scope = match LaunchScope::parse(scope) {
+                        Some(LaunchScope(id)) => {
+                            let slug = Slug::parse("slug", &request.get_ref().slug)?;
+                            let (members, scope) = self.open_launch_link(&id, &slug).await?;
+                            response.launch = members.iter().map(launches::previewed).collect();
+                            response.media_token = caller.link_to_part(&scope.to_string());
+                            scope
+                        }
+                        None => PreviewScope::parse(scope)?,
+                    };
+                    self.open_link(scope).await?
+                }
                 None => {
                     let (_, request) = Caller::open(request, Permission::Read)?;
                     let slug = Slug::parse("slug", &request.slug)?;
@@ -300,12 +325,8 @@ impl PublishService for Publisher {
             let (token, expires) = self
                 .make_link(&caller, &slug, revision, request.lifetime_seconds)
                 .await?;
-            let paths = self.site.locales.iter().map(|locale| {
-                (
-                    locale.code.clone(),
-                    format!("/preview/{}/{slug}?token={token}", locale.code),
-                )
-            });
+            let codes = self.site.locales.iter().map(|locale| &locale.code);
+            let paths = codes.map(|code| (code.clone(), link_path(code, &slug, &token)));
             Ok(pb::CreatePreviewLinkResponse {
                 paths: paths.collect(),
                 expires: format!("{expires:.0}"),
@@ -322,7 +343,7 @@ impl PublishService for Publisher {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let event = self
                 .release(
-                    &self.named(&request.slug).await?,
+                    &self.with_history(&request.slug).await?,
                     required("stateRevision", request.state_revision)?,
                 )
                 .await?;
@@ -363,18 +384,7 @@ impl PublishService for Publisher {
                 mut warnings,
                 ..
             } = self.dry_run(&article, &article.draft, Vec::new()).await?;
-            warnings.extend(
-                article
-                    .editing
-                    .stale
-                    .iter()
-                    .map(|locale| drift_warning(locale)),
-            );
-            let site = self.site.clone();
-            let unmatched = compute(Lane::Editors, move || {
-                parity::warnings(&article.draft, &site, None)
-            });
-            warnings.extend(unmatched.await.map_err(Failure::internal)?);
+            warnings.extend(self.warnings_of_pair(&article).await?);
             Ok(pb::CheckDraftResponse {
                 draft_revision,
                 state_revision,
@@ -416,7 +426,7 @@ impl PublishService for Publisher {
             let size = PageSize::new(request.page_size);
             let found = self
                 .history(
-                    &self.named(&request.slug).await?,
+                    &self.with_history(&request.slug).await?,
                     below.unwrap_or(u32::MAX),
                     size.to_fetch(),
                 )
@@ -438,7 +448,7 @@ impl PublishService for Publisher {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let event = self
                 .release(
-                    &self.named(&request.slug).await?,
+                    &self.with_history(&request.slug).await?,
                     required("stateRevision", request.state_revision)?,
                 )
                 .await?;
@@ -556,5 +566,86 @@ impl PublishService for Publisher {
             })
         })
         .await
+    }
+
+    async fn launch(&self, request: Request<pb::LaunchRequest>) -> Reply<pb::LaunchResponse> {
+        reply(launches::launch(self, request)).await
+    }
+
+    async fn check_launch(
+        &self,
+        request: Request<pb::CheckLaunchRequest>,
+    ) -> Reply<pb::CheckLaunchResponse> {
+        reply(launches::check_launch(self, request)).await
+    }
+
+    async fn list_launches(
+        &self,
+        request: Request<pb::ListLaunchesRequest>,
+    ) -> Reply<pb::ListLaunchesResponse> {
+        reply(launches::list_launches(self, request)).await
+    }
+
+    async fn get_launch(
+        &self,
+        request: Request<pb::GetLaunchRequest>,
+    ) -> Reply<pb::GetLaunchResponse> {
+        reply(launches::get_launch(self, request)).await
+    }
+
+    async fn cancel_launch(
+        &self,
+        request: Request<pb::CancelLaunchRequest>,
+    ) -> Reply<pb::CancelLaunchResponse> {
+        reply(launches::cancel_launch(self, request)).await
+    }
+
+    async fn rollback_launch(
+        &self,
+        request: Request<pb::RollbackLaunchRequest>,
+    ) -> Reply<pb::RollbackLaunchResponse> {
+        reply(launches::rollback_launch(self, request)).await
+    }
+
+    async fn create_launch_preview_link(
+        &self,
+        request: Request<pb::CreateLaunchPreviewLinkRequest>,
+    ) -> Reply<pb::CreateLaunchPreviewLinkResponse> {
+        reply(launches::create_launch_preview_link(self, request)).await
+    }
+
+    async fn erase_article(
+        &self,
+        request: Request<pb::EraseArticleRequest>,
+    ) -> Reply<pb::EraseArticleResponse> {
+        reply(erasures::erase_article(self, request)).await
+    }
+
+    async fn check_article_erasure(
+        &self,
+        request: Request<pb::CheckArticleErasureRequest>,
+    ) -> Reply<pb::CheckArticleErasureResponse> {
+        reply(erasures::check_article_erasure(self, request)).await
+    }
+
+    async fn erase_media(
+        &self,
+        request: Request<pb::EraseMediaRequest>,
+    ) -> Reply<pb::EraseMediaResponse> {
+        reply(erasures::erase_media(self, request)).await
+    }
+
+    async fn check_media_erasure(
+        &self,
+        request: Request<pb::CheckMediaErasureRequest>,
+    ) -> Reply<pb::CheckMediaErasureResponse> {
+        reply(erasures::check_media_erasure(self, request)).await
+    }
+
+    async fn list_erasures(
+        &self,
+        request: Request<pb::ListErasuresRequest>,
+    ) -> Reply<pb::ListErasuresResponse> {
+        reply(erasures::list_erasures(self, request)).await
     }
 }
