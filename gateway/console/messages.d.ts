@@ -17,6 +17,17 @@ export interface components {
             /** @description Counted from 1, where the field is Markdown or the request is malformed JSON. */
             line?: number;
         };
+        RefusedMember: {
+            slug: string;
+            /** @description What a publish or withdrawal of it alone would be refused with. */
+            reason: string;
+            /** @description The three *_REVISION_STALE reasons: the article's current revisions. */
+            draftRevision?: number;
+            publishedRevision?: number;
+            stateRevision?: number;
+            /** @description The first 20. */
+            violations: components["schemas"]["Violation"][];
+        };
         /** @description An RFC 9457 problem document. */
         Problem: {
             /** @description Whether this attempt changed state. Absent means unknown. */
@@ -43,6 +54,12 @@ export interface components {
             };
             /** @description SCHEDULE_VERSION_STALE: the article's current one. */
             scheduleVersion?: number;
+            /** @description A refused launch: each member that is stale or invalid. In a gRPC status, as many as fit. */
+            members?: components["schemas"]["RefusedMember"][];
+            /** @description The place of every one of them among the launch's items, from 0. */
+            refusedItems?: number[];
+            /** @description CACHE_INVALIDATION_PENDING of a launch: its ID. */
+            launchId?: string;
             /** @description Always about:blank. */
             type: string;
             /** @description The name of the status. */
@@ -508,6 +525,9 @@ export interface components {
             };
             violations: components["schemas"]["Violation"][];
             warnings: components["schemas"]["Violation"][];
+            /** @description For the link of a launch: its members, and a token that loads this one's uploads. */
+            launch: components["schemas"]["PreviewedMember"][];
+            mediaToken: string;
         };
         /** @description What the renderer makes of one edition's Markdown. */
         Body: {
@@ -522,6 +542,15 @@ export interface components {
             level: number;
             id: string;
             text: string;
+        };
+        /** @description One of the articles that a launch's preview link shows. */
+        PreviewedMember: {
+            slug: string;
+            withdraw: boolean;
+            /** @description The decoded path that each edition will have, keyed by locale. */
+            paths: {
+                [key: string]: string;
+            };
         };
         PreviewRequest: {
             /** @description Unless set, the saved draft. */
@@ -658,7 +687,7 @@ export interface components {
             state: string;
             stateRevision: number;
             publishedRevision: number;
-            /** @description The SHA-256 of the snapshot's canonical JSON. Empty for a withdrawal. */
+            /** @description The SHA-256 of the snapshot's canonical JSON. Empty for a withdrawal, and once it has been erased. */
             snapshotHash: string;
             /** @description RFC 3339. */
             time: string;
@@ -671,10 +700,16 @@ export interface components {
             scheduled: boolean;
             /** @description Whether it is the release before, rendered again. */
             rerendered: boolean;
+            /** @description The ID of the launch that it was part of. */
+            launchId: string;
+            /** @description Whether its text has been erased. */
+            erased: boolean;
+            /** @description Whether it is an erasure itself. */
+            erasure: boolean;
         };
         GetReleaseResponse: {
             release?: components["schemas"]["Release"];
-            /** @description What was reviewed. Absent for a withdrawal. */
+            /** @description What was reviewed. Absent for a withdrawal, and once it has been erased. */
             draft?: components["schemas"]["Draft"];
             /** @description What it was rendered to, keyed by locale. */
             bodies: {
@@ -698,6 +733,280 @@ export interface components {
         RestoreDraftRequest: {
             /** @description Required. */
             expectedDraftRevision: number;
+        };
+        EraseArticleResponse: {
+            stateCommitted: boolean;
+            /** @description True when an earlier attempt began it. */
+            replayed: boolean;
+            erasure?: components["schemas"]["Erasure"];
+            /** @description The revisions that it left. */
+            committedDraftRevision: number;
+            committedStateRevision: number;
+        };
+        /** @description The record that an erasure leaves. */
+        Erasure: {
+            /** @description The article, or else the upload. */
+            slug: string;
+            sha256: string;
+            /** @description The releases that went. Empty for a whole article. */
+            stateRevisions: number[];
+            actor: string;
+            /** @description RFC 3339. */
+            time: string;
+            /** @description False while a cache, a CDN or the store may still have some of it. */
+            finished: boolean;
+        };
+        EraseArticleRequest: {
+            /** @description Required. */
+            expectedDraftRevision: number;
+            /** @description Required. */
+            expectedStateRevision: number;
+            /** @description With any, only these releases go, with every earlier revision of the draft. The draft itself stays. */
+            stateRevisions?: number[];
+        };
+        /** @description What would go. */
+        CheckArticleErasureResponse: {
+            /** @description The revisions to erase with. */
+            draftRevision: number;
+            stateRevision: number;
+            /** @description Those that were named, and every other release of the same text. */
+            stateRevisions: number[];
+            /** @description Whether the current draft goes. */
+            draft: boolean;
+            /** @description How many earlier revisions of the draft go. */
+            earlierDrafts: number;
+            /** @description Whether the live release is among them, so that the article is withdrawn. */
+            withdraws: boolean;
+            /** @description Whether a pending schedule is cancelled. */
+            schedule: boolean;
+            /** @description The IDs of the scheduled launches that it blocks. */
+            launches: string[];
+            /** @description The uploads that the erased text uses. They stay until each is erased. */
+            uploads: components["schemas"]["UsedUpload"][];
+            /** @description Other articles that have released the very same text. They keep it. */
+            sharedWith: string[];
+            /** @description Live pages directly below it in a tree. They stay. */
+            children: string[];
+        };
+        UsedUpload: {
+            sha256: string;
+            /** @description That of the file that it was uploaded from, or empty. */
+            name: string;
+        };
+        /** @description The same fields as EraseArticleRequest, but the expected revisions may be left out. */
+        CheckArticleErasureRequest: {
+            expectedDraftRevision?: number;
+            expectedStateRevision?: number;
+            stateRevisions?: number[];
+        };
+        EraseMediaResponse: {
+            stateCommitted: boolean;
+            /** @description True when an earlier attempt began it. */
+            replayed: boolean;
+            erasure?: components["schemas"]["Erasure"];
+        };
+        /** @description What would go, and who uses it. Each list names at most 200. */
+        CheckMediaErasureResponse: {
+            name: string;
+            /** @description In bytes. */
+            size: number;
+            /** @description The articles whose live pages would show a missing file. */
+            live: string[];
+            /** @description The articles whose drafts could not be published until it is taken out. */
+            drafts: string[];
+        };
+        ListErasuresResponse: {
+            /** @description Newest first. */
+            erasures: components["schemas"]["Erasure"][];
+            nextPageToken: string;
+        };
+        ListLaunchesResponse: {
+            /** @description Newest first. */
+            launches: components["schemas"]["Launch"][];
+            nextPageToken: string;
+        };
+        /** @description Publishes and withdrawals that go live together or not at all. */
+        Launch: {
+            id: string;
+            name: string;
+            /** @description "scheduled", "released", "cancelled", or "blocked": it was scheduled, and can no longer go live whole. */
+            status: string;
+            /** @description A list leaves them out, but for those that have blocked it. */
+            items: components["schemas"]["LaunchMember"][];
+            itemCount: number;
+            /** @description RFC 3339, like the next two. When it was asked for. */
+            created: string;
+            /** @description The time that it was scheduled for, if any. */
+            at: string;
+            released: string;
+            /** @description Who asked for it. */
+            actor: string;
+            /** @description The ID of the launch that it has undone. */
+            rollbackOf: string;
+            /** @description The ID of the launch that has undone it. */
+            rolledBackBy: string;
+        };
+        /** @description What a launch does to one article. */
+        LaunchMember: {
+            slug: string;
+            withdraw: boolean;
+            /** @description The draft revision that goes live, or that is withdrawn. */
+            revision: number;
+            /** @description The article's state revision before the launch. */
+            previousStateRevision: number;
+            /** @description The rest is set once the launch has gone live. "published" or "unpublished". */
+            articleState: string;
+            committedRevision: number;
+            /** @description The previous one, if this very text was live already. */
+            committedStateRevision: number;
+            /** @description The public address of each edition, keyed by locale. */
+            urls: {
+                [key: string]: string;
+            };
+            /** @description What a dry run says of the text and the aliases. Only the first answer has them. */
+            warnings: components["schemas"]["Violation"][];
+            /** @description Why this member has blocked the launch: a reason such as "STATE_REVISION_STALE". Else empty. */
+            blockedBy: string;
+        };
+        LaunchResponse: {
+            id: string;
+            /** @description Whether it has gone live. False for one that is scheduled. */
+            stateCommitted: boolean;
+            /** @description True when an earlier attempt made it. */
+            replayed: boolean;
+            /** @description In the order of the request. */
+            items: components["schemas"]["LaunchMember"][];
+            /** @description As in Launch. */
+            status: string;
+            cacheInvalidated: boolean;
+            /** @description Only with refusal_in_response, and then the only field that is set. */
+            refusal?: components["schemas"]["Refusal"];
+        };
+        /** @description An error, as part of a response. */
+        Refusal: {
+            reason: string;
+            /** @description A google.rpc.Code. */
+            code: number;
+            message: string;
+            detail?: components["schemas"]["ErrorDetail"];
+        };
+        /** @description Follows google.rpc.ErrorInfo (domain "diptych") in the details of every error. Over HTTP these fields are top-level members of the problem document. */
+        ErrorDetail: {
+            /** @description Whether this attempt changed state. Absent means unknown. */
+            stateCommitted?: boolean;
+            /** @description INVALID_REQUEST, DRAFT_INVALID and TOO_LARGE: everything that is wrong. */
+            violations: components["schemas"]["Violation"][];
+            /** @description The three *_REVISION_STALE reasons: the article's current revisions. */
+            draftRevision?: number;
+            publishedRevision?: number;
+            stateRevision?: number;
+            /** @description TOO_LARGE: the limit's name, and the most that it allows. */
+            limit?: string;
+            maximum?: number;
+            /** @description INTERNAL: finds the cause in the logs. */
+            traceId?: string;
+            /** @description CACHE_INVALIDATION_PENDING: the transition's answer. */
+            articleState?: string;
+            committedRevision?: number;
+            committedStateRevision?: number;
+            cacheInvalidated?: boolean;
+            replayed?: boolean;
+            urls: {
+                [key: string]: string;
+            };
+            /** @description SCHEDULE_VERSION_STALE: the article's current one. */
+            scheduleVersion?: number;
+            /** @description A refused launch: each member that is stale or invalid. In a gRPC status, as many as fit. */
+            members: components["schemas"]["RefusedMember"][];
+            /** @description The place of every one of them among the launch's items, from 0. */
+            refusedItems: number[];
+            /** @description CACHE_INVALIDATION_PENDING of a launch: its ID. */
+            launchId?: string;
+        };
+        LaunchRequest: {
+            /** @description 1 to 200, each of another article. */
+            items?: components["schemas"]["LaunchItemInput"][];
+            /** @description For people. Up to 300 characters. */
+            name?: string;
+            /** @description RFC 3339 with an offset, in the future. The drafts are rendered now, and go live then. */
+            at?: string;
+            /** @description For gRPC callers: a refusal of members then comes whole in the response, where an error's details would be cut short. */
+            refusalInResponse?: boolean;
+        };
+        /** @description One publish or withdrawal of a launch. */
+        LaunchItemInput: {
+            slug?: string;
+            /** @description Required for a publish. The draft revision that was reviewed. */
+            expectedDraftRevision: number;
+            /** @description Required. */
+            expectedStateRevision: number;
+            withdraw?: boolean;
+            /** @description Required for a withdrawal. */
+            expectedPublishedRevision: number;
+        };
+        CheckLaunchResponse: {
+            /** @description Whether no item has a reason. */
+            ready: boolean;
+            /** @description In the order of the request. */
+            items: components["schemas"]["CheckedItem"][];
+        };
+        CheckedItem: {
+            slug: string;
+            withdraw: boolean;
+            /** @description The article's revisions, to launch with. */
+            draftRevision: number;
+            publishedRevision: number;
+            stateRevision: number;
+            /** @description What it would be refused with, such as "DRAFT_INVALID" or "STATE_REVISION_STALE". Else empty. */
+            reason: string;
+            violations: components["schemas"]["Violation"][];
+            warnings: components["schemas"]["Violation"][];
+        };
+        /** @description The same fields as LaunchRequest, but an item may leave out its expected revisions. */
+        CheckLaunchRequest: {
+            items?: components["schemas"]["LaunchItemInput"][];
+            name?: string;
+            at?: string;
+            /** @description Ignored. */
+            idempotencyKey?: string;
+        };
+        CreateLaunchPreviewLinkResponse: {
+            /** @description Paths on a gateway's admin listener, keyed by locale. Each leads to every member, in every language. */
+            paths: {
+                [key: string]: string;
+            };
+            /** @description RFC 3339. */
+            expires: string;
+        };
+        CreateLaunchPreviewLinkRequest: {
+            /** @description A launch that is scheduled. Either this or the items. */
+            id?: string;
+            /** @description Those of a launch that has not been asked for yet. Their drafts need not be complete. */
+            items?: components["schemas"]["LaunchItemInput"][];
+            /** @description A day unless set; at most 30 days. */
+            lifetimeSeconds?: number;
+        };
+        GetLaunchResponse: {
+            launch?: components["schemas"]["Launch"];
+        };
+        CancelLaunchResponse: {
+            /** @description False if it had gone live, or had been cancelled already. */
+            cancelled: boolean;
+            launch?: components["schemas"]["Launch"];
+        };
+        /** @description The same fields as LaunchResponse. The rollback is a launch of its own. */
+        RollbackLaunchResponse: {
+            id: string;
+            stateCommitted: boolean;
+            replayed: boolean;
+            items: components["schemas"]["LaunchMember"][];
+            status: string;
+            cacheInvalidated: boolean;
+            refusal?: components["schemas"]["Refusal"];
+        };
+        RollbackLaunchRequest: {
+            /** @description As in LaunchRequest. */
+            refusalInResponse?: boolean;
         };
         GetCallerResponse: {
             name: string;

@@ -259,7 +259,8 @@ impl Node {
             .as_u64()
             .unwrap_or(0);
         let saved = self.save(slug, current, draft).await.ok();
-        self.publish(slug, current + 1, saved["stateRevision"].as_u64().unwrap())
+        let revision = |name: &str| saved[name].as_u64().unwrap();
+        self.publish(slug, revision("draftRevision"), revision("stateRevision"))
             .await
     }
 

@@ -108,7 +108,7 @@ async fn no_answer_breaks_the_admin_description() {
     );
     for (parameters, phases) in [(existing.as_str(), "fuzzing"), ("", "coverage,fuzzing")] {
         let (has_passed, said) = schemathesis(&description, &site.admin, parameters, phases).await;
-        assert!(has_passed && said.contains("Tested: 36"), "{said}");
+        assert!(has_passed && said.contains("Tested: 49"), "{said}");
     }
 }
 
@@ -122,6 +122,18 @@ async fn every_admin_operation_can_succeed_as_described() {
     later["at"] = in_seconds(9000).into();
     let edition = &draft("newer")["editions"]["en"];
     site.save("new", 0, draft("new")).await.ok();
+    let member = |draft: u32, state: u32| json!({ "items": [{ "slug": "tea", "expectedDraftRevision": draft, "expectedStateRevision": state }] });
+    let launch = async |slug: &str, at: &str| {
+        site.save(slug, 0, draft(slug)).await.ok();
+        let item = json!({ "slug": slug, "expectedDraftRevision": 1, "expectedStateRevision": 0 });
+        let made = site
+            .post("launches", json!({ "items": [item], "at": at }))
+            .await
+            .ok();
+        made["id"].as_str().unwrap().to_owned()
+    };
+    let launched = launch("launched", "").await;
+    let scheduled = launch("scheduled", &in_seconds(9000)).await;
     let requests = [
         (
             "SaveDraft",
@@ -160,6 +172,15 @@ async fn every_admin_operation_can_succeed_as_described() {
         ),
         ("RestoreDraft", "", json!({ "expectedDraftRevision": 3 })),
         ("DeleteDraft", "?expectedDraftRevision=1", json!({})),
+        ("CheckLaunch", "", member(4, 4)),
+        ("CreateLaunchPreviewLink", "", member(4, 4)),
+        ("CreateLaunchPreviewLinkById", "", json!({})),
+        ("Launch", "", member(4, 4)),
+    ];
+    // These take away what the others need.
+    let erasures = [
+        ("EraseArticle", "", reviewed(4, 5)),
+        ("EraseMedia", "", json!({})),
     ];
     let paths = description["paths"].as_object().unwrap();
     let mut operations = Vec::new();
@@ -174,11 +195,14 @@ async fn every_admin_operation_can_succeed_as_described() {
     assert_eq!(names.len(), operations.len());
 
     let mut answers = Vec::new();
-    let plain = names
-        .iter()
-        .filter(|name| requests.iter().all(|(own, ..)| own != *name));
+    let plain = names.iter().filter(|name| {
+        requests
+            .iter()
+            .chain(&erasures)
+            .all(|(own, ..)| own != *name)
+    });
     let plain = Vec::from_iter(plain.map(|name| (*name, "", json!({}))));
-    for (name, query, body) in requests.into_iter().chain(plain) {
+    for (name, query, body) in requests.into_iter().chain(plain).chain(erasures) {
         let (path, method, operation) = operations
             .iter()
             .find(|(.., it)| it["operationId"] == name)
@@ -186,6 +210,14 @@ async fn every_admin_operation_can_succeed_as_described() {
         let slug = if name == "DeleteDraft" { "new" } else { "tea" };
         let values = [
             ("slug", slug),
+            (
+                "id",
+                if name == "RollbackLaunch" {
+                    &launched
+                } else {
+                    &scheduled
+                },
+            ),
             ("locale", "en"),
             ("stateRevision", "1"),
             ("draftRevision", "1"),
@@ -198,7 +230,8 @@ async fn every_admin_operation_can_succeed_as_described() {
         let request = site
             .admin
             .request(method, &format!("{path}{query}"))
-            .bearer_auth(TOKEN);
+            .bearer_auth(TOKEN)
+            .timeout(std::time::Duration::from_secs(30));
         let content = &operation["requestBody"]["content"];
         let answer = Answer::to(match &content["application/json"]["schema"] {
             Value::Null if content.is_null() => request,

@@ -126,7 +126,7 @@ async fn a_scheduled_launch_is_previewed_cancelled_and_asked_for_anew() {
     }
     expect(&site, 2, "preview-launch").await;
     expect(&site, 2, &format!("preview-launch a:1:0 --id {id}")).await;
-    expect(&site, 1, &format!("rollback-launch {id}")).await;
+    expect(&site, 3, &format!("rollback-launch {id}")).await;
 
     for _ in 0..2 {
         expect(&site, 0, &format!("cancel-launch {id}")).await;

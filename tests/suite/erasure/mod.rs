@@ -76,7 +76,8 @@ async fn erasures(node: &Node) -> Vec<Value> {
 /// The path of a new link to the English edition of the draft, on the admin listener.
 async fn preview_link(node: &Node, slug: &str) -> String {
     let path = format!("articles/{slug}/preview-link");
-    let made = node.post(&path, json!({})).await.ok();
+    let body = json!({ "expectedDraftRevision": node.article(slug).await["draftRevision"] });
+    let made = node.post(&path, body).await.ok();
     made["paths"]["en"].as_str().unwrap().into()
 }
 

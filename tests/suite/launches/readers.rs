@@ -273,14 +273,14 @@ impl Setup {
 #[tokio::test]
 async fn no_reader_steps_back_while_the_publishers_link_to_redis_is_slow() {
     let setup = Setup::start().await;
-    setup.publishers_link.slow(250);
+    setup.publishers_link.slow(1000);
     setup.race_launches_and_rollbacks().await;
 }
 
 #[tokio::test]
 async fn no_reader_steps_back_while_every_link_to_redis_is_slow() {
     let setup = Setup::start().await;
-    setup.publishers_link.slow(250);
+    setup.publishers_link.slow(1000);
     // Well within the time after which a gateway goes without Redis.
     setup.gateways_link.slow(15);
     setup.race_launches_and_rollbacks().await;

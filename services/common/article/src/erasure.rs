@@ -124,14 +124,23 @@ impl Erased {
         // A withdrawal has the paths of the release before it.
         let of_text =
             (event.state_revision).saturating_sub((event.kind == Kind::Unpublished).into());
+        let bare_tags = || vec![CacheTag::article(&event.slug), CacheTag::lists()];
         if !self.has(of_text) {
-            return event;
+            // The next release outdates the lists that the erased one was in, and so names its topic and tags.
+            let names_erased_terms = !event.is_an_erasure() && self.has(of_text.saturating_sub(1));
+            return match names_erased_terms {
+                true => Event {
+                    tags: bare_tags(),
+                    ..event
+                },
+                false => event,
+            };
         }
         Event {
             erased: event.kind != Kind::Unpublished,
             snapshot: None,
             paths: Paths::default(),
-            tags: vec![CacheTag::article(&event.slug), CacheTag::lists()],
+            tags: bare_tags(),
             ..event
         }
     }

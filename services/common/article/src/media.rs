@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 
-const PREFIX: &str = "/media/";
+pub const PREFIX: &str = "/media/";
 
 /// The extension and media type of everything that may be uploaded.
 pub const TYPES: [(&str, &str); 7] = [

@@ -34,6 +34,9 @@ pub trait Erasures: Send + Sync {
     /// Each holds a copy of an event.
     async fn drop_receipts_of(&self, slug: &Slug) -> Result<()>;
 
+    /// Has the last launch outdate the whole site, in place of its own pages. Their tags name topics and tags.
+    async fn widen_fence(&self) -> Result<()>;
+
     /// The record of an upload, without its bytes.
     async fn drop_media(&self, digest: &Digest) -> Result<()>;
 

@@ -21,6 +21,7 @@ impl Publisher {
                 // What points to a snapshot goes before the snapshot does.
                 self.sweep_launches(&article, None).await?;
                 self.sweep_launches(&article, Some(Status::Preview)).await?;
+                self.erasures.widen_fence().await?;
                 self.sweep_log(&article).await?;
                 self.erasures.drop_receipts_of(&article.slug).await?;
                 self.drafts.erase(&article).await?;

@@ -10,7 +10,13 @@ use std::{
 
 use anyhow::ensure;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Article, Digest, Slug, erasure::Stage, launch::Status, transition::Event};
+use diptych_article::{
+    Article, Digest, Slug,
+    erasure::{Stage, Target},
+    launch::Status,
+    media,
+    transition::Event,
+};
 use jiff::Timestamp;
 
 use super::{Counts, PAGE, Record, TornLaunch, consumers, launches::as_backed_up};
@@ -284,7 +290,8 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
     }
 
     /// `open` are those that were not finished when the walk `started`. They, and any later one, are carried out again
-    /// after a restore, since their content may have been read before it was swept.
+    /// after a restore, since their content may have been read before it was swept. What they took from under
+    /// the walk is not damage.
     async fn erasures(&mut self, open: &[Digest], started: Timestamp) -> anyhow::Result<()> {
         let mut below = None;
         loop {
@@ -296,6 +303,11 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             for mut erasure in page {
                 if open.contains(&erasure.id) || erasure.time >= started {
                     erasure.stage = Stage::Begun;
+                    let owner = match &erasure.target {
+                        Target::Article(target) => format!("{}: ", target.slug),
+                        Target::Media(digest) => format!("{}{digest}.", media::PREFIX),
+                    };
+                    self.damage.retain(|line| !line.starts_with(&owner));
                 }
                 self.put(Record::Erasure(Box::new(erasure)))?;
             }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use diptych_article::{
-    Digest, Precondition, Slug,
+    CacheTag, Digest, Precondition, Slug,
     erasure::{Erasure, Plan, Stage},
     transition::Event,
 };
@@ -96,6 +96,18 @@ impl Erasures for Mongo {
         let filter = doc! { "_id": { "$gt": format!("{slug} "), "$lt": format!("{slug}!") } };
         self.write("drop receipts", |db| async move {
             Ok(db.receipts().delete_many(filter).await.map(drop)?)
+        })
+        .await
+    }
+
+    async fn widen_fence(&self) -> Result<()> {
+        let update = doc! { "$set": { "tags": [CacheTag::site().as_str()] } };
+        self.write("widen fence", |db| async move {
+            Ok(db
+                .meta()
+                .update_one(super::launches::fence(), update)
+                .await
+                .map(drop)?)
         })
         .await
     }

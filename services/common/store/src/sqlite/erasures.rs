@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use diptych_article::{
-    Digest, Precondition, Slug,
+    CacheTag, Digest, Precondition, Slug,
     erasure::{Erasure, Plan, Stage},
     transition::Event,
 };
@@ -100,6 +100,14 @@ impl Erasures for Sqlite {
     async fn drop_receipts_of(&self, slug: &Slug) -> Result<()> {
         self.delete("DELETE FROM receipts WHERE slug = ?", [slug.to_string()])
             .await
+    }
+
+    async fn widen_fence(&self) -> Result<()> {
+        let sql = "UPDATE meta SET value = json_set(value, '$.tags', json(?)) WHERE key = 'launch'";
+        self.write("erase", move |db| {
+            db.execute(sql, [Json([CacheTag::site()])]).map(drop)
+        })
+        .await
     }
 
     async fn drop_media(&self, digest: &Digest) -> Result<()> {
