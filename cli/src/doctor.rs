@@ -7,10 +7,10 @@ use diptych_article::Site;
 use diptych_cache::{Cache, LocalCache, RedisCache};
 use diptych_client::{Exit, say};
 use diptych_gateway::Theme;
-use diptych_publish::Targets;
+use diptych_publish::{Source, Targets};
 use diptych_runtime::{
     client::Peer,
-    settings::{CommonSettings, Details, Role, Roles, ServerSettings, TokenSources},
+    settings::{AccessSources, CommonSettings, Details, Role, Roles, ServerSettings},
     tls,
 };
 use diptych_store::{Store, backup};
@@ -30,6 +30,14 @@ pub async fn run(
     let consumers = check_settings(&roles, common, settings, details);
     let names = consumers.as_ref().cloned().unwrap_or_default();
     let mut checks = vec![("settings".to_owned(), consumers.map(|_| String::new()))];
+    // The check of the settings has told of any that is malformed.
+    for issuer in AccessSources::new(None, common, settings)
+        .issuers()
+        .unwrap_or_default()
+    {
+        let keys = issuer.refresh().await.map(|()| String::new());
+        checks.push((format!("issuer {}", issuer.url()), keys));
+    }
     if let Some(url) = &settings.redis_url {
         let reached = async { RedisCache::connect(url.reveal()).await?.bundles().await };
         checks.push((
@@ -70,10 +78,10 @@ pub async fn run(
                         ));
                     }
                 }
-                for name in names.into_iter().filter(|_| is_reachable) {
+                for (name, source) in names.into_iter().filter(|_| is_reachable) {
                     checks.push((
                         format!("consumer {name}"),
-                        check_consumer(&store, &name).await,
+                        check_consumer(&store, &name, source).await,
                     ));
                 }
             }
@@ -114,7 +122,7 @@ fn check_settings(
     common: &CommonSettings,
     settings: &ServerSettings,
     details: Details,
-) -> anyhow::Result<Vec<String>> {
+) -> anyhow::Result<Vec<(String, Source)>> {
     roles.check(common, settings)?;
     tls::server(common, settings)?;
     let site = Arc::new(details.site(format!("http://{}", settings.listen), settings)?);
@@ -130,7 +138,9 @@ fn check_settings(
         let kept = || {
             diptych_client::token::read(&common.data_dir).filter(|_| settings.mongo_url.is_none())
         };
-        TokenSources::new(common.token.clone().or_else(kept), common, settings).read()?;
+        let sources = AccessSources::new(common.token.clone().or_else(kept), common, settings);
+        sources.directory()?;
+        sources.issuers()?;
     }
     if !roles.has(Role::Publish) {
         return Ok(Vec::new());
@@ -205,7 +215,7 @@ async fn check_format(store: &Store) -> anyhow::Result<String> {
     })
 }
 
-async fn check_consumer(store: &Store, name: &str) -> anyhow::Result<String> {
+async fn check_consumer(store: &Store, name: &str, source: Source) -> anyhow::Result<String> {
     let Some(progress) = store.log.progress(name).await? else {
         return Ok("not started yet".into());
     };
@@ -214,8 +224,12 @@ async fn check_consumer(store: &Store, name: &str) -> anyhow::Result<String> {
         "failing: {}",
         progress.last_error.unwrap_or_default().1
     );
+    let head = match source {
+        Source::Transitions => store.log.head().await?,
+        Source::Audit => store.audit.audit_head().await?,
+    };
     Ok(format!(
         "backlog {}",
-        store.log.head().await?.saturating_sub(progress.position)
+        head.saturating_sub(progress.position)
     ))
 }

@@ -52,11 +52,15 @@ enum Command {
     #[command(flatten)]
     Workflow(commands::workflow::Command),
     #[command(flatten)]
+    Review(commands::reviews::Command),
+    #[command(flatten)]
     Launch(commands::launches::Command),
     #[command(flatten)]
     Erasure(commands::erasures::Command),
     #[command(flatten)]
     Operate(commands::operate::Command),
+    /// Print who did what, newest first; with --json, one object to a line
+    Audit(commands::audit::Options),
     /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
     Import(import::Options),
     /// Write every draft and its media to a folder
@@ -143,6 +147,8 @@ async fn run(
         }
         Command::Article(command) => command.run(&client()?).await,
         Command::Workflow(command) => command.run(&client()?).await,
+        Command::Review(command) => command.run(&client()?).await,
+        Command::Audit(options) => commands::audit::run(&client()?, options).await,
         Command::Launch(command) => command.run(&client()?).await,
         Command::Erasure(command) => command.run(&client()?).await,
         Command::Operate(command) => command.run(&client()?).await,

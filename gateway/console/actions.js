@@ -7,6 +7,8 @@ import { eraseArticle } from "./erasing.js";
 import { history } from "./history.js";
 import { membershipNotice } from "./launching.js";
 import { review, scheduleNotice, showLinks, showSchedule, transition } from "./publishing.js";
+import { submit } from "./reviews.js";
+import { mayWrite } from "./session.js";
 import { t, when } from "./strings.js";
 
 /** @typedef {import("./editor.js").Editor} Editor */
@@ -74,6 +76,7 @@ async function discard(editor) {
  * @property {string} name
  * @property {string} needs A permission.
  * @property {(article: Article | undefined, hasUnsaved: boolean) => boolean} applies
+ * @property {(session: Session) => boolean} [isOffered]
  * @property {(editor: Editor) => unknown} run
  * @property {string} [kind]
  */
@@ -81,6 +84,15 @@ async function discard(editor) {
 /** @type {Action[]} */
 export const ACTIONS = [
   { name: "save", needs: "write", applies: () => true, run: ({ saver }) => saver.save(), kind: "primary" },
+  {
+    name: "askForReview",
+    needs: "write",
+    isOffered: ({ requiresApproval }) => requiresApproval,
+    applies: (article, hasUnsaved) =>
+      hasUnsaved || Boolean(article?.hasUnpublishedChanges && !["waiting", "approved"].includes(article.reviewStatus)),
+    run: submit,
+    kind: "primary",
+  },
   { name: "review", needs: "publish", applies: () => true, run: review, kind: "primary" },
   { name: "discardChanges", needs: "write", applies: (_, hasUnsaved) => hasUnsaved, run: discard },
   { name: "share", needs: "write", applies: Boolean, run: share },
@@ -88,6 +100,12 @@ export const ACTIONS = [
   { name: "showSchedule", needs: "read", applies: (article) => Boolean(article?.schedule), run: showSchedule },
   { name: "cancelSchedule", needs: "publish", applies: (article) => Boolean(article?.schedule), run: cancel },
   { name: "unpublish", needs: "publish", applies: (article) => article?.state === "published", run: withdraw },
-  { name: "delete", needs: "write", applies: (article) => article?.state === "draft", run: remove },
+  {
+    name: "delete",
+    needs: "write",
+    isOffered: (session) => mayWrite(session),
+    applies: (article) => article?.state === "draft",
+    run: remove,
+  },
   { name: "erase", needs: "admin", applies: Boolean, run: eraseArticle },
 ];

@@ -76,7 +76,7 @@ export class DetailsPanel {
     );
     const form = h(
       "fieldset",
-      { disabled: !editor.may("write") },
+      { disabled: !editor.mayWrite() },
       h("div", { class: "filters" }, ...elements(place)),
       h("div", { class: "columns" }, ...columns),
       ...elements(lists),

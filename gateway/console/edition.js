@@ -66,7 +66,7 @@ export class EditionPane {
     const { code } = locale;
     this.locale = locale;
     this.editor = editor;
-    const attributes = { ...inLanguage(locale), readonly: !editor.may("write") };
+    const attributes = { ...inLanguage(locale), readonly: !editor.mayWrite(locale.code) };
     /** @type {(name: "title" | "description" | "markdown", control: Control) => Field} */
     const field = (name, control) =>
       new Field(`editions.${code}.${name}`, t(name), control, (text) => this.#change({ [name]: text }));
@@ -76,7 +76,7 @@ export class EditionPane {
     this.markdown = field("markdown", this.box.area);
     this.box.area.ariaLabel = t("markdown");
     this.box.element.append(this.box.area);
-    const tools = editor.may("write") && toolbar(this.box, editor);
+    const tools = editor.mayWrite(locale.code) && toolbar(this.box, editor);
     const above = h("div", { class: "above" }, h("h3", {}, t("markdown")), tools);
     fill(this.markdown.element, above, this.box.element, this.markdown.found);
     this.flag = h("input", { type: "checkbox", name: "flagOthers" });
@@ -106,7 +106,7 @@ export class EditionPane {
       this.page.element,
       h(
         "fieldset",
-        { disabled: !editor.may("write") },
+        { disabled: !editor.mayWrite(locale.code) },
         h("legend", {}, t("sources")),
         this.#sources,
         this.#sourceFindings,

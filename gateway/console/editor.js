@@ -11,7 +11,8 @@ import { badges } from "./findings.js";
 import { Copy } from "./kept.js";
 import { layoutSwitch } from "./preview.js";
 import { Saver } from "./saving.js";
-import { guard } from "./session.js";
+import { reviewBadge } from "./reviews.js";
+import { guard, mayWrite } from "./session.js";
 import { Standing } from "./standing.js";
 import { t } from "./strings.js";
 import { Terms } from "./terms.js";
@@ -46,11 +47,13 @@ export class Editor {
     ];
     this.panes = session.locales.map((locale) => new EditionPane(locale, this));
     this.details = new DetailsPanel(this);
-    this.actions = ACTIONS.filter(({ needs }) => this.may(needs)).map(({ name, run, applies, kind }) => {
-      // A save that waits for the network must not disable its button.
-      const action = () => (name === "save" ? void attempt(() => run(this)) : attempt(() => run(this)));
-      return { applies, kind, element: button(name, action, kind) };
-    });
+    this.actions = ACTIONS.filter(({ needs, isOffered }) => this.may(needs) && (isOffered?.(session) ?? true)).map(
+      ({ name, run, applies, kind }) => {
+        // A save that waits for the network must not disable its button.
+        const action = () => (name === "save" ? void attempt(() => run(this)) : attempt(() => run(this)));
+        return { applies, kind, element: button(name, action, kind) };
+      },
+    );
     this.collector = collector(slug, false);
     /** @type {(kind?: string) => HTMLElement[]} */
     const buttons = (kind) => this.actions.filter((action) => action.kind === kind).map(({ element }) => element);
@@ -91,7 +94,7 @@ export class Editor {
 
   /** @param {string} path @param {Record<string, string>} attributes @returns {Field} */
   #sharedField(path, attributes) {
-    const input = h("input", { ...attributes, readonly: !this.may("write") });
+    const input = h("input", { ...attributes, readonly: !this.mayWrite() });
     const field = new Field(path, t(path), input, (text) => {
       const known = path === "topic.slug" ? this.topics.named(text.trim()) : undefined;
       this.change(path, known?.slug ?? text.trim());
@@ -107,6 +110,11 @@ export class Editor {
   /** @param {string} permission @returns {boolean} */
   may(permission) {
     return this.session.permissions.includes(permission);
+  }
+
+  /** An edition, or without one what the editions share. @param {string} [code] @returns {boolean} */
+  mayWrite(code) {
+    return mayWrite(this.session, code);
   }
 
   /** Waits until no input method is in mid-word. */
@@ -193,6 +201,7 @@ export class Editor {
     fill(
       this.#status,
       ...(article ? badges(article, session.locales) : [h("span", { class: "badge" }, t("notOnServer"))]),
+      article && reviewBadge(article.slug, article.reviewStatus),
       !isCurrent && h("span", { class: "badge changed" }, t("mayBeOutdated")),
     );
     const isOvertaken = article && article.draftRevision > work.revision && !this.saver.running;

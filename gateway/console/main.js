@@ -1,5 +1,6 @@
 // Signs in, and shows the screen that the address names.
 
+import { auditTrail } from "./audit.js";
 import { collectionLink } from "./collecting.js";
 import { attempt, showInterrupted, tray } from "./commands.js";
 import { Composer } from "./composing.js";
@@ -15,14 +16,27 @@ import { launches } from "./launches.js";
 import { launchReport } from "./launching.js";
 import { list } from "./list.js";
 import { library } from "./media.js";
+import { previewLinks, sessions } from "./passes.js";
 import { report } from "./reports.js";
+import { ReviewScreen } from "./reviewing.js";
+import { waitingForMe } from "./reviews.js";
 import { currentSession, expiryNotice, signOut, user } from "./session.js";
 import { language, t } from "./strings.js";
 import { Translation } from "./translate.js";
 import { tree } from "./tree.js";
 
 /** The label of each screen that is not named after an article. @type {Record<string, string>} */
-const TITLES = { tree: "pages", media: "media", launch: "nextLaunch", launches: "launches", erasures: "erasures" };
+const TITLES = {
+  tree: "pages",
+  media: "media",
+  launch: "nextLaunch",
+  launches: "launches",
+  erasures: "erasures",
+  reviews: "waitingForMe",
+  links: "previewLinks",
+  sessions: "sessions",
+  audit: "audit",
+};
 
 const [bar, view] = [...document.querySelectorAll("#bar, #view")];
 let screen = new AbortController();
@@ -38,12 +52,17 @@ async function leave() {
 
 /** @param {Session} [session] */
 function showBar(session) {
+  /** @type {(permission: string, ...names: string[]) => string[][]} */
+  const given = (permission, ...names) =>
+    session?.permissions.includes(permission) ? names.map((name) => [`#/${name}`, TITLES[name]]) : [];
   const screens = [
     ["#/", "articles"],
+    ...(session?.requiresApproval ? given("review", "reviews") : []),
     ["#/tree", "pages"],
     ["#/media", "media"],
     ["#/launches", "launches"],
-    ...(session?.permissions.includes("admin") ? [["#/erasures", "erasures"]] : []),
+    ...given("write", "links"),
+    ...given("admin", "erasures", "sessions", "audit"),
   ];
   const here = location.hash.split("?")[0] || "#/";
   const links = screens.map(([href, name]) => h("a", { href, "aria-current": href === here && "page" }, t(name)));
@@ -68,6 +87,11 @@ async function open(session, signal) {
   if (name === "media") return library(session);
   if (name === "launch") return new Composer(session, signal).open();
   if (name === "launches") return slug ? new LaunchScreen(session, slug, signal).open() : launches(session);
+  if (name === "review" && slug) return new ReviewScreen(session, slug).open();
+  if (name === "reviews") return waitingForMe(session);
+  if (name === "links") return previewLinks();
+  if (name === "sessions") return sessions();
+  if (name === "audit") return auditTrail();
   if (name === "erasures") return erasures();
   if (name !== "articles" || !slug) return list(session);
   const editor = new Editor(session, slug, signal);
@@ -85,7 +109,7 @@ const anyReport = (locales) => (answer, order) => {
 /** Opens the screen anew if it may have the erased text. @param {import("./forgetting.js").Erased} erased */
 function dropErased({ slug, isWhole }) {
   const [name, shown] = address();
-  const isOfOneArticle = ["articles", "translate"].includes(name);
+  const isOfOneArticle = ["articles", "translate", "review"].includes(name);
   if (name === "media" || (isOfOneArticle && shown !== slug)) return;
   if (isOfOneArticle && isWhole) history.replaceState(null, "", "#/");
   fill(view);

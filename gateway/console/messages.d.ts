@@ -152,6 +152,8 @@ export interface components {
             lead: string;
             /** @description Who saved the draft, and when. */
             saved?: components["schemas"]["DraftRevision"];
+            /** @description As Review.status has it. */
+            reviewStatus: string;
         };
         /** @description What editors change. It may be saved incomplete; only a complete draft can be published. */
         Draft: {
@@ -234,7 +236,7 @@ export interface components {
         /** @description One save. */
         DraftRevision: {
             draftRevision: number;
-            /** @description The name of the token. This and the time are empty for a revision that format 1 saved. */
+            /** @description The name of the person or the token. This and the time are empty for a revision that format 1 saved. */
             author: string;
             /** @description RFC 3339. */
             time: string;
@@ -262,6 +264,8 @@ export interface components {
             };
             lead: string;
             saved?: components["schemas"]["DraftRevision"];
+            /** @description As Review.status has it. */
+            reviewStatus: string;
         };
         SaveDraftRequest: {
             /** @description Required. The revision that the author saw; 0 for a new article. */
@@ -387,6 +391,8 @@ export interface components {
             };
             lead: string;
             saved?: components["schemas"]["DraftRevision"];
+            /** @description As Review.status has it. */
+            reviewStatus: string;
         };
         SaveEditionRequest: {
             /** @description Required. The revision that the author saw; 0 for a new article. */
@@ -563,6 +569,10 @@ export interface components {
             };
             /** @description RFC 3339. */
             expires: string;
+            /** @description What it is listed and revoked by. Empty while the store is of format 1. */
+            id: string;
+            /** @description The origin that serves the paths to outsiders. Empty if only the admin listener does. */
+            origin: string;
         };
         CreatePreviewLinkRequest: {
             /** @description Required. */
@@ -691,7 +701,7 @@ export interface components {
             snapshotHash: string;
             /** @description RFC 3339. */
             time: string;
-            /** @description The name of the token that made it. */
+            /** @description The name of the person or the token that made it. */
             tokenName: string;
             eventId: string;
             /** @description For a rollback, the release that it went back to. */
@@ -936,13 +946,13 @@ export interface components {
         /** @description One publish or withdrawal of a launch. */
         LaunchItemInput: {
             slug?: string;
-            /** @description Required for a publish. The draft revision that was reviewed. */
-            expectedDraftRevision: number;
-            /** @description Required. */
-            expectedStateRevision: number;
+            /** @description The draft revision that was reviewed. A publish needs it. */
+            expectedDraftRevision?: number;
+            /** @description Only a dry run and a preview link may leave it out. */
+            expectedStateRevision?: number;
             withdraw?: boolean;
-            /** @description Required for a withdrawal. */
-            expectedPublishedRevision: number;
+            /** @description A withdrawal needs it. */
+            expectedPublishedRevision?: number;
         };
         CheckLaunchResponse: {
             /** @description Whether no item has a reason. */
@@ -977,6 +987,10 @@ export interface components {
             };
             /** @description RFC 3339. */
             expires: string;
+            /** @description What it is listed and revoked by. Empty while the store is of format 1. */
+            id: string;
+            /** @description The origin that serves the paths to outsiders. Empty if only the admin listener does. */
+            origin: string;
         };
         CreateLaunchPreviewLinkRequest: {
             /** @description A launch that is scheduled. Either this or the items. */
@@ -1008,10 +1022,148 @@ export interface components {
             /** @description As in LaunchRequest. */
             refusalInResponse?: boolean;
         };
+        GetReviewResponse: {
+            review?: components["schemas"]["Review"];
+        };
+        Review: {
+            slug: string;
+            /** @description "waiting", "approved" or "rejected" for the current draft revision. "outdated" once a later edit has overtaken one that never went live. Else empty. */
+            status: string;
+            /** @description The one that was submitted. 0 if none ever was. */
+            draftRevision: number;
+            submittedBy: string;
+            /** @description RFC 3339, like the next but one. */
+            submittedAt: string;
+            /** @description Empty while it waits. */
+            decidedBy: string;
+            decidedAt: string;
+            /** @description Whether the caller has `review` and wrote none of the changes. */
+            mayApprove: boolean;
+            /** @description The draft's titles, keyed by locale. */
+            titles: {
+                [key: string]: string;
+            };
+            /** @description Oldest first, with those on earlier revisions since the last release. A list leaves them out. */
+            comments: components["schemas"]["Comment"][];
+        };
+        Comment: {
+            author: string;
+            /** @description RFC 3339. */
+            time: string;
+            draftRevision: number;
+            text: string;
+            /** @description Empty, like the next two, for a comment on the whole. */
+            locale: string;
+            /** @description Of that revision's body, from 1. */
+            line: number;
+            /** @description How that line began. */
+            quote: string;
+        };
+        SubmitReviewResponse: {
+            review?: components["schemas"]["Review"];
+        };
+        SubmitReviewRequest: {
+            /** @description Required. */
+            expectedDraftRevision: number;
+            /** @description A word to the reviewer. */
+            comment?: string;
+        };
+        ApproveReviewResponse: {
+            review?: components["schemas"]["Review"];
+        };
+        ApproveReviewRequest: {
+            /** @description Required. */
+            expectedDraftRevision: number;
+            /** @description A word to the author. */
+            comment?: string;
+        };
+        RejectReviewResponse: {
+            review?: components["schemas"]["Review"];
+        };
+        RejectReviewRequest: {
+            /** @description Required. */
+            expectedDraftRevision: number;
+            /** @description What is to change. */
+            comment?: string;
+        };
+        AddCommentResponse: {
+            review?: components["schemas"]["Review"];
+        };
+        AddCommentRequest: {
+            /** @description Required. */
+            expectedDraftRevision: number;
+            /** @description Required. */
+            comment: string;
+            /** @description An edition, and a line of its body from 1. Without them the comment is on the whole. */
+            locale?: string;
+            line?: number;
+        };
+        ListReviewsResponse: {
+            reviews: components["schemas"]["Review"][];
+            nextPageToken: string;
+        };
+        ListAuditResponse: {
+            entries: components["schemas"]["AuditEntry"][];
+            nextPageToken: string;
+        };
+        AuditEntry: {
+            id: string;
+            /** @description RFC 3339. */
+            time: string;
+            /** @description The name, as it was then. */
+            actor: string;
+            actorId: string;
+            /** @description Such as "draft.saved", "review.approved", "article.published" or "session.started". More may be added. */
+            action: string;
+            /** @description Empty or 0 where they do not apply, like the next three. */
+            slug: string;
+            draftRevision: number;
+            stateRevision: number;
+            /** @description A launch's ID, an upload's hash, or the ID of the actor whose session or link was ended. */
+            subject: string;
+        };
+        ListPreviewLinksResponse: {
+            links: components["schemas"]["Pass"][];
+            nextPageToken: string;
+        };
+        /** @description A session or a preview link. */
+        Pass: {
+            id: string;
+            /** @description The name and the ID of whoever signed in, or made the link. */
+            actor: string;
+            actorId: string;
+            /** @description RFC 3339, like the next. */
+            created: string;
+            expires: string;
+            /** @description A link shows one article, or else a launch. */
+            slug: string;
+            launchId: string;
+        };
+        RevokePreviewLinkResponse: {
+            /** @description False if it had ended already. */
+            revoked: boolean;
+        };
+        ListSessionsResponse: {
+            sessions: components["schemas"]["Pass"][];
+            nextPageToken: string;
+        };
+        EndSessionsResponse: {
+            /** @description How many this attempt ended. */
+            ended: number;
+        };
+        EndSessionsRequest: {
+            /** @description A session's ID, or else the next. */
+            id?: string;
+            actorId?: string;
+        };
         GetCallerResponse: {
             name: string;
-            /** @description Each of "read", "write", "publish" and "admin" that it has. */
+            /** @description Each of "read", "write", "publish", "review" and "admin" that it has. */
             permissions: string[];
+            /** @description The same for all that one person or token does: the issuer, "#" and the subject, or "token:" and the name. */
+            id: string;
+            /** @description If there are any, it may write only these editions. */
+            locales: string[];
         };
         ListConsumersResponse: {
             consumers: components["schemas"]["Consumer"][];
@@ -1057,6 +1209,8 @@ export interface components {
             allowsUntranslated: boolean;
             /** @description False while the store is of format 1. */
             holdsDetails: boolean;
+            /** @description Whether a draft goes live only once a second person has approved it. */
+            requiresApproval: boolean;
         };
         /** @description One language of the site. */
         Locale: {

@@ -13,8 +13,9 @@ export class PagedList {
   #turn = 0;
   element = h("div", {}, this.#note, this.#rows, this.#more);
 
-  /** @param {string} name Of its route and of its field. @param {(item: any) => HTMLElement} row @param {string} ifEmpty */
-  constructor(name, row, ifEmpty) {
+  /** @param {string} name Of its route and of its field. @param {(item: any) => HTMLElement} row @param {string} ifEmpty @param {string} field If it has another name. */
+  constructor(name, row, ifEmpty, field = name) {
+    this.field = field;
     this.name = name;
     this.row = row;
     this.ifEmpty = ifEmpty;
@@ -34,7 +35,7 @@ export class PagedList {
     try {
       const page = await get(`/v1/${this.name}?${new URLSearchParams({ ...this.#filters, pageToken })}`);
       if (turn !== this.#turn) return;
-      this.#rows.append(...page[this.name].map(this.row));
+      this.#rows.append(...page[this.field].map(this.row));
       this.#token = page.nextPageToken;
       this.#more.hidden = !this.#token;
       fill(this.#note, !this.#rows.hasChildNodes() && !this.#token && this.ifEmpty);

@@ -20,13 +20,13 @@ export function layoutSwitch(editions) {
 export class Preview {
   #note = h("span", { class: "error" });
 
-  /** @param {Locale} locale @param {import("./body.js").BodyBox} box */
+  /** @param {Locale} locale @param {import("./body.js").BodyBox} [box] */
   constructor(locale, box) {
     this.box = box;
     // It runs no script, whatever is in it.
     this.frame = h("iframe", { title: `${t("preview")} · ${locale.name}`, sandbox: "allow-same-origin" });
     this.element = h("div", { class: "previewed" }, h("h3", {}, t("preview"), " ", this.#note), this.frame);
-    box.area.addEventListener("scroll", () => this.#follow());
+    box?.area.addEventListener("scroll", () => this.#follow());
   }
 
   /** @param {string | undefined} html */
@@ -48,12 +48,13 @@ export class Preview {
   /** Headings are level with each other, and what is between them is in proportion. */
   #follow() {
     const page = this.frame.contentDocument?.scrollingElement;
-    if (!page) return;
-    const { area, headings } = this.box;
+    if (!page || !this.box) return;
+    const { box } = this;
+    const { area, headings } = box;
     const rendered = [...page.querySelectorAll(".prose :is(h2, h3, h4, h5, h6)")];
     const end = [area.scrollHeight - area.clientHeight, page.scrollHeight - page.clientHeight];
     const between = (rendered.length === headings.length ? rendered : [])
-      .map((heading, at) => [this.box.topOf(headings[at]), heading.getBoundingClientRect().top + page.scrollTop])
+      .map((heading, at) => [box.topOf(headings[at]), heading.getBoundingClientRect().top + page.scrollTop])
       .filter(([own, theirs]) => own > 0 && own < end[0] && theirs < end[1]);
     const points = [[0, 0], ...between, end];
     const next = Math.max(1, points.findLastIndex(([own]) => own < area.scrollTop) + 1);

@@ -23,12 +23,12 @@ export const scheduleNotice = (article) =>
   article?.schedule &&
   h("p", { class: "notice" }, t("dropsSchedule", article.schedule.draftRevision, when(article.schedule.at)));
 
-/** A preview link in each language. @type {(link: { paths: Record<string, string> }, locales: Locale[], help: string) => void} */
-export function showLinks({ paths }, locales, help) {
+/** A preview link in each language. @type {(link: { paths: Record<string, string>, origin: string }, locales: Locale[], help: string) => void} */
+export function showLinks({ paths, origin }, locales, help) {
   const rows = locales
     .filter(({ code }) => paths[code])
     .map(({ code, name }) => {
-      const address = location.origin + paths[code];
+      const address = (origin || location.origin) + paths[code];
       const open = h("a", { href: address, target: "_blank" }, t("open"));
       return h("div", { class: "source" }, ...copyable(name, address), open);
     });
@@ -89,7 +89,9 @@ export async function review(editor) {
     dialog.close();
     editor.panes.find(({ markdown }) => field.endsWith(markdown.path))?.box.goTo(line ?? 1);
   };
-  const choice = found.violations.length > 0 ? h("strong", { class: "error" }, t("DRAFT_INVALID")) : form;
+  const isUnapproved = found.warnings.some(({ code }) => code === "approval_required");
+  const obstacle = found.violations.length > 0 ? "DRAFT_INVALID" : isUnapproved && "APPROVAL_REQUIRED";
+  const choice = obstacle ? h("strong", { class: "error" }, t(obstacle)) : form;
   const close = button("close", () => dialog.close());
   const dialog = modal(
     t("reviewTitle", work.slug, compared.draftRevision),

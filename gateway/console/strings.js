@@ -2,8 +2,9 @@
 
 import { FAULTS } from "./faults.js";
 import { LABELS } from "./labels.js";
+import { PEOPLE } from "./people.js";
 
-const STRINGS = { ...LABELS, ...FAULTS };
+const STRINGS = { ...LABELS, ...PEOPLE, ...FAULTS };
 const CHOICE = "diptych.language";
 
 /** @type {"en" | "zh-CN"} */

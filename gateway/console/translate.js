@@ -6,7 +6,7 @@ import { marked } from "./differences.js";
 import { button, fill, h, inLanguage, labelled, letterOf, whenShown } from "./dom.js";
 import { findings } from "./findings.js";
 import { memo, memosAfter } from "./kept.js";
-import { guard } from "./session.js";
+import { guard, mayWrite } from "./session.js";
 import { followed, isPlaced, startingText } from "./splices.js";
 import { Standing } from "./standing.js";
 import { t } from "./strings.js";
@@ -30,7 +30,7 @@ export class Translation {
     this.slug = slug;
     this.locale = locale;
     this.signal = signal;
-    this.mayWrite = session.permissions.includes("write");
+    this.mayWrite = mayWrite(session, locale.code);
     const memos = `translation/${slug}/${locale.code}/`;
     /** One for each change, so that tabs do not overwrite each other's. @param {string} id */
     this.memo = (id) => memo(localStorage, memos + id);

@@ -23,15 +23,17 @@ type Drift = With<Messages["GetDriftResponse"], { edition: Edition }>;
 type Merge = With<Messages["MergeDraftResponse"], { theirs: Draft; merged: Draft }>;
 type Upload = With<Messages["Upload"], { media: Messages["Media"] }>;
 type Release = Messages["Release"];
+type Review = Messages["Review"];
+type Pass = Messages["Pass"];
 type Launch = Messages["Launch"];
-type LaunchItem = Messages["LaunchItem"];
+type LaunchItem = With<Messages["LaunchItemInput"], { slug: string }>;
 type LaunchMember = Messages["LaunchMember"];
 type CheckedItem = Messages["CheckedItem"];
 
 type Summary = With<Messages["ArticleSummary"], { topic: Topic }>;
 type ArticleStatus = Omit<Summary, "topic" | "titles" | "parent" | "order">;
 type Article = With<
-  Pick<Messages["GetArticleResponse"], keyof ArticleStatus | "scheduleVersion" | "lead" | "saved">,
+  Pick<Messages["GetArticleResponse"], keyof ArticleStatus | "scheduleVersion" | "lead" | "saved" | "reviewStatus">,
   { draft: Draft }
 >;
 
@@ -42,6 +44,9 @@ type ProblemDocument = With<Partial<Messages["Problem"]>, { reason: string }>;
 interface Session {
   name: string;
   permissions: string[];
+  /** If there are any, the only editions that this person may write. */
+  ownLocales: string[];
+  requiresApproval: boolean;
   locales: Locale[];
   baseUrl: string;
 }

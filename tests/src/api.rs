@@ -1,6 +1,6 @@
 //! HTTP as the tests use it. Every request must be answered within the contract's five seconds.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
@@ -93,6 +93,14 @@ impl Answer {
         self.headers
             .get(name)
             .map_or("", |value| value.to_str().unwrap())
+    }
+
+    /// Those that it sets.
+    pub fn cookies(&self) -> BTreeMap<String, String> {
+        let set = self.headers.get_all("set-cookie").iter();
+        set.filter_map(|cookie| cookie.to_str().ok()?.split(';').next()?.split_once('='))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -145,7 +145,7 @@ async fn fill(store: &Store, articles: usize) {
         let stamp = Stamp {
             id: digest.to_string(),
             at: jiff::Timestamp::now(),
-            actor: "test".into(),
+            actor: Default::default(),
             key: None,
             trace: None,
         };

@@ -45,7 +45,7 @@ fn event(name: &str, state_revision: u32) -> Event {
     let stamp = Stamp {
         id: format!("{name}-{state_revision}"),
         at: jiff::Timestamp::now(),
-        actor: String::new(),
+        actor: Default::default(),
         key: None,
         trace: None,
     };

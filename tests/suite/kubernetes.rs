@@ -298,7 +298,43 @@ async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
                 .contains("PodSecurity")
         );
     }
+    let people = render(&["--values", "ci/sign-in-values.yaml"]).unwrap();
+    let objects = server.accept(&people).await.unwrap();
+    let named = |kind: &str, role: &str| {
+        let is_it = |one: &&Value| {
+            one["kind"] == kind && one["metadata"]["name"].as_str().unwrap().ends_with(role)
+        };
+        objects.iter().find(is_it).unwrap()["spec"].to_string()
+    };
+    for (role, settings) in [
+        (
+            "gateway",
+            "ADMIN_URL OIDC_CLIENT_ID OIDC_ISSUER OIDC_SCOPES PREVIEW_LISTEN PREVIEW_URL OIDC_CLIENT_SECRET",
+        ),
+        (
+            "draft",
+            "OIDC_CLIENT_ID OIDC_ISSUER PREVIEW_URL REQUIRE_APPROVAL",
+        ),
+        (
+            "publish",
+            "OIDC_CLIENT_ID OIDC_ISSUER PREVIEW_URL REQUIRE_APPROVAL",
+        ),
+    ] {
+        let found = captures(
+            "DIPTYCH_(ADMIN_URL|(?:OIDC|PREVIEW|REQUIRE)_\\w+)",
+            &named("Deployment", role),
+        );
+        assert_eq!(found.join(" "), settings, "{role}");
+    }
+    assert_eq!(
+        captures(r#""port":\{"name":"(\w+)""#, &named("Ingress", "")),
+        ["public", "preview"]
+    );
+    for kind in ["Service", "NetworkPolicy", "Deployment"] {
+        assert!(named(kind, "gateway").contains("\"preview\""), "{kind}");
+    }
     for wrong in [
+        "signIn.issuer=https://id.example.org",
         "roles.gateway.replicas=0",
         "baseURL=x",
         "tls.requireClientCertificates=true",

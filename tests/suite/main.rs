@@ -29,6 +29,7 @@ mod model;
 mod openapi;
 mod outbox;
 mod pages;
+mod people;
 mod processes;
 mod public_json;
 mod read_path;

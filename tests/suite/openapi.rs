@@ -8,13 +8,19 @@ use tokio::process::Command;
 
 use crate::media::GIF;
 
+const REVIEWER: &str = "the-token-of-a-reviewer";
 /// Whether answers are as described. That a request fits its schema does not make it valid, so that is not checked.
 const CHECKS: &str = "not_a_server_error,status_code_conformance,content_type_conformance,\
                       response_headers_conformance,response_schema_conformance,ignored_auth,unsupported_method";
 
 /// Every optional part of an answer is there somewhere.
 async fn furnished_site() -> (Site, String) {
-    let site = Site::embedded(&["--dates", "true"]).await;
+    // A server keeps its tokens when their file goes.
+    let tokens = file_with(&format!(
+        "tokens = [{{ name = 'r', token = '{REVIEWER}', permissions = ['review'] }}]"
+    ));
+    let site =
+        Site::embedded(&["--dates", "true", "--tokens-file", tokens.to_str().unwrap()]).await;
     let media = Answer::to(site.request("POST", "media").body(GIF))
         .await
         .ok();
@@ -108,7 +114,7 @@ async fn no_answer_breaks_the_admin_description() {
     );
     for (parameters, phases) in [(existing.as_str(), "fuzzing"), ("", "coverage,fuzzing")] {
         let (has_passed, said) = schemathesis(&description, &site.admin, parameters, phases).await;
-        assert!(has_passed && said.contains("Tested: 49"), "{said}");
+        assert!(has_passed && said.contains("Tested: 60"), "{said}");
     }
 }
 
@@ -117,6 +123,14 @@ async fn no_answer_breaks_the_admin_description() {
 async fn every_admin_operation_can_succeed_as_described() {
     let (site, sha256) = furnished_site().await;
     let description = site.admin.get("/v1/openapi.json").await.ok();
+    let id_of = |made: Answer| made.ok()["id"].as_str().unwrap().to_owned();
+    let link = id_of(
+        site.post(
+            "articles/tea/preview-link",
+            json!({ "expectedDraftRevision": 1 }),
+        )
+        .await,
+    );
     let reviewed = |draft: u32, state: u32| json!({ "expectedDraftRevision": draft, "expectedStateRevision": state });
     let mut later = reviewed(3, 1);
     later["at"] = in_seconds(9000).into();
@@ -126,11 +140,10 @@ async fn every_admin_operation_can_succeed_as_described() {
     let launch = async |slug: &str, at: &str| {
         site.save(slug, 0, draft(slug)).await.ok();
         let item = json!({ "slug": slug, "expectedDraftRevision": 1, "expectedStateRevision": 0 });
-        let made = site
-            .post("launches", json!({ "items": [item], "at": at }))
-            .await
-            .ok();
-        made["id"].as_str().unwrap().to_owned()
+        id_of(
+            site.post("launches", json!({ "items": [item], "at": at }))
+                .await,
+        )
     };
     let launched = launch("launched", "").await;
     let scheduled = launch("scheduled", &in_seconds(9000)).await;
@@ -172,6 +185,15 @@ async fn every_admin_operation_can_succeed_as_described() {
         ),
         ("RestoreDraft", "", json!({ "expectedDraftRevision": 3 })),
         ("DeleteDraft", "?expectedDraftRevision=1", json!({})),
+        ("SubmitReview", "", json!({ "expectedDraftRevision": 4 })),
+        (
+            "AddComment",
+            "",
+            json!({ "expectedDraftRevision": 4, "comment": "Good.", "locale": "en", "line": 1 }),
+        ),
+        ("ApproveReview", "", json!({ "expectedDraftRevision": 4 })),
+        ("RejectReview", "", json!({ "expectedDraftRevision": 4 })),
+        ("EndSessions", "", json!({ "actorId": "token:default" })),
         ("CheckLaunch", "", member(4, 4)),
         ("CreateLaunchPreviewLink", "", member(4, 4)),
         ("CreateLaunchPreviewLinkById", "", json!({})),
@@ -212,10 +234,10 @@ async fn every_admin_operation_can_succeed_as_described() {
             ("slug", slug),
             (
                 "id",
-                if name == "RollbackLaunch" {
-                    &launched
-                } else {
-                    &scheduled
+                match name {
+                    "RollbackLaunch" => &launched,
+                    "RevokePreviewLink" => &link,
+                    _ => &scheduled,
                 },
             ),
             ("locale", "en"),
@@ -230,7 +252,11 @@ async fn every_admin_operation_can_succeed_as_described() {
         let request = site
             .admin
             .request(method, &format!("{path}{query}"))
-            .bearer_auth(TOKEN)
+            .bearer_auth(if name == "ApproveReview" {
+                REVIEWER
+            } else {
+                TOKEN
+            })
             .timeout(std::time::Duration::from_secs(30));
         let content = &operation["requestBody"]["content"];
         let answer = Answer::to(match &content["application/json"]["schema"] {

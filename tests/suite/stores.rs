@@ -119,7 +119,7 @@ pub async fn next(store: &Store, name: &str, media: Option<Vec<Digest>>) -> Comm
     let stamp = Stamp {
         id: format!("{name}-{}", article.head.state_revision),
         at: jiff::Timestamp::now(),
-        actor: "test".into(),
+        actor: diptych_article::Actor::of_account("https://example.org", "1", "test"),
         key: None,
         trace: None,
     };
@@ -434,16 +434,17 @@ async fn a_schedule_or_a_deletion_loses_any_race_it_must(store: Store) {
         schedules,
         ..article.clone()
     };
-    let first = with(
-        article
-            .schedules
-            .with(request.clone(), Digest::of(b"a"), 1, "test".into()),
-    );
+    let first = with(article.schedules.with(
+        request.clone(),
+        Digest::of(b"a"),
+        1,
+        Default::default(),
+    ));
     let cancelled = with(first.schedules.without(None).unwrap());
     let second = with(
         cancelled
             .schedules
-            .with(request, Digest::of(b"a"), 1, "test".into()),
+            .with(request, Digest::of(b"a"), 1, Default::default()),
     );
     let set = async |from: &Article, to| {
         articles

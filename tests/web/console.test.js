@@ -6,6 +6,8 @@ import { test } from "node:test";
 import { FAULTS } from "../../gateway/console/faults.js";
 import { LABELS } from "../../gateway/console/labels.js";
 import { INTERRUPTED, MAX_ATTEMPTS, START, step } from "../../gateway/console/machine.js";
+import { paragraphs } from "../../gateway/console/paragraphs.js";
+import { PEOPLE } from "../../gateway/console/people.js";
 import { followed } from "../../gateway/console/splices.js";
 import { Turns } from "../../gateway/console/turns.js";
 import { Undo, apply, caretAfter, spliceOf, splicesOf } from "../../gateway/console/undo.js";
@@ -133,6 +135,14 @@ test("tasks take turns, and one that fails gives up its own", async () => {
   assert.equal(begun.join(" "), "0,1 1,2 2,2 3,2 4,1");
 });
 
+test("a body is cut at blank lines, but not inside a fence", () => {
+  const cut = paragraphs("\n一\r\n二\n \n````js\n```\n\nx\n````\n\n```a``` b\n\n三\n");
+  assert.deepEqual(
+    cut.map(({ line, text }) => `${line} ${text}`),
+    ["2 一\n二", "5 ````js\n```\n\nx\n````", "11 ```a``` b", "13 三"],
+  );
+});
+
 test("everything that can be said has both languages", () => {
   const sources = (folder, ending) =>
     readdirSync(folder, { recursive: true })
@@ -145,7 +155,11 @@ test("everything that can be said has both languages", () => {
   const reasons = found(services, /\(\s*"([A-Z_]+)",\s*Code::/g);
   const labels = found(sources("gateway/console", ".js"), /\b(?:t|button|agreed)\("([\w.]+)"/g);
   assert.ok(codes.length > 30 && reasons.length > 15 && labels.length > 100);
-  const strings = { ...LABELS, ...FAULTS };
+  const strings = { ...LABELS, ...PEOPLE, ...FAULTS };
+  assert.equal(Object.keys(strings).length, [LABELS, PEOPLE, FAULTS].flatMap(Object.keys).length);
+  const actions = found(readFileSync("services/common/article/src/audit.rs", "utf8"), /&str = "(\w+\.\w+)"/g);
+  assert.ok(actions.length > 15);
+  labels.push(...actions.map((action) => `did_${action}`));
   const missing = [...codes.map((code) => `code_${code}`), ...reasons, ...labels].filter((key) => !strings[key]);
   assert.deepEqual(missing, []);
   for (const [key, [english, chinese]] of Object.entries(strings)) {

@@ -34,11 +34,17 @@ pub struct Client {
 /// Sends one request, and the very same again for as long as the answer says to.
 #[macro_export]
 macro_rules! send {
+    (@role publish $client:expr) => {
+        &$client.publish
+    };
+    (@role $of_draft_role:ident $client:expr) => {
+        &$client.draft
+    };
     ($client:expr, $service:ident . $method:ident ($request:expr)) => {
         $crate::send!($crate::with_retry, $client, $service.$method($request))
     };
     ($retry:path, $client:expr, $service:ident . $method:ident ($request:expr)) => {{
-        let peer = &$client.$service;
+        let peer = $crate::send!(@role $service $client);
         let request = $request;
         $retry(|| {
             let request = Clone::clone(&request);

@@ -34,6 +34,7 @@ impl Exit {
     pub fn of_member(reason: &str) -> Self {
         match reason {
             "" => Self::Done,
+            "APPROVAL_REQUIRED" => Self::Conflict,
             _ if reason.ends_with("_STALE") || reason.ends_with("_PUBLISHED") => Self::Conflict,
             _ => Self::Invalid,
         }

@@ -13,6 +13,7 @@ use crate::syntax::Loss;
 pub enum Cause {
     Failed,
     Conflict,
+    Unapproved,
     Undecided,
     StillLive,
     Replaced,
@@ -36,6 +37,7 @@ impl Cause {
         match self {
             Self::Failed => "Failed",
             Self::Conflict => "Changed on both sides",
+            Self::Unapproved => "Saved, but not yet approved",
             Self::Undecided => "Left for the launch to decide",
             Self::StillLive => "Hidden in the files, but still live",
             Self::Replaced => "Articles of another folder that are replaced",
@@ -83,6 +85,7 @@ impl Note {
     pub fn new(cause: Cause, file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
         let (severity, exit) = match cause {
             Cause::Failed => ("error", Exit::Invalid),
+            Cause::Unapproved => ("error", Exit::Conflict),
             Cause::Conflict => ("conflict", Exit::Conflict),
             _ => ("warning", Exit::Done),
         };

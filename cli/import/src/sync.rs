@@ -333,6 +333,14 @@ fn still_live(article: &Article, live: &Draft, draft: &Draft) -> Vec<Note> {
 }
 
 fn fail(problem: &Problem, article: &Article, report: &mut ArticleReport, notes: &mut Vec<Note>) {
+    if problem.reason == "APPROVAL_REQUIRED" {
+        report.action = Action::Failed;
+        let why = format!(
+            "needs approval before it goes live: diptych submit {}",
+            article.slug
+        );
+        return notes.push(Note::new(Cause::Unapproved, article.path(), None, why));
+    }
     let exit = Exit::of(problem);
     report.action = if exit == Exit::Conflict {
         Action::Conflict

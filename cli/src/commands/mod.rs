@@ -1,6 +1,7 @@
 //! The client commands.
 
 pub mod articles;
+pub mod audit;
 mod drafts;
 mod drift;
 mod erase;
@@ -12,6 +13,7 @@ pub mod launches;
 mod members;
 pub mod operate;
 mod rerender;
+pub mod reviews;
 mod save;
 mod text;
 pub mod workflow;

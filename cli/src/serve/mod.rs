@@ -95,6 +95,10 @@ pub async fn start(
         .ops_listen
         .map(|address| Listener::bind("--ops-listen", address))
         .transpose()?;
+    let previews = (settings.preview_listen)
+        .filter(|_| public.is_some())
+        .map(|address| Listener::bind("--preview-listen", address))
+        .transpose()?;
     let mut rpc = roles
         .use_grpc()
         .then(|| Listener::bind("--grpc-listen", settings.grpc_listen))
@@ -116,6 +120,7 @@ pub async fn start(
     let addresses = [
         ("Pages", &public),
         ("Admin", &admin),
+        ("Links", &previews),
         ("Ops", &ops),
         ("gRPC", &rpc),
     ];
@@ -163,15 +168,30 @@ pub async fn start(
             grpc.stopped(),
         ));
     }
+    // The preview listener takes its connections from the admin listener's share.
+    let for_previews = previews.as_ref().map_or(0, |_| limits.admin / 3);
     if let Some(public) = public {
-        let (pages, api) = roles::gateway(&parts)?;
-        http.spawn(pages.serve(public.socket, limits.public, http.stopped()));
-        routes = routes.merge(api);
+        let gateway = roles::gateway(&parts)?;
+        http.spawn(
+            gateway
+                .pages
+                .serve(public.socket, limits.public, http.stopped()),
+        );
+        routes = routes.merge(gateway.admin);
+        if let Some(previews) = previews {
+            let links = TowerToHyperService::new(gateway.links);
+            http.spawn(listener::serve(
+                previews.socket,
+                for_previews.max(1),
+                links,
+                http.stopped(),
+            ));
+        }
     }
     if let Some(admin) = admin {
         http.spawn(listener::serve(
             admin.socket,
-            limits.admin,
+            limits.admin - for_previews,
             TowerToHyperService::new(routes),
             http.stopped(),
         ));

@@ -4,15 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::Router;
-use diptych_draft::Drafts;
+use diptych_draft::{Drafts, PassOffice, Trail};
 use diptych_gateway::{Public, PublicSettings, Theme, admin};
 use diptych_publish::{Outbox, OutboxSettings, Publisher, Targets};
 use diptych_reader::{Reader, Search};
 use diptych_renderer::Renderer;
 use diptych_runtime::{
-    auth::Tokens,
+    auth::Authenticator,
     grpc::Services,
-    settings::{Role, TokenSources},
+    settings::{AccessSources, Role},
 };
 use diptych_store::{FORMAT, Store};
 use tokio_util::task::TaskTracker;
@@ -30,12 +30,6 @@ pub fn services(
 ) -> anyhow::Result<Services> {
     let mut services = Services::default();
     let site = || parts.site.clone();
-    let mut tokens = Tokens::default();
-    if parts.roles.has(Role::Draft) || parts.roles.has(Role::Publish) {
-        let sources = TokenSources::new(parts.token.clone(), &parts.common, &parts.settings);
-        tokens = sources.read()?;
-        stage.keep_running(sources.keep_current(tokens.clone()));
-    }
     for format in 1..=FORMAT {
         services.advertise(migrate::capability(format));
     }
@@ -44,26 +38,18 @@ pub fn services(
         .store_for(Role::Draft)
         .or(parts.store_for(Role::Publish))
     {
-        stage.keep_running(migrate::in_background(store.schema));
-    }
-    if let Some(store) = parts.store_for(Role::Draft) {
-        Drafts {
-            site: site(),
-            snapshot_media: store.snapshot_media(),
-            articles: store.articles,
-            history: store.history,
-            blobs: store.blobs,
-            erasures: store.erasures,
-            schema: store.schema,
+        stage.keep_running(migrate::in_background(store.schema.clone()));
+        let authenticator = authenticator(parts, &store, stage)?;
+        if parts.roles.has(Role::Draft) {
+            drafts(parts, store.clone(), stage).register(&mut services, authenticator.clone());
         }
-        .register(&mut services, tokens.clone());
-    }
-    if let Some(store) = parts.store_for(Role::Publish) {
-        let publisher = publisher(parts, store, stage, commits.clone())?;
-        stage.keep_running(publisher.clone().fire_schedules());
-        stage.keep_running(publisher.clone().fire_launches());
-        stage.keep_running(publisher.clone().finish_erasures());
-        publisher.register(&mut services, tokens.clone());
+        if parts.roles.has(Role::Publish) {
+            let publisher = publisher(parts, store, stage, commits.clone())?;
+            stage.keep_running(publisher.clone().fire_schedules());
+            stage.keep_running(publisher.clone().fire_launches());
+            stage.keep_running(publisher.clone().finish_erasures());
+            publisher.register(&mut services, authenticator);
+        }
     }
     if let Some(store) = parts.store_for(Role::Reader) {
         let media = store.media_bytes();
@@ -85,6 +71,51 @@ pub fn services(
     Ok(services)
 }
 
+fn authenticator(parts: &Parts, store: &Store, stage: &mut Stage) -> anyhow::Result<Authenticator> {
+    let sources = AccessSources::new(parts.token.clone(), &parts.common, &parts.settings);
+    let passes = store.passes.clone();
+    let authenticator = Authenticator {
+        directory: sources.directory()?,
+        issuers: sources.issuers()?.into(),
+        find_pass: Arc::new(move |id| {
+            let passes = passes.clone();
+            Box::pin(async move { Ok(passes.pass(&id).await?) })
+        }),
+    };
+    stage.keep_running(sources.keep_current(authenticator.directory.clone()));
+    stage.keep_running(authenticator.clone().follow_keys());
+    Ok(authenticator)
+}
+
+fn pass_office(store: &Store) -> PassOffice {
+    PassOffice {
+        passes: store.passes.clone(),
+        audit: store.audit.clone(),
+        schema: store.schema.clone(),
+    }
+}
+
+fn drafts(parts: &Parts, store: Store, stage: &mut Stage) -> Drafts {
+    let trail = Trail {
+        audit: store.audit.clone(),
+        log: store.log.clone(),
+        passes: store.passes.clone(),
+        restore_lock: store.restore_lock(),
+    };
+    stage.keep_running(trail.clone().keep_up());
+    Drafts {
+        site: parts.site.clone(),
+        snapshot_media: store.snapshot_media(),
+        office: pass_office(&store),
+        trail,
+        articles: store.articles,
+        history: store.history,
+        blobs: store.blobs,
+        erasures: store.erasures,
+        schema: store.schema,
+    }
+}
+
 fn publisher(
     parts: &Parts,
     store: Store,
@@ -102,6 +133,7 @@ fn publisher(
     let targets = Targets::new(site.clone(), cache.clone(), details, settings)?;
     let outbox = Outbox::new(
         store.log.clone(),
+        store.audit.clone(),
         targets,
         OutboxSettings {
             retention: settings.event_retention,
@@ -115,6 +147,7 @@ fn publisher(
         .context("there is no renderer")?
         .renderer();
     let archive = store.archive();
+    let office = pass_office(&store);
     let restore_lock = store.restore_lock();
     let Store {
         articles,
@@ -136,6 +169,7 @@ fn publisher(
         launches,
         launch_slots: Default::default(),
         erasures,
+        office,
         lookups: Default::default(),
         archive,
         log,
@@ -148,7 +182,14 @@ fn publisher(
     })
 }
 
-pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
+/// What each of a gateway's listeners serves.
+pub struct Gateway {
+    pub pages: Public,
+    pub admin: Router,
+    pub links: Router,
+}
+
+pub fn gateway(parts: &Parts) -> anyhow::Result<Gateway> {
     let Parts {
         common,
         settings,
@@ -182,14 +223,17 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<(Public, Router)> {
         settings.theme_dir.as_deref(),
         settings.extend_csp.as_deref(),
     )?);
+    let oidc = admin::OidcClient::of(settings)?.map(Arc::new);
     let backends = backends.map(|(draft, publish)| admin::Backends {
         draft,
         publish,
         reader: reader.clone(),
         theme: theme.clone(),
+        oidc,
     });
-    Ok((
-        Public::new(theme, reader, parts.cache.clone(), public)?,
-        admin::routes(backends, max_in_flight)?,
-    ))
+    Ok(Gateway {
+        pages: Public::new(theme, reader, parts.cache.clone(), public)?,
+        admin: admin::routes(backends.clone(), max_in_flight)?,
+        links: admin::link_routes(backends, max_in_flight),
+    })
 }

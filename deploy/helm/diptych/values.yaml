@@ -26,8 +26,26 @@ secrets:
   # For draft and publish: one token with every permission, or a file of [[tokens]] that is read again when it changes.
   token: { name: diptych, key: token }
   tokensFile: { name: "", key: tokens.toml }
+  # For gateway: the console's secret at the sign-in provider.
+  oidcClientSecret: { name: "", key: oidc-client-secret }
   # For publish: a file of [[purge]] and [[webhooks]].
   targetsFile: { name: "", key: targets.toml }
+
+# People sign in through an OpenID Connect provider. The [[access]] rules go in `settings`.
+signIn:
+  issuer: ""
+  clientId: ""
+  scopes: [profile, email]
+  # Where people reach the console. The provider's redirect address is this and /console/callback.
+  adminUrl: ""
+
+# Whether a draft goes live only once a second person has approved it.
+requireApproval: false
+
+previews:
+  # An origin of their own for preview links. It gets a port on the gateway, and a host in the Ingress.
+  url: ""
+  tlsSecretName: ""
 
 blobs:
   # s3://bucket/prefix. Unless set, snapshots and media stay in MongoDB.
@@ -109,7 +127,7 @@ networkPolicies:
   monitoring:
     - namespaceSelector: {}
 
-# For the public listener alone. The host is that of baseUrl.
+# For the public and preview listeners, never the admin one. The hosts are those of baseUrl and previews.url.
 ingress:
   enabled: true
   className: ""

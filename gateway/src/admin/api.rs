@@ -67,7 +67,7 @@ macro_rules! rpc {
             handler: on(
                 MethodFilter::$verb,
                 async |State(backends): State<Backends>, _params: Params, request: Request| -> Answer<_> {
-                    let caller = as_caller(&backends.$service, &request)?;
+                    let caller = as_caller(rpc!(@role $service backends), &request)?;
                     $(let $field = rpc!(@$field _params request);)*
                     #[allow(unused_mut, reason = "only some routes have fields outside the message")]
                     let mut message: pb::$message = message(request, token_check::$service(&caller)).await?;
@@ -78,6 +78,8 @@ macro_rules! rpc {
             ),
         }
     };
+    (@role publish $backends:ident) => { &$backends.publish };
+    (@role $of_draft_role:ident $backends:ident) => { &$backends.draft };
     (@call => $client:ident.$method:ident($message:ident)) => { call($client.$method($message)).await? };
     (@call long => $client:ident.$method:ident($message:ident)) => { call_long($client.$method($message)).await? };
     (@call launch => $client:ident.$method:ident($message:ident)) => {{
@@ -162,6 +164,17 @@ fn endpoints() -> Vec<Endpoint> {
             => [long] publish.create_launch_preview_link(CreateLaunchPreviewLinkRequest), id),
         rpc!(POST "/v1/launches/{id}/rollback"
             => [launch] publish.rollback_launch(RollbackLaunchRequest), id, idempotency_key),
+        rpc!(GET "/v1/articles/{slug}/review" => review.get_review(GetReviewRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/review" => review.submit_review(SubmitReviewRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/review/approve" => review.approve_review(ApproveReviewRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/review/reject" => review.reject_review(RejectReviewRequest), slug),
+        rpc!(POST "/v1/articles/{slug}/review/comments" => review.add_comment(AddCommentRequest), slug),
+        rpc!(GET "/v1/reviews" => review.list_reviews(ListReviewsRequest)),
+        rpc!(GET "/v1/audit" => access.list_audit(ListAuditRequest)),
+        rpc!(GET "/v1/preview-links" => access.list_preview_links(ListPreviewLinksRequest)),
+        rpc!(DELETE "/v1/preview-links/{id}" => access.revoke_preview_link(RevokePreviewLinkRequest), id),
+        rpc!(GET "/v1/sessions" => access.list_sessions(ListSessionsRequest)),
+        rpc!(POST "/v1/sessions/end" => access.end_sessions(EndSessionsRequest)),
         rpc!(GET "/v1/caller" => draft.get_caller(GetCallerRequest)),
         rpc!(GET "/v1/consumers" => publish.list_consumers(ListConsumersRequest)),
         rpc!(POST "/v1/consumers/{consumer}/redeliver" => publish.redeliver(RedeliverRequest), consumer),

@@ -6,6 +6,7 @@ mod json;
 mod params;
 mod preview;
 mod session;
+mod sign_in;
 mod token_check;
 
 use std::{sync::Arc, time::Duration};
@@ -25,6 +26,7 @@ use http::HeaderValue;
 
 pub(crate) use self::api::{Endpoint, Payload};
 use self::json::ApiError;
+pub use self::sign_in::OidcClient;
 use crate::Theme;
 
 const HTTP: Protocol = Protocol {
@@ -39,7 +41,8 @@ const HTTP: Protocol = Protocol {
     },
     // Signing in needs no token, so it must not take the places of those who have one.
     lane: |request| {
-        if request.uri().path() == session::PATH {
+        let path = request.uri().path();
+        if path == session::PATH || sign_in::PATHS.contains(&path) {
             Lane::Public
         } else {
             Lane::Editors
@@ -58,20 +61,34 @@ pub struct Backends {
     pub publish: Peer,
     pub reader: ReaderClient,
     pub theme: Arc<Theme>,
+    pub oidc: Option<Arc<OidcClient>>,
 }
 
 /// The admin listener's routes. Without backends, as in a gateway that only serves pages, each is a
 /// 404.
 pub fn routes(backends: Option<Backends>, max_in_flight: usize) -> anyhow::Result<Router> {
-    let routes = api::routes()?
+    Ok(guarded(every_route()?, backends, max_in_flight))
+}
+
+pub fn every_route() -> anyhow::Result<Router<Backends>> {
+    Ok(api::routes()?
         .merge(session::routes())
+        .merge(sign_in::routes())
         .merge(console::routes())
-        .merge(preview::routes());
+        .merge(preview::routes()))
+}
+
+/// The preview listener's routes. No token opens more there than a link does.
+pub fn link_routes(backends: Option<Backends>, max_in_flight: usize) -> Router {
+    guarded(preview::link_routes(), backends, max_in_flight)
+}
+
+fn guarded(routes: Router<Backends>, backends: Option<Backends>, max_in_flight: usize) -> Router {
     let routes = backends
         .map(|backends| routes.with_state(backends))
         .unwrap_or_default();
     let routes = routes.fallback(async || ApiError::from(Failure::NotFound("route")));
-    Ok(stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private)))
+    stack::guard(routes, HTTP, max_in_flight).layer(axum::middleware::map_response(private))
 }
 
 async fn private(mut response: Response) -> Response {

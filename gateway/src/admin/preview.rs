@@ -3,19 +3,21 @@
 use axum::{
     Json, Router,
     extract::{Request, State},
+    middleware,
     response::{Html, IntoResponse, Response},
-    routing::get,
+    routing::{get, post},
 };
 use cookie::{Cookie, SameSite};
 use diptych_article::{Failure, media};
 use diptych_proto as pb;
 use diptych_runtime::{
     Lane,
+    auth::is_link,
     client::{Peer, call},
     compute,
 };
 use diptych_wire::Problem;
-use http::{StatusCode, header};
+use http::{HeaderValue, StatusCode, header};
 use serde_json::json;
 
 use super::{
@@ -31,11 +33,41 @@ use crate::transfer::Kept;
 /// Holds a link's token while its page loads images.
 const LINK_COOKIE: &str = "diptych_preview";
 
-pub fn routes() -> Router<Backends> {
+const PAGE: &str = "/preview/{locale}/{slug}";
+
+fn reading() -> Router<Backends> {
     Router::new()
-        .route("/preview/{locale}/{slug}", get(page).post(unsaved))
+        .route(PAGE, get(page))
         .route("/media/{name}", get(image))
         .route("/static/{*name}", get(style))
+}
+
+pub fn routes() -> Router<Backends> {
+    reading().route(PAGE, post(unsaved))
+}
+
+/// For outsiders.
+pub fn link_routes() -> Router<Backends> {
+    reading().layer(middleware::map_request(keep_only_links))
+}
+
+/// Takes every other token off the request.
+async fn keep_only_links(mut request: Request) -> Request {
+    if link_in(&request).is_some_and(|token| !is_link(&token)) {
+        *request.uri_mut() = request.uri().path().parse().unwrap_or_default();
+    }
+    let kept = cookie(request.headers(), LINK_COOKIE)
+        .filter(|token| is_link(token))
+        .and_then(|token| HeaderValue::try_from(format!("{LINK_COOKIE}={token}")).ok());
+    let headers = request.headers_mut();
+    headers.remove(header::AUTHORIZATION);
+    headers.remove(header::COOKIE);
+    headers.extend(kept.map(|cookie| (header::COOKIE, cookie)));
+    request
+}
+
+fn link_in(request: &Request) -> Option<String> {
+    crate::query::parameter(request.uri().query(), "token").map(Into::into)
 }
 
 /// The page, and what was found in the draft. `query` is carried to the other languages' previews.
@@ -72,11 +104,7 @@ async fn page(
 ) -> Result<Response, ApiError> {
     let locale = locale(&backends, &params)?;
     let slug = params.get("slug");
-    let mut parameters =
-        url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
-    let link = parameters
-        .find(|(name, _)| name == "token")
-        .map(|(_, token)| token.into_owned());
+    let link = link_in(&request);
     let caller = link.as_ref().map_or_else(
         || as_caller(&backends.publish, &request),
         |link| backends.publish.with_token(link),

@@ -16,7 +16,7 @@ use cookie::{Cookie, CookieBuilder, SameSite};
 use diptych_article::{Failure, limits};
 use diptych_proto as pb;
 use diptych_runtime::{
-    auth::bearer,
+    auth::{bearer, is_session},
     client::{Peer, call},
 };
 use http::{HeaderMap, header};
@@ -66,9 +66,20 @@ pub fn as_caller(peer: &Peer, request: &Request) -> Result<Peer, Failure> {
     peer.with_token(&token.ok_or(Failure::Unauthenticated)?)
 }
 
-fn set_cookie(cookie: CookieBuilder<'_>) -> Response {
-    let cookie = cookie.path("/").http_only(true).same_site(SameSite::Strict);
-    ([(header::SET_COOKIE, cookie.to_string())], Json(json!({}))).into_response()
+fn guarded(cookie: CookieBuilder<'_>) -> String {
+    cookie
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Strict)
+        .to_string()
+}
+
+pub fn new_cookie(token: String, is_https: bool) -> String {
+    guarded(Cookie::build((COOKIE, token)).secure(is_https))
+}
+
+fn set_cookie(cookie: String) -> Response {
+    ([(header::SET_COOKIE, cookie)], Json(json!({}))).into_response()
 }
 
 async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<Response, ApiError> {
@@ -97,12 +108,24 @@ async fn sign_in(State(backends): State<Backends>, request: Request) -> Result<R
             .create_session(pb::CreateSessionRequest {}),
     )
     .await?;
-    Ok(set_cookie(
-        Cookie::build((COOKIE, session.token)).secure(is_https),
-    ))
+    Ok(set_cookie(new_cookie(session.token, is_https)))
 }
 
-async fn sign_out(headers: HeaderMap) -> Result<Response, ApiError> {
+/// If the session cannot be ended the cookie stays, so that nobody takes it for ended.
+async fn sign_out(
+    State(backends): State<Backends>,
+    headers: HeaderMap,
+) -> Result<Response, ApiError> {
     from_console(&headers)?;
-    Ok(set_cookie(Cookie::build(COOKIE).removal()))
+    // Only a stored session can be ended, and a service of format 1 has none.
+    let session = cookie(&headers, COOKIE).filter(|token| is_session(token));
+    if let Some(draft) = session.and_then(|token| backends.draft.with_token(&token).ok()) {
+        match call(draft.access().sign_out(pb::SignOutRequest {})).await {
+            Err(problem) if problem.code != tonic::Code::Unauthenticated => {
+                return Err(problem.into());
+            }
+            _ => {}
+        }
+    }
+    Ok(set_cookie(guarded(Cookie::build(COOKIE).removal())))
 }

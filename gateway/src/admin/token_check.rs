@@ -6,6 +6,9 @@ use diptych_proto as pb;
 use diptych_runtime::client::{CALL_DEADLINE, Peer, call};
 use diptych_wire::Problem;
 
+/// The draft role serves these too.
+pub use self::{draft as access, draft as review};
+
 pub async fn draft(caller: &Peer) -> Result<(), Problem> {
     let found = call(caller.draft().get_caller(pb::GetCallerRequest {}))
         .await

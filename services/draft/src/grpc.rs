@@ -1,7 +1,7 @@
 //! Translates between the API's messages and the draft service's verbs.
 
 use diptych_article::{
-    Article, Digest, Failure, Slug, State, Violation, limits,
+    Article, Digest, Failure, Slug, State, Violation, limits, own_locales,
     paging::PageSize,
     save::{Change, OmittedDetails, Save},
 };
@@ -14,7 +14,7 @@ use diptych_words::titles::TitleQuery;
 use tonic::Request;
 
 use crate::{
-    Drafts, Manner,
+    Drafts, Issued, Manner,
     messages::{self, article_response},
 };
 
@@ -53,9 +53,10 @@ impl Drafts {
         slug: &str,
         expected: Option<u32>,
         change: Change,
+        caller: Caller,
     ) -> Result<Article, Failure> {
         let slug = Slug::parse("slug", slug)?;
-        self.change(&slug, save_of(expected, change)?, Manner::default())
+        self.change(&slug, save_of(expected, change)?, Manner::by(caller))
             .await
     }
 }
@@ -81,12 +82,12 @@ impl DraftService for Drafts {
                 ..save_of(request.expected_draft_revision, change)?
             };
             let manner = Manner {
-                author: caller.name,
                 may_merge: request.merge,
                 intent: Intent {
                     follows: Vec::new(),
                     flags_others: request.flag_others,
                 },
+                ..Manner::by(caller)
             };
             Ok(article_response!(
                 SaveDraftResponse,
@@ -110,12 +111,12 @@ impl DraftService for Drafts {
             let mut save = save_of(request.expected_draft_revision, change)?;
             save.omitted.of_editions.extend(without_details);
             let manner = Manner {
-                author: caller.name,
                 may_merge: request.merge,
                 intent: Intent {
                     follows: request.follows,
                     flags_others: request.flag_others,
                 },
+                ..Manner::by(caller)
             };
             Ok(article_response!(
                 SaveEditionResponse,
@@ -231,11 +232,12 @@ impl DraftService for Drafts {
         request: Request<pb::MarkCurrentRequest>,
     ) -> Reply<pb::MarkCurrentResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
+            own_locales::check_locale(caller.rights.locales.as_ref(), &request.locale)?;
             limits::CHANGES.check("changes", request.changes.len())?;
             let all = Change::MarkCurrent(request.locale.clone());
             let article = if request.changes.is_empty() {
-                self.apply(&request.slug, request.expected_draft_revision, all)
+                self.apply(&request.slug, request.expected_draft_revision, all, caller)
                     .await?
             } else {
                 all.validate(&self.site)?;
@@ -256,10 +258,15 @@ impl DraftService for Drafts {
         request: Request<pb::MarkStaleRequest>,
     ) -> Reply<pb::MarkStaleResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Write)?;
+            let (caller, request) = Caller::open(request, Permission::Write)?;
             let change = Change::MarkStale(request.locale);
             let article = self
-                .apply(&request.slug, request.expected_draft_revision, change)
+                .apply(
+                    &request.slug,
+                    request.expected_draft_revision,
+                    change,
+                    caller,
+                )
                 .await?;
             Ok(pb::MarkStaleResponse {
                 stale_locales: article.editing.stale.into_iter().collect(),
@@ -276,8 +283,13 @@ impl DraftService for Drafts {
             let (caller, request) = Caller::open(request, Permission::Write)?;
             let may_unschedule = caller.may(Permission::Publish);
             let change = Change::Delete { may_unschedule };
-            self.apply(&request.slug, request.expected_draft_revision, change)
-                .await?;
+            self.apply(
+                &request.slug,
+                request.expected_draft_revision,
+                change,
+                caller,
+            )
+            .await?;
             Ok(pb::DeleteDraftResponse {})
         })
         .await
@@ -411,6 +423,7 @@ impl DraftService for Drafts {
                 locales: self.site.locales.clone().to_wire(),
                 base_url: self.site.base_url.clone(),
                 requires_sources: self.site.require_sources,
+                requires_approval: self.site.require_approval,
                 allows_untranslated: self.site.allow_untranslated,
                 holds_details: !matches!(
                     self.schema.require_format_2().await,
@@ -432,7 +445,9 @@ impl DraftService for Drafts {
                 .filter(|permission| caller.may(*permission));
             Ok(pb::GetCallerResponse {
                 permissions: held.map(|held| held.as_str().into()).collect(),
-                name: caller.name,
+                id: caller.actor.id(),
+                name: caller.actor.name,
+                locales: caller.rights.locales.into_iter().flatten().collect(),
             })
         })
         .await
@@ -443,7 +458,8 @@ impl DraftService for Drafts {
         request: Request<pb::CreateSessionRequest>,
     ) -> Reply<pb::CreateSessionResponse> {
         reply(async {
-            let (token, expires) = Caller::allowed(&request, Permission::Read)?.session();
+            let caller = Caller::allowed(&request, Permission::Read)?;
+            let Issued { token, expires, .. } = self.office.session(&caller).await?;
             Ok(pb::CreateSessionResponse {
                 token,
                 expires: format!("{expires:.0}"),

@@ -12,6 +12,7 @@ macro_rules! article_response {
         let article = $article;
         let head = article.head;
         pb::$response {
+            review_status: diptych_article::review::status_name(&article).into(),
             rolled_back: article.is_rolled_back(),
             lead: article.editing.lead_of(&article.draft).into(),
             open_changes: article.editing.open_changes(),

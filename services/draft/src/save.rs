@@ -1,9 +1,14 @@
 //! Saves a change to a draft: load, decide, keep what it replaces, write.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use diptych_article::{
-    Article, Digest, Draft, Failure, PublicId, Saved, Site, Slug,
+    Actor, Article, Digest, Draft, Failure, PublicId, Saved, Site, Slug,
+    audit::{AuditEntry, action},
+    own_locales, review,
     save::{Change, Decision, Save, decide, marked, revision_seen},
 };
 use diptych_diff::{
@@ -11,27 +16,30 @@ use diptych_diff::{
     drift::{self, Bases, Edit, Intent},
     merge::merge,
 };
-use diptych_runtime::{Lane, compute};
+use diptych_runtime::{Lane, auth::Caller, compute};
 use diptych_store::{Articles, History};
 use futures_util::future::{try_join, try_join_all};
 use jiff::Timestamp;
 
 /// An attempt is lost only to another write that went through, such as a save of another edition.
-const MAX_ATTEMPTS: usize = 16;
+pub(crate) const MAX_ATTEMPTS: usize = 16;
 
 /// How a save is made.
 #[derive(Clone, Debug, Default)]
 pub struct Manner {
-    pub author: String,
+    pub author: Actor,
+    /// The only editions that the author may write. `None` is all.
+    pub locales: Option<BTreeSet<String>>,
     /// Whether it may be merged with what has been saved since.
     pub may_merge: bool,
     pub intent: Intent,
 }
 
 impl Manner {
-    pub fn by(author: String) -> Self {
+    pub fn by(caller: Caller) -> Self {
         Self {
-            author,
+            author: caller.actor,
+            locales: caller.rights.locales,
             ..Self::default()
         }
     }
@@ -52,6 +60,28 @@ pub(crate) async fn work<T: Send + 'static>(
     job: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Failure> {
     compute(Lane::Editors, job).await.map_err(Failure::internal)
+}
+
+/// Records who made a revision or a deletion.
+fn sign(current: &Article, next: &mut Article, author: &Actor, request: Option<Digest>) {
+    let time = Timestamp::now();
+    let action = if next.exists() {
+        action::SAVED
+    } else {
+        action::DELETED
+    };
+    next.unaudited = Some(AuditEntry::new(action, author, time).about(next));
+    if !next.exists() {
+        return;
+    }
+    next.editing.saved = Some(Saved {
+        author: author.name.clone(),
+        time,
+        request,
+    });
+    if next.draft != current.draft {
+        review::note_writer(next, author);
+    }
 }
 
 impl Saver {
@@ -129,14 +159,19 @@ impl Saver {
         let Decision::Write(mut next) = decision else {
             return Ok(None);
         };
-        if !next.exists() || next.head.draft_revision == current.head.draft_revision {
+        own_locales::check_change(
+            manner.locales.as_ref(),
+            &save.change,
+            [current, &next],
+            &self.site,
+        )?;
+        if next.head.draft_revision == current.head.draft_revision {
             return Ok(Some((*next, Vec::new())));
         }
-        next.editing.saved = Some(Saved {
-            author: manner.author.clone(),
-            time: Timestamp::now(),
-            request,
-        });
+        sign(current, &mut next, &manner.author, request);
+        if !next.exists() {
+            return Ok(Some((*next, Vec::new())));
+        }
         if matches!(save.change, Change::Released(_)) {
             return Ok(Some((*next, Vec::new())));
         }

@@ -81,7 +81,7 @@ impl Publisher {
         slug: &Slug,
         state_revision: u32,
         expected_draft_revision: u32,
-        author: String,
+        manner: Manner,
     ) -> Result<Article, Failure> {
         let text = self
             .text_at(&self.articles.find(slug).await?, state_revision)
@@ -99,7 +99,7 @@ impl Publisher {
             articles: self.articles.clone(),
             history: self.drafts.clone(),
         };
-        saver.save(slug, save, Manner::by(author)).await
+        saver.save(slug, save, manner).await
     }
 
     /// One side of a comparison: a draft revision, or else a release, or else `None`.

@@ -22,11 +22,16 @@ mod transition;
 
 use std::sync::Arc;
 
-pub use consumers::Targets;
+pub use consumers::{Source, Targets};
 use diptych_article::{Site, limits};
 use diptych_cache::Cache;
+use diptych_draft::PassOffice;
 use diptych_proto::publish_service_server::PublishServiceServer;
-use diptych_runtime::{auth::Tokens, client::RendererClient, grpc::Services};
+use diptych_runtime::{
+    auth::{Authenticated, Authenticator},
+    client::RendererClient,
+    grpc::Services,
+};
 use diptych_store::{
     Archive, Articles, Claims, Erasures, History, Launches, Log, Published, Schema,
     backup::RestoreLock,
@@ -35,7 +40,6 @@ pub use launch::LaunchSlots;
 pub use lookups::Lookups;
 pub use outbox::{Outbox, OutboxSettings};
 use tokio_util::task::TaskTracker;
-use tonic::service::interceptor::InterceptedService;
 
 #[derive(Clone)]
 pub struct Publisher {
@@ -49,6 +53,8 @@ pub struct Publisher {
     pub launches: Arc<dyn Launches>,
     pub launch_slots: LaunchSlots,
     pub erasures: Arc<dyn Erasures>,
+    /// Makes preview links, and has the audit trail.
+    pub office: PassOffice,
     pub lookups: Arc<Lookups>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
@@ -62,9 +68,9 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    pub fn register(self, services: &mut Services, tokens: Tokens) {
+    pub fn register(self, services: &mut Services, authenticator: Authenticator) {
         let server =
             PublishServiceServer::new(self).max_decoding_message_size(limits::REQUEST.maximum);
-        services.add(InterceptedService::new(server, tokens));
+        services.add(Authenticated(server, authenticator));
     }
 }

@@ -61,7 +61,7 @@ pub fn release(event: Event) -> pb::Release {
             .map(|digest| digest.to_string())
             .unwrap_or_default(),
         time: event.at.to_string(),
-        token_name: event.actor,
+        token_name: event.actor.name,
         event_id: event.id,
         rolled_back_to: if let Command::Rollback {
             to_state_revision, ..
@@ -111,12 +111,9 @@ pub fn consumer(
     pb::Consumer {
         name,
         backlog: small(backlog),
-        backlog_seconds: small(
-            next.as_ref()
-                .map_or(0, |next| crate::outbox::age(next).as_secs()),
-        ),
+        backlog_seconds: small(next.as_ref().map_or(0, |next| next.age().as_secs())),
         next_cursor: next
-            .map(|next| Cursor::of(&next).to_string())
+            .and_then(|next| Some(next.cursor?.to_string()))
             .unwrap_or_default(),
         failures: progress.failures,
         last_error,

@@ -5,6 +5,7 @@ use std::time::Duration;
 use diptych_article::{
     Article, Draft, Failure, PreviewScope, PublicId, Slug, Snapshot, Violation, validate,
 };
+use diptych_draft::Issued;
 use diptych_runtime::auth::Caller;
 use diptych_store::Owner;
 use jiff::Timestamp;
@@ -32,7 +33,7 @@ pub fn expiry(seconds: u32) -> Result<Timestamp, Violation> {
     Ok(Timestamp::now() + lifetime)
 }
 
-/// On a gateway's admin listener.
+/// On a gateway's admin listener, and on its preview listener.
 pub fn link_path(locale: &str, slug: &Slug, token: &str) -> String {
     format!("/preview/{locale}/{slug}?token={token}")
 }
@@ -54,14 +55,13 @@ impl Publisher {
         self.dry_run(&article, &draft, Vec::new()).await
     }
 
-    /// The link's token, and when it expires.
     pub(crate) async fn make_link(
         &self,
         caller: &Caller,
         slug: &Slug,
         revision: u32,
         seconds: u32,
-    ) -> Result<(String, Timestamp), Failure> {
+    ) -> Result<Issued, Failure> {
         let expires = expiry(seconds)?;
         let article = self.articles.find(slug).await?;
         if article.head.draft_revision != revision {
@@ -72,7 +72,7 @@ impl Publisher {
         self.archive
             .keep_until(packed, expires, Some(Owner::of(&article)))
             .await?;
-        Ok((caller.link(&scope, expires), expires))
+        self.office.link(caller, &scope, expires).await
     }
 
     pub(crate) async fn open_link(&self, scope: PreviewScope) -> Result<(Slug, Snapshot), Failure> {

@@ -1,7 +1,9 @@
 //! Making and cancelling schedules.
 
 use diptych_article::{
-    Failure, Slug,
+    Actor, Failure, Slug,
+    audit::{AuditEntry, action},
+    review,
     schedule::{Decision, Schedule, ScheduleRequest, ScheduledText, decide},
 };
 use diptych_store::{Owner, StoreError};
@@ -27,7 +29,7 @@ impl Publisher {
         request: ScheduleRequest,
         expected_version: Option<u32>,
         text: ScheduledText,
-        actor: String,
+        actor: Actor,
     ) -> Result<Scheduled, Failure> {
         let arrived = Timestamp::now();
         for _ in 0..MAX_ATTEMPTS {
@@ -56,6 +58,7 @@ impl Publisher {
                     pending,
                 });
             }
+            review::check_revision(&self.site, &article, request.draft_revision)?;
             let (snapshot, renderer) = match &article.schedules.pending {
                 Some(pending) if text == ScheduledText::Pending => {
                     (pending.snapshot.clone(), pending.renderer)
@@ -78,6 +81,10 @@ impl Publisher {
                 article
                     .schedules
                     .with(request.clone(), snapshot, renderer, actor.clone());
+            article.unaudited = Some(AuditEntry {
+                draft_revision: request.draft_revision,
+                ..AuditEntry::new(action::SCHEDULED, &actor, Timestamp::now()).about(&article)
+            });
             let written = self.articles.set_schedules(&expected, &article).await?;
             if let Some(schedule) = article.schedules.pending.filter(|_| written.is_applied()) {
                 return Ok(Scheduled {
@@ -95,6 +102,7 @@ impl Publisher {
         slug: &Slug,
         id: Option<u32>,
         expected_version: Option<u32>,
+        actor: &Actor,
     ) -> Result<Cancellation, Failure> {
         for _ in 0..MAX_ATTEMPTS {
             let mut article = self.articles.find(slug).await?;
@@ -108,6 +116,8 @@ impl Publisher {
             article.schedules.check_version(expected_version)?;
             let expected = article.precondition();
             article.schedules = schedules;
+            article.unaudited =
+                Some(AuditEntry::new(action::UNSCHEDULED, actor, Timestamp::now()).about(&article));
             if self
                 .articles
                 .set_schedules(&expected, &article)

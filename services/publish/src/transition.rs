@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use diptych_article::{
-    Article, Failure, IdempotencyKey, Slug, Snapshot, Violation,
+    Actor, Article, Failure, IdempotencyKey, Slug, Snapshot, Violation, review,
     transition::{
         Candidate, Command, Commit, Decision, Event, Receipt, Stamp, Surroundings,
         TransitionResult, already_live, decide, plan,
@@ -22,8 +22,7 @@ pub struct Attempt {
     pub slug: Slug,
     pub command: Command,
     pub key: Option<IdempotencyKey>,
-    /// The name of the caller's token.
-    pub actor: String,
+    pub actor: Actor,
 }
 
 enum Committed {
@@ -42,11 +41,11 @@ pub fn random_id() -> String {
 }
 
 /// For an event of this moment.
-pub fn stamp(actor: &str, key: Option<IdempotencyKey>) -> Stamp {
+pub fn stamp(actor: &Actor, key: Option<IdempotencyKey>) -> Stamp {
     Stamp {
         id: random_id(),
         at: jiff::Timestamp::now(),
-        actor: actor.into(),
+        actor: actor.clone(),
         key,
         trace: telemetry::traceparent(),
     }
@@ -80,6 +79,7 @@ impl Publisher {
                     .answer_without_commit(event, command, unrecorded, true)
                     .await;
             }
+            review::check_command(&self.site, &article, command)?;
             let (next, unarchived) = self.next(&article, command, warnings).await?;
             // Also if it is live already, which mends an archive that has lost it.
             if let Some(packed) = unarchived {
@@ -286,7 +286,7 @@ impl Publisher {
                 actor,
                 ..
             } = &commit.event;
-            tracing::info!(%slug, ?kind, state_revision, actor, "committed");
+            tracing::info!(%slug, ?kind, state_revision, actor = actor.name, "committed");
             let result = this.bump(&commit.event, false).await;
             this.outbox.wake();
             this.look_again(&[survey], &[commit.event]).await;

@@ -114,7 +114,8 @@ async fn a_scheduled_launch_is_previewed_cancelled_and_asked_for_anew() {
     let site = Site::embedded(&[]).await;
     site.save("a", 0, draft("first")).await.ok();
     site.save("b", 0, draft("second")).await.ok();
-    let command = format!("launch a:1:0 b:1:0 --at {}", in_seconds(3600));
+    let without_key = format!("launch a:1:0 b:1:0 --at {}", in_seconds(3600));
+    let command = format!("{without_key} --idempotency-key first");
     let id = id_in(&expect(&site, 0, &command).await);
     let scheduled = async || expect(&site, 0, "launches --status scheduled").await;
     assert!(scheduled().await.contains(&id));
@@ -133,7 +134,7 @@ async fn a_scheduled_launch_is_previewed_cancelled_and_asked_for_anew() {
     }
     assert!(expect(&site, 3, &command).await.contains("is cancelled"));
     assert_eq!(scheduled().await, "");
-    let anew = id_in(&expect(&site, 0, &format!("{command} --idempotency-key anew")).await);
+    let anew = id_in(&expect(&site, 0, &without_key).await);
     assert!(scheduled().await.contains(&anew));
     assert_eq!(statuses(&site, ["a", "b"]).await, [404, 404]);
 }

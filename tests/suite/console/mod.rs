@@ -1,6 +1,7 @@
 //! The console, in Chromium.
 
 mod launches;
+mod people;
 mod screens;
 mod truth;
 mod work;

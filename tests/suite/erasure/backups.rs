@@ -61,7 +61,7 @@ async fn an_article_that_is_erased_meanwhile_is_not_missing_and_goes_after_a_res
     back_up_during(&site, erasing(&site, "a", &[]).await, &path).await;
     scan::assert_found(&scan::backup(&path, "overtaken"), &["backup article"]);
 
-    let restored = Site::embedded(&[]).await;
+    let restored = Site::real(&[]).await;
     succeed(&restored, &["restore", path.to_str().unwrap()]).await;
     until("the erasure is finished again", 60, async || {
         erasures(&restored).await[0]["finished"] == true

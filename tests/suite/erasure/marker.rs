@@ -359,12 +359,12 @@ async fn is_found_nowhere(stack: &Stack, planted: &Planted) {
 
 async fn the_rest_is_whole(site: &Site, planted: &Planted) {
     let blocked = site.get(&format!("launches/{}", planted.launches[1])).await;
-    assert_eq!(blocked.ok()["status"], "blocked");
+    assert_eq!(blocked.ok()["launch"]["status"], "blocked");
     let found = site.public.get("/api/v1/en/search?q=innocent").await;
     assert!(found.shows("bystander"));
     succeed(site, &["doctor"]).await;
 
-    let restored = Site::embedded(&[]).await;
+    let restored = Site::real(&[]).await;
     let file = site.folder.path().join("site.backup");
     succeed(&restored, &["restore", file.to_str().unwrap()]).await;
     scan::assert_gone(&restored, MARKER).await;

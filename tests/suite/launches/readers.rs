@@ -10,6 +10,10 @@ use serde_json::{Value, json};
 const MEMBERS: [&str; 4] = ["guide", "step", "extra", "post"];
 const TREE: &[&str] = &["guide", "step", "extra"];
 
+/// The delays of a bump, in milliseconds. Only the longer leaves time for a read on any machine.
+const WITHIN_ITS_DEADLINE: u64 = 300;
+const PAST_ITS_DEADLINE: u64 = 2000;
+
 /// An address, and the members that it names while they are live.
 #[derive(Clone, Copy, Debug)]
 struct Page(&'static str, &'static [&'static str]);
@@ -186,13 +190,15 @@ impl Setup {
         }
     }
 
-    /// Makes the change while the cached pages are read without a pause, and reads `first` as soon as it has
+    /// Makes the change while the cached pages are read over and over, and reads `first` as soon as it has
     /// committed. Answers the launch's ID, and whether `first` showed it before it had returned.
-    async fn race(&self, change: &Change, first: Page) -> (Value, bool) {
+    /// The publisher's link has this delay until then.
+    async fn race(&self, change: &Change, first: Page, delay: u64) -> (Value, bool) {
         let from = self.live.replace(change.to);
         self.assert_cached_pages_show(from, "before the launch")
             .await;
         let before = self.origin.article("post").await["stateRevision"].take();
+        self.publishers_link.slow(delay);
         let is_served = Cell::new(false);
         let has_returned = Cell::new(false);
         let read = async |gateway, page| {
@@ -218,6 +224,7 @@ impl Setup {
             read(0, first).await;
             let is_ahead = is_served.get() && !has_returned.get();
             join_all(CACHED.map(|page| read(1, page))).await;
+            self.publishers_link.slow(0);
             is_ahead
         };
         let reading = join_all([0, 1].map(async |gateway| {
@@ -241,10 +248,10 @@ impl Setup {
                 ..from.next()
             };
             let launch = self.launch_of(to).await;
-            let (id, is_ahead) = self.race(&launch, at_launch).await;
+            let (id, is_ahead) = self.race(&launch, at_launch, PAST_ITS_DEADLINE).await;
             ahead_of_the_bump += u32::from(is_ahead);
             let rollback = Change::rollback(&id, from);
-            let (_, is_ahead) = self.race(&rollback, at_rollback).await;
+            let (_, is_ahead) = self.race(&rollback, at_rollback, WITHIN_ITS_DEADLINE).await;
             ahead_of_the_bump += u32::from(is_ahead);
         }
         assert!(
@@ -273,14 +280,12 @@ impl Setup {
 #[tokio::test]
 async fn no_reader_steps_back_while_the_publishers_link_to_redis_is_slow() {
     let setup = Setup::start().await;
-    setup.publishers_link.slow(1000);
     setup.race_launches_and_rollbacks().await;
 }
 
 #[tokio::test]
 async fn no_reader_steps_back_while_every_link_to_redis_is_slow() {
     let setup = Setup::start().await;
-    setup.publishers_link.slow(1000);
     // Well within the time after which a gateway goes without Redis.
     setup.gateways_link.slow(15);
     setup.race_launches_and_rollbacks().await;

@@ -16,6 +16,23 @@
 {{- $_ := set $plain "GRPC_LISTEN" "0.0.0.0:50051" }}
 {{- end }}
 
+{{- /* An upgrade with --reuse-values has none of the values that a later chart adds. */}}
+{{- $signIn := $values.signIn | default dict }}
+{{- if and $signIn.issuer (has $role (list "gateway" "draft" "publish")) }}
+{{- $_ := set $plain "OIDC_ISSUER" $signIn.issuer }}
+{{- $_ := set $plain "OIDC_CLIENT_ID" (required "signIn.issuer needs signIn.clientId" $signIn.clientId) }}
+{{- if eq $role "gateway" }}
+{{- $_ := set $plain "OIDC_SCOPES" (join "," $signIn.scopes) }}
+{{- $_ := set $plain "ADMIN_URL" (required "signIn.issuer needs signIn.adminUrl" $signIn.adminUrl) }}
+{{- $_ := set $secret "OIDC_CLIENT_SECRET" ($values.secrets.oidcClientSecret | default dict) }}
+{{- end }}
+{{- end }}
+
+{{- with ($values.previews).url }}
+{{- $_ := set $plain "PREVIEW_URL" . }}
+{{- if eq $role "gateway" }}{{ $_ := set $plain "PREVIEW_LISTEN" "0.0.0.0:8082" }}{{ end }}
+{{- end }}
+
 {{- if eq $role "reader" }}{{ $_ := set $plain "SEARCH_DIR" "/var/cache/diptych" }}{{ end }}
 
 {{- if has $role (list "gateway" "publish") }}
@@ -32,7 +49,8 @@
 {{- end }}
 
 {{- if has $role (list "draft" "publish") }}
-{{- $_ := required "secrets.token or secrets.tokensFile needs a name" (or $values.secrets.token.name $values.secrets.tokensFile.name) }}
+{{- $_ := required "secrets.token or secrets.tokensFile needs a name" (or $values.secrets.token.name $values.secrets.tokensFile.name $signIn.issuer "") }}
+{{- $_ := set $plain "REQUIRE_APPROVAL" $values.requireApproval }}
 {{- $_ := set $secret "TOKEN" $values.secrets.token }}
 {{- if $values.secrets.tokensFile.name }}{{ $_ := set $plain "TOKENS_FILE" (printf "/etc/diptych/tokens/%s" $values.secrets.tokensFile.key) }}{{ end }}
 {{- end }}

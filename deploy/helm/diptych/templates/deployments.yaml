@@ -34,6 +34,9 @@ spec:
             {{- if eq $role "gateway" }}
             - { name: public, containerPort: 8080 }
             - { name: admin, containerPort: 8081 }
+            {{- if ($.Values.previews).url }}
+            - { name: preview, containerPort: 8082 }
+            {{- end }}
             {{- else }}
             - { name: grpc, containerPort: 50051 }
             {{- end }}

@@ -1,5 +1,12 @@
 {{- if .Values.ingress.enabled }}
-{{- $host := (urlParse .Values.baseUrl).hostname }}
+{{- $origins := list (dict "port" "public" "url" .Values.baseUrl "secret" .Values.ingress.tlsSecretName) }}
+{{- if (.Values.previews).url }}
+{{- $origins = append $origins (dict "port" "preview" "url" .Values.previews.url "secret" .Values.previews.tlsSecretName) }}
+{{- end }}
+{{- $tls := list }}
+{{- range $origins }}
+{{- if .secret }}{{ $tls = append $tls (dict "hosts" (list (urlParse .url).hostname) "secretName" .secret) }}{{ end }}
+{{- end }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "diptych.metadata" (list . "") | nindent 2 }}
@@ -8,15 +15,17 @@ spec:
   {{- with .Values.ingress.className }}
   ingressClassName: {{ . }}
   {{- end }}
-  {{- with .Values.ingress.tlsSecretName }}
-  tls: [{ hosts: [{{ $host | quote }}], secretName: {{ . | quote }} }]
+  {{- with $tls }}
+  tls: {{ toJson . }}
   {{- end }}
   rules:
-    - host: {{ $host | quote }}
+    {{- range $origins }}
+    - host: {{ (urlParse .url).hostname | quote }}
       http:
         paths:
           - path: /
             pathType: Prefix
             backend:
-              service: { name: {{ include "diptych.name" . }}-gateway, port: { name: public } }
+              service: { name: {{ include "diptych.name" $ }}-gateway, port: { name: {{ .port }} } }
+    {{- end }}
 {{- end }}

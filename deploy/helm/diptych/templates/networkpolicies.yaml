@@ -22,6 +22,9 @@ spec:
     {{- end }}
     {{- if eq $role "gateway" }}
     - ports: [{ port: public }]
+    {{- if ($.Values.previews).url }}
+    - ports: [{ port: preview }]
+    {{- end }}
     {{- else }}
     - ports: [{ port: grpc }]
       from:

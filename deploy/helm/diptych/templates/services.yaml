@@ -14,6 +14,9 @@ spec:
     {{- if eq $role "gateway" }}
     - { name: public, port: 8080, targetPort: public }
     - { name: admin, port: 8081, targetPort: admin }
+    {{- if ($.Values.previews).url }}
+    - { name: preview, port: 8082, targetPort: preview }
+    {{- end }}
     {{- else }}
     - { name: grpc, port: 50051, targetPort: grpc }
     {{- end }}

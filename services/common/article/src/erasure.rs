@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Article, CacheTag, Digest, Failure, Paths, Slug, Violation, date, limits, save,
+    Actor, Article, CacheTag, Digest, Failure, Paths, Slug, Violation, date, limits, save,
     transition::{Candidate, Command, Commit, Event, Kind, Stamp, Surroundings, plan},
 };
 
@@ -54,7 +54,8 @@ pub struct Erasure {
     pub id: Digest,
     /// With every release of the same text.
     pub target: Target,
-    pub actor: String,
+    #[serde(flatten)]
+    pub actor: Actor,
     pub time: Timestamp,
     /// From this time on, no new request can get the content.
     pub unreachable_since: Option<Timestamp>,
@@ -74,7 +75,7 @@ pub enum Stage {
 }
 
 impl Erasure {
-    pub fn new(id: Digest, target: Target, actor: String, time: Timestamp) -> Self {
+    pub fn new(id: Digest, target: Target, actor: Actor, time: Timestamp) -> Self {
         Self {
             id,
             target,
@@ -249,6 +250,10 @@ impl OfArticle {
         }
         // A basis is earlier text. The editions that were behind still are, but nobody can say by what.
         rest.editing.drift.clear();
+        // A comment may quote it.
+        if let Some(review) = &mut rest.editing.review {
+            review.comments.clear();
+        }
         rest.editing.erased = (article.editing.erased).after(id, self, rest.head.draft_revision);
         if article.head.state_revision == 0 {
             return Plan {

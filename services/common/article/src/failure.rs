@@ -41,6 +41,15 @@ pub enum Failure {
     Unauthenticated,
     #[error("this token lacks the `{0}` permission")]
     Forbidden(&'static str),
+    /// The caller has the permission, but not for this.
+    #[error("{0}")]
+    NotAllowed(&'static str),
+    #[error("draft revision {0} has not been approved; submit it for review")]
+    ApprovalRequired(u32),
+    #[error("this revision is not waiting for review; submit it first")]
+    NotSubmitted,
+    #[error("the token's issuer cannot be reached for its keys; nothing changed")]
+    IssuerUnavailable,
     #[error("there is no such {0}")]
     NotFound(&'static str),
     #[error("the draft is at revision {}; load it and review the change", .0.draft_revision)]
@@ -147,6 +156,7 @@ impl Failure {
                 Self::InvalidRequest(_)
                     | Self::NotFound(_)
                     | Self::NotPublished
+                    | Self::ApprovalRequired(_)
                     | Self::TooLarge { .. }
                     | Self::DraftInvalid(_)
             )

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Article, CacheTag, Digest, Failure, Head, IdempotencyKey, LaunchId, Paths, Slug, State,
+    Actor, Article, CacheTag, Digest, Failure, Head, IdempotencyKey, LaunchId, Paths, Slug, State,
     Violation, date, limits,
     transition::{Candidate, Command, Commit, Event},
 };
@@ -197,7 +197,8 @@ pub struct Launch {
     pub request: Digest,
     pub name: String,
     pub status: Status,
-    pub actor: String,
+    #[serde(flatten)]
+    pub actor: Actor,
     pub created: Timestamp,
     /// When it is to go live, or when a preview expires.
     pub at: Option<Timestamp>,
@@ -209,7 +210,7 @@ pub struct Launch {
 
 impl Launch {
     /// One that has not been stored, and has no members yet.
-    pub fn new(id: LaunchId, request: &Request, actor: String, now: Timestamp) -> Self {
+    pub fn new(id: LaunchId, request: &Request, actor: Actor, now: Timestamp) -> Self {
         Self {
             id,
             version: 0,

@@ -1,6 +1,8 @@
 //! The article and its rules. Everything here is pure: no storage, no network, no clock.
 
+mod actor;
 pub mod address;
+pub mod audit;
 pub mod body;
 mod content;
 pub mod date;
@@ -11,10 +13,13 @@ mod id;
 pub mod launch;
 pub mod limits;
 pub mod media;
+pub mod own_locales;
 pub mod paging;
+pub mod pass;
 pub mod path;
 mod placement;
 mod preview;
+pub mod review;
 pub mod save;
 pub mod schedule;
 pub mod script;
@@ -26,6 +31,7 @@ pub mod transition;
 pub mod tree;
 pub mod validate;
 
+pub use actor::Actor;
 pub use content::{
     Body, Draft, Edition, Heading, RENDERER_VERSION, ReleasedEdition, Snapshot, Source, Topic,
 };

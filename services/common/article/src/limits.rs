@@ -50,6 +50,9 @@ pub const SNAPSHOT: Limit = limit("snapshot", 10 * MIB, "bytes");
 pub const MEDIA: Limit = limit("media", 15 * MIB, "bytes");
 /// Those that one request follows or dismisses.
 pub const CHANGES: Limit = limit("changes", 1000, "changes");
+pub const COMMENT: Limit = limit("comment", 4000, "characters");
+/// Those of one article, from one release to the next.
+pub const COMMENTS: Limit = limit("comments", 256 << 10, "bytes");
 pub const LAUNCH_ITEMS: Limit = limit("launch_items", 200, "items");
 /// The snapshots of a launch's members, each measured as for [`SNAPSHOT`].
 pub const LAUNCH_BYTES: Limit = limit("launch_bytes", 32 * MIB, "bytes");

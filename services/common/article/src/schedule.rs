@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Article, Digest, Failure, Head, IdempotencyKey, Violation, transition::Command};
+use crate::{
+    Actor, Article, Digest, Failure, Head, IdempotencyKey, Violation, transition::Command,
+};
 
 /// The schedules that an article itself remembers. The keys of earlier ones become receipts.
 const REMEMBERED: usize = 16;
@@ -27,8 +29,8 @@ pub struct Schedule {
     /// The version of the renderer that made the snapshot. 0 if that is not known.
     #[serde(default)]
     pub renderer: u32,
-    /// The name of the caller's token.
-    pub actor: String,
+    #[serde(flatten)]
+    pub actor: Actor,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,7 +137,7 @@ impl Schedules {
         request: ScheduleRequest,
         snapshot: Digest,
         renderer: u32,
-        actor: String,
+        actor: Actor,
     ) -> Self {
         let version = self.version.saturating_add(1);
         let made = Schedule {

@@ -39,6 +39,10 @@ pub struct Site {
     /// Never empty. The first is the default.
     pub locales: Vec<Locale>,
     pub require_sources: bool,
+    /// Whether a draft goes live only once a second person has approved it.
+    pub require_approval: bool,
+    /// The origin of preview links. Empty if that is the admin listener.
+    pub preview_url: String,
     /// Whether the public is told when an article was published and revised.
     pub dates: bool,
     /// Whether feeds carry the text of articles, beside their descriptions.
@@ -71,6 +75,8 @@ impl Default for Site {
             embed_hosts: Vec::new(),
             labels: BTreeMap::new(),
             require_sources: true,
+            require_approval: false,
+            preview_url: String::new(),
         }
     }
 }

@@ -6,7 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Draft, Placement, PublicId, Slug, Violation, erasure::Erased, schedule::Schedules,
+    Digest, Draft, Placement, PublicId, Slug, Violation,
+    audit::AuditEntry,
+    erasure::Erased,
+    review::{Review, Writer},
+    schedule::Schedules,
     transition::Event,
 };
 
@@ -94,6 +98,9 @@ pub struct Article {
     /// Rises when a rival takes away an address that this article has claimed, so that no commit in flight uses it.
     #[serde(skip)]
     pub voided_claims: u32,
+    /// What the write that stores this copy adds to the audit trail, in the same step. It is never loaded.
+    #[serde(skip)]
+    pub unaudited: Option<AuditEntry>,
 }
 
 /// What saves remember of the ones before them.
@@ -116,7 +123,7 @@ pub struct Editing {
     /// The edition that first changed alone. The draft's own lead comes before it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub lead: String,
-    /// Rises whenever drift changes without a new revision.
+    /// Rises whenever drift or the review changes without a new revision.
     pub marks: u32,
     /// Of the current revision.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +133,11 @@ pub struct Editing {
     pub place: Option<DraftPlace>,
     #[serde(skip_serializing_if = "Erased::is_empty")]
     pub erased: Erased,
+    /// The latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writers: Vec<Writer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
 }
 
 /// How far an edition is behind another.
@@ -216,6 +228,7 @@ impl Article {
             outbox: Vec::new(),
             placement: Placement::default(),
             voided_claims: 0,
+            unaudited: None,
         }
     }
 

@@ -16,6 +16,7 @@ pub mod settings;
 pub mod stack;
 pub mod telemetry;
 pub mod tls;
+pub mod web;
 
 pub use compute::{compute, cores};
 pub use lane::Lane;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use diptych_article::{
     Article, Digest, Draft, DraftPlace, Failure, Head, Media, Precondition, Slug, State, Topic,
-    Violation, schedule::Schedule, transition::Commit,
+    Violation, review, schedule::Schedule, transition::Commit,
 };
 use diptych_words::titles::{self, TitleQuery};
 use jiff::Timestamp;
@@ -63,6 +63,8 @@ pub enum ListFilter {
     Scheduled,
     /// Pages, and articles that have a parent.
     Pages,
+    /// The draft waits for a reviewer. It goes with no other filter.
+    Submitted,
 }
 
 impl ListFilter {
@@ -111,7 +113,12 @@ impl ArticleFilter {
     pub(crate) fn keys(&self) -> Vec<String> {
         let pages = (self.only == Some(ListFilter::Pages)).then(|| PAGE_KEY.into());
         let media = self.media.iter().map(media_key);
-        media.chain(self.title.keys()).chain(pages).collect()
+        let submitted = (self.only == Some(ListFilter::Submitted)).then(|| SUBMITTED_KEY.into());
+        media
+            .chain(self.title.keys())
+            .chain(pages)
+            .chain(submitted)
+            .collect()
     }
 
     /// Whether an article that has the first of the keys belongs in the list, on any of its pages.
@@ -121,7 +128,7 @@ impl ArticleFilter {
             Some(ListFilter::Drifted) => !article.stale.is_empty(),
             Some(ListFilter::Scheduled) => article.schedule.is_some(),
             Some(ListFilter::Pages) => article.place.is_some(),
-            None => true,
+            Some(ListFilter::Submitted) | None => true,
         };
         let titles = article.titles.values().map(String::as_str);
         is_of_the_kind
@@ -136,6 +143,7 @@ impl ArticleFilter {
 
 /// No key of a title has a space.
 const PAGE_KEY: &str = "a page";
+const SUBMITTED_KEY: &str = "in review";
 
 fn media_key(digest: &Digest) -> String {
     format!("media {:.24}", digest.as_str())
@@ -158,5 +166,14 @@ pub(crate) fn list_keys(slug: &Slug, draft: &Draft) -> BTreeSet<String> {
             .map(media_key),
     );
     keys.extend(DraftPlace::of(draft).map(|_| PAGE_KEY.into()));
+    keys
+}
+
+/// The same, and whether it waits for a reviewer.
+pub(crate) fn keys_of(article: &Article) -> BTreeSet<String> {
+    let mut keys = list_keys(&article.slug, &article.draft);
+    if review::status(article) == Some(review::Status::Waiting) {
+        keys.insert(SUBMITTED_KEY.into());
+    }
     keys
 }

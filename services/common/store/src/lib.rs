@@ -3,6 +3,7 @@
 
 mod archive;
 mod articles;
+mod audit;
 pub mod backup;
 mod blobs;
 mod claims;
@@ -15,6 +16,7 @@ mod migration;
 mod mongo;
 mod objects;
 mod operation;
+mod passes;
 mod pins;
 mod published;
 mod sqlite;
@@ -25,6 +27,7 @@ use std::{path::Path, sync::Arc};
 
 pub use archive::{Archive, Packed, SnapshotMedia};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
+pub use audit::{Audit, AuditFilter, Audited};
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use claims::{Claim, Claims};
 pub use erasures::Erasures;
@@ -33,6 +36,7 @@ pub use history::{History, Revision};
 pub use launches::{LaunchCommit, LaunchFilter, Launches};
 pub use log::{Entry, Log, Progress, RELAYED_ARTICLES};
 pub use migration::{FORMAT, Migration, Schema, SchemaStatus};
+pub use passes::{PassFilter, Passes};
 pub use pins::{Owner, Pin, Pins};
 pub use published::{
     Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, NodeSet, PublicEdition,
@@ -55,6 +59,8 @@ pub struct Store {
     pub history: History,
     pub launches: Arc<dyn Launches>,
     pub erasures: Arc<dyn Erasures>,
+    pub audit: Arc<dyn Audit>,
+    pub passes: Arc<dyn Passes>,
     /// The same blobs, with the capacity of public reads.
     public_blobs: Arc<dyn Blobs>,
     pub blobs: Arc<dyn Blobs>,
@@ -135,6 +141,8 @@ impl Store {
             + Blobs
             + Claims
             + Erasures
+            + Audit
+            + Passes
             + history::Records
             + Launches
             + Log
@@ -155,6 +163,8 @@ impl Store {
             history: History(editors.clone()),
             launches: editors.clone(),
             erasures: editors.clone(),
+            audit: editors.clone(),
+            passes: editors.clone(),
             blobs: editors.clone(),
             log: editors.clone(),
             pins: editors.clone(),

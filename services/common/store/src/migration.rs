@@ -25,12 +25,13 @@ pub enum Migration {
     ListKeys,
     DraftHistory,
     Launches,
+    People,
     Format2,
 }
 
 impl Migration {
     /// Every migration, in the order in which they run.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Identity,
         Self::ScheduleReceipts,
         Self::ListSummaries,
@@ -38,6 +39,7 @@ impl Migration {
         Self::ListKeys,
         Self::DraftHistory,
         Self::Launches,
+        Self::People,
         Self::Format2,
     ];
 
@@ -51,6 +53,7 @@ impl Migration {
             Self::ListKeys => "list-keys",
             Self::DraftHistory => "draft-history",
             Self::Launches => "launches",
+            Self::People => "people",
             Self::Format2 => "format-2",
         }
     }
@@ -64,8 +67,9 @@ impl Migration {
             Self::ListKeys => "indexes drafts by the words of their titles, and by their uploads",
             Self::DraftHistory => "makes room for earlier drafts, and orders the uploads by time",
             Self::Launches => "makes room for launches and erasures",
+            Self::People => "makes room for sessions, preview links and the audit trail",
             Self::Format2 => {
-                "allows details, launches, erasures and `diptych rerender`; releases of format 1 then refuse the store"
+                "allows details, launches, erasures, sign-in, reviews and `diptych rerender`; releases of format 1 then refuse the store"
             }
         }
     }
@@ -115,7 +119,7 @@ pub trait Schema: Send + Sync {
     /// Does the step's work and records it. No deadline applies.
     async fn apply(&self, migration: Migration) -> Result<()>;
 
-    /// Whether there is a re-render's event, which a release of format 1 cannot read, or details, a launch or an
+    /// Whether there is a re-render's event, which a release of format 1 cannot read, or details, a review, a launch or an
     /// erasure, which it would strip or ignore.
     async fn needs_format_2(&self) -> Result<bool>;
 

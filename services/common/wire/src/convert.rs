@@ -258,7 +258,7 @@ impl ToWire<pb::Schedule> for Schedule {
             at: request.at.to_string(),
             draft_revision: request.draft_revision,
             snapshot_hash: snapshot.to_string(),
-            token_name: actor,
+            token_name: actor.name,
         }
     }
 }

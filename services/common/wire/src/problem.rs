@@ -42,7 +42,10 @@ fn classify(failure: &Failure) -> (&'static str, Code) {
     match failure {
         Failure::InvalidRequest(_) => ("INVALID_REQUEST", Code::InvalidArgument),
         Failure::Unauthenticated => ("UNAUTHENTICATED", Code::Unauthenticated),
-        Failure::Forbidden(_) => ("FORBIDDEN", Code::PermissionDenied),
+        Failure::Forbidden(_) | Failure::NotAllowed(_) => ("FORBIDDEN", Code::PermissionDenied),
+        Failure::ApprovalRequired(_) => ("APPROVAL_REQUIRED", Code::FailedPrecondition),
+        Failure::NotSubmitted => ("NOT_SUBMITTED", Code::FailedPrecondition),
+        Failure::IssuerUnavailable => ("ISSUER_UNAVAILABLE", Code::Unavailable),
         Failure::NotFound(_) => ("NOT_FOUND", Code::NotFound),
         Failure::DraftRevisionStale(_) => ("DRAFT_REVISION_STALE", Code::Aborted),
         Failure::PublishedRevisionStale(_) => ("PUBLISHED_REVISION_STALE", Code::Aborted),
@@ -302,7 +305,13 @@ impl Problem {
     pub fn http_status(&self) -> http::StatusCode {
         use http::StatusCode as Http;
         /// These are of the state of something, where the others are of the request.
-        const CONFLICTS: [&str; 3] = ["NOT_PUBLISHED", "ALREADY_PUBLISHED", "NOT_RELEASED"];
+        const CONFLICTS: [&str; 5] = [
+            "APPROVAL_REQUIRED",
+            "NOT_SUBMITTED",
+            "NOT_PUBLISHED",
+            "ALREADY_PUBLISHED",
+            "NOT_RELEASED",
+        ];
         match self.code {
             Code::InvalidArgument => Http::BAD_REQUEST,
             Code::Unauthenticated => Http::UNAUTHORIZED,

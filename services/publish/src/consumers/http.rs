@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use reqwest::{Client, RequestBuilder, StatusCode, Url, header::RETRY_AFTER, redirect::Policy};
+pub use diptych_runtime::web::client;
+use reqwest::{RequestBuilder, StatusCode, Url, header::RETRY_AFTER};
 
 use super::DeliveryError;
 
@@ -12,20 +13,6 @@ pub fn url(text: &str) -> anyhow::Result<Url> {
         .ok()
         .filter(|_| diptych_article::validate::is_web_url(text))
         .context("its URL must begin with http:// or https://")
-}
-
-pub fn client(url: &Url, timeout: Duration) -> anyhow::Result<Client> {
-    let client = Client::builder()
-        .timeout(timeout)
-        .redirect(Policy::none())
-        .user_agent(concat!("diptych/", env!("CARGO_PKG_VERSION")));
-    // Plain HTTP needs no root certificates, which a small image may not have, and stays inside the network.
-    Ok(if url.scheme() == "http" {
-        client.tls_certs_only([]).no_proxy()
-    } else {
-        client
-    }
-    .build()?)
 }
 
 /// The beginning of a successful answer.

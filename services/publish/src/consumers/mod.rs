@@ -12,10 +12,10 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use anyhow::{Context, bail};
 use async_trait::async_trait;
 pub use cdn::Cdn;
-use diptych_article::{Site, transition::Event};
+use diptych_article::{Site, audit::AuditEntry, transition::Event};
 use diptych_cache::Cache;
 use diptych_runtime::settings::{Details, PurgeTarget, ServerSettings, WebhookTarget};
-use diptych_store::Entry;
+use diptych_store::{Audited, Entry};
 use serde_json::json;
 
 #[async_trait]
@@ -23,6 +23,10 @@ pub trait Consumer: Send + Sync {
     /// The name that the consumer's progress is stored under. Operators see it, so it holds no
     /// secret.
     fn name(&self) -> &str;
+
+    fn source(&self) -> Source {
+        Source::Transitions
+    }
 
     fn cached_pages(&self) -> CachedPages {
         CachedPages::None
@@ -36,10 +40,25 @@ pub trait Consumer: Send + Sync {
     /// Hands over the first of these entries, or more, in order and within a bounded time.
     async fn deliver(&self, entries: &[Entry]) -> Delivery;
 
+    /// The same, if its source is the audit trail.
+    async fn deliver_audited(&self, entries: &[Audited]) -> Delivery {
+        Delivery {
+            done: entries.len(),
+            error: None,
+        }
+    }
+
     /// Drops every page that it holds.
     async fn wipe(&self) -> Result<(), DeliveryError> {
         Ok(())
     }
+}
+
+/// What a consumer is taken through.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Transitions,
+    Audit,
 }
 
 /// What a consumer keeps that a missed event would leave out of date.
@@ -111,12 +130,12 @@ impl Targets {
         })
     }
 
-    /// The consumers' names. It refuses a malformed address or secret.
-    pub fn names(self) -> anyhow::Result<Vec<String>> {
+    /// The consumers' names and sources. It refuses a malformed address or secret.
+    pub fn names(self) -> anyhow::Result<Vec<(String, Source)>> {
         Ok(self
             .consumers()?
             .iter()
-            .map(|consumer| consumer.name().into())
+            .map(|consumer| (consumer.name().into(), consumer.source()))
             .collect())
     }
 
@@ -130,9 +149,12 @@ impl Targets {
         }
         for target in self.webhooks {
             let name = format!("the webhook \"{}\"", target.name);
-            consumers.push(Box::new(
-                webhook::Webhook::new(target, self.site.clone()).context(name)?,
-            ));
+            let wants_reviews = target.reviews;
+            let webhook = webhook::Webhook::new(target, self.site.clone()).context(name)?;
+            let of_reviews = wants_reviews.then(|| webhook.of_reviews());
+            for one in [webhook].into_iter().chain(of_reviews) {
+                consumers.push(Box::new(one));
+            }
         }
         if !self.kafka_brokers.is_empty() {
             consumers.push(Box::new(kafka::Kafka::new(
@@ -168,6 +190,17 @@ fn body(site: &Site, event: &Event) -> String {
         data["erasure"] = json!(true);
     }
     json!({ "type": event.kind.name(), "timestamp": event.at, "data": data }).to_string()
+}
+
+/// The same for a step of a review. It has no comment's text, which an erasure could not call back.
+fn review_body(entry: &AuditEntry) -> String {
+    let data = json!({
+        "slug": entry.slug,
+        "draftRevision": entry.draft_revision,
+        "actor": entry.actor.name,
+        "actorId": entry.actor.id(),
+    });
+    json!({ "type": entry.action, "timestamp": entry.time, "data": data }).to_string()
 }
 
 /// Whether this can stand in a consumer's name and in a URL's path.

@@ -8,21 +8,26 @@ use std::{
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use diptych_article::{Site, transition::Event};
+use diptych_article::{Site, audit::action};
 use diptych_runtime::settings::WebhookTarget;
-use diptych_store::Entry;
+use diptych_store::{Audited, Entry};
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::{Client, Url};
 use sha2::Sha256;
 
-use super::{Consumer, Delivery, DeliveryError, body, http, is_plain};
+use super::{Consumer, Delivery, DeliveryError, Source, body, http, is_plain, review_body};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 /// Progress is recorded this often, so that a crash repeats little.
 const STRETCH: Duration = Duration::from_secs(1);
 
+/// An ID and a body.
+type Message = (String, String);
+
+#[derive(Clone)]
 pub struct Webhook {
     name: String,
+    source: Source,
     url: Url,
     signer: Hmac<Sha256>,
     site: Arc<Site>,
@@ -31,7 +36,9 @@ pub struct Webhook {
 
 impl Webhook {
     pub fn new(
-        WebhookTarget { name, url, secret }: WebhookTarget,
+        WebhookTarget {
+            name, url, secret, ..
+        }: WebhookTarget,
         site: Arc<Site>,
     ) -> anyhow::Result<Self> {
         ensure!(
@@ -47,6 +54,7 @@ impl Webhook {
         let url = http::url(url.reveal())?;
         Ok(Self {
             name: format!("webhook:{name}"),
+            source: Source::Transitions,
             client: http::client(&url, TIMEOUT)?,
             url,
             signer: Hmac::new_from_slice(&key)?,
@@ -54,20 +62,51 @@ impl Webhook {
         })
     }
 
-    async fn send(&self, event: &Event) -> Result<(), DeliveryError> {
-        let body = body(&self.site, event);
+    /// A second consumer, which sends review events to the same receiver.
+    pub fn of_reviews(&self) -> Self {
+        Self {
+            name: format!("{}:reviews", self.name),
+            source: Source::Audit,
+            ..self.clone()
+        }
+    }
+
+    /// An entry without a message counts as delivered.
+    async fn send_each<E>(
+        &self,
+        entries: &[E],
+        message: impl Fn(&E) -> Option<Message>,
+    ) -> Delivery {
+        let started = Instant::now();
+        let mut delivery = Delivery {
+            done: 0,
+            error: None,
+        };
+        for entry in entries {
+            if let Some(message) = message(entry) {
+                delivery.error = self.send(message).await.err();
+            }
+            delivery.done += usize::from(delivery.error.is_none());
+            if delivery.error.is_some() || started.elapsed() > STRETCH {
+                break;
+            }
+        }
+        delivery
+    }
+
+    async fn send(&self, (id, body): Message) -> Result<(), DeliveryError> {
         let now = jiff::Timestamp::now().as_second();
         let signature = self
             .signer
             .clone()
-            .chain_update(format!("{}.{now}.{body}", event.id))
+            .chain_update(format!("{id}.{now}.{body}"))
             .finalize()
             .into_bytes();
         let request = (self
             .client
             .post(self.url.clone())
             .header("content-type", "application/json"))
-        .header("webhook-id", &event.id)
+        .header("webhook-id", id)
         .header("webhook-timestamp", now)
         .header(
             "webhook-signature",
@@ -83,19 +122,21 @@ impl Consumer for Webhook {
         &self.name
     }
 
+    fn source(&self) -> Source {
+        self.source
+    }
+
     async fn deliver(&self, entries: &[Entry]) -> Delivery {
-        let started = Instant::now();
-        let mut delivery = Delivery {
-            done: 0,
-            error: None,
+        let message =
+            |Entry { event, .. }: &Entry| Some((event.id.clone(), body(&self.site, event)));
+        self.send_each(entries, message).await
+    }
+
+    async fn deliver_audited(&self, entries: &[Audited]) -> Delivery {
+        let message = |Audited { entry, .. }: &Audited| {
+            let is_of_a_review = entry.action.starts_with(action::OF_REVIEW);
+            is_of_a_review.then(|| (entry.id(), review_body(entry)))
         };
-        for entry in entries {
-            delivery.error = self.send(&entry.event).await.err();
-            delivery.done += usize::from(delivery.error.is_none());
-            if delivery.error.is_some() || started.elapsed() > STRETCH {
-                break;
-            }
-        }
-        delivery
+        self.send_each(entries, message).await
     }
 }

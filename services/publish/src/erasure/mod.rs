@@ -7,7 +7,8 @@ mod sweep;
 use std::time::Duration;
 
 use diptych_article::{
-    CacheTag, Digest, Failure,
+    Actor, CacheTag, Digest, Failure,
+    audit::AuditEntry,
     erasure::{Erasure, OfArticle, Stage, Target},
 };
 use diptych_runtime::client::CALL_DEADLINE;
@@ -42,7 +43,7 @@ fn age(time: Timestamp) -> Duration {
 }
 
 impl Publisher {
-    pub(crate) async fn erase(&self, asked: Target, actor: String) -> Result<Finished, Failure> {
+    pub(crate) async fn erase(&self, asked: Target, actor: Actor) -> Result<Finished, Failure> {
         self.schema.require_format_2().await?;
         self.refuse_during_restore().await?;
         let id = asked.id();
@@ -92,7 +93,7 @@ impl Publisher {
         if !unreached.is_empty() {
             return Err(Failure::ErasurePending(unreached.join(" and ")));
         }
-        tracing::info!(target = ?erasure.target, actor = erasure.actor, "erased");
+        tracing::info!(target = ?erasure.target, actor = erasure.actor.name, "erased");
         Ok(erasure)
     }
 
@@ -111,7 +112,7 @@ impl Publisher {
         &self,
         id: &Digest,
         target: &OfArticle,
-        actor: &str,
+        actor: &Actor,
     ) -> Result<(), Failure> {
         for _ in 0..MAX_ATTEMPTS {
             let article = self.remains_of(&target.slug).await?;
@@ -174,7 +175,12 @@ impl Publisher {
                 }
             }
         }
-        self.sweep(&erasure.target).await
+        self.sweep(&erasure.target).await?;
+        Ok(self
+            .office
+            .audit
+            .append(vec![AuditEntry::of_erasure(erasure)])
+            .await?)
     }
 
     /// Never ends.

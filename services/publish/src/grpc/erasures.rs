@@ -18,7 +18,7 @@ fn texts(names: &[impl ToString]) -> Vec<String> {
 
 fn record(erasure: Erasure) -> pb::Erasure {
     let record = pb::Erasure {
-        actor: erasure.actor,
+        actor: erasure.actor.name,
         time: erasure.time.to_string(),
         finished: erasure.stage != Stage::Begun,
         ..Default::default()
@@ -48,7 +48,9 @@ pub async fn erase_article(
         releases: request.state_revisions.into_iter().collect(),
     };
     let (committed_draft_revision, committed_state_revision) = asked.revisions_after();
-    let finished = publisher.erase(Target::Article(asked), caller.name).await?;
+    let finished = publisher
+        .erase(Target::Article(asked), caller.actor)
+        .await?;
     Ok(pb::EraseArticleResponse {
         state_committed: true,
         replayed: finished.replayed,
@@ -103,7 +105,7 @@ pub async fn erase_media(
 ) -> Result<pb::EraseMediaResponse, Failure> {
     let (caller, request) = Caller::open(request, Permission::Admin)?;
     let target = Target::Media(Digest::parse("sha256", &request.sha256)?);
-    let finished = publisher.erase(target, caller.name).await?;
+    let finished = publisher.erase(target, caller.actor).await?;
     Ok(pb::EraseMediaResponse {
         state_committed: true,
         replayed: finished.replayed,

@@ -8,6 +8,7 @@ use diptych_article::{
     schedule::parse_time,
     transition::Command,
 };
+use diptych_draft::Issued;
 use diptych_proto as pb;
 use diptych_runtime::auth::{Caller, Permission};
 use diptych_store::LaunchFilter;
@@ -120,7 +121,7 @@ fn record(site: &Site, launch: &Launch, wanted: fn(&&Member) -> bool) -> pb::Lau
         created: launch.created.to_string(),
         at: text(&launch.at),
         released: text(&launch.released),
-        actor: launch.actor.clone(),
+        actor: launch.actor.name.clone(),
         rollback_of: text(&launch.rollback_of),
         rolled_back_by: text(&launch.rolled_back_by),
     }
@@ -176,7 +177,7 @@ pub async fn launch(
         &request.idempotency_key,
         IdempotencyKey::parse,
     )?;
-    let result = publisher.ask_for_launch(asked, key, caller.name).await;
+    let result = publisher.ask_for_launch(asked, key, caller.actor).await;
     outcome(&publisher.site, result, request.refusal_in_response)
 }
 
@@ -186,7 +187,7 @@ pub async fn rollback_launch(
 ) -> Result<pb::RollbackLaunchResponse, Failure> {
     let (caller, request) = Caller::open(request, Permission::Publish)?;
     let id = LaunchId::parse("id", &request.id)?;
-    let result = publisher.roll_back_launch(&id, caller.name).await;
+    let result = publisher.roll_back_launch(&id, caller.actor).await;
     let outcome = outcome(&publisher.site, result, request.refusal_in_response)?;
     Ok(pb::RollbackLaunchResponse {
         id: outcome.id,
@@ -288,7 +289,7 @@ pub async fn create_launch_preview_link(
     let launch = match optional("id", &request.id, LaunchId::parse)? {
         None => {
             publisher
-                .pin_for_preview(&proposals, expires, caller.name.clone())
+                .pin_for_preview(&proposals, expires, caller.actor.clone())
                 .await?
         }
         Some(id) if proposals.is_empty() => publisher.scheduled_launch(&id).await?,
@@ -305,7 +306,8 @@ pub async fn create_launch_preview_link(
         )
         .into());
     }
-    let token = caller.link(&LaunchScope(launch.id.clone()).to_string(), expires);
+    let scope = LaunchScope(launch.id.clone()).to_string();
+    let Issued { token, id, .. } = publisher.office.link(&caller, &scope, expires).await?;
     let first_path = |code: &String| {
         let first = shown.iter().find(|one| one.locales.contains(code))?;
         Some((code.clone(), link_path(code, &first.slug, &token)))
@@ -313,6 +315,8 @@ pub async fn create_launch_preview_link(
     let codes = publisher.site.locales.iter().map(|locale| &locale.code);
     Ok(pb::CreateLaunchPreviewLinkResponse {
         paths: codes.filter_map(first_path).collect(),
+        id: id.map(|id| id.to_string()).unwrap_or_default(),
+        origin: publisher.site.preview_url.clone(),
         expires: format!("{expires:.0}"),
     })
 }

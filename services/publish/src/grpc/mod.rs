@@ -6,10 +6,12 @@ mod launches;
 use diptych_article::{
     Article, Failure, IdempotencyKey, LaunchScope, PreviewScope, Slug, Violation, date,
     paging::PageSize,
+    review,
     schedule::{self, ScheduleRequest},
     transition::{Command, TransitionResult},
 };
 use diptych_diff::compare::compare;
+use diptych_draft::{Issued, Manner};
 use diptych_proto::{self as pb, publish_service_server::PublishService};
 use diptych_runtime::{
     Lane,
@@ -36,7 +38,7 @@ fn attempt(caller: Caller, slug: &str, key: &str, command: Command) -> Result<At
         slug: Slug::parse("slug", slug)?,
         command,
         key: optional("idempotencyKey", key, IdempotencyKey::parse)?,
-        actor: caller.name,
+        actor: caller.actor,
     })
 }
 
@@ -165,7 +167,7 @@ impl PublishService for Publisher {
                     } else {
                         schedule::ScheduledText::Draft
                     },
-                    caller.name,
+                    caller.actor,
                 )
                 .await?;
             Ok(pb::ScheduleResponse {
@@ -182,12 +184,13 @@ impl PublishService for Publisher {
         request: Request<pb::CancelScheduleRequest>,
     ) -> Reply<pb::CancelScheduleResponse> {
         reply(async {
-            let (_, request) = Caller::open(request, Permission::Publish)?;
+            let (caller, request) = Caller::open(request, Permission::Publish)?;
             let done = self
                 .cancel(
                     &Slug::parse("slug", &request.slug)?,
                     request.id,
                     request.expected_schedule_version,
+                    &caller.actor,
                 )
                 .await?;
             Ok(pb::CancelScheduleResponse {
@@ -240,7 +243,7 @@ impl PublishService for Publisher {
                     &slug,
                     from,
                     required("expectedDraftRevision", request.expected_draft_revision)?,
-                    caller.name,
+                    Manner::by(caller),
                 )
                 .await?;
             Ok(pb::RestoreDraftResponse {
@@ -322,13 +325,15 @@ impl PublishService for Publisher {
             let (caller, request) = Caller::open(request, Permission::Write)?;
             let slug = Slug::parse("slug", &request.slug)?;
             let revision = required("expectedDraftRevision", request.expected_draft_revision)?;
-            let (token, expires) = self
+            let Issued { token, id, expires } = self
                 .make_link(&caller, &slug, revision, request.lifetime_seconds)
                 .await?;
             let codes = self.site.locales.iter().map(|locale| &locale.code);
             let paths = codes.map(|code| (code.clone(), link_path(code, &slug, &token)));
             Ok(pb::CreatePreviewLinkResponse {
                 paths: paths.collect(),
+                id: id.map(|id| id.to_string()).unwrap_or_default(),
+                origin: self.site.preview_url.clone(),
                 expires: format!("{expires:.0}"),
             })
         })
@@ -385,6 +390,7 @@ impl PublishService for Publisher {
                 ..
             } = self.dry_run(&article, &article.draft, Vec::new()).await?;
             warnings.extend(self.warnings_of_pair(&article).await?);
+            warnings.extend(review::warning(&self.site, &article));
             Ok(pb::CheckDraftResponse {
                 draft_revision,
                 state_revision,

@@ -1,7 +1,7 @@
 //! The dry run of a launch, in which its members count as live.
 
 use diptych_article::{
-    Article, Draft, Failure, Head, Slug, Violation, launch, limits, transition::Command,
+    Article, Draft, Failure, Head, Slug, Violation, launch, limits, review, transition::Command,
 };
 use futures_util::StreamExt;
 
@@ -115,9 +115,12 @@ impl Publisher {
             warnings,
             ..
         } = self.look_around(&article, rendered, prospect).await?;
+        let invalid = (!violations.is_empty()).then_some(Failure::DraftInvalid(violations));
+        let unapproved =
+            review::check_revision(&self.site, &article, article.head.draft_revision).err();
         Ok(Checked {
             head: alone.checked.head,
-            failure: (!violations.is_empty()).then_some(Failure::DraftInvalid(violations)),
+            failure: invalid.or(unapproved),
             warnings: [warnings, alone.checked.warnings].concat(),
         })
     }

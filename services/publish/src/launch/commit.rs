@@ -139,7 +139,7 @@ impl Publisher {
         let Some(fence) = self.launches.commit_launch(writes).await? else {
             return Ok(None);
         };
-        tracing::info!(launch = %launch.id, transitions = events.len(), actor = launch.actor, "launched");
+        tracing::info!(launch = %launch.id, transitions = events.len(), actor = launch.actor.name, "launched");
         let bumped = self.bump_launch(&fence, &launch.id).await;
         self.look_again(&surveys, &events).await;
         self.outbox.wake();

@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use check::{Checked, Proposal};
 use diptych_article::{
-    Failure, IdempotencyKey, LaunchId, Slug, Violation,
+    Actor, Failure, IdempotencyKey, LaunchId, Slug, Violation,
     launch::{self, Launch, Request, Status},
     limits,
 };
@@ -78,7 +78,7 @@ impl Publisher {
         &self,
         request: Request,
         key: Option<IdempotencyKey>,
-        actor: String,
+        actor: Actor,
     ) -> Result<Launched, Failure> {
         launch::check_slugs(request.items.iter().map(|item| &item.slug))?;
         self.require_launches().await?;
@@ -113,7 +113,7 @@ impl Publisher {
     pub(crate) async fn roll_back_launch(
         &self,
         id: &LaunchId,
-        actor: String,
+        actor: Actor,
     ) -> Result<Launched, Failure> {
         self.require_launches().await?;
         let undone = self.find_launch(id).await?;

@@ -6,7 +6,7 @@ use diptych_article::{
     Article, Draft, Failure, Slug, Snapshot, Violation,
     address::Verdict,
     launch::{Item, Member, Refused},
-    limits,
+    limits, review,
     transition::{Candidate, Command, already_live, check_room},
 };
 use diptych_store::{Owner, Packed};
@@ -176,6 +176,7 @@ impl Publisher {
         let mut text = Text::default();
         if let Some(command) = command {
             check_room(&article, command)?;
+            review::check_command(&self.site, &article, command)?;
             text = match (known, order) {
                 (Some(known), _) => known,
                 (None, Order::Pinned(member)) => self.pinned_text(member, &article).await?,

@@ -1,7 +1,7 @@
 //! One link that shows every member of a launch. One that has not been scheduled gets a record for the link's lifetime.
 
 use diptych_article::{
-    Failure, LaunchId, PreviewScope, Slug, Violation,
+    Actor, Failure, LaunchId, PreviewScope, Slug, Violation,
     launch::{self, Launch, Member, Refused, Request, Status},
     limits,
     transition::Candidate,
@@ -19,7 +19,7 @@ impl Publisher {
         &self,
         proposals: &[Proposal],
         expires: Timestamp,
-        actor: String,
+        actor: Actor,
     ) -> Result<Launch, Failure> {
         launch::check_slugs(proposals.iter().map(|one| &one.slug))?;
         self.schema.require_format_2().await?;

@@ -2,6 +2,7 @@
 //! taken through the log at its own pace. Any number of processes may do all of this at once.
 
 mod operate;
+mod source;
 mod step;
 mod watch;
 mod worker;
@@ -9,7 +10,7 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use diptych_cache::Cache;
-use diptych_store::{Archive, Entry, Log, RELAYED_ARTICLES, StoreError, backup::RestoreLock};
+use diptych_store::{Archive, Audit, Log, RELAYED_ARTICLES, StoreError, backup::RestoreLock};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 pub use operate::ConsumerStatus;
@@ -36,6 +37,7 @@ pub struct OutboxSettings {
 
 pub struct Outbox {
     log: Arc<dyn Log>,
+    audit: Arc<dyn Audit>,
     cache: Arc<dyn Cache>,
     consumers: Vec<Box<dyn Consumer>>,
     settings: OutboxSettings,
@@ -48,18 +50,11 @@ pub struct Outbox {
     stop: CancellationToken,
 }
 
-/// The time since the commit.
-pub fn age(entry: &Entry) -> Duration {
-    Timestamp::now()
-        .duration_since(entry.event.at)
-        .try_into()
-        .unwrap_or_default()
-}
-
 impl Outbox {
     /// Refuses a target whose address or secret is malformed. Nothing is delivered until [`Self::run`].
     pub fn new(
         log: Arc<dyn Log>,
+        audit: Arc<dyn Audit>,
         targets: Targets,
         settings: OutboxSettings,
         stop: CancellationToken,
@@ -72,6 +67,7 @@ impl Outbox {
         let head = tokio::sync::watch::Sender::new(0);
         Ok(Arc::new(Self {
             log,
+            audit,
             cache,
             consumers,
             settings,

@@ -1,27 +1,33 @@
 //! What an operator can see of the consumers, and do to them.
 
-use diptych_article::{Failure, transition::Event};
-use diptych_store::{Entry, Progress, StoreError, Written};
+use diptych_article::{Failure, Violation, transition::Event};
+use diptych_store::{Progress, StoreError, Written};
 use futures_util::future::try_join_all;
 
-use super::{Outbox, Start};
-use crate::consumers::CachedPages;
+use super::{Outbox, Start, source::Waiting};
+use crate::consumers::{CachedPages, Source};
 
 pub struct ConsumerStatus {
     pub name: String,
     pub progress: Progress,
     pub backlog: u64,
     /// The oldest event of the backlog.
-    pub next: Option<Entry>,
+    pub next: Option<Waiting>,
 }
 
 impl Outbox {
+    fn source_of(&self, name: &str) -> Option<Source> {
+        let found = self.consumers.iter().find(|one| one.name() == name);
+        found.map(|consumer| consumer.source())
+    }
+
     /// Version 0 if it has never been written.
     pub(super) async fn progress(&self, name: &str) -> Result<Progress, StoreError> {
         match self.log.progress(name).await? {
             Some(progress) => Ok(progress),
             None => {
-                let position = self.log.position_at(self.started).await?;
+                let source = self.source_of(name).unwrap_or(Source::Transitions);
+                let position = self.position_at(source, self.started).await?;
                 Ok(Progress {
                     position,
                     skipped_to: position,
@@ -59,8 +65,13 @@ impl Outbox {
 
     async fn status(&self, name: &str) -> Result<ConsumerStatus, Failure> {
         let progress = self.progress(name).await?;
-        let next = self.log.entries(progress.position, 1).await?.pop();
-        let head = self.log.head().await?;
+        let source = self.source_of(name).ok_or(Failure::NotFound("consumer"))?;
+        let next = self
+            .read(source, progress.position, 1)
+            .await?
+            .waiting()
+            .pop();
+        let head = self.head_of(source).await?;
         Ok(ConsumerStatus {
             name: name.into(),
             backlog: head.saturating_sub(progress.position),
@@ -111,6 +122,7 @@ impl Outbox {
         try_join_all(
             self.consumers
                 .iter()
+                .filter(|consumer| consumer.source() == Source::Transitions)
                 .map(|consumer| delivery(consumer.name())),
         )
         .await
@@ -121,16 +133,21 @@ impl Outbox {
         name: &str,
         start: Option<Start>,
     ) -> Result<ConsumerStatus, Failure> {
-        if !self
-            .consumers
-            .iter()
-            .any(|consumer| consumer.name() == name)
-        {
-            return Err(Failure::NotFound("consumer"));
-        }
-        let position = match start {
-            Some(start) => Some(self.position(start).await?),
-            None => None,
+        let source = self.source_of(name).ok_or(Failure::NotFound("consumer"))?;
+        let position = match (source, start) {
+            (_, None) => None,
+            (Source::Transitions, Some(start)) => Some(self.position(start).await?),
+            (Source::Audit, Some(Start::Since(time))) => {
+                Some(self.position_at(source, time.max(self.horizon())).await?)
+            }
+            (Source::Audit, Some(_)) => {
+                return Err(Violation::new(
+                    "cursor",
+                    "mismatch",
+                    "is of a transition; give a time",
+                )
+                .into());
+            }
         };
         let change = |progress: &mut Progress| {
             let position = position.unwrap_or(progress.position);

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use diptych_store::{Entry, Progress};
+use diptych_store::Progress;
 use jiff::Timestamp;
 
+use super::source::Waiting;
 use crate::consumers::DeliveryError;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -29,7 +30,7 @@ pub fn can_deliver(progress: &Progress, now: Timestamp) -> bool {
 /// `oldest` is the first entry of the backlog. What was logged before `horizon` can no longer be delivered.
 pub fn decide(
     progress: &Progress,
-    oldest: Option<&Entry>,
+    oldest: Option<&Waiting>,
     now: Timestamp,
     horizon: Timestamp,
 ) -> Step {

@@ -10,16 +10,17 @@ use diptych_runtime::{
     metrics::{self, Family, Gauge, Histogram},
     telemetry,
 };
-use diptych_store::{Entry, Progress, Result, Written};
+use diptych_store::{Progress, Result, Written};
 use jiff::Timestamp;
 use tokio::time::{sleep, timeout};
 use tracing::{Instrument, field::Empty};
 
 use super::{
-    OutageLog, Outbox, age,
+    OutageLog, Outbox,
+    source::{Batch, Waiting},
     step::{self, Step, back_off, note_bundle},
 };
-use crate::consumers::{CachedPages, Consumer, Delivery};
+use crate::consumers::{CachedPages, Consumer, Delivery, Source};
 
 const BATCH: usize = 1000;
 const CLAIM: Duration = Duration::from_secs(6);
@@ -115,11 +116,14 @@ impl Worker<'_> {
             // After a conflict too: the next turn reads what the other process wrote.
             return self.write(&mut progress).await.map(|_| Next::Continue);
         }
-        let entries = self.read_backlog(&progress, now).await?;
-        match step::decide(&progress, entries.first(), now, self.outbox.horizon()) {
+        let batch = self.read_backlog(&progress, now).await?;
+        let waiting = batch.waiting();
+        let seconds = waiting.first().map_or(0, |oldest| oldest.age().as_secs());
+        self.report(&METRICS.age, seconds);
+        match step::decide(&progress, waiting.first(), now, self.outbox.horizon()) {
             Step::Wait => Ok(Next::Wait),
             Step::SkipExpired { from } => self.skip_expired(progress, from).await,
-            Step::Deliver => self.deliver(progress, &entries).await,
+            Step::Deliver => self.deliver(progress, &batch, &waiting).await,
         }
     }
 
@@ -137,36 +141,36 @@ impl Worker<'_> {
         }
     }
 
-    /// Reports the backlog's size and age. Reads a batch of it, or only its oldest entry if none can be delivered now.
-    async fn read_backlog(&self, progress: &Progress, now: Timestamp) -> Result<Vec<Entry>> {
-        let backlog = self.outbox.head.borrow().saturating_sub(progress.position);
+    /// Reports the backlog's size. Reads a batch of it, or only its oldest entry if none can be delivered now.
+    async fn read_backlog(&self, progress: &Progress, now: Timestamp) -> Result<Batch> {
+        let source = self.consumer.source();
+        let head = match source {
+            Source::Transitions => *self.outbox.head.borrow(),
+            Source::Audit => self.outbox.head_of(source).await?,
+        };
+        let backlog = head.saturating_sub(progress.position);
         let limit = if step::can_deliver(progress, now) {
             BATCH
         } else {
             1
         };
-        let entries = match backlog {
-            0 => Vec::new(),
-            _ => self.outbox.log.entries(progress.position, limit).await?,
-        };
-        let seconds = entries.first().map_or(0, |oldest| age(oldest).as_secs());
-        for (gauge, value) in [
-            (&METRICS.backlog, backlog),
-            (&METRICS.age, seconds),
-            (&METRICS.missed, progress.missed),
-        ] {
-            gauge
-                .get_or_create(&self.labels)
-                .set(value.try_into().unwrap_or(i64::MAX));
+        self.report(&METRICS.backlog, backlog);
+        self.report(&METRICS.missed, progress.missed);
+        match backlog {
+            0 => Ok(Batch::Transitions(Vec::new())),
+            _ => self.outbox.read(source, progress.position, limit).await,
         }
-        Ok(entries)
+    }
+
+    fn report(&self, gauge: &Family<Gauge>, value: u64) {
+        let value = value.try_into().unwrap_or(i64::MAX);
+        gauge.get_or_create(&self.labels).set(value);
     }
 
     async fn skip_expired(&self, mut progress: Progress, from: u64) -> Result<Next> {
         let last_expired = self
             .outbox
-            .log
-            .position_at(self.outbox.horizon())
+            .position_at(self.consumer.source(), self.outbox.horizon())
             .await?
             .max(from);
         let events = last_expired - progress.position;
@@ -182,15 +186,18 @@ impl Worker<'_> {
         self.write(&mut progress).await.map(Next::from)
     }
 
-    async fn deliver(&self, mut progress: Progress, entries: &[Entry]) -> Result<Next> {
+    async fn deliver(
+        &self,
+        mut progress: Progress,
+        batch: &Batch,
+        entries: &[Waiting],
+    ) -> Result<Next> {
         let is_wipe = progress.wipe;
         let span =
             tracing::info_span!("deliver", consumer = self.consumer.name(), trace_id = Empty);
         telemetry::follow(
             &span,
-            entries
-                .iter()
-                .filter_map(|entry| entry.event.trace.as_deref()),
+            entries.iter().filter_map(|entry| entry.trace.as_deref()),
         );
         let work = async {
             match is_wipe {
@@ -198,7 +205,7 @@ impl Worker<'_> {
                     done: 0,
                     error: self.consumer.wipe().await.err(),
                 },
-                false => self.consumer.deliver(entries).await,
+                false => batch.deliver_to(self.consumer).await,
             }
         };
         let mut work = pin!(work.instrument(span.clone()));
@@ -220,7 +227,7 @@ impl Worker<'_> {
                 METRICS
                     .delay
                     .get_or_create(&self.labels)
-                    .observe(age(entry).as_secs_f64());
+                    .observe(entry.age().as_secs_f64());
             }
             match error {
                 None => {

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::command::Command;
-use crate::{CacheTag, Digest, IdempotencyKey, LaunchId, Paths, PublicId, Site, Slug, State};
+use crate::{
+    Actor, CacheTag, Digest, IdempotencyKey, LaunchId, Paths, PublicId, Site, Slug, State,
+};
 
 /// The record of one transition. The commit itself writes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,8 +49,8 @@ pub struct Event {
     /// The pages that this transition outdates.
     pub tags: Vec<CacheTag>,
     pub at: Timestamp,
-    /// The name of the caller's token.
-    pub actor: String,
+    #[serde(flatten)]
+    pub actor: Actor,
     pub key: Option<IdempotencyKey>,
     /// The W3C `traceparent` of the request, which deliveries link to.
     pub trace: Option<String>,

@@ -68,7 +68,7 @@ mod tests {
         let stamp = Stamp {
             id: "e".into(),
             at: Timestamp::UNIX_EPOCH,
-            actor: String::new(),
+            actor: Default::default(),
             key: None,
             trace: None,
         };

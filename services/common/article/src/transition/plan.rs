@@ -9,8 +9,8 @@ use super::{
     event::{Event, Kind},
 };
 use crate::{
-    Article, CacheTag, Digest, IdempotencyKey, Live, Placement, Precondition, Slug, Snapshot,
-    address::Address, date,
+    Actor, Article, CacheTag, Digest, IdempotencyKey, Live, Placement, Precondition, Slug,
+    Snapshot, address::Address, date,
 };
 
 /// The parts of an event that no rule can work out.
@@ -18,7 +18,7 @@ use crate::{
 pub struct Stamp {
     pub id: String,
     pub at: Timestamp,
-    pub actor: String,
+    pub actor: Actor,
     pub key: Option<IdempotencyKey>,
     pub trace: Option<String>,
 }

@@ -1,7 +1,7 @@
-//! A token that stands for another, until it expires: a console session, or a link to one preview.
+//! A token that stands for another, until it expires: a part of what a link shows, or on a store of format 1 a
+//! session or a link.
 //!
-//! It is signed with the token that it stands for. So any replica can check it without storing anything,
-//! and withdrawing that token ends it.
+//! It is signed with the key of what it stands for. So nothing is stored for it, and it ends only when that does.
 
 use diptych_article::Digest;
 use hmac::{Hmac, KeyInit, Mac};
@@ -58,4 +58,12 @@ pub fn verify<'a, 'k>(
         expires,
         scope,
     })
+}
+
+/// Whether it claims to be for one preview. Only [`verify`] tells whether it is.
+pub fn has_scope(text: &str) -> bool {
+    let scope = text
+        .strip_prefix(PREFIX)
+        .and_then(|rest| rest.split('.').nth(2));
+    scope.is_some_and(|scope| !scope.is_empty())
 }

@@ -6,8 +6,9 @@ use std::{net::SocketAddr, time::Duration};
 
 use diptych_article::{Failure, limits};
 use diptych_proto::{
-    draft_service_client::DraftServiceClient, publish_service_client::PublishServiceClient,
-    reader_service_client::ReaderServiceClient, renderer_service_client::RendererServiceClient,
+    access_service_client::AccessServiceClient, draft_service_client::DraftServiceClient,
+    publish_service_client::PublishServiceClient, reader_service_client::ReaderServiceClient,
+    renderer_service_client::RendererServiceClient, review_service_client::ReviewServiceClient,
 };
 use diptych_wire::Problem;
 use hyper_util::rt::TokioIo;
@@ -171,6 +172,15 @@ impl Peer {
 
     pub fn draft(&self) -> DraftClient {
         DraftServiceClient::new(self.transport()).max_decoding_message_size(limits::REQUEST.maximum)
+    }
+
+    pub fn review(&self) -> ReviewServiceClient<Transport> {
+        ReviewServiceClient::new(self.transport())
+            .max_decoding_message_size(limits::REQUEST.maximum)
+    }
+
+    pub fn access(&self) -> AccessServiceClient<Transport> {
+        AccessServiceClient::new(self.transport())
     }
 
     pub fn publish(&self) -> PublishClient {

@@ -7,7 +7,10 @@ use diptych_article::{Locale, Site, Slug};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::{PurgeTarget, ServerSettings, ThemeSettings, WebhookTarget, tokens::TokenDetails};
+use super::{
+    PurgeTarget, ServerSettings, ThemeSettings, WebhookTarget,
+    access::{IssuerDetails, RuleDetails, TokenDetails},
+};
 
 pub type Values = BTreeMap<String, String>;
 
@@ -18,6 +21,8 @@ pub struct Details {
     pub theme: ThemeSettings,
     locales: Vec<LocaleDetails>,
     pub(super) tokens: Vec<TokenDetails>,
+    pub(super) access: Vec<RuleDetails>,
+    pub(super) issuers: Vec<IssuerDetails>,
     pub(super) purge: Vec<PurgeTarget>,
     pub(super) webhooks: Vec<WebhookTarget>,
 }
@@ -100,8 +105,17 @@ impl Details {
         const MAX_LOCALES: usize = 12;
         const RIGHT_TO_LEFT: [&str; 10] =
             ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"];
+        let preview_url = settings
+            .preview_url
+            .as_ref()
+            .map(|url| url.origin().ascii_serialization());
+        let preview_listener = settings
+            .preview_listen
+            .map(|address| format!("http://{address}"));
         let mut site = Site {
             base_url,
+            preview_url: preview_url.or(preview_listener).unwrap_or_default(),
+            require_approval: settings.require_approval,
             require_sources: settings.require_sources,
             dates: settings.dates,
             full_feeds: settings.full_feeds,

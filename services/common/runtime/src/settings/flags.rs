@@ -86,10 +86,40 @@ pub struct ServerSettings {
     /// Moves health and metrics to a port of their own
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     pub ops_listen: Option<SocketAddr>,
+    /// Serves preview links, and nothing else, on a port of their own
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub preview_listen: Option<SocketAddr>,
+    /// The origin at which outsiders reach that port [default: from --preview-listen]
+    #[arg(long, value_name = "URL", value_parser = origin)]
+    pub preview_url: Option<Url>,
+    /// The origin at which people reach the console [default: http and the request's host]
+    #[arg(long, value_name = "URL", value_parser = origin)]
+    pub admin_url: Option<Url>,
+    /// The OpenID Connect provider that people sign in with, exactly as its tokens name it
+    #[arg(long, value_name = "URL")]
+    pub oidc_issuer: Option<String>,
+    /// The console's client ID there
+    #[arg(long, value_name = "ID")]
+    pub oidc_client_id: Option<String>,
+    /// Its secret, which only a gateway needs [default: a public client]
+    #[arg(long, value_name = "SECRET")]
+    pub oidc_client_secret: Option<Secret>,
+    /// Scopes to ask for beside openid, separated by commas
+    #[arg(
+        long,
+        value_name = "SCOPE",
+        value_delimiter = ',',
+        default_value = "profile,email"
+    )]
+    pub oidc_scopes: Vec<String>,
+    /// Whether a draft goes live only once a second person has approved it
+    #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub require_approval: bool,
     /// Refuse gRPC callers that have no certificate from this authority
     #[arg(long, value_name = "FILE")]
     pub grpc_tls_client_ca: Option<PathBuf>,
-    /// A TOML file of more [[tokens]], read again when it changes
+    /// A TOML file of more [[tokens]] and [[access]] rules, read again when it changes
     #[arg(long, value_name = "FILE")]
     pub tokens_file: Option<PathBuf>,
     /// A TOML file of more [[purge]] and [[webhooks]]
@@ -122,6 +152,10 @@ pub struct ServerSettings {
     /// Its signing secret: whsec_ and base64
     #[arg(long, value_name = "SECRET")]
     pub webhook_secret: Option<Secret>,
+    /// Whether it gets review events too
+    #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub webhook_reviews: bool,
     /// Kafka brokers to write events to, separated by commas
     #[arg(long, value_name = "HOST:PORT", value_delimiter = ',')]
     pub kafka_brokers: Vec<String>,

@@ -1,14 +1,15 @@
 //! Every setting is a flag, an environment variable and a key in a TOML file, in that order of rank.
 
+mod access;
 mod file;
 mod flags;
 mod roles;
 mod targets;
 mod theme;
-mod tokens;
 
 use std::path::{Path, PathBuf};
 
+pub use access::AccessSources;
 use anyhow::Context;
 use clap::{Arg, Command, Parser};
 pub use file::Details;
@@ -16,7 +17,6 @@ pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings, duration};
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
 pub use theme::{Link, Localised, ThemeSettings};
-pub use tokens::TokenSources;
 
 /// Reads the command line `C`. Only the flags of [`CommonSettings`] and [`ServerSettings`] are settings.
 pub fn parse<C: Parser>() -> anyhow::Result<(C, Details)> {

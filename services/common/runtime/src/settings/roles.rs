@@ -82,6 +82,17 @@ impl Roles {
             !gateway || self.has(Role::Reader) || common.reader_url.is_some(),
             "the gateway role needs --reader-url, or the reader role"
         );
+        ensure!(
+            server.oidc_issuer.is_some() == server.oidc_client_id.is_some(),
+            "--oidc-issuer and --oidc-client-id need each other"
+        );
+        ensure!(
+            server.preview_url.is_some()
+                || !server
+                    .preview_listen
+                    .is_some_and(|address| address.ip().is_unspecified()),
+            "a wildcard --preview-listen needs --preview-url, the address at which reviewers find it"
+        );
         Ok(())
     }
 }

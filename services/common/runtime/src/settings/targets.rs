@@ -30,6 +30,9 @@ pub struct WebhookTarget {
     pub name: String,
     pub url: Secret,
     pub secret: Secret,
+    /// Whether it gets review events too.
+    #[serde(default)]
+    pub reviews: bool,
 }
 
 impl Details {
@@ -64,6 +67,7 @@ impl Details {
             name: "default".into(),
             url,
             secret,
+            reviews: settings.webhook_reviews,
         });
         Ok(flagged
             .into_iter()

@@ -62,7 +62,12 @@ mod tests {
                 ..Member::new(&article, command, None)
             }
         };
-        let launch = Launch::new(LaunchId::of(""), &request, String::new(), Timestamp::MIN);
+        let launch = Launch::new(
+            LaunchId::of(""),
+            &request,
+            Default::default(),
+            Timestamp::MIN,
+        );
         Launch {
             members: vec![member("a"), member("b")],
             ..launch.with_status(Status::Released)

@@ -13,7 +13,9 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use diptych_article::{Article, Digest, Media, Slug, Snapshot, erasure::Erasure, launch::Launch};
+use diptych_article::{
+    Article, Digest, Media, Slug, Snapshot, audit::AuditEntry, erasure::Erasure, launch::Launch,
+};
 pub use launches::TornLaunch;
 pub use lock::RestoreLock;
 pub use restore::restore;
@@ -62,9 +64,10 @@ enum Record {
         content: String,
     },
     Entry(Box<Entry>),
-    /// From format 2 on, like the next.
+    /// From format 2 on, like the next two.
     Launch(Box<Launch>),
     Erasure(Box<Erasure>),
+    Audit(Box<AuditEntry>),
     /// `content` is base64.
     Media {
         media: Media,
@@ -94,6 +97,7 @@ impl Counts {
             | Record::History { .. }
             | Record::Launch(_)
             | Record::Erasure(_)
+            | Record::Audit(_)
             | Record::End(_) => {}
         }
     }

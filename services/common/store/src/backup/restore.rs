@@ -42,6 +42,7 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
 
     let logged = store.log.head().await?;
     let mut entries = Vec::new();
+    let mut trail = Vec::new();
     let mut damage = Vec::new();
     for record in records(backup.path)? {
         let record = record?;
@@ -51,7 +52,11 @@ async fn put_all(store: &Store, backup: &Backup<'_>) -> anyhow::Result<Vec<Strin
                 .put_entries(std::mem::take(&mut entries))
                 .await?;
         }
+        if trail.len() == PAGE || !trail.is_empty() && matches!(record, Record::End(_)) {
+            store.audit.append(std::mem::take(&mut trail)).await?;
+        }
         match record {
+            Record::Audit(entry) => trail.push(*entry),
             Record::Consumer { name, progress } => set_progress(store, &name, progress).await?,
             Record::Snapshot { digest, snapshot } => {
                 let packed = Packed::new(&snapshot)?;

@@ -12,7 +12,7 @@ use anyhow::ensure;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{
     Article, Digest, Slug,
-    erasure::{Stage, Target},
+    erasure::{Erasure, Stage, Target},
     launch::Status,
     media,
     transition::Event,
@@ -93,6 +93,9 @@ async fn walk(
     if schema.has(Migration::Launches) {
         has_torn_launch = walk.launches(&revisions).await?.is_err();
         walk.erasures(&open_erasures, started).await?;
+    }
+    if format >= 2 && schema.has(Migration::People) {
+        walk.audit_trail().await?;
     }
     walk.put(Record::End(walk.counts))?;
     Ok(Found {
@@ -302,7 +305,7 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
             below = Some(last.sort_key());
             for mut erasure in page {
                 if open.contains(&erasure.id) || erasure.time >= started {
-                    erasure.stage = Stage::Begun;
+                    erasure = Erasure::new(erasure.id, erasure.target, erasure.actor, erasure.time);
                     let owner = match &erasure.target {
                         Target::Article(target) => format!("{}: ", target.slug),
                         Target::Media(digest) => format!("{}{digest}.", media::PREFIX),
@@ -312,6 +315,24 @@ impl<F: FnMut(&Record) -> anyhow::Result<()>> Walk<'_, F> {
                 self.put(Record::Erasure(Box::new(erasure)))?;
             }
         }
+    }
+
+    /// What waits in articles is read first. The other order would miss an entry that is being gathered.
+    async fn audit_trail(&mut self) -> anyhow::Result<()> {
+        const MAX_WAITING: usize = 10_000;
+        let waiting = self.store.audit.unaudited(MAX_WAITING).await?;
+        let head = self.store.audit.audit_head().await?;
+        let mut after = 0;
+        while after < head {
+            let page = self.store.audit.audited_after(after, PAGE).await?;
+            after = page.last().map_or(head, |last| last.position);
+            for audited in page {
+                self.put(Record::Audit(Box::new(audited.entry)))?;
+            }
+        }
+        waiting
+            .into_iter()
+            .try_for_each(|entry| self.put(Record::Audit(Box::new(entry))))
     }
 
     async fn media(&mut self) -> anyhow::Result<()> {

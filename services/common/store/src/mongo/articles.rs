@@ -12,14 +12,14 @@ use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{
-    Mongo, decode, encode, fetch, fields, inserted,
+    Mongo, audit, decode, encode, fetch, fields, inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
     summaries::{DraftSummary, LiveSummary},
 };
 use crate::{
-    ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::list_keys,
+    ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::keys_of,
 };
 
 #[derive(Deserialize)]
@@ -66,7 +66,7 @@ pub(super) fn draft_fields(article: &Article) -> Result<Document> {
         "list": {
             "exists": article.exists(),
             "drifted": !article.editing.stale.is_empty(),
-            "terms": encode(&list_keys(&article.slug, &article.draft))?,
+            "terms": encode(&keys_of(article))?,
             "summary": DraftSummary::of(&article.draft, &article.editing).to_json()?,
         },
     })
@@ -225,6 +225,7 @@ impl Articles for Mongo {
                 keys.unwrap_or_default(),
             ),
             voided_claims: stored.voided_claims,
+            unaudited: None,
         }))
     }
 
@@ -246,6 +247,7 @@ impl Articles for Mongo {
             doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str() };
         document.extend(status_fields(article)?);
         document.extend(draft_fields(article)?);
+        document.insert("unaudited", audit::to_wait(article)?);
         self.write("create", |db| async move {
             inserted(db.articles().insert_one(document).await)
         })
@@ -258,7 +260,7 @@ impl Articles for Mongo {
         self.swap(
             "save",
             unchanged(&next.slug, expected),
-            doc! { "$set": set },
+            audit::audited_update(set, next)?,
         )
         .await
     }
@@ -271,7 +273,7 @@ impl Articles for Mongo {
     }
 
     async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {
-        let update = doc! { "$set": status_fields(next)? };
+        let update = audit::audited_update(status_fields(next)?, next)?;
         self.swap("set schedules", unchanged(&next.slug, expected), update)
             .await
     }

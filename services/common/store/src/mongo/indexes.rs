@@ -73,6 +73,26 @@ pub async fn create_for_launches(db: &Db) -> Result<()> {
     Ok(())
 }
 
+pub async fn create_for_people(db: &Db) -> Result<()> {
+    let waiting = partial(doc! { "unaudited.id": 1 }, super::audit::waiting());
+    db.articles().create_index(waiting).await?;
+    let mut once = index(doc! { "id": 1 });
+    once.options = Some(IndexOptions::builder().unique(true).build());
+    let audit = [
+        once,
+        index(doc! { "loggedAt": 1, "_id": 1 }),
+        index(doc! { "actor": 1, "_id": 1 }),
+        index(doc! { "entry.slug": 1, "_id": 1 }),
+    ];
+    db.audit().create_indexes(audit).await?;
+    let passes = [
+        index(doc! { "kind": 1, "sortKey": 1 }),
+        index(doc! { "expires": 1 }),
+    ];
+    db.passes().create_indexes(passes).await?;
+    Ok(())
+}
+
 pub fn aliases() -> Document {
     doc! { "live.aliases.key": 1, "_id": 1 }
 }

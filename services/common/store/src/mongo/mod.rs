@@ -5,6 +5,7 @@
 //! acknowledges `w: majority` before its journal is on disk, even with `j: true`. It does wait for `w: 1`.
 
 mod articles;
+mod audit;
 mod blobs;
 mod claims;
 mod erasures;
@@ -15,6 +16,7 @@ mod launches;
 mod list;
 mod lists;
 mod log;
+mod passes;
 mod pins;
 mod placements;
 mod published;
@@ -73,6 +75,7 @@ macro_rules! collections {
 
 collections!(
     articles,
+    audit,
     blobs,
     claims,
     consumers,
@@ -82,6 +85,7 @@ collections!(
     launches,
     media,
     meta,
+    passes,
     pins,
     receipts,
     schedule_receipts

@@ -92,6 +92,7 @@ impl KnownSchema {
         indexes::create_for_structure(db).await?;
         indexes::create_for_media(db).await?;
         indexes::create_for_launches(db).await?;
+        indexes::create_for_people(db).await?;
         let compatible = Migration::ALL
             .into_iter()
             .filter(|step| step.raises_format_to().is_none());
@@ -132,6 +133,7 @@ async fn apply(db: &Db, migration: Migration) -> Result<()> {
         Migration::ListKeys => list::rewrite_keys(db).await?,
         Migration::DraftHistory => order_media(db).await?,
         Migration::Launches => indexes::create_for_launches(db).await?,
+        Migration::People => indexes::create_for_people(db).await?,
         Migration::Format2 => {
             // What the release before has written since has no summary, and its own keys.
             summaries::add_missing(db).await?;
@@ -178,7 +180,7 @@ impl Schema for Mongo {
         let mut waiting = super::log::unrelayed();
         waiting.insert("outbox.command.verb", "rerender");
         let logged = doc! { "event.command.verb": "rerender" };
-        let detailed = doc! { "editing.hasHadDetails": true };
+        let detailed = doc! { "$or": [{ "editing.hasHadDetails": true }, { "editing.review": { "$exists": true } }] };
         Ok(self.db.articles().find_one(detailed).await?.is_some()
             || self.db.articles().find_one(waiting).await?.is_some()
             || self.db.events().find_one(logged).await?.is_some()

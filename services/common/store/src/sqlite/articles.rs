@@ -12,13 +12,11 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::{
-    Json, LIST, Sqlite, claims, json, list,
+    Json, LIST, Sqlite, audit, claims, json, list,
     lists::{NOT_LISTED, UNLISTED},
     placements, row, rows, word, written,
 };
-use crate::{
-    ArticleFilter, ArticleSummary, Articles, Result, Written, articles::list_keys, signed,
-};
+use crate::{ArticleFilter, ArticleSummary, Articles, Result, Written, articles::keys_of, signed};
 
 pub(super) const HEAD: &str = "state, draft_revision, published_revision, state_revision";
 
@@ -90,7 +88,8 @@ pub(super) fn set_draft(db: &Connection, article: &Article) -> rusqlite::Result<
         slug,
     ];
     db.execute(sql, values)?;
-    list::set_keys(db, &article.slug, &list_keys(&article.slug, draft))
+    list::set_keys(db, &article.slug, &keys_of(article))?;
+    audit::append(db, &article.unaudited)
 }
 
 /// Writes what the article's last transition left. Without a sort key, the stored one stays.
@@ -225,6 +224,7 @@ impl Articles for Sqlite {
                     head,
                     placement,
                     voided_claims,
+                    unaudited: None,
                     draft: json(row, "draft")?,
                     annotations: json(row, "annotations")?,
                     editing: json(row, "editing")?,
@@ -290,8 +290,12 @@ impl Articles for Sqlite {
     async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {
         let expected = expected.clone();
         let next = next.clone();
-        self.write("set schedules", move |db| swap_status(db, &expected, &next))
-            .await
+        self.write("set schedules", move |db| {
+            let written = swap_status(db, &expected, &next)?;
+            audit::append(db, next.unaudited.iter().filter(|_| written.is_applied()))?;
+            Ok(written)
+        })
+        .await
     }
 
     async fn due(&self, time: Timestamp, limit: usize) -> Result<Vec<Slug>> {

@@ -57,6 +57,7 @@ fn statement(filter: &ArticleFilter, has_keys: bool) -> String {
         ListFilter::Changed => "draft_revision != published_revision",
         ListFilter::Drifted => "drifted",
         ListFilter::Scheduled => "due IS NOT NULL",
+        ListFilter::Submitted => "editing ->> '$.review.status' = 'waiting'",
         ListFilter::Pages => "editing -> 'place' IS NOT NULL",
     });
     let conditions = [

@@ -1,6 +1,7 @@
 //! The embedded store. Each operation is one transaction, synced to disk before it is acknowledged.
 
 mod articles;
+mod audit;
 mod blobs;
 mod claims;
 mod erasures;
@@ -9,6 +10,7 @@ mod launches;
 mod list;
 mod lists;
 mod log;
+mod passes;
 mod pins;
 mod placements;
 mod published;

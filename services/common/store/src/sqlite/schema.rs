@@ -38,6 +38,7 @@ fn apply(db: &Connection, migration: Migration) -> rusqlite::Result<()> {
         Migration::ListKeys => rewrite_keys(db)?,
         Migration::DraftHistory => db.execute_batch(include_str!("history.sql"))?,
         Migration::Launches => db.execute_batch(include_str!("launches.sql"))?,
+        Migration::People => db.execute_batch(include_str!("people.sql"))?,
         Migration::Format2 => {
             // The release before may have saved since, with its own keys.
             rewrite_keys(db)?;
@@ -95,7 +96,7 @@ impl Schema for Sqlite {
 
     async fn needs_format_2(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM events WHERE event ->> '$.command.verb' = 'rerender'
-            UNION ALL SELECT 1 FROM articles WHERE editing ->> 'hasHadDetails' LIMIT 1";
+            UNION ALL SELECT 1 FROM articles WHERE editing ->> 'hasHadDetails' OR editing -> 'review' IS NOT NULL LIMIT 1";
         let records = "SELECT 1 FROM launches UNION ALL SELECT 1 FROM erasures LIMIT 1";
         transact(self.writer.clone(), |db| {
             let finds = |sql: &str| row(db, sql, [], |_| Ok(())).map(|found| found.is_some());
