@@ -43,6 +43,10 @@ async fn every_edit_succeeds_during(kind: FloodKind) {
     for on_mongodb in [false, true] {
         let site = large_site(2100, on_mongodb).await;
         assert!(site.public.page("en", "original").await.shows("one"));
+        until("the search index is built", 120, async || {
+            site.public.get("/en/search?q=title").await.status == 200
+        })
+        .await;
         let logged = site.process.log().lines().count();
         let mut flood = Flood::start(&site, kind, 2000, Duration::from_secs(7));
         let mut edits = 0;

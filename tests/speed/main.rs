@@ -65,9 +65,10 @@ async fn main() {
     if wanted("schedules") {
         overload::schedules().await;
     }
-    // It takes ten minutes, so it runs only by name. A number after it is the seed.
+    // It takes ten minutes, so it runs only by name. The numbers after it are the seed, and how many faults.
     if let Some(place) = named.iter().position(|name| name == "faults") {
-        let seed = named.get(place + 1).and_then(|seed| seed.parse().ok());
-        diptych_tests::robustness::run(seed.unwrap_or(1), 10_000, 200).await;
+        let number = |after: usize| named.get(place + after)?.parse::<u64>().ok();
+        let faults = number(2).unwrap_or(200);
+        diptych_tests::robustness::run(number(1).unwrap_or(1), 50 * faults, faults as usize).await;
     }
 }

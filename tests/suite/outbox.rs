@@ -201,6 +201,13 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
         .await;
         drained(&site, 30).await;
         site.save(slug, 1, draft(&format!("{slug} two"))).await.ok();
+        // Gathering the save's audit entry is an update of the article too.
+        let articles = mongo.collection("articles").await;
+        let unaudited = mongodb::bson::doc! { "unaudited.id": { "$exists": true } };
+        until("the audit trail has the save", 15, async || {
+            articles.count_documents(unaudited.clone()).await.unwrap() == 0
+        })
+        .await;
         let attempts = hook.attempts();
         let publish = || tokio::spawn(Answer::attempt(site.publishing(slug, 2, 1)));
         if let Some((command, collection)) = write {

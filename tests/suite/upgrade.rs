@@ -41,13 +41,13 @@ async fn a_data_folder_is_migrated_there_and_back() {
     for _ in 0..2 {
         assert_eq!(
             states(&[&store, &["--dry-run"]]),
-            "1: pending pending pending pending pending pending pending"
+            "1: pending pending pending pending pending pending pending pending pending"
         );
     }
     let mut site = Site::embedded(&[&SETTINGS[..], &store].concat()).await;
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done done done done done pending"
+        "1: done done done done done done done done pending"
     );
     let (code, printed) = migrate(&[&store]);
     assert!(
@@ -56,13 +56,22 @@ async fn a_data_folder_is_migrated_there_and_back() {
     );
 
     site.process.kill();
-    assert_eq!(states(&[&store]), "2: done done done done done done ran");
-    assert_eq!(states(&[&store]), "2: done done done done done done done");
+    assert_eq!(
+        states(&[&store]),
+        "2: done done done done done done done done ran"
+    );
+    assert_eq!(
+        states(&[&store]),
+        "2: done done done done done done done done done"
+    );
     assert_eq!(
         states(&[&store, &["--to", "1"]]),
-        "1: done done done done done done pending"
+        "1: done done done done done done done done pending"
     );
-    assert_eq!(states(&[&store]), "2: done done done done done done ran");
+    assert_eq!(
+        states(&[&store]),
+        "2: done done done done done done done done ran"
+    );
     site.restart().await;
     replay(&site, release, "sqlite-answers.jsonl").await;
 
@@ -85,7 +94,7 @@ async fn an_interrupted_migration_of_mongodb_is_resumed() {
     assert!(reader.public.get("/en/").await.shows("Title live"));
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: pending pending pending pending pending pending pending"
+        "1: pending pending pending pending pending pending pending pending pending"
     );
 
     let database = mongo.client().await.database("diptych");
@@ -99,10 +108,13 @@ async fn an_interrupted_migration_of_mongodb_is_resumed() {
     assert_eq!(migrate(&[&store]).0, 2);
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done pending pending pending pending pending"
+        "1: done done pending pending pending pending pending pending pending"
     );
     refuse(doc! {}).await;
-    assert_eq!(states(&[&store]), "2: done done ran ran ran ran ran");
+    assert_eq!(
+        states(&[&store]),
+        "2: done done ran ran ran ran ran ran ran"
+    );
 
     let articles = mongo.collection("articles").await;
     let lacking =
@@ -122,7 +134,7 @@ async fn serve_leaves_mongodb_open_to_the_release_before() {
     let url = site.mongo().url();
     let store = ["--mongo-url", &url];
     until("serve has run the compatible migrations", 30, async || {
-        states(&[&store, &["--dry-run"]]) == "1: done done done done done done pending"
+        states(&[&store, &["--dry-run"]]) == "1: done done done done done done done done pending"
     })
     .await;
     let request = json!({ "expectedStateRevision": 1 });
@@ -172,14 +184,14 @@ async fn serve_leaves_mongodb_open_to_the_release_before() {
     );
     assert_eq!(
         states(&[&store, &["--dry-run"]]),
-        "1: done done done done done done pending"
+        "1: done done done done done done done done pending"
     );
     assert_eq!(
         states(&[
             &store,
             &["--reader-url", &site.grpc_url(), "--settle", "1s"]
         ]),
-        "2: done done done done done done ran"
+        "2: done done done done done done done done ran"
     );
 }
 

@@ -320,7 +320,8 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
     for (path, status) in [
         ("/preview/zh/a".into(), 401),
         (lasting.replace("/a?", "/b?"), 404),
-        (lasting.replace(".a_", ".b_"), 401),
+        (format!("{lasting}0"), 401),
+        (format!("{lasting}~b"), 401),
     ] {
         assert_eq!(site.admin.get(&path).await.status, status, "{path}");
     }

@@ -440,9 +440,12 @@ impl DraftService for Drafts {
     ) -> Reply<pb::GetCallerResponse> {
         reply(async {
             let caller = Caller::of(&request)?;
+            // A caller of format 1 may compare an admin's list with the four that it knows.
+            let lists_review = self.site.require_approval || !caller.may(Permission::Admin);
             let held = Permission::ALL
                 .into_iter()
-                .filter(|permission| caller.may(*permission));
+                .filter(|permission| caller.may(*permission))
+                .filter(|permission| lists_review || *permission != Permission::Review);
             Ok(pb::GetCallerResponse {
                 permissions: held.map(|held| held.as_str().into()).collect(),
                 id: caller.actor.id(),

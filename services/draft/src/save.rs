@@ -80,7 +80,7 @@ fn sign(current: &Article, next: &mut Article, author: &Actor, request: Option<D
         request,
     });
     if next.draft != current.draft {
-        review::note_writer(next, author);
+        review::note_change(current, next, author);
     }
 }
 

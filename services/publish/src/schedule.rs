@@ -115,9 +115,15 @@ impl Publisher {
             };
             article.schedules.check_version(expected_version)?;
             let expected = article.precondition();
+            article.unaudited = article
+                .schedules
+                .pending
+                .as_ref()
+                .map(|pending| AuditEntry {
+                    draft_revision: pending.request.draft_revision,
+                    ..AuditEntry::new(action::UNSCHEDULED, actor, Timestamp::now()).about(&article)
+                });
             article.schedules = schedules;
-            article.unaudited =
-                Some(AuditEntry::new(action::UNSCHEDULED, actor, Timestamp::now()).about(&article));
             if self
                 .articles
                 .set_schedules(&expected, &article)

@@ -76,7 +76,7 @@ async fn two_people_take_an_article_from_draft_to_live() {
     reviewer
         .sees("[data-place='en:3'] .comments", "80. <b>Which?</b>")
         .await;
-    look(&reviewer, "review").await;
+    look(&reviewer, "reviewing").await;
     reviewer.run("scrollTo(0, 9999)").await;
     reviewer.audit("review-paragraphs").await;
     reviewer.press("sendBack").await;

@@ -3,7 +3,7 @@
 use diptych_tests::*;
 use serde_json::json;
 
-use super::each;
+use super::{Holder, each, team};
 use crate::media::GIF;
 
 #[tokio::test]
@@ -97,4 +97,28 @@ async fn the_preview_listener_opens_only_links_and_only_until_they_are_revoked()
             "{path}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_link_ends_when_its_maker_may_no_longer_write() {
+    let team = team();
+    let site = Site::embedded(&["--tokens-file", team.to_str().unwrap()]).await;
+    site.save("a", 0, draft("secret")).await.ok();
+    let body = json!({ "expectedDraftRevision": 1 });
+    let link = Holder::named(&site, "ann")
+        .send("POST", "articles/a/preview-link", body)
+        .await
+        .ok();
+    let status = async || {
+        site.admin
+            .get(link["paths"]["en"].as_str().unwrap())
+            .await
+            .status
+    };
+    assert_eq!(status().await, 200);
+    let narrowed = std::fs::read_to_string(&team)
+        .unwrap()
+        .replace("'write', 'publish'", "'publish'");
+    std::fs::write(&team, narrowed).unwrap();
+    until("the link has ended", 20, async || status().await == 401).await;
 }

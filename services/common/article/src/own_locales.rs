@@ -46,7 +46,9 @@ pub fn check_change(
             check_locale(own, locale)
         }
         Change::Draft(..) | Change::Released(_) => {
+            let mut caught_up = current.editing.stale.difference(&next.editing.stale);
             let is_within = current.annotations == next.annotations
+                && caught_up.all(|code| locales.contains(code))
                 && rest(&current.draft, locales, site) == rest(&next.draft, locales, site);
             is_within.then_some(()).ok_or(REFUSAL)
         }

@@ -14,6 +14,8 @@ use crate::{
 
 /// The most recent authors of an article are remembered, and its most recent approvals.
 const REMEMBERED: usize = 200;
+/// Stands for whoever saved with a release of format 1, which records nobody.
+const UNKNOWN: &str = "";
 const QUOTED_CHARACTERS: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,9 +121,17 @@ pub fn warning(site: &Site, article: &Article) -> Option<Violation> {
     refusal.map(|_| Violation::new("draft", "approval_required", "has not been approved"))
 }
 
-/// Notes that this actor wrote the article's current revision.
-pub fn note_writer(article: &mut Article, actor: &Actor) {
-    let id = actor.id();
+/// Notes that this actor has made `next` of `current`.
+pub fn note_change(current: &Article, next: &mut Article, actor: &Actor) {
+    let has_changes = current.exists() && current.head.has_unpublished_changes();
+    if has_changes && writers_of_changes(current).next().is_none() {
+        note_writer(next, UNKNOWN.into());
+    }
+    note_writer(next, actor.id());
+}
+
+/// Of the article's current revision.
+fn note_writer(article: &mut Article, id: String) {
     let revision = article.head.draft_revision;
     let writers = &mut article.editing.writers;
     writers.retain(|writer| writer.id != id);
@@ -193,9 +203,10 @@ pub fn decide(current: &Article, step: &Step) -> Result<Option<Article>, Failure
 
 /// Answers the action.
 fn submit(article: &mut Article, step: &Step) -> &'static str {
-    // Nobody knows who saved a draft of format 1. It still takes two people.
-    if writers_of_changes(article).next().is_none() {
-        note_writer(article, &step.by.actor);
+    // A change whose writer is not known may be the submitter's own.
+    let writers = Vec::from_iter(writers_of_changes(article));
+    if writers.is_empty() || writers.iter().any(|writer| writer.id == UNKNOWN) {
+        note_writer(article, step.by.actor.id());
     }
     let earlier = article.editing.review.take();
     let (approved, mut comments) = earlier
@@ -283,5 +294,35 @@ impl Comment {
         const FRAME: usize = 160;
         let Signature { actor, .. } = &self.by;
         FRAME + self.text.len() + self.quote.len() + actor.name.len() + actor.id().len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{PublicId, Slug};
+
+    #[test]
+    fn whoever_submits_text_of_an_unknown_writer_cannot_approve_it() {
+        let [ann, translator] = ["ann", "translator"].map(Actor::of_token);
+        let mut upgraded = Article::blank(Slug::new("a").unwrap(), PublicId::from_number(0));
+        upgraded.head.draft_revision = 3;
+        let mut translated = upgraded.clone();
+        translated.head.draft_revision = 4;
+        note_change(&upgraded, &mut translated, &translator);
+        for article in [upgraded, translated] {
+            let by_ann = |verb| Step {
+                verb,
+                revision: article.head.draft_revision,
+                comment: String::new(),
+                by: Signature {
+                    actor: ann.clone(),
+                    time: Timestamp::MIN,
+                },
+            };
+            let submitted = decide(&article, &by_ann(Verb::Submit)).unwrap().unwrap();
+            let approval = decide(&submitted, &by_ann(Verb::Approve));
+            assert!(matches!(approval, Err(Failure::NotAllowed(_))));
+        }
     }
 }

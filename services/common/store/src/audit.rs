@@ -3,6 +3,8 @@
 //! A write to an article takes its own entry along, and a transition has its event. Both are gathered from there, so
 //! nothing that was committed is missing after a crash.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use diptych_article::{Slug, audit::AuditEntry};
 use jiff::Timestamp;
@@ -70,10 +72,49 @@ impl dyn Audit {
         let transitions = events
             .iter()
             .filter_map(|logged| AuditEntry::of_transition(&logged.event));
-        let mut entries = Vec::from_iter(waiting.iter().cloned().chain(transitions));
-        entries.sort_by_key(|entry| entry.time);
-        self.append(entries).await?;
+        self.append(in_order(waiting.iter().cloned(), transitions))
+            .await?;
         self.settle(waiting, logged).await?;
         Ok(has_more)
+    }
+}
+
+/// By time. But each side is in the order of its commits, which holds for an article whatever the clocks say.
+fn in_order(
+    writes: impl Iterator<Item = AuditEntry>,
+    transitions: impl Iterator<Item = AuditEntry>,
+) -> Vec<AuditEntry> {
+    let mut latest = BTreeMap::new();
+    let writes = writes.map(|entry| (false, entry));
+    let all = writes.chain(transitions.map(|entry| (true, entry)));
+    let mut timed = Vec::from_iter(all.map(|(side, entry)| {
+        let time = latest
+            .entry((side, entry.slug.clone()))
+            .or_insert(entry.time);
+        *time = entry.time.max(*time);
+        (*time, entry)
+    }));
+    timed.sort_by_key(|(time, _)| *time);
+    timed.into_iter().map(|(_, entry)| entry).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_was_stamped_earlier_but_committed_later_stays_later() {
+        let entry = |(action, second)| {
+            AuditEntry::new(
+                action,
+                &Default::default(),
+                Timestamp::from_second(second).unwrap(),
+            )
+        };
+        let writes = [("approved", 3), ("rejected", 2)].map(entry);
+        let transitions = [("published", 1)].map(entry);
+        let ordered = in_order(writes.into_iter(), transitions.into_iter());
+        let actions = Vec::from_iter(ordered.iter().map(|entry| &entry.action));
+        assert_eq!(actions, ["published", "approved", "rejected"]);
     }
 }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Caller, Directory, Issuer, Purpose, Rights,
+    Caller, Directory, Issuer, Permission, Purpose, Rights,
     caller::{BEFORE_PART, Proof, is_link, is_session},
     grant,
     issuer::Verified,
@@ -82,7 +82,9 @@ impl Authenticator {
                 key: pass.key,
             },
         };
-        (pass.expires > Timestamp::now()).then(|| caller.limited_to(scope, pass.expires))
+        let may_be_shared = pass.kind != PassKind::Link || caller.may(Permission::Write);
+        (may_be_shared && pass.expires > Timestamp::now())
+            .then(|| caller.limited_to(scope, pass.expires))
     }
 
     fn admit(&self, issuer: &Issuer, verified: &Verified) -> Caller {

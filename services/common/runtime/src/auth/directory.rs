@@ -59,10 +59,6 @@ impl Directory {
                 bail!("the tokens \"{}\" and \"{name}\" are the same", other.name);
             }
         }
-        ensure!(
-            !tokens.is_empty() || !rules.is_empty(),
-            "the draft and publish roles need --token, or [[tokens]] or [[access]] in the settings file"
-        );
         Ok(Self(Arc::new(RwLock::new(Arc::new(Entries {
             tokens,
             rules,

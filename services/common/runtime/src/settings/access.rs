@@ -114,6 +114,12 @@ impl AccessSources {
                 .with_context(|| format!("the token \"{}\"", listed.name))?;
             tokens.push((&listed.name, listed.token.reveal(), rights));
         }
+        let has_issuers =
+            self.console.is_some() || files.iter().any(|file| !file.issuers.is_empty());
+        ensure!(
+            has_issuers || !tokens.is_empty(),
+            "the draft and publish roles need --token, --oidc-issuer, or [[tokens]] in the settings file"
+        );
         let listed = files.iter().flat_map(|file| &file.access).zip(1..);
         let rules = listed.map(|(rule, number)| {
             self.rule(rule, &files)
