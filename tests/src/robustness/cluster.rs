@@ -214,6 +214,10 @@ impl Cluster {
 
     /// Waits until every part is in use again.
     pub async fn recovered(&self) -> u64 {
+        super::pace::resting_if_slow(self.recovery()).await
+    }
+
+    async fn recovery(&self) -> u64 {
         for member in &self.mongo {
             until("the member is back", 120, async || {
                 member.is("secondary").await || member.is("isWritablePrimary").await

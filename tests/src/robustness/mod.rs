@@ -7,6 +7,7 @@ mod check;
 mod cluster;
 mod history;
 mod launches;
+mod pace;
 mod workload;
 
 use std::{

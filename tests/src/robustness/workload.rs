@@ -212,7 +212,9 @@ impl Workload {
     pub async fn edit(&self, seed: u64, is_over: impl Fn() -> bool) {
         let mut random = StdRng::seed_from_u64(seed);
         let mut held = Vec::new();
+        let mut pace = crate::robustness::pace::Pace::default();
         while !is_over() {
+            pace.next_turn().await;
             let article = random.random_range(0..self.articles.len());
             let Some(command) = self.choose(article, &mut random).await else {
                 tokio::time::sleep(Duration::from_millis(50)).await;

@@ -239,10 +239,10 @@ impl Setup {
     /// Races three launches and their rollbacks, so that each kind of page is the first to show one of each.
     async fn race_launches_and_rollbacks(&self) {
         let mut ahead_of_the_bump = 0;
-        let mut generation = self.live.get().generation;
-        for [at_launch, at_rollback] in [[LIST, SIDEBAR], [POST, LIST], [SIDEBAR, POST]] {
+        let firsts = [[LIST, SIDEBAR], [POST, LIST], [SIDEBAR, POST]];
+        for (generation, [at_launch, at_rollback]) in (self.live.get().generation + 1..).zip(firsts)
+        {
             let from = self.live.get();
-            generation += 1;
             let to = State {
                 generation,
                 ..from.next()

@@ -111,7 +111,9 @@ impl Movers {
 
     pub async fn edit(&self, seed: u64, pause: Duration, is_over: impl Fn() -> bool) {
         let mut random = StdRng::seed_from_u64(seed);
+        let mut pace = crate::robustness::pace::Pace::default();
         while !is_over() {
+            pace.next_turn().await;
             self.step(&mut random).await;
             tokio::time::sleep(pause).await;
         }

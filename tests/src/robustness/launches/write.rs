@@ -84,7 +84,9 @@ impl Launchers {
     pub async fn launch(&self, seed: u64, is_over: impl Fn() -> bool) {
         let mut random = StdRng::seed_from_u64(seed);
         let mut earlier = None;
+        let mut pace = crate::robustness::pace::Pace::default();
         while !is_over() {
+            pace.next_turn().await;
             // Readers fill the caches meanwhile.
             let pause = Duration::from_millis(random.random_range(50..500));
             tokio::time::sleep(pause).await;
