@@ -472,3 +472,10 @@ async fn a_diff_that_passes_its_budget_says_so() {
         false
     );
 }
+
+/// Its servers leave no room for other tests: a read that fails for want of a core would count as broken.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_short_fault_run_breaks_no_guarantee() {
+    let _alone = MACHINE.lock().await;
+    robustness::run(1, 150, 12).await;
+}

@@ -1,15 +1,10 @@
-//! Running more than one of everything: faults, rolling restarts, new replicas, certificates and token rotation.
+//! Running more than one of everything: rolling restarts, new replicas, certificates and token rotation.
 
 use std::{cell::Cell, net::SocketAddr, time::Duration};
 
 use diptych_runtime::client::Peer;
 use diptych_tests::*;
 use serde_json::{Value, json};
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_short_fault_run_breaks_no_guarantee() {
-    robustness::run(1, 150, 12).await;
-}
 
 /// As a caller should: the same request again, on either gateway, until it is answered with anything but a 503.
 async fn send_with_retry(gateways: &[Http], method: &str, path: &str, body: Value) {
