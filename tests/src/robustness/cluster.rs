@@ -301,6 +301,13 @@ impl Cluster {
         for node in self.fleet.0.iter().flat_map(|service| &service.replicas) {
             node.ready().await;
         }
+        // A secondary that is behind fails its reader's reads, and on a slow machine one often is. That is a fault,
+        // so between faults the direct reader has the primary.
+        self.recovered().await;
+        let primary = Mongo::primary(&self.mongo).await;
+        self.direct_link.route_to(vec![self.mongo[primary].port]);
+        self.direct_link.cut();
+        self.direct_link.mend();
         let failed_over = self.recovered().await != failovers;
         if failed_over {
             // Each client asks the Sentinels once a second.
