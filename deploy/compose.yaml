@@ -72,7 +72,7 @@ services:
 
   varnish:
     # This image has the xkey module.
-    image: varnish:7.7
+    image: varnish:9.1
     restart: unless-stopped
     command:
       - sh

@@ -7,7 +7,7 @@ export PATH="$PATH:/usr/sbin:$PWD/.tools/bin"
 # Prints where a program comes from, and its packages.
 source_of() {
     case $1 in
-        mongod) echo conda-forge mongodb ;;
+        mongod | mongos) echo conda-forge mongodb ;;
         helm) echo conda-forge kubernetes-helm ;;
         kube-apiserver) echo conda-forge kubernetes-server ;;
         kubectl) echo conda-forge kubernetes-client ;;
@@ -25,6 +25,13 @@ source_of() {
     esac
 }
 
+try_debian() {
+    if ((EUID == 0)) && command -v apt-get >/dev/null; then
+        apt-get update -qq || true
+        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null || true
+    fi
+}
+
 need() {
     local program origin packages conda=() debian=() missing=0
     for program; do
@@ -39,9 +46,8 @@ need() {
         [[ -d .tools/conda-meta ]] && verb=install
         micromamba "$verb" --yes --quiet --prefix "$PWD/.tools" --override-channels --channel conda-forge "${conda[@]}" || true
     fi
-    if ((${#debian[@]} && EUID == 0)) && command -v apt-get >/dev/null; then
-        apt-get update -qq || true
-        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${debian[@]}" >/dev/null || true
+    if ((${#debian[@]})); then
+        try_debian "${debian[@]}"
     fi
 
     for program; do
@@ -71,4 +77,32 @@ need_python_tools() {
     python3 -m venv --clear .tools/python
     .tools/python/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/requirements.txt
     cp tests/python/requirements.txt "$installed"
+}
+
+# The tests build the binary with the feature kafka-tls.
+need_openssl_headers() {
+    need pkg-config
+    pkg-config --exists openssl || try_debian libssl-dev
+    pkg-config --exists openssl && return
+    echo "Missing: OpenSSL's headers. Debian has them as: libssl-dev" >&2
+    exit 1
+}
+
+# The oldest Redis that is supported, beside the one on the PATH.
+need_old_redis() {
+    local home=$PWD/.tools/redis-6.2
+    if [[ ! -x $home/bin/redis-server ]] && command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$home" --override-channels --channel conda-forge redis-server=6.2 || true
+    fi
+    [[ -x $home/bin/redis-server ]] && return
+    echo "Missing: $home/bin/redis-server. conda-forge has it as: redis-server=6.2" >&2
+    exit 1
+}
+
+# Everything that the tests start.
+need_test_tools() {
+    need mongod mongos redis-server grpcurl hugo wrk weed varnishd chromium chromedriver openssl ps helm kubectl kube-apiserver etcd promtool docker-compose
+    need_old_redis
+    need_web_tools
+    need_python_tools
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use diptych_article::Site;
-use diptych_cache::{Cache, LocalCache, RedisCache};
+use diptych_cache::{LocalCache, examine_redis};
 use diptych_client::{Exit, say};
 use diptych_gateway::Theme;
 use diptych_publish::{Source, Targets};
@@ -19,13 +19,23 @@ use url::Url;
 
 use crate::serve::open_store;
 
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(value_name = "ROLE", ignore_case = true, value_delimiter = ',')]
+    roles: Vec<Role>,
+    /// Leave out the checks that read every article: of the archive, and of paths and trees
+    #[arg(long)]
+    quick: bool,
+}
+
 pub async fn run(
-    roles: Roles,
+    options: &Options,
     common: &CommonSettings,
     settings: &ServerSettings,
     details: Details,
     as_json: bool,
 ) -> Exit {
+    let roles = Roles::new(&options.roles);
     let site = details.site(format!("http://{}", settings.listen), settings);
     let consumers = check_settings(&roles, common, settings, details);
     let names = consumers.as_ref().cloned().unwrap_or_default();
@@ -39,11 +49,9 @@ pub async fn run(
         checks.push((format!("issuer {}", issuer.url()), keys));
     }
     if let Some(url) = &settings.redis_url {
-        let reached = async { RedisCache::connect(url.reveal()).await?.bundles().await };
-        checks.push((
-            "Redis".into(),
-            reached.await.map(|_| String::new()).map_err(Into::into),
-        ));
+        let limits = examine_redis(url.reveal()).await;
+        let limits = limits.map(|limits| limits.join("\n      "));
+        checks.push(("Redis".into(), limits.map_err(Into::into)));
     }
     for (service, url) in [
         ("Draft", &common.draft_url),
@@ -61,16 +69,22 @@ pub async fn run(
     if roles.use_store() {
         match open_store(common, settings, Store::sqlite_beside).await {
             Ok(store) => {
-                let archive = check_archive(&store).await;
-                let is_reachable = archive.is_ok() || store.log.head().await.is_ok();
-                checks.push(("store and archive".into(), archive));
+                let head = store.log.head().await;
+                let is_reachable = head.is_ok();
+                checks.push(match options.quick {
+                    true => (
+                        "store".into(),
+                        head.map(|_| String::new()).map_err(Into::into),
+                    ),
+                    false => ("store and archive".into(), check_archive(&store).await),
+                });
                 if is_reachable {
                     checks.push(("disk".into(), check_disk(&store).await));
                     checks.push(("format".into(), check_format(&store).await));
-                    checks.push((
-                        "paths and trees".into(),
-                        crate::checks::structure(&store).await,
-                    ));
+                    if !options.quick {
+                        let structure = crate::checks::structure(&store).await;
+                        checks.push(("paths and trees".into(), structure));
+                    }
                     if let Ok(site) = &site {
                         checks.push((
                             "locales".into(),

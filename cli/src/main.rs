@@ -86,8 +86,8 @@ enum Command {
     },
     /// Check the settings of some roles or all, their dependencies, and that every release has its archive
     Doctor {
-        #[arg(value_name = "ROLE", ignore_case = true, value_delimiter = ',')]
-        roles: Vec<Role>,
+        #[command(flatten)]
+        options: doctor::Options,
         #[command(flatten)]
         settings: ServerSettings,
     },
@@ -157,8 +157,8 @@ async fn run(
         Command::Migrate { options, settings } => {
             migrate::run(&options, &common, &settings, json).await
         }
-        Command::Doctor { roles, settings } => {
-            Ok(doctor::run(Roles::new(&roles), &common, &settings, details, json).await)
+        Command::Doctor { options, settings } => {
+            Ok(doctor::run(&options, &common, &settings, details, json).await)
         }
         Command::Import(options) => import::run(&client()?, &options).await,
         Command::Export(options) => export::run(&client()?, &options).await,

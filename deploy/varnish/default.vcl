@@ -74,6 +74,7 @@ sub vcl_deliver {
     unset resp.http.Cache-Tag;
     # Nothing purges a cache further on.
     if (resp.http.Cache-Control ~ "s-maxage") {
-        set resp.http.Cache-Control = "public, max-age=0, must-revalidate";
+        set resp.http.Cache-Control = regsub(resp.http.Cache-Control, "s-maxage=[0-9]+", "must-revalidate");
+        set resp.http.Cloudflare-CDN-Cache-Control = "no-store";
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod admin;
 mod cache;
+mod caching;
+mod compress;
 mod openapi;
 mod page;
 mod pages;
@@ -10,5 +12,6 @@ mod query;
 mod theme;
 mod transfer;
 
+pub use caching::Edge;
 pub use public::{Public, PublicSettings};
 pub use theme::Theme;

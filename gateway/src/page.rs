@@ -1,11 +1,15 @@
-//! A page that is ready to send: its headers are written and its body is compressed, once.
+//! A page that is ready to send: its headers are written once, and its body is compressed at most once in each coding.
 
-use std::{io::Write, sync::Arc};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use diptych_article::{CacheTag, Digest, Locale};
-use flate2::{Compression, write::GzEncoder};
+use diptych_article::{Digest, Locale};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+
+use crate::{
+    caching::Caching,
+    compress::{self, Coding},
+};
 
 pub const HTML: &str = "text/html; charset=utf-8";
 pub const JSON: &str = "application/json";
@@ -14,20 +18,6 @@ pub const TEXT: &str = "text/plain; charset=utf-8";
 /// An SVG that is opened on its own is a document, and could otherwise run script on this origin.
 const SVG_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; sandbox";
-
-/// What browsers and CDNs may do with a page.
-#[derive(Default)]
-pub enum Caching {
-    /// Failures, and any route that made no choice.
-    #[default]
-    Never,
-    /// Browsers always ask again. A CDN keeps it for `edge_ttl` seconds, or until one of the tags is purged.
-    UntilPurged { tags: Vec<CacheTag>, edge_ttl: u64 },
-    /// The URL holds a hash of the bytes.
-    Forever,
-    /// The same, but a CDN drops it when this tag is purged.
-    UntilErased(CacheTag),
-}
 
 /// The part of a page that takes work to make, in the form in which Redis shares it.
 #[derive(Clone, prost::Message)]
@@ -44,7 +34,7 @@ pub struct Content {
     digest: String,
     #[prost(bytes = "vec", tag = "6")]
     plain: Vec<u8>,
-    /// Empty where compression is no use.
+    /// Empty unless it has been compressed beforehand.
     #[prost(bytes = "vec", tag = "7")]
     gzip: Vec<u8>,
     #[prost(bytes = "vec", tag = "8")]
@@ -74,37 +64,36 @@ pub struct Dependency {
 
 impl Content {
     pub fn new(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
-        Self::compressed(status, media_type, plain.into(), compress_well)
-    }
-
-    /// For what no cache keeps. Compressing it well would take longer than sending the difference.
-    pub fn for_one_answer(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
-        Self::compressed(status, media_type, plain.into(), compress_quickly)
-    }
-
-    fn compressed(
-        status: StatusCode,
-        media_type: &str,
-        plain: Vec<u8>,
-        compress: fn(&[u8]) -> std::io::Result<Compressed>,
-    ) -> Self {
-        const WORTH_COMPRESSING: usize = 256;
-        let is_text = media_type.starts_with("text/")
-            || media_type.contains("xml")
-            || media_type.ends_with("json");
-        let compressed = (is_text && plain.len() >= WORTH_COMPRESSING).then(|| compress(&plain));
-        let (gzip, brotli) = compressed.and_then(Result::ok).unwrap_or_default();
-        let status = status.as_u16().into();
-        let digest = Digest::of(&plain).to_string();
+        let plain = plain.into();
         Self {
-            status,
+            status: status.as_u16().into(),
             media_type: media_type.into(),
-            digest,
+            digest: Digest::of(&plain).to_string(),
             plain,
-            gzip,
-            brotli,
             ..Self::default()
         }
+    }
+
+    /// For what no cache keeps.
+    pub fn for_one_answer(status: StatusCode, media_type: &str, plain: impl Into<Vec<u8>>) -> Self {
+        let mut content = Self::new(status, media_type, plain);
+        if content.is_worth_compressing() {
+            content.gzip = compress::gzip_quickly(&content.plain);
+        }
+        content
+    }
+
+    /// For what is made at start-up.
+    pub fn in_every_coding(mut self) -> Self {
+        if self.is_worth_compressing() {
+            self.gzip = Coding::Gzip.compress(&self.plain);
+            self.brotli = Coding::Brotli.compress(&self.plain);
+        }
+        self
+    }
+
+    fn is_worth_compressing(&self) -> bool {
+        compress::is_worth_it(&self.media_type, &self.plain)
     }
 
     pub fn has_status(&self, status: StatusCode) -> bool {
@@ -131,32 +120,9 @@ impl Content {
     }
 }
 
-/// With gzip, and with Brotli.
-type Compressed = (Vec<u8>, Vec<u8>);
-
-fn gzip(plain: &[u8], level: Compression) -> std::io::Result<Vec<u8>> {
-    let mut gzip = GzEncoder::new(Vec::new(), level);
-    gzip.write_all(plain)?;
-    gzip.finish()
-}
-
-fn compress_quickly(plain: &[u8]) -> std::io::Result<Compressed> {
-    Ok((gzip(plain, Compression::fast())?, Vec::new()))
-}
-
-fn compress_well(plain: &[u8]) -> std::io::Result<Compressed> {
-    // The encoder clears memory in proportion to its window, so a small page gets a small one. Below 17 bits
-    // it falls back to a table of 32 MiB, which takes ten times as long as the rest of a miss.
-    let lgwin = (plain.len().next_power_of_two().ilog2() as i32).clamp(17, 22);
-    let options = brotli::enc::BrotliEncoderParams {
-        quality: 5,
-        lgwin,
-        size_hint: plain.len(),
-        ..Default::default()
-    };
-    let mut brotli = Vec::new();
-    brotli::BrotliCompress(&mut &*plain, &mut brotli, &options)?;
-    Ok((gzip(plain, Compression::default())?, brotli))
+/// Boxed, so that the page holds no spare capacity that the cache's budget would miss.
+fn shared(body: Vec<u8>) -> Arc<Bytes> {
+    Arc::new(Bytes::from(body.into_boxed_slice()))
 }
 
 pub struct Page {
@@ -164,25 +130,36 @@ pub struct Page {
     pub headers: HeaderMap,
     pub is_paged: bool,
     pub plain: Arc<Bytes>,
-    pub gzip: Arc<Bytes>,
-    pub brotli: Arc<Bytes>,
+    /// By coding. Unset until a client asks for it, and empty if the page is not to be had in it.
+    compressed: [OnceLock<Arc<Bytes>>; 2],
 }
 
 impl Page {
-    pub fn new(content: Content, caching: Caching) -> Self {
+    /// In the codings that the content has.
+    pub fn new(mut content: Content, caching: Caching) -> Self {
+        let compressed = [&mut content.gzip, &mut content.brotli].map(std::mem::take);
+        Self::with(content, caching, compressed.map(|body| shared(body).into()))
+    }
+
+    /// For a cache, which calls [`Self::compress`] when a coding is first asked for.
+    pub fn compressed_on_demand(content: Content, caching: Caching) -> Self {
+        if content.is_worth_compressing() {
+            Self::with(content, caching, Default::default())
+        } else {
+            Self::new(content, caching)
+        }
+    }
+
+    fn with(content: Content, caching: Caching, compressed: [OnceLock<Arc<Bytes>>; 2]) -> Self {
         let status = u16::try_from(content.status)
             .ok()
             .and_then(|status| status.try_into().ok());
-        // Boxed, so that the page holds no spare capacity that the cache's budget would miss.
-        let [plain, gzip, brotli] = [content.plain, content.gzip, content.brotli]
-            .map(|body| Arc::new(Bytes::from(body.into_boxed_slice())));
         let mut page = Self {
             status: status.unwrap_or_default(),
             headers: HeaderMap::new(),
             is_paged: content.is_paged,
-            plain,
-            gzip,
-            brotli,
+            plain: shared(content.plain),
+            compressed,
         };
         page.set(header::CONTENT_TYPE, &content.media_type);
         page.set(header::X_CONTENT_TYPE_OPTIONS, "nosniff");
@@ -201,7 +178,7 @@ impl Page {
         if page.status == StatusCode::OK {
             page.set(header::ETAG, &format!("W/\"{}\"", content.digest));
         }
-        if !page.gzip.is_empty() {
+        if page.offers(Coding::Gzip) {
             page.set(header::VARY, "Accept-Encoding");
         } else if matches!(caching, Caching::Forever | Caching::UntilErased(_)) {
             page.set(header::ACCEPT_RANGES, "bytes");
@@ -212,43 +189,26 @@ impl Page {
         if let Some(location) = &content.location {
             page.set(header::LOCATION, location);
         }
-        page.set_caching(caching);
+        for (name, value) in caching.headers(content.media_type == HTML) {
+            page.set(name, &value);
+        }
         page
     }
 
-    fn set_caching(&mut self, caching: Caching) {
-        match caching {
-            Caching::Never => self.set(header::CACHE_CONTROL, "no-store"),
-            Caching::Forever => {
-                self.set(header::CACHE_CONTROL, "public, max-age=31536000, immutable")
-            }
-            Caching::UntilErased(tag) => {
-                self.set_cache_tags(&[tag]);
-                self.set_caching(Caching::Forever);
-            }
-            Caching::UntilPurged { mut tags, edge_ttl } => {
-                tags.retain(|tag| *tag != CacheTag::site());
-                tags.push(CacheTag::site());
-                self.set_cache_tags(&tags);
-                if edge_ttl == 0 {
-                    return self.set(header::CACHE_CONTROL, "public, max-age=0, must-revalidate");
-                }
-                self.set(
-                    header::CACHE_CONTROL,
-                    &format!("public, max-age=0, s-maxage={edge_ttl}"),
-                );
-                self.set(
-                    HeaderName::from_static("surrogate-control"),
-                    &format!("max-age={edge_ttl}"),
-                );
-            }
-        }
+    pub fn offers(&self, coding: Coding) -> bool {
+        let made = self.compressed[coding as usize].get();
+        made.is_none_or(|body| !body.is_empty())
     }
 
-    fn set_cache_tags(&mut self, tags: &[CacheTag]) {
-        let tags: Vec<_> = tags.iter().map(CacheTag::as_str).collect();
-        self.set(HeaderName::from_static("surrogate-key"), &tags.join(" "));
-        self.set(HeaderName::from_static("cache-tag"), &tags.join(","));
+    /// `None` until it has been compressed.
+    pub fn body_in(&self, coding: Coding) -> Option<&Arc<Bytes>> {
+        let made = self.compressed[coding as usize].get();
+        made.filter(|body| !body.is_empty())
+    }
+
+    /// It keeps a core busy, or waits for the thread that is doing the same.
+    pub fn compress(&self, coding: Coding) {
+        self.compressed[coding as usize].get_or_init(|| shared(coding.compress(&self.plain)));
     }
 
     /// Every value is ours or made of identifiers, so none is ever refused.
@@ -262,6 +222,8 @@ impl Page {
     /// by as much as a quarter.
     pub fn weight(&self) -> usize {
         const OVERHEAD: usize = 3000;
-        (OVERHEAD + self.plain.len() + self.gzip.len() + self.brotli.len()) * 5 / 4
+        let compressed = self.compressed.iter().filter_map(OnceLock::get);
+        let bytes: usize = compressed.chain([&self.plain]).map(|body| body.len()).sum();
+        (OVERHEAD + bytes) * 5 / 4
     }
 }

@@ -477,5 +477,5 @@ async fn a_diff_that_passes_its_budget_says_so() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_short_fault_run_breaks_no_guarantee() {
     let _alone = MACHINE.lock().await;
-    robustness::run(1, 150, 12).await;
+    robustness::run(robustness::Stores::Replicated, 1, 150, 12).await;
 }

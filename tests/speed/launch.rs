@@ -6,19 +6,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use diptych_tests::{Answer, Mongo, Node, Redis, Site, built, draft, free_port, outside, until};
+use diptych_tests::{Answer, Mongo, Node, Site, built, free_port, outside, until};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::{
-    corpus,
+    corpus::Texts,
     measure::{ROUNDS, Samples, report, revise},
 };
 
 const MEMBERS: usize = 200;
 const LAUNCH_ROUNDS: usize = 3;
 const PAGES_A_ROUND: usize = 500;
-const LOCALES: [&str; 2] = ["zh", "en"];
 
 #[derive(Clone, Copy, Debug)]
 enum Store {
@@ -35,42 +34,7 @@ impl Store {
                 redis: None,
             };
         }
-        let mongo = Mongo::replica_set_of_one().await;
-        let redis = Redis::start(&[]).await;
-        let flags = ["--mongo-url", &mongo.url(), "--redis-url", &redis.url()];
-        let node = Node::launch(Command::new(binary), free_port(), &flags).await;
-        mongo.prepared().await;
-        Site {
-            node,
-            mongo: Some(mongo),
-            redis: Some(redis),
-        }
-    }
-}
-
-/// The corpus's pairs.
-struct Texts(Vec<Value>);
-
-impl Texts {
-    /// The mark keeps any two snapshots from being alike.
-    fn draft(&self, number: usize, mark: &str) -> Value {
-        let real = &self.0[number % self.0.len()];
-        let mut made = draft(mark);
-        for locale in LOCALES {
-            let markdown = real[locale]["markdown"].as_str().unwrap();
-            let edition = &mut made["editions"][locale];
-            edition["title"] = real[locale]["title"].clone();
-            edition["markdown"] = format!("{markdown}\n\n{mark} {number}\n").into();
-        }
-        made
-    }
-
-    fn bytes_an_edition(&self) -> usize {
-        let members = self.0.iter().cycle().take(MEMBERS);
-        let bytes = members.flat_map(|pair| {
-            LOCALES.map(|locale| pair[locale]["markdown"].as_str().unwrap().len())
-        });
-        bytes.sum::<usize>() / MEMBERS / LOCALES.len()
+        Site::of(binary, Mongo::replica_set_of_one().await).await
     }
 }
 
@@ -78,11 +42,11 @@ pub async fn run() {
     let Some(corpus) = outside("corpus") else {
         return;
     };
-    let texts = Texts(corpus::pairs(&corpus).await);
+    let texts = Texts::of(&corpus).await;
     let stores = [Store::ReplicaSet, Store::Embedded];
     println!(
         "{MEMBERS} articles of {} bytes an edition",
-        texts.bytes_an_edition()
+        texts.bytes_an_edition(MEMBERS)
     );
     for store in stores {
         launches(store, &texts).await;
@@ -195,7 +159,7 @@ async fn single_publishes(store: Store, sites: [&Site; 2], texts: &Texts) {
     let mut times = [Samples::default(), Samples::default()];
     for round in 0..ROUNDS {
         for build in turns(round) {
-            for number in 0..texts.0.len() {
+            for number in 0..texts.count() {
                 let slug = format!("single-{number}");
                 let draft = texts.draft(number, &format!("round {round}"));
                 revise(sites[build], &slug, draft, &mut times[build]).await;

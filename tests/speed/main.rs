@@ -9,12 +9,17 @@ mod import;
 mod launch;
 mod lighthouse;
 mod measure;
+mod misses;
+mod nginx;
 mod overload;
 mod plot;
 mod publish;
 mod scale;
 mod search;
 mod tree;
+mod writers;
+
+use diptych_tests::robustness::{self, Stores};
 
 #[tokio::main]
 async fn main() {
@@ -31,6 +36,12 @@ async fn main() {
     }
     if wanted("publish") {
         publish::run().await;
+    }
+    if wanted("misses") {
+        misses::run().await;
+    }
+    if wanted("writers") {
+        writers::run().await;
     }
     if wanted("launch") {
         launch::run().await;
@@ -65,10 +76,19 @@ async fn main() {
     if wanted("schedules") {
         overload::schedules().await;
     }
-    // It takes ten minutes, so it runs only by name. The numbers after it are the seed, and how many faults.
+    // The rest take ten minutes or more, so they run only by name.
+    let is_named = |part: &str| named.iter().any(|name| name == part);
+    if is_named("million") {
+        scale::million().await;
+    }
+    // The numbers after it are the seed, and how many faults.
     if let Some(place) = named.iter().position(|name| name == "faults") {
         let number = |after: usize| named.get(place + after)?.parse::<u64>().ok();
         let faults = number(2).unwrap_or(200);
-        diptych_tests::robustness::run(number(1).unwrap_or(1), 50 * faults, faults as usize).await;
+        let stores = match is_named("sharded") {
+            true => Stores::Sharded,
+            false => Stores::Replicated,
+        };
+        robustness::run(stores, number(1).unwrap_or(1), 50 * faults, faults as usize).await;
     }
 }

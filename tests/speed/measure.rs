@@ -2,10 +2,11 @@
 
 use std::{
     ops::RangeBounds,
+    path::PathBuf,
     time::{Duration, Instant},
 };
 
-use diptych_tests::{Node, captures, draft};
+use diptych_tests::{Node, built, captures, draft};
 use serde_json::Value;
 
 pub const ROUNDS: usize = 9;
@@ -43,6 +44,13 @@ pub fn report(what: &str, figure: f64, target: impl RangeBounds<f64> + std::fmt:
         "MISSED"
     };
     println!("{what}: {figure:.2} (target {target:?}, {verdict})");
+}
+
+/// This build, and then the one that `DIPTYCH_PEER_BINARY` names, if any.
+pub fn builds() -> Vec<(&'static str, PathBuf)> {
+    let peer = std::env::var_os("DIPTYCH_PEER_BINARY");
+    let peer = peer.map(|path| ("DIPTYCH_PEER_BINARY", path.into()));
+    Vec::from_iter([("This build", built("diptych"))].into_iter().chain(peer))
 }
 
 /// Rounds of `wrk -t1 -c64` against one server.

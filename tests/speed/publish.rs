@@ -118,7 +118,7 @@ async fn pairs(site: &Site) {
     report(
         "Publish against save",
         publishes.median() / saves.median(),
-        ..=5.0,
+        ..=2.0,
     );
     report("Publish p95, ms", publishes.percentile(95), ..1000.0);
 }

@@ -1,4 +1,4 @@
-//! A site of 100,000 articles against one of 10,000.
+//! A site of 100,000 articles, or of a million, against one of 10,000.
 
 use std::time::Instant;
 
@@ -16,9 +16,9 @@ function init() for n = 1, 10000 do requests[n] = wrk.format("GET", "/en/article
 function request() return requests[math.floor(10001 ^ math.random())] end
 "#;
 
-async fn site(articles: usize) -> Site {
+async fn site(articles: usize, bytes: usize) -> Site {
     let site = Site::on(Mongo::start(&["--wiredTigerCacheSizeGB", "3"]).await, &[]).await;
-    site.release("original", prose("original", 2000)).await;
+    site.release("original", prose("original", bytes)).await;
     site.mongo().copy_article("original", 0..articles).await;
     site.mongo().admin(mongodb::bson::doc! { "fsync": 1 }).await;
     site
@@ -40,10 +40,12 @@ async fn read_all(gateway: &Node, articles: usize) -> f64 {
 }
 
 pub async fn run() {
-    let small = site(SIZES[0]).await;
+    let small = site(SIZES[0], 2000).await;
     zipf(&small).await;
-    let large = site(SIZES[1]).await;
-    growth([&small, &large]).await;
+    let large = site(SIZES[1], 2000).await;
+    for (name, times) in growth([&small, &large], SIZES).await {
+        compare(name, times.each_ref());
+    }
     crate::editors::list([&small, &large]).await;
 
     let gateway = large.another_gateway(&["--cache-mib", "256"]).await;
@@ -56,6 +58,24 @@ pub async fn run() {
         gateway.process.resident_mib() - 256.0,
         ..=100.0,
     );
+}
+
+pub async fn million() {
+    const SHORT: usize = 200;
+    let sizes = [10_000, 1_000_000];
+    let small = site(sizes[0], SHORT).await;
+    let large = site(sizes[1], SHORT).await;
+    for (name, times) in growth([&small, &large], sizes).await {
+        let [small, large] = times.each_ref().map(Samples::median);
+        let what = format!("{name}, {large:.1} ms at a million against {small:.1} ms at 10,000");
+        report(&what, large / small, ..=1.3);
+    }
+    let database = large.mongo().client().await.database("diptych");
+    let stats = database.run_command(mongodb::bson::doc! { "dbStats": 1, "scale": 1 << 20 });
+    let stats = stats.await.unwrap();
+    for name in ["dataSize", "storageSize", "indexSize"] {
+        println!("{name} at a million, MiB: {}", stats.get(name).unwrap());
+    }
 }
 
 async fn zipf(site: &Site) {
@@ -84,7 +104,8 @@ async fn zipf(site: &Site) {
     );
 }
 
-async fn growth(sites: [&Site; 2]) {
+/// The times of each measure, on each site.
+async fn growth(sites: [&Site; 2], sizes: [usize; 2]) -> Vec<(&'static str, [Samples; 2])> {
     const NAMES: [&str; 4] = [
         "Publish",
         "Uncached article",
@@ -94,7 +115,7 @@ async fn growth(sites: [&Site; 2]) {
     let mut times = [(); 2].map(|()| NAMES.map(|_| Samples::default()));
     for turn in 0..150 {
         for ((site, size), [publish, article, first, last]) in
-            sites.iter().zip(SIZES).zip(&mut times)
+            sites.iter().zip(sizes).zip(&mut times)
         {
             // A publish outdates every list. No page in Chinese has been read yet.
             let number = size / 200 * turn + 30;
@@ -120,9 +141,9 @@ async fn growth(sites: [&Site; 2]) {
             );
         }
     }
-    for (place, name) in NAMES.iter().enumerate() {
-        compare(name, times.each_ref().map(|times| &times[place]));
-    }
+    let [small, large] = times;
+    let both = small.into_iter().zip(large).map(<[Samples; 2]>::from);
+    NAMES.into_iter().zip(both).collect()
 }
 
 pub fn compare(name: &str, times: [&Samples; 2]) {

@@ -1,7 +1,11 @@
 //! A receiver of OTLP traces.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
+use axum::{Router, body::Bytes, extract::State, routing::post};
 use opentelemetry_proto::tonic::{
     collector::trace::v1::{
         ExportTraceServiceRequest, ExportTraceServiceResponse,
@@ -9,6 +13,8 @@ use opentelemetry_proto::tonic::{
     },
     trace::v1,
 };
+use tokio_util::task::AbortOnDropHandle;
+use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
 use crate::{captures, free_port};
 
@@ -23,16 +29,45 @@ pub struct Collector {
 
 impl Collector {
     pub fn start() -> Self {
+        Self::over_grpc("http", Server::builder())
+    }
+
+    /// With a folder of [`crate::certificates`]. It demands a client certificate.
+    pub fn with_tls(certificates: &Path) -> Self {
+        let read = |name| std::fs::read(certificates.join(name)).unwrap();
+        let tls = ServerTlsConfig::new()
+            .identity(Identity::from_pem(read("tls.crt"), read("tls.key")))
+            .client_ca_root(Certificate::from_pem(read("ca.crt")));
+        rustls::crypto::aws_lc_rs::default_provider()
+            .install_default()
+            .ok();
+        Self::over_grpc("https", Server::builder().tls_config(tls).unwrap())
+    }
+
+    fn over_grpc(scheme: &str, server: Server) -> Self {
         let address = format!("127.0.0.1:{}", free_port());
         let collector = Self {
-            url: format!("http://{address}"),
+            url: format!("{scheme}://{address}"),
             ..Self::default()
         };
-        tokio::spawn(tonic::transport::Server::builder().serve(
-            address.parse().unwrap(),
-            TraceServiceServer::new(collector.clone()),
-        ));
+        let service = TraceServiceServer::new(collector.clone());
+        tokio::spawn(server.serve(address.parse().unwrap(), service));
         collector
+    }
+
+    /// It takes protobuf at `/v1/traces`, until the handle is dropped.
+    pub async fn over_http() -> (Self, AbortOnDropHandle<()>) {
+        let collector = Self::default();
+        let receive = async |State(collector): State<Self>, body: Bytes| {
+            let request = prost::Message::decode(body).unwrap();
+            collector
+                .export(tonic::Request::new(request))
+                .await
+                .unwrap();
+        };
+        let routes = Router::new().route("/v1/traces", post(receive));
+        let (url, server) = crate::serve(routes.with_state(collector.clone())).await;
+        (Self { url, ..collector }, server)
     }
 
     pub fn spans(&self) -> Vec<Span> {

@@ -31,7 +31,7 @@ pub use process::{Process, finished, free_port};
 pub use provider::{Provider, SignIn};
 pub use proxy::Proxy;
 pub use receivers::{S3, Varnish, Webhook, serve};
-pub use servers::{Mongo, Redis};
+pub use servers::{Mongo, Redis, RedisCluster};
 pub use site::{Node, Site, TOKEN, binary, binary_after, built};
 
 /// Waits until `look` finds something, and panics if it has not within `seconds`.

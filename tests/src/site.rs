@@ -333,11 +333,11 @@ impl Site {
 
     /// Every role in one process, on MongoDB and Redis.
     pub async fn real(arguments: &[&str]) -> Self {
-        Self::on(Mongo::start(&[]).await, arguments).await
+        Self::on(Mongo::usual().await, arguments).await
     }
 
     pub async fn on(mongo: Mongo, arguments: &[&str]) -> Self {
-        let redis = Redis::start(&[]).await;
+        let redis = Redis::usual().await;
         let node = Node::start(
             &[
                 &["--mongo-url", &mongo.url(), "--redis-url", &redis.url()],
@@ -354,9 +354,22 @@ impl Site {
         }
     }
 
+    /// Every role in one process of this build.
+    pub async fn of(binary: &std::path::Path, mongo: Mongo) -> Self {
+        let redis = Redis::start(&[]).await;
+        let flags = ["--mongo-url", &mongo.url(), "--redis-url", &redis.url()];
+        let node = Node::launch(Command::new(binary), free_port(), &flags).await;
+        mongo.prepared().await;
+        Self {
+            node,
+            mongo: Some(mongo),
+            redis: Some(redis),
+        }
+    }
+
     /// Five processes: the gateway, and the draft, publish, renderer and reader services.
     pub async fn split(arguments: &[&str]) -> (Self, [Node; 4]) {
-        let (mongo, redis) = tokio::join!(Mongo::start(&[]), Redis::start(&[]));
+        let (mongo, redis) = tokio::join!(Mongo::usual(), Redis::usual());
         let mongo_url = mongo.url();
         let redis_url = redis.url();
         let role = async |own: &[&str]| Node::start(&[own, arguments].concat()).await;

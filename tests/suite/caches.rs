@@ -4,7 +4,7 @@ use diptych_article::{
     Article, CacheTag, PublicId,
     transition::{Command, Event, Stamp, plan},
 };
-use diptych_cache::{ArticleRead, Cache, Fence, Version};
+use diptych_cache::{ArticleRead, Cache, Fence, MAX_RECORDS, Version};
 
 use crate::stores::slug;
 
@@ -18,8 +18,17 @@ macro_rules! conformance {
 
             #[tokio::test]
             async fn redis() {
-                let redis = diptych_tests::Redis::start(&[]).await;
+                let redis = diptych_tests::Redis::usual().await;
                 let cache = diptych_cache::RedisCache::connect(&redis.url()).await.unwrap();
+                diptych_cache::Cache::renew(&cache).await.unwrap();
+                super::$test(&cache).await;
+            }
+
+            #[tokio::test]
+            async fn redis_6_2_without_info() {
+                let redis = diptych_tests::Redis::oldest(crate::managed_redis::USER).await;
+                let url = crate::managed_redis::url(&redis);
+                let cache = diptych_cache::RedisCache::connect(&url).await.unwrap();
                 diptych_cache::Cache::renew(&cache).await.unwrap();
                 super::$test(&cache).await;
             }
@@ -32,6 +41,7 @@ conformance!(
     too_many_bumps_or_a_new_epoch_outdate_everything,
     the_fence_never_goes_back,
     only_another_store_starts_the_fence_again,
+    the_records_of_an_epoch_are_bounded,
     an_announced_bundle_is_listed
 );
 
@@ -78,12 +88,13 @@ async fn a_bump_outdates_its_tags_once(cache: &dyn Cache) {
         cache.bump(&event(name, 1)).await.unwrap();
     }
     let changes = cache.changes(start).await.unwrap();
-    let expected = vec![
-        (tag("a"), 1),
-        (CacheTag::lists(), 1),
-        (tag("b"), 2),
-        (CacheTag::lists(), 2),
-    ];
+    let of = |name, counter| {
+        let of_sitemap =
+            ["sitemap:0", "sitemap:00", "sitemap:000"].map(|text| CacheTag::new(text).unwrap());
+        let tags = [tag(name), CacheTag::lists()].into_iter().chain(of_sitemap);
+        tags.map(move |tag| (tag, counter))
+    };
+    let expected = Vec::from_iter(of("a", 1).chain(of("b", 2)));
     assert_eq!(changes.tags, Some(expected));
     assert_eq!(
         changes.version,
@@ -114,7 +125,7 @@ async fn too_many_bumps_or_a_new_epoch_outdate_everything(cache: &dyn Cache) {
         })
         .await
         .unwrap();
-    assert_eq!(known.tags.unwrap().len(), 2 * 1024);
+    assert_eq!(known.tags.unwrap().len(), 5 * 1024);
 
     cache.renew().await.unwrap();
     let renewed = cache.changes(known.version).await.unwrap();
@@ -156,6 +167,21 @@ async fn only_another_store_starts_the_fence_again(cache: &dyn Cache) {
         fence(cache, 1, "restored").await,
         Fence::Passed(_)
     ));
+}
+
+async fn the_records_of_an_epoch_are_bounded(cache: &dyn Cache) {
+    const TAGS_A_BUMP: usize = 2000;
+    let start = version(cache).await;
+    let fitting = MAX_RECORDS / TAGS_A_BUMP - 1;
+    for number in 0..=fitting {
+        assert_eq!(version(cache).await.epoch, start.epoch, "after {number}");
+        let mut wide = event("a", number as u32 + 1);
+        wide.tags = Vec::from_iter((0..TAGS_A_BUMP).map(|n| tag(&format!("a{number}-{n}"))));
+        cache.bump(&wide).await.unwrap();
+    }
+    let changes = cache.changes(start).await.unwrap();
+    assert!(changes.version.epoch > start.epoch && changes.tags.is_none());
+    assert_eq!(cache.mark(&tag("a0-0")).await.unwrap().changed_at, 0);
 }
 
 async fn an_announced_bundle_is_listed(cache: &dyn Cache) {

@@ -26,9 +26,11 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
         &format!("http://127.0.0.1:{}", free_port()),
     ])
     .await;
-    for (site, caching) in [
-        (plain, "public, max-age=0, must-revalidate"),
-        (purged, "public, max-age=0, s-maxage=86400"),
+    let told = Site::embedded(&["--edge-ttl", "1h"]).await;
+    for (site, caching, at_cloudflare) in [
+        (plain, "public, max-age=0, must-revalidate", "no-store"),
+        (purged, "public, max-age=0, s-maxage=86400", "no-store"),
+        (told, "public, max-age=0, s-maxage=3600", "max-age=3600"),
     ] {
         site.release_text("a", "one").await;
         for (path, tags) in [
@@ -40,13 +42,25 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
             ("/nothing", "lists site"),
         ] {
             let page = site.public.get(path).await;
+            let is_html = !path.ends_with(".xml");
+            let is_by_language = path == "/nothing";
             assert_eq!(
                 [
                     page.header("surrogate-key"),
                     page.header("cache-tag"),
-                    page.header("cache-control")
+                    page.header("cache-control"),
+                    page.header("cloudflare-cdn-cache-control"),
                 ],
-                [tags, &tags.replace(' ', ","), caching]
+                [
+                    tags,
+                    &tags.replace(' ', ","),
+                    &format!("{caching}{}", if is_html { ", no-transform" } else { "" }),
+                    if is_by_language {
+                        "no-store"
+                    } else {
+                        at_cloudflare
+                    },
+                ]
             );
         }
     }
@@ -74,6 +88,7 @@ async fn two_edges_follow_every_transition() {
         &[],
     )
     .await;
+    mongo.prepared().await;
     drained(&site, 30).await;
     let shows = async |edge: &Http, text: &str| {
         let mut all = edge.get("/sitemap.xml").await.shows("/articles/a");
@@ -350,8 +365,13 @@ async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
     [&fastly, &cloudflare]
         .iter()
         .for_each(|cdn| cdn.lock().unwrap().is_down = true);
-    for n in 0..270 {
-        site.release_text(&format!("s{n}"), "one").await;
+    let mut tags = Vec::from(["lists", "topic:tea", "site"].map(String::from));
+    // With four tags each, they are more than either takes in one request.
+    for slug in (0..90).map(|n| format!("s{n}")) {
+        site.release_text(&slug, "one").await;
+        let id = site.article(&slug).await["publicId"].take();
+        tags.extend((1..=3).map(|digits| format!("sitemap:{:.digits$}", id.as_str().unwrap())));
+        tags.push(format!("article:{slug}"));
     }
     until("the error is visible", 20, async || {
         consumer(&site, "cloudflare:z1").await["lastError"]
@@ -364,10 +384,7 @@ async fn fastly_and_cloudflare_get_every_tag_within_their_limits() {
         .for_each(|cdn| cdn.lock().unwrap().is_down = false);
     fastly.lock().unwrap().tokens += 1000.0;
     drained(&site, 90).await;
-    let tags = (0..270)
-        .map(|n| format!("article:s{n}"))
-        .chain(["lists", "topic:tea", "site"].map(Into::into));
-    let expected: BTreeSet<_> = tags.map(|tag| (tag, false)).collect();
+    let expected: BTreeSet<_> = tags.into_iter().map(|tag| (tag, false)).collect();
     for cdn in [&fastly, &cloudflare] {
         let mut cdn = cdn.lock().unwrap();
         assert_eq!(

@@ -148,7 +148,7 @@ async fn without_mongodb_cached_pages_are_served_and_the_rest_say_so() {
                     page.header("content-language"),
                     page.header("cache-control")
                 ),
-                (503, language, "no-store")
+                (503, language, "private, no-store")
             );
             assert!(
                 page.text().contains(title)

@@ -252,6 +252,76 @@ async fn run_and_publish(objects: &[Value]) {
     );
 }
 
+fn has_the_platforms_values(objects: &[Value]) {
+    let named = |kind: &str, role: &str| {
+        let name = format!("tea-diptych{role}");
+        let is_it = |one: &&Value| one["kind"] == kind && one["metadata"]["name"] == name;
+        objects.iter().find(is_it).unwrap()
+    };
+    assert!(
+        objects
+            .iter()
+            .all(|one| one["metadata"]["labels"]["team"] == "editorial")
+    );
+    assert!(
+        named("ServiceAccount", "")
+            .to_string()
+            .contains("role/diptych")
+    );
+    assert!(
+        named("Service", "-gateway")
+            .to_string()
+            .contains("cloud.google.com/neg")
+    );
+    for (role, account, tier, delay, log_format) in [
+        ("-gateway", "tea-diptych", "edge", "20s", "json"),
+        ("-reader", "tea-diptych", "content", "65s", "text"),
+        ("-renderer", "default", "content", "65s", "text"),
+    ] {
+        let deployment = &named("Deployment", role)["spec"];
+        let pod = &deployment["template"]["spec"];
+        let values = |name: &str| {
+            let all = pod["containers"][0]["env"].as_array().unwrap().iter();
+            Vec::from_iter(
+                all.filter(|one| one["name"] == name)
+                    .map(|one| one["value"].clone()),
+            )
+        };
+        assert_eq!(values("DIPTYCH_SHUTDOWN_DELAY"), [delay]);
+        assert_eq!(values("DIPTYCH_LOG_FORMAT"), [log_format]);
+        assert_eq!(deployment["minReadySeconds"], 65);
+        assert_eq!(pod["terminationGracePeriodSeconds"], 100);
+        assert_eq!(pod["serviceAccountName"], account);
+        assert_eq!(deployment["template"]["metadata"]["labels"]["tier"], tier);
+        assert_eq!(
+            deployment["selector"]["matchLabels"]
+                .as_object()
+                .unwrap()
+                .len(),
+            3
+        );
+        assert!(pod["volumes"].to_string().contains("private-ca"));
+        assert!(
+            pod["containers"][0]["volumeMounts"]
+                .to_string()
+                .contains("/etc/private-ca")
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_images_settings_pass_the_doctor_who_reads_no_article_when_quick() {
+    let site = Site::embedded(&[]).await;
+    let settings = repository().join("deploy/image.toml");
+    let doctor = ["doctor", "--config", settings.to_str().unwrap(), "--quick"];
+    for (arguments, is_thorough) in [(&doctor[..3], true), (&doctor[..], false)] {
+        let (code, said) = site.cli(arguments).await;
+        assert!(code == 0 && said.contains("ok    format"), "{said}");
+        let reads_articles = ["archive", "paths and trees"].map(|check| said.contains(check));
+        assert_eq!(reads_articles, [is_thorough; 2], "{said}");
+    }
+}
+
 #[tokio::test]
 async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
     let server = ApiServer::start().await;
@@ -333,6 +403,8 @@ async fn the_chart_is_accepted_as_restricted_and_its_containers_publish() {
     for kind in ["Service", "NetworkPolicy", "Deployment"] {
         assert!(named(kind, "gateway").contains("\"preview\""), "{kind}");
     }
+    let on_a_platform = render(&["--values", "ci/platform-values.yaml"]).unwrap();
+    has_the_platforms_values(&server.accept(&on_a_platform).await.unwrap());
     for wrong in [
         "signIn.issuer=https://id.example.org",
         "roles.gateway.replicas=0",

@@ -497,3 +497,26 @@ async fn a_stalled_relay_stops_publishing_but_never_a_withdrawal() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn during_a_rotation_either_secret_verifies_and_a_short_one_is_warned_of() {
+    const OF_16_BYTES: &str = "whsec_c2l4dGVlbiBieXRlcyEhIQ==";
+    for [new, previous] in [
+        [Webhook::SECRET, OF_16_BYTES],
+        [OF_16_BYTES, Webhook::SECRET],
+    ] {
+        let hook = Webhook::start().await;
+        let secrets = [
+            "--webhook-secret",
+            new,
+            "--webhook-previous-secret",
+            previous,
+        ];
+        let site = Site::embedded(&[&hook.flags()[..2], &secrets].concat()).await;
+        site.release_text("a", "one").await;
+        until("it is accepted", 20, async || hook.accepted().len() == 1).await;
+        let log = site.process.log();
+        assert_eq!(log.matches("fewer than the 24 bytes").count(), 1);
+        assert!(!log.contains("whsec_"));
+    }
+}

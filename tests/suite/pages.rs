@@ -217,7 +217,7 @@ async fn redirects_and_error_pages() {
                 answer.header("location"),
                 answer.header("cache-control")
             ),
-            (302, location, "no-store"),
+            (302, location, "private, no-store"),
             "{wanted}"
         );
     }

@@ -285,3 +285,21 @@ async fn tls_and_credentials_come_from_the_urls() {
             && !node.process.log().contains("hunter2")
     );
 }
+
+#[tokio::test]
+async fn an_idle_connection_is_closed_after_the_idle_timeout_and_not_before() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let is_closed_soon = async |idle_timeout| {
+        let site = Site::embedded(&["--idle-timeout", idle_timeout]).await;
+        let connecting = tokio::net::TcpStream::connect(("127.0.0.1", site.public_port));
+        let mut stream = connecting.await.unwrap();
+        let request = b"GET /robots.txt HTTP/1.1\r\nhost: site\r\n\r\n";
+        stream.write_all(request).await.unwrap();
+        let mut answer = String::new();
+        let to_the_end = stream.read_to_string(&mut answer);
+        let patience = std::time::Duration::from_secs(4);
+        tokio::time::timeout(patience, to_the_end).await.is_ok()
+    };
+    let closed = tokio::join!(is_closed_soon("1s"), is_closed_soon("620s"));
+    assert_eq!(closed, (true, false));
+}

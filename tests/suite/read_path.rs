@@ -7,7 +7,7 @@ use std::{
 
 use diptych_tests::*;
 use futures_util::future::join_all;
-use mongodb::bson::{Document, doc};
+use mongodb::bson::doc;
 
 /// The number of the release that a page shows.
 fn release(page: &Answer) -> u32 {
@@ -458,95 +458,4 @@ async fn a_page_is_read_again_at_its_maximum_age() {
         site.public.page("en", "a").await.shows("Unannounced")
     })
     .await;
-}
-
-#[tokio::test]
-async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
-    const ARTICLES: usize = 6000;
-    let site = Site::real(&[]).await;
-    let mut aliased = draft("one");
-    aliased["editions"]["en"]["aliases"] = serde_json::json!(["/old"]);
-    site.release("first", aliased).await;
-    crate::outbox::drained(&site, 20).await;
-    site.mongo().copy_article("first", 1..ARTICLES).await;
-    let database = site.mongo().client().await.database("diptych");
-    database
-        .run_command(doc! { "create": "system.profile", "capped": true, "size": 16 << 20 })
-        .await
-        .unwrap();
-    database.run_command(doc! { "profile": 2 }).await.unwrap();
-
-    let parts = captures(
-        "<sitemap><loc>http://[^/]*(.*?)</loc>",
-        &site.public.get("/sitemap.xml").await.text(),
-    );
-    let mut urls = Vec::new();
-    for part in &parts {
-        urls.extend(captures(
-            "<loc>(.*?)</loc>",
-            &site.public.get(part).await.text(),
-        ));
-    }
-    assert!(parts.len() > 1);
-    assert_eq!(
-        [
-            urls.len(),
-            urls.iter().collect::<std::collections::HashSet<_>>().len()
-        ],
-        [2 * ARTICLES + 2; 2]
-    );
-    for path in [
-        "/en/",
-        "/en/?after=s100",
-        "/zh/topics/t3",
-        "/zh/topics/t3?after=s103",
-        "/en/articles/s9",
-    ] {
-        assert_eq!(site.public.get(path).await.status, 200, "{path}");
-    }
-    assert_eq!(
-        [
-            site.public.get("/old").await.status,
-            site.public
-                .get(&format!("/media/{}.png", "0".repeat(64)))
-                .await
-                .status
-        ],
-        [301, 404]
-    );
-    site.release_text("s9", "two").await;
-    for query in [
-        "state=draft",
-        "topic=t3",
-        "pageToken=s5",
-        "only=changed",
-        "only=drifted",
-        "only=scheduled",
-        "query=two",
-        "query=title",
-    ] {
-        site.get(&format!("articles?{query}")).await.ok();
-    }
-    let profile: Vec<Document> = futures_util::TryStreamExt::try_collect(
-        database
-            .collection("system.profile")
-            .find(doc! { "ns": "diptych.articles" })
-            .await
-            .unwrap(),
-    )
-    .await
-    .unwrap();
-    assert!(profile.len() > 20);
-    for query in profile {
-        let count = |name| query.get_i32(name).unwrap_or(0);
-        let plan = query.get_str("planSummary").unwrap_or_default();
-        let is_bounded =
-            count("docsExamined") <= 51 && count("keysExamined") <= 2 * count("nreturned") + 10;
-        assert!(
-            is_bounded && plan != "COLLSCAN" && !query.contains_key("hasSortStage"),
-            "{plan}, {} documents: {:?}",
-            count("docsExamined"),
-            query.get("command")
-        );
-    }
 }

@@ -19,7 +19,7 @@ macro_rules! conformance {
 
             #[tokio::test]
             async fn mongodb() {
-                let mongo = super::Mongo::start(&[]).await;
+                let mongo = super::Mongo::usual().await;
                 super::$test(crate::stores::connect(&mongo).await).await;
             }
         }

@@ -104,6 +104,44 @@ async fn the_standard_variables_name_sample_and_switch_off_traces() {
 }
 
 #[tokio::test]
+async fn traces_go_over_http_and_to_a_collector_with_an_authority_of_its_own() {
+    let exports = async |collector: &Collector, variables: &[(&str, &str)]| {
+        let before = collector.spans().len();
+        let mut node = Node::on(free_port(), &[], variables).await;
+        node.release_text("a", "one").await;
+        assert!(node.process.terminate().await.success());
+        collector.spans().len() > before
+    };
+    let (plain, _server) = Collector::over_http().await;
+    let protocol = ("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf");
+    for endpoint in [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", &*plain.url),
+        (
+            "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+            &format!("{}/v1/traces", plain.url),
+        ),
+    ] {
+        assert!(exports(&plain, &[protocol, endpoint]).await, "{endpoint:?}");
+    }
+
+    let [ours, strangers] = [certificates(), certificates()];
+    let secure = Collector::with_tls(ours.path());
+    let file = |name| format!("{}/{name}", ours.path().display());
+    for (authority, is_trusted) in [(&ours, true), (&strangers, false)] {
+        let variables = [
+            ("OTEL_EXPORTER_OTLP_ENDPOINT", &*secure.url),
+            (
+                "OTEL_EXPORTER_OTLP_CERTIFICATE",
+                &format!("{}/ca.crt", authority.path().display()),
+            ),
+            ("OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE", &file("tls.crt")),
+            ("OTEL_EXPORTER_OTLP_CLIENT_KEY", &file("tls.key")),
+        ];
+        assert_eq!(exports(&secure, &variables).await, is_trusted);
+    }
+}
+
+#[tokio::test]
 async fn every_metric_of_the_alerts_and_the_dashboard_exists_and_only_on_the_ops_listener() {
     let folder = repository().join("deploy/monitoring");
     let ops = Http::new(free_port());

@@ -292,7 +292,7 @@ async fn a_preview_link_shows_one_revision_until_it_expires(site: Site) {
             page.header("x-robots-tag"),
             page.header("referrer-policy")
         ],
-        ["no-store", "noindex", "no-referrer"]
+        ["private, no-store", "noindex", "no-referrer"]
     );
     let with_link = site.admin.request("GET", &image).header(
         "cookie",

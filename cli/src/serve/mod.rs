@@ -159,11 +159,15 @@ pub async fn start(
             grpc.stop.clone(),
         ));
     }
+    let at_most = |connections| listener::Limits {
+        connections,
+        idle: parts.settings.idle_timeout,
+    };
     let mut routes = ops::routes(signal.clone());
     if let Some(ops) = ops {
         grpc.spawn(listener::serve(
             ops.socket,
-            limits.ops,
+            at_most(limits.ops),
             TowerToHyperService::new(std::mem::take(&mut routes)),
             grpc.stopped(),
         ));
@@ -175,14 +179,14 @@ pub async fn start(
         http.spawn(
             gateway
                 .pages
-                .serve(public.socket, limits.public, http.stopped()),
+                .serve(public.socket, at_most(limits.public), http.stopped()),
         );
         routes = routes.merge(gateway.admin);
         if let Some(previews) = previews {
             let links = TowerToHyperService::new(gateway.links);
             http.spawn(listener::serve(
                 previews.socket,
-                for_previews.max(1),
+                at_most(for_previews.max(1)),
                 links,
                 http.stopped(),
             ));
@@ -191,7 +195,7 @@ pub async fn start(
     if let Some(admin) = admin {
         http.spawn(listener::serve(
             admin.socket,
-            limits.admin - for_previews,
+            at_most(limits.admin - for_previews),
             TowerToHyperService::new(routes),
             http.stopped(),
         ));

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Context;
 use diptych_article::Site;
-use diptych_cache::{Cache, LocalCache, RedisCache};
+use diptych_cache::{Cache, LocalCache, RedisCache, examine_redis};
 use diptych_client::token;
 use diptych_runtime::{
     client::Peer,
@@ -114,11 +114,12 @@ impl Parts {
             details
         };
         let cache: Arc<dyn Cache> = match &settings.redis_url {
-            Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => Arc::new(
-                RedisCache::connect(url.reveal())
-                    .await
-                    .context("--redis-url")?,
-            ),
+            Some(url) if roles.has(Role::Publish) || roles.has(Role::Gateway) => {
+                let redis = RedisCache::connect(url.reveal()).await;
+                let redis = redis.context("--redis-url")?;
+                tokio::spawn(report_on_redis(url.clone()));
+                Arc::new(redis)
+            }
             _ => Arc::new(LocalCache::default()),
         };
         Ok(Self {
@@ -151,6 +152,15 @@ impl Parts {
 
     pub fn store_for(&self, role: Role) -> Option<Store> {
         self.store.clone().filter(|_| self.roles.has(role))
+    }
+}
+
+async fn report_on_redis(url: Secret) {
+    match examine_redis(url.reveal()).await {
+        Ok(limits) => limits
+            .iter()
+            .for_each(|limit| tracing::info!("Redis: {limit}")),
+        Err(error) => tracing::warn!("Redis: {error}"),
     }
 }
 

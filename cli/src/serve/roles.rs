@@ -5,14 +5,14 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use axum::Router;
 use diptych_draft::{Drafts, PassOffice, Trail};
-use diptych_gateway::{Public, PublicSettings, Theme, admin};
+use diptych_gateway::{Edge, Public, PublicSettings, Theme, admin};
 use diptych_publish::{Outbox, OutboxSettings, Publisher, Targets};
 use diptych_reader::{Reader, Search};
 use diptych_renderer::Renderer;
 use diptych_runtime::{
     auth::Authenticator,
     grpc::Services,
-    settings::{AccessSources, Role},
+    settings::{AccessSources, PurgeTarget, Role, ServerSettings},
 };
 use diptych_store::{FORMAT, Store};
 use tokio_util::task::TaskTracker;
@@ -60,7 +60,9 @@ pub fn services(
             site: site(),
             published,
             media,
+            schema: store.schema,
             search,
+            shared: Default::default(),
             sitemap: Default::default(),
         }
         .register(&mut services);
@@ -189,6 +191,20 @@ pub struct Gateway {
     pub links: Router,
 }
 
+/// With `--edge-ttl`, only the publish role may know the purge targets.
+fn edge(settings: &ServerSettings, targets: &[PurgeTarget]) -> Edge {
+    let is_cloudflare = |target| matches!(target, &PurgeTarget::Cloudflare { .. });
+    let by_default = (!targets.is_empty()).then_some(EDGE_TTL);
+    Edge {
+        ttl: settings
+            .edge_ttl
+            .or(by_default)
+            .unwrap_or_default()
+            .as_secs(),
+        has_cloudflare: settings.edge_ttl.is_some() || targets.iter().any(is_cloudflare),
+    }
+}
+
 pub fn gateway(parts: &Parts) -> anyhow::Result<Gateway> {
     let Parts {
         common,
@@ -201,15 +217,11 @@ pub fn gateway(parts: &Parts) -> anyhow::Result<Gateway> {
         .context("there is no reader")?
         .reader();
     let max_in_flight = settings.max_in_flight.into();
-    let is_purged = !details.purge_targets(settings).is_empty();
     let public = PublicSettings {
         cache_bytes: u64::from(settings.cache_mib) << 20,
         cache_max_age: settings.cache_max_age,
         max_in_flight,
-        edge_ttl: settings
-            .edge_ttl
-            .or(is_purged.then_some(EDGE_TTL))
-            .unwrap_or_default(),
+        edge: edge(settings, &details.purge_targets(settings)),
     };
     let backends = parts
         .peer(Role::Draft, common.draft_url.as_ref())?

@@ -63,9 +63,17 @@ tls:
   secretName: ""
   requireClientCertificates: false
 
-# An OTLP/gRPC collector for traces.
+# An OTLP collector for traces.
 otlpEndpoint: ""
 
+# How long the cluster's DNS caches an answer. In a rolling update, old and new pods overlap for 5 s more than this.
+dnsCacheSeconds: 30
+
+# How long a gateway keeps an idle connection. It must outlast the load balancer's: 600 s at Google, 60 s at AWS.
+idleTimeout: 620s
+
+# A role's `env` replaces the chart's variables of the same name. A role may also have serviceAccountName,
+# serviceAnnotations, podLabels, podAnnotations, extraVolumes and extraVolumeMounts. The migration has the draft role's.
 roles:
   gateway:
     replicas: 2
@@ -138,6 +146,22 @@ serviceMonitor:
   enabled: false
   labels: {}
 
+# For workload identity. With neither `create` nor `name`, pods have the namespace's default account.
+serviceAccount:
+  create: false
+  name: ""
+  annotations: {}
+
+# For every object.
+commonLabels: {}
+
+# The rest are for every pod.
+env: []
+extraVolumes: []
+extraVolumeMounts: []
+podLabels: {}
 podAnnotations: {}
+priorityClassName: ""
+affinity: {}
 nodeSelector: {}
 tolerations: []

@@ -93,7 +93,7 @@ fn guarded(routes: Router<Backends>, backends: Option<Backends>, max_in_flight: 
 
 async fn private(mut response: Response) -> Response {
     for (name, value) in [
-        ("cache-control", "no-store"),
+        ("cache-control", crate::caching::NEVER),
         ("content-security-policy", POLICY),
         ("referrer-policy", "no-referrer"),
         ("x-content-type-options", "nosniff"),

@@ -7,13 +7,17 @@ mod version;
 use std::{
     collections::HashMap,
     sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use diptych_article::CacheTag;
 use diptych_cache::{Cache, Version};
-use diptych_runtime::metrics::{self, Counter, Family};
+use diptych_runtime::{
+    Lane, compute,
+    metrics::{self, Counter, Family},
+};
 use jiff::Timestamp;
+use moka::ops::compute::Op;
 use tokio::sync::watch;
 
 use self::{
@@ -23,7 +27,9 @@ use self::{
 };
 use crate::{
     PublicSettings,
-    page::{Caching, Dependency, Page},
+    caching::Caching,
+    compress::Coding,
+    page::{Dependency, Page},
     pages::{Key, PageError, Pages},
     transfer::{Kept, LARGE},
 };
@@ -142,6 +148,27 @@ impl PageCache {
             .unwrap_or(Err(PageError::Unavailable))
     }
 
+    /// Gives a page the coding that a client is the first to ask for. If that takes long, the page is sent without.
+    pub async fn compress(&self, key: &Key, entry: &Arc<Entry>, coding: Coding) {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        let memory = self.memory.clone();
+        let key = key.clone();
+        let entry = entry.clone();
+        let job = compute(Lane::Public, move || {
+            entry.page.compress(coding);
+            let is_large = entry.page.plain.len() > LARGE;
+            // The cache weighs a page only when it is put in.
+            memory.entry(key).and_compute_with(|kept| match kept {
+                Some(kept) if Arc::ptr_eq(kept.value(), &entry) => Op::Put(entry),
+                _ => Op::Nop,
+            });
+            if is_large {
+                memory.run_pending_tasks();
+            }
+        });
+        drop(tokio::time::timeout(PATIENCE, job).await);
+    }
+
     /// An answer that is not cached. It may still be the first to show a launch.
     pub async fn read_through<T, F>(&self, read: impl Fn() -> F) -> Result<T, PageError>
     where
@@ -251,7 +278,7 @@ impl PageCache {
             expires,
         });
         Ok(Entry {
-            page: Page::new(content, caching),
+            page: Page::compressed_on_demand(content, caching),
             lifetime,
         })
     }
@@ -265,7 +292,7 @@ impl PageCache {
             expires: i64::MAX,
         });
         Ok(Entry {
-            page: Page::new(made.content, Caching::UntilErased(tag)),
+            page: Page::compressed_on_demand(made.content, Caching::UntilErased(tag)),
             lifetime,
         })
     }

@@ -60,7 +60,7 @@ pub enum Key {
         term: Option<Term>,
     },
     LlmsTxt,
-    /// The whole sitemap or its index is part 0 of 0.
+    /// The whole sitemap or its index is part 0 of 0. Part 0 of more has the lists.
     Sitemap {
         part: u32,
         of: u32,
@@ -93,7 +93,7 @@ impl Key {
     pub fn tag(&self) -> CacheTag {
         match self {
             Self::Article { slug, .. } | Self::ArticleJson { slug, .. } => CacheTag::article(slug),
-            Self::Address { .. } => CacheTag::site(),
+            Self::Address { .. } | Self::Sitemap { part: 1.., .. } => CacheTag::site(),
             Self::List {
                 term: Some(term), ..
             }

@@ -1,12 +1,12 @@
 //! Lists, the sitemap, and the indexes of topics and tags.
 
-use diptych_article::{Slug, Term, TermKind};
+use diptych_article::{CacheTag, Slug, Term, TermKind};
 use diptych_proto as pb;
 use diptych_runtime::client::call;
 use futures_util::future::try_join_all;
 use http::StatusCode;
 
-use super::{Form, PageError, Pages, json, sitemap, work};
+use super::{BuiltPage, Form, PageError, Pages, json, sitemap, work};
 use crate::{
     page::{Content, TEXT},
     theme::ListPage,
@@ -191,28 +191,31 @@ impl Pages {
         work(move || Ok(Content::new(StatusCode::OK, TEXT, theme.llms_txt(&lists)?))).await
     }
 
-    pub(super) async fn sitemap(&self, part: u32, of: u32) -> Result<Content, PageError> {
+    pub(super) async fn sitemap(&self, part: u32, of: u32) -> Result<BuiltPage, PageError> {
         let _turn = self.queues.misses.turn().await?;
-        let found = call(
-            self.reader
-                .clone()
-                .get_sitemap(pb::GetSitemapRequest { part, parts: of }),
-        )
-        .await?;
-        let state = if part <= 1 {
-            Some(self.site_state().await?)
-        } else {
-            None
+        let request = pb::GetSitemapRequest { part, parts: of };
+        let found = call(self.reader.clone().get_sitemap(request)).await?;
+        let state = match part {
+            0 => Some(self.site_state().await?),
+            _ => None,
         };
+        let known = |tag: &String| CacheTag::new(tag).unwrap_or_else(CacheTag::lists);
+        let mut tags = Vec::from_iter(found.cache_tags.iter().map(known));
+        if tags.is_empty() {
+            tags.push(CacheTag::lists());
+        }
         let site = self.site.clone();
-        work(move || {
+        let content = work(move || {
             let xml = sitemap::xml(&site, &found, of == 0, state.as_ref());
             Ok(Content::new(
                 StatusCode::OK,
                 "application/xml; charset=utf-8",
                 xml,
             ))
+        });
+        Ok(BuiltPage {
+            tags,
+            ..content.await?.into()
         })
-        .await
     }
 }

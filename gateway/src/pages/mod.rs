@@ -153,7 +153,7 @@ impl Pages {
             } => self.terms(*locale, *kind, after.as_ref()).await?,
             Key::Feed { locale, term } => self.feed(*locale, term.clone()).await?,
             Key::LlmsTxt => self.llms_txt().await?,
-            Key::Sitemap { part, of } => self.sitemap(*part, *of).await?,
+            Key::Sitemap { part, of } => return self.sitemap(*part, *of).await,
             Key::Media {
                 digest,
                 extension,

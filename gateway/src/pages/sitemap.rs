@@ -20,7 +20,7 @@ pub fn xml(
     if whole && parts > 1 {
         let part =
             |part| format!("<sitemap><loc>{base}/sitemap-{part}-of-{parts}.xml</loc></sitemap>\n");
-        let parts: String = (1..=parts).map(part).collect();
+        let parts: String = (0..=parts).map(part).collect();
         return format!("{OPENING}\n<sitemapindex {NAMESPACE}>\n{parts}</sitemapindex>\n");
     }
     let mut xml =

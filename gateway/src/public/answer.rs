@@ -11,7 +11,8 @@ use super::{
     route::{self, Route},
 };
 use crate::{
-    page::{Caching, Content, JSON, Page, TEXT},
+    caching::{self, Caching},
+    page::{Content, JSON, Page, TEXT},
     pages::{self, Form, Key, PageError},
     transfer::Kept,
 };
@@ -58,7 +59,12 @@ impl Public {
             (_, StatusCode::GONE) if entry.page.plain.is_empty() => {
                 self.error(StatusCode::GONE, None, request)
             }
-            _ => respond(&entry.page, self.cache.keeps(key, &entry), &request.headers),
+            _ => {
+                if let Some(coding) = negotiate::missing_coding(&entry.page, &request.headers) {
+                    Box::pin(self.cache.compress(key, &entry, coding)).await;
+                }
+                respond(&entry.page, self.cache.keeps(key, &entry), &request.headers)
+            }
         }
     }
 
@@ -91,9 +97,10 @@ impl Public {
                     width: None,
                 };
                 let mut answer = self.page(&whole, request).await?;
-                answer
-                    .headers_mut()
-                    .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+                answer.headers_mut().insert(
+                    header::CACHE_CONTROL,
+                    HeaderValue::from_static(caching::NEVER),
+                );
                 Some(answer)
             }
             (Key::Address { path, .. }, PageError::Unavailable) if path == "/" => {

@@ -7,7 +7,8 @@ use http::{HeaderValue, StatusCode, header, request::Parts};
 use super::{negotiate, route};
 use crate::{
     Theme,
-    page::{Caching, Content, Page},
+    caching::{self, Caching},
+    page::{Content, Page},
     pages::{self, Form},
 };
 
@@ -49,7 +50,9 @@ impl ErrorPages {
                 .map(|locale| (locale, Form::Html))
                 .chain([(0, Form::Json)]);
             kinds
-                .map(|(locale, form)| pages::error(theme, locale, form, status))
+                .map(|(locale, form)| {
+                    pages::error(theme, locale, form, status).map(Content::in_every_coding)
+                })
                 .collect::<Result<Vec<_>, _>>()
         };
         let unavailable = all(StatusCode::SERVICE_UNAVAILABLE)?
@@ -89,6 +92,8 @@ impl ErrorPages {
                     header::VARY,
                     HeaderValue::from_static("Accept-Encoding, Accept-Language"),
                 );
+                // It ignores `Vary`, and would give every reader the first one's language.
+                page.set(caching::CLOUDFLARE, caching::NOT_AT_CLOUDFLARE);
                 page
             }
         }

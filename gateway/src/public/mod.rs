@@ -26,8 +26,9 @@ use self::{errors::ErrorPages, metrics::Metrics};
 use crate::{
     Theme,
     cache::PageCache,
+    caching::{Caching, Edge},
     openapi,
-    page::{Caching, Content, JSON, Page, TEXT},
+    page::{Content, JSON, Page, TEXT},
     pages::{Pages, Queues},
     transfer::{self, Kept, PageBody},
 };
@@ -40,24 +41,26 @@ pub struct PublicSettings {
     pub cache_max_age: Duration,
     /// The most misses, or lookups, that are ever at work at once.
     pub max_in_flight: usize,
-    /// Zero unless something purges the CDN.
-    pub edge_ttl: Duration,
+    pub edge: Edge,
 }
 
 impl PublicSettings {
     pub(crate) fn until_purged(&self, tags: Vec<CacheTag>) -> Caching {
         Caching::UntilPurged {
             tags,
-            edge_ttl: self.edge_ttl.as_secs(),
+            edge: self.edge,
         }
     }
 
     /// A purge can reach a CDN before the release reaches the index, so results are kept only briefly.
     fn for_results(&self) -> Caching {
-        const MAX_TTL: Duration = Duration::from_secs(10);
+        const MAX_TTL: u64 = 10;
         Caching::UntilPurged {
             tags: vec![CacheTag::lists()],
-            edge_ttl: self.edge_ttl.min(MAX_TTL).as_secs(),
+            edge: Edge {
+                ttl: self.edge.ttl.min(MAX_TTL),
+                ..self.edge
+            },
         }
     }
 }
@@ -95,11 +98,11 @@ impl Public {
         });
         Ok(Self {
             robots: Page::new(
-                Content::new(StatusCode::OK, TEXT, robots),
+                Content::new(StatusCode::OK, TEXT, robots).in_every_coding(),
                 settings.until_purged(Vec::new()),
             ),
             description: Page::new(
-                Content::new(StatusCode::OK, JSON, description.to_string()),
+                Content::new(StatusCode::OK, JSON, description.to_string()).in_every_coding(),
                 settings.until_purged(Vec::new()),
             ),
             errors: ErrorPages::new(&theme)?,
@@ -115,7 +118,7 @@ impl Public {
     pub async fn serve(
         self,
         listener: TcpListener,
-        max_connections: usize,
+        limits: listener::Limits,
         stop: impl Future<Output = ()>,
     ) {
         let shared = self.shared.clone();
@@ -143,7 +146,7 @@ impl Public {
             }
         });
         tokio::select! {
-            () = listener::serve(listener, max_connections, service, stop) => {}
+            () = listener::serve(listener, limits, service, stop) => {}
             () = announce => {}
         }
     }

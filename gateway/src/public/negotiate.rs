@@ -1,12 +1,13 @@
 //! Turns a page into the answer that one request asked for (RFC 9110, sections 12 to 14).
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
-use bytes::Bytes;
 use diptych_article::Locale;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
 
 use crate::{
+    caching,
+    compress::Coding,
     page::Page,
     transfer::{self, Kept, PageBody},
 };
@@ -44,11 +45,15 @@ pub fn respond(page: &Page, kept: Kept, request: &HeaderMap) -> Option<Response<
     if let Some(range) = wanted_range(page, request) {
         return part(response, page, kept, range);
     }
-    let (coding, body) = encoded(page, request);
-    if let Some(coding) = coding {
+    let mut body = &page.plain;
+    if let Some(coding) = coding(page, request)
+        && let Some(compressed) = page.body_in(coding)
+    {
+        body = compressed;
+        let name = HeaderValue::from_static(coding.name());
         response
             .headers_mut()
-            .insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding));
+            .insert(header::CONTENT_ENCODING, name);
     }
     *response.status_mut() = page.status;
     *response.body_mut() = transfer::PUBLIC.send(body, 0..body.len(), kept)?;
@@ -91,9 +96,10 @@ fn part(
     let length = page.plain.len();
     let stated = if range.is_empty() {
         *response.status_mut() = StatusCode::RANGE_NOT_SATISFIABLE;
-        response
-            .headers_mut()
-            .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        response.headers_mut().insert(
+            header::CACHE_CONTROL,
+            HeaderValue::from_static(caching::NEVER),
+        );
         format!("bytes */{length}")
     } else {
         *response.status_mut() = StatusCode::PARTIAL_CONTENT;
@@ -118,25 +124,28 @@ fn is_unchanged(page: &Page, request: &HeaderMap) -> bool {
     })
 }
 
-fn encoded<'a>(page: &'a Page, request: &HeaderMap) -> (Option<&'static str>, &'a Arc<Bytes>) {
-    let stated = |coding: &str| {
-        weighted(request, header::ACCEPT_ENCODING)
-            .find(|(item, _)| item.eq_ignore_ascii_case(coding))
+/// The coding that the answer's body needs and the page does not have yet.
+pub fn missing_coding(page: &Page, request: &HeaderMap) -> Option<Coding> {
+    coding(page, request)
+        .filter(|coding| page.body_in(*coding).is_none() && !is_unchanged(page, request))
+}
+
+fn coding(page: &Page, request: &HeaderMap) -> Option<Coding> {
+    let stated = |name: &str| {
+        weighted(request, header::ACCEPT_ENCODING).find(|(item, _)| item.eq_ignore_ascii_case(name))
     };
-    if page.gzip.is_empty() || !request.contains_key(header::ACCEPT_ENCODING) {
-        return (None, &page.plain);
+    if !page.offers(Coding::Gzip) || !request.contains_key(header::ACCEPT_ENCODING) {
+        return None;
     }
-    let [brotli, gzip] = ["br", "gzip"].map(|coding| {
-        stated(coding)
+    let [brotli, gzip] = [Coding::Brotli, Coding::Gzip].map(|coding| {
+        stated(coding.name())
             .or_else(|| stated("*"))
             .map_or(0.0, |(_, weight)| weight)
     });
-    match (brotli, gzip) {
-        _ if brotli > 0.0 && brotli >= gzip && !page.brotli.is_empty() => {
-            (Some("br"), &page.brotli)
-        }
-        _ if gzip > 0.0 => (Some("gzip"), &page.gzip),
-        _ => (None, &page.plain),
+    if brotli > 0.0 && brotli >= gzip && page.offers(Coding::Brotli) {
+        Some(Coding::Brotli)
+    } else {
+        (gzip > 0.0).then_some(Coding::Gzip)
     }
 }
 

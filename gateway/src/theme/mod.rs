@@ -27,7 +27,10 @@ pub(crate) use lists::ListPage;
 use minijinja::{Environment, Value, context, value::Serde};
 use pulldown_cmark_escape::{FmtWriter, escape_html};
 
-use crate::page::{Caching, Content, HTML, Page};
+use crate::{
+    caching::Caching,
+    page::{Content, HTML, Page},
+};
 
 type Strings = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -118,10 +121,11 @@ impl Theme {
             } else if name == "strings.toml" {
                 strings.push(toml::from_str(&files::text(name, bytes)?).context("strings.toml")?);
             } else {
-                let content = Content::new(StatusCode::OK, &media_type(name), bytes.to_vec());
+                let content = Content::new(StatusCode::OK, &media_type(name), bytes.to_vec())
+                    .in_every_coding();
                 let revalidated = Caching::UntilPurged {
                     tags: Vec::new(),
-                    edge_ttl: 0,
+                    edge: Default::default(),
                 };
                 assets.insert(
                     format!("/{name}"),

@@ -8,7 +8,7 @@ use diptych_article::{
 use diptych_proto::{self as pb, access_service_server::AccessService};
 use diptych_runtime::auth::{Authenticator, Caller, Permission};
 use diptych_store::{AuditFilter, Audited, PassFilter};
-use diptych_wire::{Reply, optional, reply};
+use diptych_wire::{Reply, numeric_page_token, optional, reply};
 use jiff::Timestamp;
 use tonic::Request;
 
@@ -226,14 +226,10 @@ impl AccessService for Access {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Admin)?;
             let size = PageSize::new(request.page_size);
-            let position = |field: &str, text: &str| {
-                text.parse()
-                    .map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
-            };
             let filter = AuditFilter {
                 actor_id: sought("actorId", request.actor_id)?,
                 slug: optional("slug", &request.slug, Slug::parse)?,
-                below: optional("pageToken", &request.page_token, position)?,
+                below: numeric_page_token(&request.page_token)?,
                 limit: size.to_fetch(),
             };
             // So that the first page has what was done a moment ago. The trail is worth reading even if that fails.

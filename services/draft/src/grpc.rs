@@ -9,7 +9,9 @@ use diptych_diff::{drift::Intent, merge::Choice};
 use diptych_proto::{self as pb, draft_service_server::DraftService};
 use diptych_runtime::auth::{Caller, Permission};
 use diptych_store::{ArticleFilter, ListFilter};
-use diptych_wire::{FromWire, Reply, ToWire, omitted_details, optional, reply, required};
+use diptych_wire::{
+    FromWire, Reply, ToWire, numeric_page_token, omitted_details, optional, reply, required,
+};
 use diptych_words::titles::TitleQuery;
 use tonic::Request;
 
@@ -166,10 +168,7 @@ impl DraftService for Drafts {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
             let slug = Slug::parse("slug", &request.slug)?;
-            let below = optional("pageToken", &request.page_token, |field, text| {
-                let number = text.parse::<u32>();
-                number.map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
-            })?;
+            let below = numeric_page_token::<u32>(&request.page_token)?;
             let mut revisions = self
                 .history
                 .revisions(&self.articles.find(&slug).await?)

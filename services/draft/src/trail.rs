@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use diptych_runtime::OutageLog;
 use diptych_store::{Audit, Log, Passes, Result, backup::RestoreLock};
 use jiff::Timestamp;
 
@@ -31,14 +32,9 @@ impl Trail {
     /// Never ends.
     pub async fn keep_up(self) {
         let mut tidied = Instant::now();
-        let mut was_failing = false;
+        let mut outage = OutageLog::default();
         loop {
-            let gathered = self.gather().await;
-            if let (false, Err(error)) = (was_failing, &gathered) {
-                tracing::warn!(%error, "the audit trail is behind");
-            }
-            was_failing = gathered.is_err();
-            if !matches!(gathered, Ok(true)) {
+            if outage.check("the audit trail", self.gather().await) != Some(true) {
                 tokio::time::sleep(GATHER_EVERY).await;
             }
             if tidied.elapsed() > TIDY_EVERY

@@ -1,7 +1,6 @@
 //! The publish service: transitions, their history and their effects. It knows nothing of Markdown or of pages.
 
 mod addresses;
-mod batch;
 mod consumers;
 mod dry_run;
 mod erasure;

@@ -2,19 +2,14 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use diptych_article::{Digest, Names, Naming, Slug, Term, address::Holder};
-use diptych_store::{Claim, Holders, MAX_HOLDERS, Result};
+use diptych_article::{Digest, Names, Slug, Term, address::Holder};
+use diptych_store::{Batcher, Claim, Holders, MAX_HOLDERS, Namings, Result, SharedQueries};
 
-use crate::{Publisher, batch::Batcher};
-
-/// By term and locale.
-type Namings = BTreeMap<(Term, String), Vec<Naming>>;
+use crate::Publisher;
 
 #[derive(Default)]
 pub struct Lookups {
-    namings: Batcher<(Term, String), Namings>,
-    /// One child of any of the pages.
-    any_child: Batcher<Slug, Vec<Slug>>,
+    shared: SharedQueries,
     claims: Batcher<Digest, BTreeMap<Digest, Claim>>,
     holders: Batcher<String, Vec<Holder>>,
 }
@@ -22,21 +17,17 @@ pub struct Lookups {
 impl Publisher {
     /// Those of these terms and locales, among others.
     pub(crate) async fn namings(&self, terms: Vec<(Term, String)>) -> Result<Arc<Namings>> {
-        let others = self.others.clone();
-        let query = async move |terms: Vec<(Term, String)>| {
-            let found = others.namings(terms.clone(), Names::NAMINGS).await?;
-            Ok(terms.into_iter().zip(found).collect())
-        };
-        self.lookups.namings.ask(terms, query).await
+        let shared = &self.lookups.shared;
+        shared.namings(&self.others, terms, Names::NAMINGS).await
     }
 
     /// The children of any of these pages.
     pub(crate) async fn children_of(&self, pages: Vec<Slug>, limit: usize) -> Result<Vec<Slug>> {
-        let others = self.others.clone();
-        let query = async move |pages| others.children_of(pages, 1).await;
-        // Most pages have none.
-        let any_child = self.lookups.any_child.ask(pages.clone(), query).await?;
-        if any_child.is_empty() {
+        let shared = &self.lookups.shared;
+        if !shared
+            .may_have_children(&self.others, pages.clone())
+            .await?
+        {
             return Ok(Vec::new());
         }
         self.others.children_of(pages, limit).await

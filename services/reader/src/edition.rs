@@ -1,6 +1,6 @@
 //! One edition, with what its page shows of other articles.
 
-use diptych_article::{Failure, Slug, tree::Navigation};
+use diptych_article::{Failure, Slug, Term, tree::Navigation};
 use diptych_store::{Holders, PublicEdition};
 
 use crate::{
@@ -34,13 +34,15 @@ impl Reader {
             return Ok(found);
         };
 
-        let names = SiteNames::read(
-            &*self.published,
-            query.locale,
-            terms_of(&live.topic, &live.details.article),
-        );
+        let terms = terms_of(&live.topic, &live.details.article);
+        let names = self.names_of_one_article(query.locale, terms);
+        let has_parent = live.details.article.parent().is_some();
         let navigation = async {
             if !query.with_navigation {
+                return Ok(None);
+            }
+            let own = vec![query.slug.clone()];
+            if !has_parent && !self.shared.may_have_children(&self.published, own).await? {
                 return Ok(None);
             }
             Ok(self
@@ -54,6 +56,23 @@ impl Reader {
             navigation,
             ..found
         })
+    }
+
+    async fn names_of_one_article(
+        &self,
+        locale: &str,
+        terms: Vec<Term>,
+    ) -> Result<SiteNames, Failure> {
+        let asked = Vec::from_iter(terms.into_iter().map(|term| (term, locale.to_owned())));
+        let found = self
+            .shared
+            .namings(&self.published, asked.clone(), 1)
+            .await?;
+        let named = asked.into_iter().filter_map(|term_in_locale| {
+            let newest = found.get(&term_in_locale)?.first()?;
+            Some((term_in_locale.0, newest.names.clone()))
+        });
+        Ok(SiteNames(named.collect()))
     }
 
     async fn in_locale(&self, slug: &Slug, locale: &str) -> Result<Option<FoundEdition>, Failure> {

@@ -6,7 +6,7 @@ use diptych_article::{
 use diptych_proto::{self as pb, reader_service_server::ReaderService, resolve_request::By};
 use diptych_runtime::{Lane, compute};
 use diptych_store::ListQuery;
-use diptych_wire::{Reply, ToWire, optional, reply, required};
+use diptych_wire::{Reply, ToWire, numeric_page_token, optional, reply, required};
 use tonic::Request;
 
 use crate::{Reader, edition::EditionQuery, messages, search::Results, sitemap::Sitemap};
@@ -115,12 +115,7 @@ impl ReaderService for Reader {
         reply(async {
             let request = request.into_inner();
             limits::QUERY.check("query", request.query.chars().count())?;
-            let offset = |field: &str, text: &str| {
-                text.parse::<u16>()
-                    .map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
-            };
-            let start =
-                usize::from(optional("pageToken", &request.page_token, offset)?.unwrap_or(0));
+            let start = usize::from(numeric_page_token::<u16>(&request.page_token)?.unwrap_or(0));
             let end = start
                 + if request.page_size == 0 {
                     10
@@ -219,7 +214,11 @@ impl ReaderService for Reader {
         request: Request<pb::GetSitemapRequest>,
     ) -> Reply<pb::GetSitemapResponse> {
         reply(async {
-            let Sitemap { parts, entries } = self
+            let Sitemap {
+                parts,
+                entries,
+                cache_tags,
+            } = self
                 .sitemap(request.get_ref().part, request.get_ref().parts)
                 .await?;
             let entries =
@@ -235,6 +234,7 @@ impl ReaderService for Reader {
             Ok(pb::GetSitemapResponse {
                 parts,
                 entries: entries.collect(),
+                cache_tags: cache_tags.iter().map(ToString::to_string).collect(),
             })
         })
         .await

@@ -15,14 +15,16 @@ use std::sync::Arc;
 use diptych_article::Site;
 use diptych_proto::reader_service_server::ReaderServiceServer;
 use diptych_runtime::grpc::Services;
-use diptych_store::{MediaBytes, Published};
+use diptych_store::{MediaBytes, Published, Schema, SharedQueries};
 pub use search::Search;
 
 pub struct Reader {
     pub site: Arc<Site>,
     pub published: Arc<dyn Published>,
     pub media: MediaBytes,
+    pub schema: Arc<dyn Schema>,
     pub search: Arc<Search>,
+    pub shared: SharedQueries,
     pub sitemap: sitemap::PartCount,
 }
 

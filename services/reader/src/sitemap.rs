@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use diptych_article::{Failure, PublicId};
+use diptych_article::{CacheTag, Failure, PublicId, sitemap::Part};
 use diptych_store::Located;
 use tokio::sync::Mutex;
 
@@ -21,9 +21,12 @@ const COUNT_LIFETIME: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct PartCount(Mutex<Option<(u32, Instant)>>);
 
+#[derive(Default)]
 pub(crate) struct Sitemap {
     pub parts: u32,
     pub entries: Vec<Located>,
+    /// Empty if any transition may outdate it.
+    pub cache_tags: Vec<CacheTag>,
 }
 
 impl Reader {
@@ -35,30 +38,37 @@ impl Reader {
             return Ok(whole);
         }
         let no_such_part = Failure::NotFound("sitemap part");
-        if !of.is_power_of_two() || !(1..=of).contains(&part) {
-            return Err(no_such_part);
-        }
+        let range = Part::new(part.max(1), of).ok_or(no_such_part.clone())?;
         let parts = self.recent_part_count().await?;
         // A crawler may hold an index from before the site grew or shrank past a boundary.
         if ![parts / 2, parts, parts.saturating_mul(2)].contains(&of) {
             return Err(no_such_part);
         }
-        Ok(Sitemap {
+        let mut sitemap = Sitemap {
             parts,
-            entries: self.range(part, of, 3 * PART).await?,
-        })
+            ..Sitemap::default()
+        };
+        if part > 0 {
+            sitemap.entries = self.range(range, 3 * PART).await?;
+            // Until then a publisher of format 1 may be running, and it bumps no part's cache tag.
+            if self.schema.format().await? >= 2 {
+                sitemap.cache_tags = range.cache_tags();
+            }
+        }
+        Ok(sitemap)
     }
 
     async fn whole_sitemap(&self) -> Result<Sitemap, Failure> {
-        let first = self.range(1, 1, PART + 1).await?;
+        let first = self.range(Part::WHOLE, PART + 1).await?;
         Ok(match first.get(PART) {
             Some(last) => Sitemap {
                 parts: parts_needed(last.public_id.number()),
-                entries: Vec::new(),
+                ..Sitemap::default()
             },
             None => Sitemap {
                 parts: 1,
                 entries: first,
+                ..Sitemap::default()
             },
         })
     }
@@ -76,11 +86,8 @@ impl Reader {
         Ok(parts)
     }
 
-    async fn range(&self, part: u32, of: u32, limit: usize) -> Result<Vec<Located>, Failure> {
-        let width = PublicId::SPACE / u64::from(of);
-        let start = width * u64::from(part - 1);
-        let ids = PublicId::from_number(start)..=PublicId::from_number(start + width - 1);
-        Ok(self.published.by_public_id(ids, limit).await?)
+    async fn range(&self, part: Part, limit: usize) -> Result<Vec<Located>, Failure> {
+        Ok(self.published.by_public_id(part.ids(), limit).await?)
     }
 }
 

@@ -1,13 +1,16 @@
-//! The fault run. Editors and readers work against two replicas of every role, a MongoDB replica set and Redis
-//! under Sentinel, while a seeded schedule harms one or two parts at a time. Every request and answer is recorded,
+//! The fault run. Editors and readers work against two replicas of every role, MongoDB and Redis,
+//! while a seeded schedule harms one or two parts at a time. Every request and answer is recorded,
 //! and the record is then held against the guarantees.
 
 pub mod addresses;
+mod cards;
 mod check;
 mod cluster;
 mod history;
 mod launches;
+mod mongo;
 mod pace;
+mod redis;
 mod workload;
 
 use std::{
@@ -35,9 +38,17 @@ const LAUNCH_READERS: u64 = 2;
 /// A run means little for Whole launch unless, for so many faults, one launch is served before its bump.
 const FAULTS_A_LATE_BUMP: usize = 40;
 
+#[derive(Clone, Copy)]
+pub enum Stores {
+    /// A MongoDB replica set, and Redis under Sentinel.
+    Replicated,
+    /// A sharded MongoDB, and a Redis Cluster.
+    Sharded,
+}
+
 /// Runs until there have been this many transitions and faults, or more. Panics, naming the guarantee, if one broke.
-pub async fn run(seed: u64, transitions: u64, faults: usize) {
-    let mut cluster = Cluster::start().await;
+pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
+    let mut cluster = Cluster::start(stores).await;
     let started = std::time::Instant::now();
     let is_over = AtomicBool::new(false);
     let gateways = cluster
@@ -57,7 +68,7 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
 
     let harming = async {
         let mut random = StdRng::seed_from_u64(seed);
-        let mut deck = cluster::opening();
+        let mut deck = cards::opening(stores);
         let mut made = Vec::new();
         while made.len() < faults
             || workload.transitions.load(Relaxed) < transitions
@@ -65,7 +76,7 @@ pub async fn run(seed: u64, transitions: u64, faults: usize) {
         {
             assert!(made.len() < 3 * faults, "too few commands go through");
             if deck.is_empty() {
-                deck = cluster::deck(&mut random);
+                deck = cards::deck(stores, &mut random);
             }
             tokio::time::sleep(Duration::from_millis(500)).await;
             made.extend(cluster.harm(&deck.pop().unwrap(), &mut random).await);

@@ -34,7 +34,5 @@ async fn statuses<const N: usize>(site: &Site, slugs: [&str; N]) -> [u16; N] {
 
 /// A site on a MongoDB replica set of one member.
 pub async fn on_a_replica_set() -> Site {
-    let mongo = Mongo::start(&["--replSet", "rs"]).await;
-    Mongo::initiate(std::slice::from_ref(&mongo), [mongo.port].into_iter()).await;
-    Site::on(mongo, &[]).await
+    Site::on(Mongo::with_transactions().await, &[]).await
 }

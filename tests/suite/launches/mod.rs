@@ -22,7 +22,7 @@ macro_rules! on_stores_with_transactions {
 
             #[tokio::test]
             async fn mongodb() {
-                super::$test(Site::on(Mongo::replica_set_of_one().await, &[]).await).await;
+                super::$test(Site::on(Mongo::with_transactions().await, &[]).await).await;
             }
         }
     )+};
@@ -30,7 +30,7 @@ macro_rules! on_stores_with_transactions {
 use on_stores_with_transactions;
 
 /// Saves the draft, and answers the item that publishes it.
-async fn staged(site: &Node, slug: &str, draft: Value) -> Value {
+pub async fn staged(site: &Node, slug: &str, draft: Value) -> Value {
     let found = site.get(&format!("articles/{slug}")).await.json();
     let revision = found["draftRevision"].as_u64().unwrap_or(0);
     let saved = site.save(slug, revision, draft).await.ok();

@@ -53,7 +53,7 @@ async fn the_preview_listener_opens_only_links_and_only_until_they_are_revoked()
         );
         let page = outside.get(path).await;
         assert!(page.shows("Title secret"));
-        assert_eq!(page.header("cache-control"), "no-store");
+        assert_eq!(page.header("cache-control"), "private, no-store");
         let for_images = format!("diptych_preview={}", page.cookies()["diptych_preview"]);
         assert_eq!(with_cookie(image, for_images.clone()).await, 200);
 

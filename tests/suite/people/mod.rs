@@ -50,7 +50,7 @@ macro_rules! on_both_stores {
             async fn mongodb() {
                 let team = crate::people::team();
                 let flags = [&["--tokens-file", team.to_str().unwrap()][..], &$flags].concat();
-                super::$test(Site::on(Mongo::replica_set_of_one().await, &flags).await).await;
+                super::$test(Site::on(Mongo::with_transactions().await, &flags).await).await;
             }
         }
     )+};

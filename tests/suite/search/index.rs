@@ -155,7 +155,7 @@ async fn only_search_waits_for_it() {
                 answer.header("retry-after"),
                 answer.header("cache-control")
             ),
-            (503, "1", "no-store")
+            (503, "1", "private, no-store")
         );
     }
     fs::write(&pipe, "").unwrap();

@@ -1,7 +1,7 @@
 {{/* A role's settings. Each gets only the credentials that it needs. Takes a list: the root and the role. */}}
 {{- define "diptych.environment" -}}
 {{- $root := first . }}{{ $role := last . }}{{ $values := $root.Values }}
-{{- $plain := dict "CONFIG" "/etc/diptych/settings/settings.toml" "BASE_URL" $values.baseUrl "OPS_LISTEN" "0.0.0.0:9090" "LOG_FORMAT" "json" "SHUTDOWN_DELAY" "10s" "OTLP_URL" $values.otlpEndpoint }}
+{{- $plain := dict "CONFIG" "/etc/diptych/settings/settings.toml" "BASE_URL" $values.baseUrl "OPS_LISTEN" "0.0.0.0:9090" "LOG_FORMAT" "json" "SHUTDOWN_DELAY" (printf "%ss" (include "diptych.overlap" $root)) "OTLP_URL" $values.otlpEndpoint }}
 {{- $secret := dict }}
 
 {{- range compact (splitList " " (include "diptych.calls" $role)) }}
@@ -10,7 +10,7 @@
 {{- end }}
 
 {{- if eq $role "gateway" }}
-{{- $_ := merge $plain (dict "LISTEN" "0.0.0.0:8080" "ADMIN_LISTEN" "0.0.0.0:8081" "EDGE_TTL" $values.edge.ttl) }}
+{{- $_ := merge $plain (dict "LISTEN" "0.0.0.0:8080" "ADMIN_LISTEN" "0.0.0.0:8081" "EDGE_TTL" $values.edge.ttl "IDLE_TIMEOUT" ($values.idleTimeout | default "620s")) }}
 {{- if $values.theme }}{{ $_ := set $plain "THEME_DIR" "/etc/diptych/theme" }}{{ end }}
 {{- else }}
 {{- $_ := set $plain "GRPC_LISTEN" "0.0.0.0:50051" }}
@@ -66,22 +66,28 @@
 {{- fail "tls.requireClientCertificates needs tls.secretName" }}
 {{- end }}
 
+{{- /* A name stands once: the role's own variables win, and then those of every role. The migration has the draft role's. */}}
+{{- $given := dict }}
+{{- $order := list }}
+{{- range concat ($values.env | default list) ((include "diptych.role" . | fromYaml).env | default list) }}
+{{- $_ := set $given .name . }}
+{{- $order = append $order .name }}
+{{- end }}
 {{- range $name, $value := $plain }}
-{{- if $value }}
+{{- if and $value (not (hasKey $given (printf "DIPTYCH_%s" $name))) }}
 - name: DIPTYCH_{{ $name }}
   value: {{ $value | quote }}
 {{- end }}
 {{- end }}
 {{- range $name, $from := $secret }}
-{{- if $from.name }}
+{{- if and $from.name (not (hasKey $given (printf "DIPTYCH_%s" $name))) }}
 - name: DIPTYCH_{{ $name }}
   valueFrom:
     secretKeyRef: { name: {{ $from.name | quote }}, key: {{ $from.key | quote }} }
 {{- end }}
 {{- end }}
-{{- /* The migration reaches the store as the draft role does. */}}
-{{- with (get $values.roles (ternary "draft" $role (eq $role "migrate"))).env }}
-{{ toYaml . }}
+{{- range uniq $order }}
+- {{ get $given . | toJson }}
 {{- end }}
 {{- end }}
 

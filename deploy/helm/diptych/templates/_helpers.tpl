@@ -16,10 +16,23 @@ app.kubernetes.io/component: {{ . }}
 {{- $root := first . -}}
 name: {{ include "diptych.name" $root }}{{ with last . }}-{{ . }}{{ end }}
 namespace: {{ $root.Release.Namespace }}
-labels:
-  {{- include "diptych.selector" . | nindent 2 }}
-  app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+{{- $release := dict "app.kubernetes.io/version" $root.Chart.AppVersion "app.kubernetes.io/managed-by" $root.Release.Service }}
+labels: {{ merge (include "diptych.selector" . | fromYaml) $release ($root.Values.commonLabels | default dict) | toJson }}
+{{- end }}
+
+{{/* A role's own values. The migration reaches the store as the draft role does. Takes a list: the root and the role. */}}
+{{- define "diptych.role" -}}
+{{- get (first .).Values.roles (ternary "draft" (last .) (eq (last .) "migrate")) | toYaml -}}
+{{- end }}
+
+{{/* The seconds for which an old and a new pod both serve: until no cache has only the old address. Callers look every 2 s. */}}
+{{- define "diptych.overlap" -}}
+{{- add (dig "dnsCacheSeconds" 30 .Values.AsMap) 5 -}}
+{{- end }}
+
+{{- define "diptych.serviceAccount" -}}
+{{- $account := .Values.serviceAccount | default dict -}}
+{{- $account.name | default (ternary (include "diptych.name" .) "" ($account.create | default false)) -}}
 {{- end }}
 
 {{/* The roles that each role calls. */}}

@@ -1,5 +1,18 @@
-{{/* What the pods of every role and of the migration have in common. This one takes the root. */}}
+{{/* What the pods of every role and of the migration have in common. Each takes a list: the root and the role. */}}
+{{- define "diptych.podLabels" -}}
+{{- $values := (first .).Values }}{{ $own := include "diptych.role" . | fromYaml -}}
+{{ merge (include "diptych.selector" . | fromYaml) ($own.podLabels | default dict) ($values.podLabels | default dict) ($values.commonLabels | default dict) | toJson }}
+{{- end }}
+
+{{- define "diptych.podAnnotations" -}}
+{{ merge (dict) ((include "diptych.role" . | fromYaml).podAnnotations | default dict) (first .).Values.podAnnotations | toJson }}
+{{- end }}
+
 {{- define "diptych.pod" -}}
+{{- $root := first . }}{{ $values := $root.Values -}}
+{{- with (include "diptych.role" . | fromYaml).serviceAccountName | default (include "diptych.serviceAccount" $root) }}
+serviceAccountName: {{ . | quote }}
+{{- end }}
 automountServiceAccountToken: false
 # A Service's variables could otherwise be taken for settings.
 enableServiceLinks: false
@@ -8,12 +21,17 @@ securityContext:
   runAsUser: 65532
   runAsGroup: 65532
   seccompProfile: { type: RuntimeDefault }
-imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-nodeSelector: {{ toJson .Values.nodeSelector }}
-tolerations: {{ toJson .Values.tolerations }}
+imagePullSecrets: {{ toJson $values.image.pullSecrets }}
+nodeSelector: {{ toJson $values.nodeSelector }}
+tolerations: {{ toJson $values.tolerations }}
+{{- with $values.affinity }}
+affinity: {{ toJson . }}
+{{- end }}
+{{- with $values.priorityClassName }}
+priorityClassName: {{ . | quote }}
+{{- end }}
 {{- end }}
 
-{{/* These two take a list: the root and the role. */}}
 {{- define "diptych.container" -}}
 {{- $root := first . }}{{ $role := last . -}}
 image: "{{ $root.Values.image.repository }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
@@ -34,6 +52,9 @@ volumeMounts:
   {{- if eq $role "reader" }}
   - { name: search, mountPath: /var/cache/diptych }
   {{- end }}
+  {{- range concat ($root.Values.extraVolumeMounts | default list) ((include "diptych.role" . | fromYaml).extraVolumeMounts | default list) }}
+  - {{ toJson . }}
+  {{- end }}
 {{- end }}
 
 {{- define "diptych.podVolumes" -}}
@@ -43,5 +64,8 @@ volumes:
   {{- end }}
   {{- if eq (last .) "reader" }}
   - { name: search, emptyDir: {} }
+  {{- end }}
+  {{- range concat ((first .).Values.extraVolumes | default list) ((include "diptych.role" . | fromYaml).extraVolumes | default list) }}
+  - {{ toJson . }}
   {{- end }}
 {{- end }}

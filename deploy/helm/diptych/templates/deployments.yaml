@@ -8,17 +8,19 @@ spec:
   {{- if not $.Values.autoscaling.enabled }}
   replicas: {{ $own.replicas }}
   {{- end }}
+  # The old pod stays until every caller can know the new one.
+  minReadySeconds: {{ include "diptych.overlap" $ }}
   strategy:
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   selector:
     matchLabels: {{- include "diptych.selector" $this | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "diptych.selector" $this | nindent 8 }}
-      annotations: {{- merge (dict "checksum/settings" (sha256sum $.Values.settings)) $.Values.podAnnotations | toYaml | nindent 8 }}
+      labels: {{ include "diptych.podLabels" $this }}
+      annotations: {{- merge (dict "checksum/settings" (sha256sum $.Values.settings)) (include "diptych.podAnnotations" $this | fromJson) | toYaml | nindent 8 }}
     spec:
-      {{- include "diptych.pod" $ | nindent 6 }}
-      terminationGracePeriodSeconds: 45
+      {{- include "diptych.pod" $this | trim | nindent 6 }}
+      terminationGracePeriodSeconds: {{ add (include "diptych.overlap" $) 35 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

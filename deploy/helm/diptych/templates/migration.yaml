@@ -11,11 +11,11 @@ spec:
   backoffLimit: 6
   template:
     metadata:
-      labels: {{- include "diptych.selector" $this | nindent 8 }}
-      annotations: {{ toJson .Values.podAnnotations }}
+      labels: {{ include "diptych.podLabels" $this }}
+      annotations: {{ include "diptych.podAnnotations" $this }}
     spec:
       restartPolicy: Never
-      {{- include "diptych.pod" . | nindent 6 }}
+      {{- include "diptych.pod" $this | trim | nindent 6 }}
       containers:
         - name: migrate
           {{- include "diptych.container" $this | nindent 10 }}

@@ -1,8 +1,9 @@
-{{- range $role, $_ := .Values.roles }}
+{{- range $role, $own := .Values.roles }}
 ---
 apiVersion: v1
 kind: Service
 metadata: {{- include "diptych.metadata" (list $ $role) | nindent 2 }}
+  annotations: {{ toJson ($own.serviceAnnotations | default dict) }}
 spec:
   selector: {{- include "diptych.selector" (list $ $role) | nindent 4 }}
   {{- if ne $role "gateway" }}

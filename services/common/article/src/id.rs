@@ -79,9 +79,9 @@ identifier!(
 identifier!(
     /// Names the pages that one kind of change outdates.
     CacheTag,
-    "must be site, lists, article:<slug>, topic:<slug>, tag:<slug>, tree:<hash> or media:<hash>",
+    "must be site, lists, article:<slug>, topic:<slug>, tag:<slug>, tree:<hash>, sitemap:<digits> or media:<hash>",
     |text: &str| match text.split_once(':') {
-        Some(("article" | "topic" | "tag" | "tree" | "media", slug)) => is_slug(slug),
+        Some(("article" | "topic" | "tag" | "tree" | "sitemap" | "media", slug)) => is_slug(slug),
         _ => matches!(text, "site" | "lists"),
     }
 );
@@ -153,6 +153,11 @@ impl CacheTag {
             "tree:{:.16}",
             Digest::of(root.as_str().as_bytes()).as_str()
         ))
+    }
+
+    /// The sitemap's entries for the public IDs that begin with the first `digits` of this one.
+    pub(crate) fn sitemap(id: &PublicId, digits: usize) -> Self {
+        Self(format!("sitemap:{:.digits$}", id.as_str()))
     }
 
     /// An upload, at every width. Only its erasure outdates it.

@@ -335,14 +335,17 @@ pub struct LastLaunch {
 impl LastLaunch {
     /// The store fills in `previous`.
     pub fn new(id: String, commits: &[Commit]) -> Self {
-        let tags: BTreeSet<_> = commits.iter().flat_map(|one| &one.event.tags).collect();
+        let tags: BTreeSet<_> = commits
+            .iter()
+            .flat_map(|one| one.event.outdated())
+            .collect();
         Self {
             id,
             previous: String::new(),
             tags: if tags.len() > MAX_TAGS {
                 vec![CacheTag::site()]
             } else {
-                tags.into_iter().cloned().collect()
+                tags.into_iter().collect()
             },
         }
     }

@@ -24,6 +24,7 @@ pub mod save;
 pub mod schedule;
 pub mod script;
 mod site;
+pub mod sitemap;
 mod state;
 mod term;
 pub mod text;

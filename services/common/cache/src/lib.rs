@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use diptych_article::{CacheTag, Slug, launch::LastLaunch, transition::Event};
 pub use local::LocalCache;
 
-pub use self::redis::RedisCache;
+pub use self::redis::{RedisCache, examine as examine_redis};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -27,6 +27,10 @@ pub const ANNOUNCEMENT: Duration = Duration::from_secs(6);
 
 /// How many bumps a gateway may miss and still learn which tags they changed.
 const REMEMBERED_BUMPS: u64 = 1024;
+
+/// An epoch ends once it has more records than this: one for each article that was read, and two more for each that
+/// was published. A gateway holds far fewer pages, so filling it again is a small part of the misses that led there.
+pub const MAX_RECORDS: usize = 250_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {

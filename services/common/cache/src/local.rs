@@ -8,7 +8,9 @@ use std::{
 use async_trait::async_trait;
 use diptych_article::{CacheTag, Slug, launch::LastLaunch, transition::Event};
 
-use crate::{ArticleRead, Cache, Changes, Fence, REMEMBERED_BUMPS, Result, TagVersion, Version};
+use crate::{
+    ArticleRead, Cache, Changes, Fence, MAX_RECORDS, REMEMBERED_BUMPS, Result, TagVersion, Version,
+};
 
 #[derive(Default)]
 pub struct LocalCache {
@@ -16,7 +18,6 @@ pub struct LocalCache {
     bundle: OnceLock<String>,
 }
 
-/// The maps have at most one entry per published article or topic.
 #[derive(Default)]
 struct State {
     version: Version,
@@ -62,7 +63,11 @@ impl State {
 
 impl LocalCache {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if state.changed_at.len() + state.revisions.len() + state.bumped.len() > MAX_RECORDS {
+            state.renew();
+        }
+        state
     }
 }
 
@@ -78,7 +83,7 @@ impl Cache for LocalCache {
         {
             let known = state.revisions.entry(event.slug.clone()).or_default();
             *known = event.state_revision.max(*known);
-            state.outdate(event.tags.clone());
+            state.outdate(event.outdated());
         }
         Ok(())
     }

@@ -11,6 +11,8 @@ pub mod listener;
 mod log;
 pub mod metrics;
 pub mod ops;
+mod otlp;
+mod outage;
 mod request_body;
 pub mod settings;
 pub mod stack;
@@ -20,3 +22,4 @@ pub mod web;
 
 pub use compute::{compute, cores};
 pub use lane::Lane;
+pub use outage::OutageLog;

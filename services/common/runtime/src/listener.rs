@@ -37,8 +37,15 @@ pub use crate::request_body::RequestBody;
 const IDLE_WHEN_FULL: Duration = Duration::from_millis(250);
 /// The request line and the headers together.
 const MAX_HEAD_BYTES: usize = 16 << 10;
-/// How long a request's head may take to arrive, and a client to take some more of an answer.
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long a client may take to accept some more of an answer.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub connections: usize,
+    /// How long the head of a connection's next request may take to arrive.
+    pub idle: Duration,
+}
 
 static IS_LEAVING: AtomicBool = AtomicBool::new(false);
 
@@ -108,7 +115,7 @@ pub(crate) async fn accept(listener: &TcpListener) -> TcpStream {
 /// Serves until `stop`, and then until the requests in progress have been answered.
 pub async fn serve<S, B>(
     listener: TcpListener,
-    max_connections: usize,
+    limits: Limits,
     service: S,
     stop: impl Future<Output = ()>,
 ) where
@@ -121,10 +128,10 @@ pub async fn serve<S, B>(
 {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(CLIENT_TIMEOUT)
+        .header_read_timeout(limits.idle)
         .max_buf_size(MAX_HEAD_BYTES)
         .writev(true);
-    let slots = Arc::new(Semaphore::new(max_connections));
+    let slots = Arc::new(Semaphore::new(limits.connections));
     let open = GracefulShutdown::new();
     let full = watch::Sender::new(());
     let mut stop = pin!(stop);
@@ -160,7 +167,7 @@ pub async fn serve<S, B>(
                 })
         });
         let mut stream = TimeoutWriter::new(stream);
-        stream.set_timeout(Some(CLIENT_TIMEOUT));
+        stream.set_timeout(Some(WRITE_TIMEOUT));
         let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
         tokio::spawn(async move {
             let _slot = slot;

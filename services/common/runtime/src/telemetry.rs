@@ -7,9 +7,7 @@ use opentelemetry::{
     propagation::TextMapPropagator,
     trace::{TraceContextExt, TracerProvider},
 };
-use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithTonicConfig};
 use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
-use tonic::transport::ClientTlsConfig;
 use tracing::{Level, Span};
 use tracing_appender::non_blocking::WorkerGuard;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
@@ -23,6 +21,7 @@ use tracing_subscriber::{
 
 use crate::{
     log,
+    otlp::{self, variable},
     settings::{LogFormat, ServerSettings},
 };
 
@@ -34,7 +33,6 @@ pub struct Telemetry {
 impl Telemetry {
     /// Spans get IDs even with nowhere to send them, because logs and errors quote the trace ID.
     pub fn start(service: &str, settings: &ServerSettings) -> anyhow::Result<Self> {
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let mut resource = Resource::builder();
         if variable("OTEL_SERVICE_NAME").is_none()
             && !variable("OTEL_RESOURCE_ATTRIBUTES")
@@ -43,32 +41,8 @@ impl Telemetry {
             resource = resource.with_service_name(service.to_owned());
         }
         let mut provider = SdkTracerProvider::builder().with_resource(resource.build());
-        let either = |name: &str| {
-            variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
-                .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
-        };
-        let is = |name: &str, value: &str| {
-            variable(name).is_some_and(|found| found.eq_ignore_ascii_case(value))
-        };
-        let endpoint = settings
-            .otlp_url
-            .as_ref()
-            .map(ToString::to_string)
-            .or_else(|| either("ENDPOINT"));
-        if let Some(endpoint) = endpoint
-            .filter(|_| !is("OTEL_SDK_DISABLED", "true") && !is("OTEL_TRACES_EXPORTER", "none"))
-        {
-            anyhow::ensure!(
-                either("PROTOCOL").is_none_or(|protocol| protocol == "grpc"),
-                "OTEL_EXPORTER_OTLP_PROTOCOL must be grpc"
-            );
-            let mut exporter = SpanExporter::builder()
-                .with_tonic()
-                .with_endpoint(&endpoint);
-            if endpoint.starts_with("https:") {
-                exporter = exporter.with_tls_config(ClientTlsConfig::new().with_native_roots());
-            }
-            provider = provider.with_batch_exporter(exporter.build()?);
+        if let Some(exporter) = otlp::exporter(settings.otlp_url.as_ref())? {
+            provider = provider.with_batch_exporter(exporter);
         }
         let provider = provider.build();
 

@@ -7,7 +7,8 @@ use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
 
 use crate::settings::{CommonSettings, ServerSettings};
 
-fn read(flag: &str, path: &Option<PathBuf>) -> anyhow::Result<Option<Vec<u8>>> {
+/// `flag` is the setting that names the file.
+pub fn read_pem(flag: &str, path: &Option<PathBuf>) -> anyhow::Result<Option<String>> {
     let Some(path) = path else { return Ok(None) };
     let pem = fs::read_to_string(path).with_context(|| format!("{flag} {}", path.display()))?;
     ensure!(
@@ -19,8 +20,8 @@ fn read(flag: &str, path: &Option<PathBuf>) -> anyhow::Result<Option<Vec<u8>>> {
 }
 
 fn identity(settings: &CommonSettings) -> anyhow::Result<Option<Identity>> {
-    let certificate = read("--grpc-tls-cert", &settings.grpc_tls_cert)?;
-    let key = read("--grpc-tls-key", &settings.grpc_tls_key)?;
+    let certificate = read_pem("--grpc-tls-cert", &settings.grpc_tls_cert)?;
+    let key = read_pem("--grpc-tls-key", &settings.grpc_tls_key)?;
     ensure!(
         certificate.is_some() == key.is_some(),
         "--grpc-tls-cert and --grpc-tls-key need each other"
@@ -32,7 +33,7 @@ fn identity(settings: &CommonSettings) -> anyhow::Result<Option<Identity>> {
 
 /// The TLS settings for calling peers whose URL is `https`.
 pub fn client(settings: &CommonSettings) -> anyhow::Result<ClientTlsConfig> {
-    let config = match read("--grpc-tls-ca", &settings.grpc_tls_ca)? {
+    let config = match read_pem("--grpc-tls-ca", &settings.grpc_tls_ca)? {
         Some(authority) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(authority)),
         None => ClientTlsConfig::new().with_native_roots(),
     };
@@ -46,7 +47,7 @@ pub fn server(
     settings: &ServerSettings,
 ) -> anyhow::Result<Option<ServerTlsConfig>> {
     let identity = identity(common)?;
-    let clients = read("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?;
+    let clients = read_pem("--grpc-tls-client-ca", &settings.grpc_tls_client_ca)?;
     ensure!(
         identity.is_some() || clients.is_none(),
         "--grpc-tls-client-ca needs --grpc-tls-cert"

@@ -5,6 +5,7 @@ mod archive;
 mod articles;
 mod audit;
 pub mod backup;
+mod batch;
 mod blobs;
 mod claims;
 mod erasures;
@@ -19,6 +20,7 @@ mod operation;
 mod passes;
 mod pins;
 mod published;
+mod shared_queries;
 mod sqlite;
 mod transfer;
 mod written;
@@ -28,6 +30,7 @@ use std::{path::Path, sync::Arc};
 pub use archive::{Archive, Packed, SnapshotMedia};
 pub use articles::{ArticleFilter, ArticleSummary, Articles, ListFilter};
 pub use audit::{Audit, AuditFilter, Audited};
+pub use batch::Batcher;
 pub use blobs::{BlobKey, Blobs, MediaBytes};
 pub use claims::{Claim, Claims};
 pub use erasures::Erasures;
@@ -42,6 +45,7 @@ pub use published::{
     Changed, Dates, Holders, ListQuery, LiveEdition, Located, MAX_HOLDERS, NodeSet, PublicEdition,
     Published, PublishedSummary,
 };
+pub use shared_queries::{Namings, SharedQueries};
 pub use transfer::Transfer;
 pub use written::Written;
 

@@ -31,6 +31,14 @@ pub fn optional<T>(
     (!text.is_empty()).then(|| parse(field, text)).transpose()
 }
 
+/// The page token of a list that is paged by number.
+pub fn numeric_page_token<T: std::str::FromStr>(text: &str) -> Result<Option<T>, Violation> {
+    optional("pageToken", text, |field, text| {
+        let number = text.parse();
+        number.map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
+    })
+}
+
 impl<T: ToWire<W>, W> ToWire<Vec<W>> for Vec<T> {
     fn to_wire(self) -> Vec<W> {
         self.into_iter().map(T::to_wire).collect()

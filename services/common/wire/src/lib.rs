@@ -5,7 +5,8 @@ mod json;
 mod problem;
 
 pub use convert::{
-    FromWire, ToWire, omitted_details, optional, published_details, required, with_all_details,
+    FromWire, ToWire, numeric_page_token, omitted_details, optional, published_details, required,
+    with_all_details,
 };
 pub use json::from_json;
 pub use problem::{Problem, Reply, reason, reply};

@@ -80,7 +80,7 @@ impl Consumer for Edge {
                 .iter()
                 .map(|entry| &entry.event)
                 .filter(|event| (event.kind != Kind::Revised || event.moves) == is_hard);
-            events.flat_map(|event| event.tags.clone()).collect()
+            events.flat_map(|event| event.outdated()).collect()
         };
         let hard = tags(true);
         let bumped = self.bump(entries).await;

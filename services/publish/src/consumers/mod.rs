@@ -5,6 +5,7 @@ mod cdn;
 mod edge;
 mod http;
 mod kafka;
+mod kafka_config;
 mod webhook;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
@@ -14,7 +15,9 @@ use async_trait::async_trait;
 pub use cdn::Cdn;
 use diptych_article::{Site, audit::AuditEntry, transition::Event};
 use diptych_cache::Cache;
-use diptych_runtime::settings::{Details, PurgeTarget, ServerSettings, WebhookTarget};
+use diptych_runtime::settings::{
+    Details, KafkaSettings, PurgeTarget, ServerSettings, WebhookTarget,
+};
 use diptych_store::{Audited, Entry};
 use serde_json::json;
 
@@ -106,9 +109,8 @@ pub struct Targets {
     pub cache: Arc<dyn Cache>,
     pub purge: Vec<PurgeTarget>,
     pub webhooks: Vec<WebhookTarget>,
-    /// Kafka's addresses. With none, there is no Kafka consumer.
-    pub kafka_brokers: Vec<String>,
-    pub kafka_topic: String,
+    /// Without brokers, there is no Kafka consumer.
+    pub kafka: KafkaSettings,
 }
 
 impl Targets {
@@ -118,15 +120,12 @@ impl Targets {
         details: &Details,
         settings: &ServerSettings,
     ) -> anyhow::Result<Self> {
-        let kafka_brokers = settings.kafka_brokers.clone();
-        let kafka_topic = settings.kafka_topic.clone();
         Ok(Self {
             site,
             cache,
             purge: details.purge_targets(settings),
             webhooks: details.webhooks(settings)?,
-            kafka_brokers,
-            kafka_topic,
+            kafka: settings.kafka.clone(),
         })
     }
 
@@ -156,12 +155,8 @@ impl Targets {
                 consumers.push(Box::new(one));
             }
         }
-        if !self.kafka_brokers.is_empty() {
-            consumers.push(Box::new(kafka::Kafka::new(
-                &self.kafka_brokers,
-                self.kafka_topic,
-                self.site,
-            )?));
+        if !self.kafka.brokers.is_empty() {
+            consumers.push(Box::new(kafka::Kafka::new(&self.kafka, self.site)?));
         }
         let mut names = BTreeSet::new();
         if let Some(twice) = consumers

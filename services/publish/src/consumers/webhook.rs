@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use diptych_article::{Site, audit::action};
-use diptych_runtime::settings::WebhookTarget;
+use diptych_runtime::settings::{Secret, WebhookTarget};
 use diptych_store::{Audited, Entry};
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::{Client, Url};
@@ -29,15 +29,38 @@ pub struct Webhook {
     name: String,
     source: Source,
     url: Url,
-    signer: Hmac<Sha256>,
+    /// Two during a rotation.
+    signers: Vec<Hmac<Sha256>>,
     site: Arc<Site>,
     client: Client,
+}
+
+fn signer(webhook: &str, secret: &Secret) -> anyhow::Result<Hmac<Sha256>> {
+    const REQUIRED_BYTES: usize = 16;
+    const STANDARD_BYTES: usize = 24;
+    let key = secret
+        .reveal()
+        .strip_prefix("whsec_")
+        .and_then(|key| STANDARD.decode(key).ok())
+        .filter(|key| key.len() >= REQUIRED_BYTES);
+    let key = key.context("must be whsec_ and the base64 of at least 16 bytes")?;
+    if key.len() < STANDARD_BYTES {
+        tracing::warn!(
+            webhook,
+            "a secret has fewer than the {STANDARD_BYTES} bytes that Standard Webhooks asks for; rotate it"
+        );
+    }
+    Ok(Hmac::new_from_slice(&key)?)
 }
 
 impl Webhook {
     pub fn new(
         WebhookTarget {
-            name, url, secret, ..
+            name,
+            url,
+            secret,
+            previous_secret,
+            ..
         }: WebhookTarget,
         site: Arc<Site>,
     ) -> anyhow::Result<Self> {
@@ -45,19 +68,17 @@ impl Webhook {
             is_plain(&name),
             "its name must be letters, digits, `.`, `_` and `-`"
         );
-        let key = secret
-            .reveal()
-            .strip_prefix("whsec_")
-            .and_then(|key| STANDARD.decode(key).ok())
-            .filter(|key| key.len() >= 16);
-        let key = key.context("its secret must be whsec_ and the base64 of at least 16 bytes")?;
+        let mut signers = vec![signer(&name, &secret).context("its secret")?];
+        if let Some(previous) = &previous_secret {
+            signers.push(signer(&name, previous).context("its previous secret")?);
+        }
         let url = http::url(url.reveal())?;
         Ok(Self {
             name: format!("webhook:{name}"),
             source: Source::Transitions,
             client: http::client(&url, TIMEOUT)?,
             url,
-            signer: Hmac::new_from_slice(&key)?,
+            signers,
             site,
         })
     }
@@ -96,22 +117,19 @@ impl Webhook {
 
     async fn send(&self, (id, body): Message) -> Result<(), DeliveryError> {
         let now = jiff::Timestamp::now().as_second();
-        let signature = self
-            .signer
-            .clone()
-            .chain_update(format!("{id}.{now}.{body}"))
-            .finalize()
-            .into_bytes();
+        let signed = format!("{id}.{now}.{body}");
+        let sign = |signer: &Hmac<Sha256>| {
+            let signature = signer.clone().chain_update(&signed).finalize();
+            format!("v1,{}", STANDARD.encode(signature.into_bytes()))
+        };
+        let signatures = Vec::from_iter(self.signers.iter().map(sign));
         let request = (self
             .client
             .post(self.url.clone())
             .header("content-type", "application/json"))
         .header("webhook-id", id)
         .header("webhook-timestamp", now)
-        .header(
-            "webhook-signature",
-            format!("v1,{}", STANDARD.encode(signature)),
-        );
+        .header("webhook-signature", signatures.join(" "));
         http::send(request.body(body)).await.map(drop)
     }
 }

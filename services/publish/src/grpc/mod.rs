@@ -19,7 +19,9 @@ use diptych_runtime::{
     compute,
 };
 use diptych_store::{ArticleFilter, ListFilter};
-use diptych_wire::{FromWire, Problem, Reply, ToWire, optional, reply, required};
+use diptych_wire::{
+    FromWire, Problem, Reply, ToWire, numeric_page_token, optional, reply, required,
+};
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use tonic::Request;
 
@@ -424,11 +426,7 @@ impl PublishService for Publisher {
     ) -> Reply<pb::ListReleasesResponse> {
         reply(async {
             let (_, request) = Caller::open(request, Permission::Read)?;
-            let token = |field: &str, text: &str| {
-                text.parse()
-                    .map_err(|_| Violation::new(field, "malformed", "is not one of ours"))
-            };
-            let below = optional("pageToken", &request.page_token, token)?;
+            let below = numeric_page_token(&request.page_token)?;
             let size = PageSize::new(request.page_size);
             let found = self
                 .history(

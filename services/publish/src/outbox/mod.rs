@@ -10,7 +10,8 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use diptych_cache::Cache;
-use diptych_store::{Archive, Audit, Log, RELAYED_ARTICLES, StoreError, backup::RestoreLock};
+use diptych_runtime::OutageLog;
+use diptych_store::{Archive, Audit, Log, RELAYED_ARTICLES, backup::RestoreLock};
 use futures_util::future::join_all;
 use jiff::Timestamp;
 pub use operate::ConsumerStatus;
@@ -143,18 +144,5 @@ impl Outbox {
     /// What was logged before this can no longer be delivered.
     fn horizon(&self) -> Timestamp {
         Timestamp::now() - self.settings.retention
-    }
-}
-
-/// Logs the start of an outage, and not each turn of a loop during it.
-#[derive(Default)]
-struct OutageLog(bool);
-
-impl OutageLog {
-    fn check<T>(&mut self, who: &str, result: Result<T, StoreError>) -> Option<T> {
-        if let (false, Err(error)) = (std::mem::replace(&mut self.0, result.is_err()), &result) {
-            tracing::warn!(%error, "{who} cannot use the store");
-        }
-        result.ok()
     }
 }

@@ -66,12 +66,39 @@ pub fn back_off(progress: &mut Progress, error: DeliveryError) {
         tracing::warn!(cause, "a delivery failed");
     }
     let doubled = FIRST_RETRY.saturating_mul(2u32.saturating_pow(progress.failures));
+    // Senders that failed together do not come back together.
     let wait = doubled
         .min(LONGEST_RETRY)
+        .mul_f64(rand::random_range(0.75..=1.0))
         .max(retry_after.min(LONGEST_REQUESTED));
     let now = Timestamp::now();
     progress.busy_until = now + wait;
     progress.failures = progress.failures.saturating_add(1);
     progress.disabled = is_final;
     progress.last_error = Some((now, format!("{cause:.500}")));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_vary_and_are_never_shorter_than_asked_for() {
+        let wait = |retry_after| {
+            let mut progress = Progress {
+                failures: 20,
+                ..Progress::default()
+            };
+            let error = DeliveryError {
+                retry_after,
+                ..anyhow::anyhow!("down").into()
+            };
+            back_off(&mut progress, error);
+            let (failed_at, _) = progress.last_error.unwrap();
+            progress.busy_until.duration_since(failed_at).as_millis()
+        };
+        let waits = std::collections::BTreeSet::from([(); 20].map(|()| wait(Duration::ZERO)));
+        assert!(waits.len() > 1 && waits.iter().all(|wait| (7500..=10_000).contains(wait)));
+        assert_eq!(wait(Duration::from_secs(30)), 30_000);
+    }
 }

@@ -6,6 +6,7 @@
 
 use std::{pin::pin, sync::LazyLock, time::Duration};
 
+use diptych_runtime::OutageLog;
 use diptych_runtime::{
     metrics::{self, Family, Gauge, Histogram},
     telemetry,
@@ -16,7 +17,7 @@ use tokio::time::{sleep, timeout};
 use tracing::{Instrument, field::Empty};
 
 use super::{
-    OutageLog, Outbox,
+    Outbox,
     source::{Batch, Waiting},
     step::{self, Step, back_off, note_bundle},
 };

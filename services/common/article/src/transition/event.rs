@@ -46,7 +46,7 @@ pub struct Event {
     pub moves: bool,
     /// The editions that were published with translation drift.
     pub stale: BTreeSet<String>,
-    /// The pages that this transition outdates.
+    /// The pages that this transition outdates, but for the sitemap's parts. See [`Self::outdated`].
     pub tags: Vec<CacheTag>,
     pub at: Timestamp,
     #[serde(flatten)]
@@ -86,6 +86,12 @@ impl Event {
     /// What the public is told as the time of the last revision.
     pub fn revised_at(&self) -> Timestamp {
         self.text_live_since.unwrap_or(self.at)
+    }
+
+    /// Every cache tag that it outdates. Those of the sitemap are not stored, since format 1 cannot read them.
+    pub fn outdated(&self) -> Vec<CacheTag> {
+        let of_sitemap = crate::sitemap::outdated_by(&self.public_id);
+        self.tags.iter().cloned().chain(of_sitemap).collect()
     }
 
     pub fn is_an_erasure(&self) -> bool {

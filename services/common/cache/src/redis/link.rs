@@ -5,17 +5,17 @@
 
 use std::time::Duration;
 
-use redis::{
-    ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind,
-    aio::MultiplexedConnection,
-};
+use redis::{ErrorKind, RedisError, RedisResult, ScriptInvocation, ServerErrorKind};
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Address, address::connect};
+use super::{
+    Address,
+    connection::{Connection, connect, connect_to_cluster},
+};
 use crate::{CacheError, Result};
 
 /// A reader's page can come from elsewhere, so it waits little.
@@ -25,7 +25,7 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Numbered, so that a late failure on an old connection does not discard a new one.
-type Slot = Option<(u64, MultiplexedConnection)>;
+type Slot = Option<(u64, Connection)>;
 
 /// Builds the script that runs first on each connection, from the ID of the server that the last one reached.
 pub type Greeting = fn(&str) -> ScriptInvocation<'static>;
@@ -36,7 +36,7 @@ pub struct Link {
 }
 
 impl Link {
-    /// `greeting` runs on each new connection before anything else does.
+    /// With a `greeting` it leads to the primary that holds the version, and runs that first on each new connection.
     pub async fn open(address: Address, greeting: Option<Greeting>) -> Self {
         let slot = watch::Sender::new(None);
         let keeper = AbortOnDropHandle::new(tokio::spawn(keep(address, greeting, slot.clone())));
@@ -48,10 +48,7 @@ impl Link {
         }
     }
 
-    pub async fn without_retry<T, F>(
-        &self,
-        command: impl FnOnce(MultiplexedConnection) -> F,
-    ) -> Result<T>
+    pub async fn without_retry<T, F>(&self, command: impl FnOnce(Connection) -> F) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
     {
@@ -59,7 +56,7 @@ impl Link {
     }
 
     /// Waits for a connection, and tries a second one: the first may have died while it was idle.
-    pub async fn with_retry<T, F>(&self, command: impl Fn(MultiplexedConnection) -> F) -> Result<T>
+    pub async fn with_retry<T, F>(&self, command: impl Fn(Connection) -> F) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
     {
@@ -81,7 +78,7 @@ impl Link {
     async fn run<T, F>(
         &self,
         deadline: Duration,
-        command: impl FnOnce(MultiplexedConnection) -> F,
+        command: impl FnOnce(Connection) -> F,
     ) -> Result<T>
     where
         F: Future<Output = RedisResult<T>>,
@@ -105,13 +102,25 @@ impl Link {
     }
 }
 
+/// For a command on a connection of its own.
+pub async fn in_time<T>(command: impl Future<Output = RedisResult<T>>) -> Result<T> {
+    match timeout(WRITE_DEADLINE, command).await {
+        Ok(answer) => answer.map_err(|error| CacheError(error.to_string())),
+        Err(_) => Err(not_connected()),
+    }
+}
+
 fn not_connected() -> CacheError {
     CacheError("Redis is not reachable".into())
 }
 
-/// A full Redis refuses pages and still serves the version. A demoted one must be left.
+/// A full Redis refuses pages and still serves the version. One that was demoted, or has lost the slot, must be left.
 fn needs_new_connection(error: &RedisError) -> bool {
-    error.code().is_none() || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
+    let is_elsewhere = matches!(
+        error.kind(),
+        ErrorKind::Server(ServerErrorKind::ReadOnly | ServerErrorKind::Moved)
+    );
+    error.code().is_none() || is_elsewhere
 }
 
 async fn keep(address: Address, greeting: Option<Greeting>, slot: watch::Sender<Slot>) {
@@ -120,7 +129,10 @@ async fn keep(address: Address, greeting: Option<Greeting>, slot: watch::Sender<
     for number in 0.. {
         let connect = async {
             let server = address.locate().await?;
-            let mut connection = connect(server.clone()).await?;
+            let mut connection = match (&address, greeting) {
+                (Address::Cluster { seeds, .. }, None) => connect_to_cluster(seeds).await?,
+                _ => connect(server.clone()).await?,
+            };
             match greeting {
                 Some(greeting) => {
                     greeted = greeting(&greeted).invoke_async(&mut connection).await?

@@ -1,7 +1,11 @@
 //! The version and the shared pages in Redis. `version.lua` holds the rules, so each is atomic.
 
 mod address;
+mod connection;
+mod examine;
 mod link;
+mod slots;
+mod sweep;
 
 use std::{sync::LazyLock, time::Duration};
 
@@ -9,12 +13,13 @@ use async_trait::async_trait;
 use diptych_article::{CacheTag, launch::LastLaunch, transition::Event};
 use redis::{AsyncCommands, FromRedisValue, Script, ScriptInvocation};
 
+pub use self::examine::examine;
 use self::{
     address::Address,
     link::{Greeting, Link},
 };
 use crate::{
-    ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, PAGE_PREFIX, REMEMBERED_BUMPS, Result,
+    ANNOUNCEMENT, ArticleRead, Cache, Changes, Fence, MAX_RECORDS, REMEMBERED_BUMPS, Result,
     TagVersion, Version,
 };
 
@@ -23,7 +28,7 @@ const VERSION_KEY: &str = "diptych:version";
 fn script(verb: &str) -> ScriptInvocation<'static> {
     static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("version.lua")));
     let mut invocation = SCRIPT.key(VERSION_KEY);
-    invocation.arg(verb).arg(REMEMBERED_BUMPS);
+    invocation.arg(verb).arg(REMEMBERED_BUMPS).arg(MAX_RECORDS);
     invocation
 }
 
@@ -32,6 +37,7 @@ fn joined(tags: &[CacheTag]) -> String {
 }
 
 pub struct RedisCache {
+    address: Address,
     versions: Link,
     /// A large page on a slow link must not hold up the version reads that every request waits for.
     pages: Link,
@@ -48,9 +54,13 @@ impl RedisCache {
         let address = Address::parse(url)?;
         let (versions, pages) = tokio::join!(
             Link::open(address.clone(), Some(greeting)),
-            Link::open(address, None)
+            Link::open(address.clone(), None)
         );
-        Ok(Self { versions, pages })
+        Ok(Self {
+            address,
+            versions,
+            pages,
+        })
     }
 
     async fn ask<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
@@ -75,7 +85,7 @@ impl Cache for RedisCache {
                 .arg(event.slug.as_str())
                 .arg(event.state_revision)
                 .arg(&event.id)
-                .arg(joined(&event.tags)),
+                .arg(joined(&event.outdated())),
         )
         .await
     }
@@ -167,24 +177,7 @@ impl Cache for RedisCache {
     }
 
     async fn drop_pages(&self) -> Result<()> {
-        const KEYS_A_STEP: usize = 1000;
-        let mut cursor = 0_u64;
-        loop {
-            let step = self.pages.with_retry(|mut redis| async move {
-                let mut scan = redis::cmd("SCAN");
-                scan.arg(cursor).arg("MATCH").arg(format!("{PAGE_PREFIX}*"));
-                scan.arg("COUNT").arg(KEYS_A_STEP);
-                let (next, keys): (u64, Vec<String>) = scan.query_async(&mut redis).await?;
-                if !keys.is_empty() {
-                    redis.unlink::<_, ()>(keys).await?;
-                }
-                Ok(next)
-            });
-            cursor = step.await?;
-            if cursor == 0 {
-                return Ok(());
-            }
-        }
+        sweep::drop_pages(&self.address).await
     }
 
     async fn put_page(&self, key: &str, page: &[u8], lifetime: Duration) -> Result<()> {

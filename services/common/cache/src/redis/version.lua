@@ -1,4 +1,3 @@
-#!lua flags=allow-oom
 -- The content version. All of it is one hash, so Redis can only lose it whole.
 --
 --   epoch, counter   the version
@@ -10,18 +9,29 @@
 --   c:<n>            the tags of a recent bump, in a ring
 --   launch, before   the last launch that was bumped, and the one before it
 --   bundles          JSON: the templates that gateways use, each with the second until which that holds
---
--- The flag lets a bump through when Redis is full, and makes a replica refuse the script.
-local key, verb, ring = KEYS[1], ARGV[1], tonumber(ARGV[2])
+local key, verb, ring, max_fields = KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local arguments = { unpack(ARGV, 4) }
+
+-- A write that takes no memory comes first. A replica refuses it, and a full Redis lets a script go on once it has
+-- written. A script's flags would say the same, but Redis 6.2 has none.
+local written = redis.pcall('HDEL', key, '')
+if type(written) == 'table' then
+  return redis.error_reply(string.match(written.err, 'READONLY[%w%p ]*') or written.err)
+end
 
 local function number(field)
   return tonumber(redis.call('HGET', key, field))
 end
 
--- Only a restart or a change of role can bring back old data, and each changes one of these.
+local function info(section, field)
+  local text = redis.pcall('INFO', section)
+  return type(text) == 'string' and string.match(text, field .. ':(%x+)')
+end
+
+-- Only a restart or a change of role can bring back old data, and each changes one of these. Empty if INFO is refused.
 local function server()
-  return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
-    .. string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
+  local run, history = info('server', 'run_id'), info('replication', 'master_replid')
+  return run and history and run .. history or ''
 end
 
 local epoch, counter = number('epoch'), number('counter')
@@ -41,32 +51,34 @@ local function outdate(tags)
   end
 end
 
-if not epoch or verb == 'renew' then
+if not epoch or verb == 'renew' or redis.call('HLEN', key) > max_fields then
   renew(0)
 end
 
-if verb == 'connect' then
+if verb == 'identify' then
+  return server()
+elseif verb == 'connect' then
   -- A client that comes from another server may have left bumps there, while both were primaries.
-  local here, came_from = server(), ARGV[3]
-  if redis.call('HGET', key, 'server') ~= here or (came_from ~= '' and came_from ~= here) then
+  local here, came_from = server(), arguments[1]
+  if here == '' or redis.call('HGET', key, 'server') ~= here or (came_from ~= '' and came_from ~= here) then
     renew(0)
   end
   return here
 elseif verb == 'bump' then
-  local slug, revision, event, tags = ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
+  local slug, revision, event, tags = arguments[1], tonumber(arguments[2]), arguments[3], arguments[4]
   if redis.call('HGET', key, 'b:' .. slug) ~= event then
     redis.call('HSET', key, 'b:' .. slug, event, 'r:' .. slug, math.max(revision, number('r:' .. slug) or 0))
     outdate(tags)
   end
 elseif verb == 'launch' then
-  local launch, previous, tags = ARGV[3], ARGV[4], ARGV[5]
+  local launch, previous, tags = arguments[1], arguments[2], arguments[3]
   local known = redis.call('HGET', key, 'launch') or ''
   if launch ~= known and launch ~= redis.call('HGET', key, 'before') then
     outdate(previous == known and tags or 'site')
     redis.call('HSET', key, 'launch', launch, 'before', previous)
   end
 elseif verb == 'changes' then
-  local seen_epoch, seen = tonumber(ARGV[3]), tonumber(ARGV[4])
+  local seen_epoch, seen = tonumber(arguments[1]), tonumber(arguments[2])
   if epoch < seen_epoch or (epoch == seen_epoch and counter < seen) then
     renew(seen_epoch)
   end
@@ -90,12 +102,12 @@ elseif verb == 'announce' or verb == 'bundles' then
     table.sort(names)
     return names
   end
-  bundles[ARGV[3]] = now + tonumber(ARGV[4])
+  bundles[arguments[1]] = now + tonumber(arguments[2])
   redis.call('HSET', key, 'bundles', cjson.encode(bundles))
 elseif verb == 'mark' then
-  return { epoch, counter, number('t:' .. ARGV[3]) or 0 }
+  return { epoch, counter, number('t:' .. arguments[1]) or 0 }
 elseif verb == 'fence' then
-  local slug, tag, revision, store = ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6]
+  local slug, tag, revision, store = arguments[1], arguments[2], tonumber(arguments[3]), arguments[4]
   local known_store = redis.call('HGET', key, 'store')
   if store ~= '' and store ~= known_store then
     if known_store then

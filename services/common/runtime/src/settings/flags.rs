@@ -128,6 +128,9 @@ pub struct ServerSettings {
     /// How long to go on serving after SIGTERM, while unready [default: not at all]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub shutdown_delay: Option<Duration>,
+    /// How long an HTTP connection may go without a request; set it above a load balancer's own
+    #[arg(long, value_name = "TIME", default_value = "20s", value_parser = duration)]
+    pub idle_timeout: Duration,
     /// The origin of canonical URLs [default: from --listen]
     #[arg(long, value_name = "URL", value_parser = origin)]
     pub base_url: Option<Url>,
@@ -152,16 +155,15 @@ pub struct ServerSettings {
     /// Its signing secret: whsec_ and base64
     #[arg(long, value_name = "SECRET")]
     pub webhook_secret: Option<Secret>,
+    /// The secret that this one replaces; deliveries are signed with both
+    #[arg(long, value_name = "SECRET")]
+    pub webhook_previous_secret: Option<Secret>,
     /// Whether it gets review events too
     #[arg(long, value_name = "BOOL", default_value = "false", num_args = 0..=1, default_missing_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub webhook_reviews: bool,
-    /// Kafka brokers to write events to, separated by commas
-    #[arg(long, value_name = "HOST:PORT", value_delimiter = ',')]
-    pub kafka_brokers: Vec<String>,
-    /// The Kafka topic
-    #[arg(long, value_name = "TOPIC", default_value = "diptych.events")]
-    pub kafka_topic: String,
+    #[command(flatten)]
+    pub kafka: super::KafkaSettings,
     /// How long an event can still be delivered
     #[arg(long, value_name = "TIME", default_value = "7d", value_parser = duration)]
     pub event_retention: Duration,
@@ -216,7 +218,7 @@ pub struct ServerSettings {
     /// Requests of one kind in progress on one listener, past which more are refused
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
     pub max_in_flight: u16,
-    /// An OTLP/gRPC collector for traces [default: OTEL_EXPORTER_OTLP_ENDPOINT, or none]
+    /// An OTLP collector for traces [default: OTEL_EXPORTER_OTLP_ENDPOINT, or none]
     #[arg(long, value_name = "URL", value_parser = origin)]
     pub otlp_url: Option<Url>,
     /// The form of the log on standard error

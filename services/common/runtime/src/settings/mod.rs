@@ -3,6 +3,7 @@
 mod access;
 mod file;
 mod flags;
+mod kafka;
 mod roles;
 mod targets;
 mod theme;
@@ -14,6 +15,7 @@ use anyhow::Context;
 use clap::{Arg, Command, Parser};
 pub use file::Details;
 pub use flags::{CommonSettings, LogFormat, Secret, ServerSettings, duration};
+pub use kafka::{KafkaSettings, SaslMechanism};
 pub use roles::{Role, Roles};
 pub use targets::{PurgeTarget, WebhookTarget};
 pub use theme::{Link, Localised, ThemeSettings};

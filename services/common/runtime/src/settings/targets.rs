@@ -30,6 +30,8 @@ pub struct WebhookTarget {
     pub name: String,
     pub url: Secret,
     pub secret: Secret,
+    /// During a rotation, deliveries are signed with this one too.
+    pub previous_secret: Option<Secret>,
     /// Whether it gets review events too.
     #[serde(default)]
     pub reviews: bool,
@@ -67,6 +69,7 @@ impl Details {
             name: "default".into(),
             url,
             secret,
+            previous_secret: settings.webhook_previous_secret.clone(),
             reviews: settings.webhook_reviews,
         });
         Ok(flagged

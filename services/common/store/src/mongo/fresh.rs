@@ -79,10 +79,18 @@ impl Barrier {
         }
     }
 
-    pub async fn begin(&self, db: Db) -> Result<FreshRead> {
-        let mut read = FreshRead::from_primary(db).await?;
+    /// A publish needs no barrier, since its own writes fail unless it has reached the true primary. But on a sharded
+    /// cluster, only a read with a cluster time waits for a launch that has committed on some of its shards.
+    pub async fn begin(&self, db: Db, is_public: bool) -> Result<FreshRead> {
+        let client = db.0.client();
+        let session = client.start_session().causal_consistency(true).await?;
+        let mut read = FreshRead {
+            db,
+            session,
+            is_sharded: self.kind.is(ServerType::Mongos),
+        };
         // A standalone server has no other copy to be behind.
-        if !self.kind.is(ServerType::Standalone) {
+        if read.is_sharded || (is_public && !self.kind.is(ServerType::Standalone)) {
             let now = self.now(&read.db).await?;
             read.session.advance_cluster_time(&now.cluster_time);
             read.session.advance_operation_time(now.operation_time);
@@ -153,19 +161,11 @@ async fn read_linearizably(database: Database) -> Result<Moment> {
 pub struct FreshRead {
     db: Db,
     session: ClientSession,
+    /// Then a query without an order answers in no order, not even its index's.
+    pub is_sharded: bool,
 }
 
 impl FreshRead {
-    /// Without the barrier: for a publish, whose own writes fail unless it has reached the true primary.
-    pub async fn from_primary(db: Db) -> Result<Self> {
-        let session =
-            db.0.client()
-                .start_session()
-                .causal_consistency(true)
-                .await?;
-        Ok(Self { db, session })
-    }
-
     /// The values that a field has in the articles that match.
     pub async fn distinct(&mut self, field: &str, filter: Document) -> Result<Vec<Bson>> {
         let articles = self.db.articles();

@@ -4,7 +4,10 @@
 //! pass it by at no cost, and a page can still name its terms. A tag's key holds the locale, because MongoDB cannot index
 //! two arrays together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use diptych_article::{Details, Naming, Slug, Snapshot, Term, TermKind, Topic};
 use mongodb::bson::{Document, doc};
@@ -284,9 +287,22 @@ async fn first_topic(
         .map(|row| row.live.topic))
 }
 
-/// A sort would go by each article's lowest key, in range or not. So this takes the first match in the index's order.
 async fn first_tag(read: &mut FreshRead, locale: &str, from: &str) -> Result<Option<String>> {
-    let range = tag_key(locale, from)..tag_key(locale, "~");
+    let mut range = tag_key(locale, from)..tag_key(locale, "~");
+    let mut first = None;
+    // Any shard may answer, with its own first key. So this asks until none has an earlier one.
+    while let Some(key) = a_shards_first_tag(read, &range).await? {
+        first = key.split_once(':').map(|(_, tag)| tag.into());
+        range.end = key;
+        if !read.is_sharded {
+            break;
+        }
+    }
+    Ok(first)
+}
+
+/// A sort would go by each article's lowest key, in range or not. So this takes the first match in the index's order.
+async fn a_shards_first_tag(read: &mut FreshRead, range: &Range<String>) -> Result<Option<String>> {
     let query = Query {
         filter: doc! { "live.tags": { "$exists": true, "$elemMatch": { "$gte": &range.start, "$lt": &range.end } } },
         fields: doc! { "live.tags": 1 },
@@ -298,8 +314,7 @@ async fn first_tag(read: &mut FreshRead, locale: &str, from: &str) -> Result<Opt
         .await?
         .into_iter()
         .flat_map(|row| row.live.tags);
-    let first = keys.filter(|key| range.contains(key)).min();
-    Ok(first.and_then(|key| Some(key.split_once(':')?.1.into())))
+    Ok(keys.filter(|key| range.contains(key)).min())
 }
 
 /// The keys of the articles that have a say in a term's name in this locale.

@@ -178,14 +178,12 @@ impl Mongo {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let barrier = self.is_public.then(|| self.barrier.clone());
+        let barrier = self.barrier.clone();
+        let is_public = self.is_public;
         let schema = self.schema.clone();
         self.read(name, |db| async move {
             let schema = schema.recent(&db).await?;
-            let read = match barrier {
-                Some(barrier) => barrier.begin(db).await?,
-                None => FreshRead::from_primary(db).await?,
-            };
+            let read = barrier.begin(db, is_public).await?;
             work(read, schema).await
         })
         .await

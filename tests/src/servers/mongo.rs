@@ -1,4 +1,4 @@
-//! MongoDB and Redis.
+//! A MongoDB server, or a replica set.
 
 use std::process::Command;
 
@@ -13,7 +13,9 @@ use crate::{Process, Proxy, eventually, free_port, until};
 pub struct Mongo {
     pub process: Process,
     pub port: u16,
-    _data: TempDir,
+    /// If this is a `mongos`, its shards.
+    pub shards: Vec<Mongo>,
+    pub(super) _data: TempDir,
 }
 
 impl Mongo {
@@ -40,8 +42,25 @@ impl Mongo {
         Self {
             process: Process::start(command, port).await,
             port,
+            shards: Vec::new(),
             _data: data,
         }
+    }
+
+    /// For a test that needs no particular kind.
+    pub async fn usual() -> Self {
+        if super::on_clusters() {
+            return Self::sharded().await;
+        }
+        Self::start(&[]).await
+    }
+
+    /// For a test that needs transactions.
+    pub async fn with_transactions() -> Self {
+        if super::on_clusters() {
+            return Self::sharded().await;
+        }
+        Self::replica_set_of_one().await
     }
 
     pub async fn replica_set_of_one() -> Self {
@@ -212,7 +231,7 @@ impl Mongo {
             let slug = format!("s{n}");
             let topic = format!("t{}", n % 10);
             let public_id = &diptych_article::Digest::of(slug.as_bytes()).to_string()[..12];
-            copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [] });
+            copy.extend(doc! { "_id": &slug, "publicId": public_id, "position": format!("2000 {n:09}"), "outbox": [], "unaudited": [] });
             copy.get_document_mut("live")
                 .unwrap()
                 .extend(doc! { "topic": &topic, "aliases": [] });
@@ -277,71 +296,5 @@ impl Mongo {
             let wait = doc! { "waitForFailPoint": "failCommand", "timesEntered": before + 1, "maxTimeMS": 20_000 };
             admin.run_command(wait).await.unwrap();
         }
-    }
-}
-
-pub struct Redis {
-    pub process: Process,
-    pub port: u16,
-    pub data: TempDir,
-}
-
-impl Redis {
-    pub async fn start(arguments: &[&str]) -> Self {
-        Self::configured("", arguments).await
-    }
-
-    /// With a settings file, which a Sentinel must have.
-    pub async fn configured(settings: &str, arguments: &[&str]) -> Self {
-        Self::on(free_port(), settings, arguments).await
-    }
-
-    pub async fn on(port: u16, settings: &str, arguments: &[&str]) -> Self {
-        let data = TempDir::new().unwrap();
-        let mut command = Command::new("redis-server");
-        std::fs::write(
-            data.path().join("redis.conf"),
-            format!("port {port}\nbind 127.0.0.1\nsave \"\"\n{settings}"),
-        )
-        .unwrap();
-        command
-            .current_dir(data.path())
-            .arg("./redis.conf")
-            .args(arguments);
-        Self {
-            process: Process::start(command, port).await,
-            port,
-            data,
-        }
-    }
-
-    pub fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    /// `words` are separated by spaces.
-    pub async fn run<T: redis::FromRedisValue>(&self, words: &str) -> T {
-        self.attempt(words).await.unwrap()
-    }
-
-    pub async fn attempt<T: redis::FromRedisValue>(&self, words: &str) -> redis::RedisResult<T> {
-        let mut command = redis::Cmd::new();
-        command.arg(words.split(' ').collect::<Vec<_>>());
-        let client = redis::Client::open(self.url()).unwrap();
-        command
-            .query_async(&mut client.get_multiplexed_async_connection().await?)
-            .await
-    }
-
-    /// Waits until this many other clients are connected.
-    pub async fn connected(&self, clients: usize) {
-        until("Redis has its clients", 20, async || {
-            self.run::<String>("CLIENT LIST TYPE normal")
-                .await
-                .lines()
-                .count()
-                > clients
-        })
-        .await;
     }
 }

@@ -8,12 +8,13 @@ use std::{
     time::Duration,
 };
 
-use diptych_store::{Result, StoreError};
 use futures_util::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
 use tracing::Instrument;
+
+use crate::{Result, StoreError};
 
 /// A query that is stuck holds the next one up no longer than this.
 const MAX_WAIT: Duration = Duration::from_millis(25);
