@@ -82,13 +82,12 @@ impl Publisher {
             review::check_command(&self.site, &article, command)?;
             let (next, unarchived) = self.next(&article, command, warnings).await?;
             // Also if it is live already, which mends an archive that has lost it.
-            if let Some(packed) = unarchived {
-                self.archive.keep(packed, Some(Owner::of(&article))).await?;
-            }
+            let archiving = self.keep_in_archive(&article, unarchived);
             // A rollback and a schedule always commit, since that is what takes a schedule away.
             if matches!(command, Command::Publish { .. } | Command::Rerender { .. })
                 && let Some(event) = next.as_ref().and_then(|next| already_live(&article, next))
             {
+                archiving.await?;
                 return self
                     .answer_without_commit(event, command, unrecorded, false)
                     .await;
@@ -96,9 +95,9 @@ impl Publisher {
 
             let snapshot = next.as_ref().map(|next| &next.snapshot);
             let alone = Prospect::default();
-            let survey = self
-                .survey(&article, snapshot, Some(command), &alone)
-                .await?;
+            // The survey's reads run while the archive waits for the disk.
+            let surveying = self.survey(&article, snapshot, Some(command), &alone);
+            let ((), survey) = tokio::try_join!(archiving, surveying)?;
             let Some(surroundings) = self
                 .take_place(&article, snapshot, &survey, warnings)
                 .await?
@@ -117,6 +116,13 @@ impl Publisher {
             // The article moved. A twin of this request may have won, so decide again.
         }
         Err(Failure::Overloaded)
+    }
+
+    async fn keep_in_archive(&self, article: &Article, new: Option<Packed>) -> Result<(), Failure> {
+        if let Some(packed) = new {
+            self.archive.keep(packed, Some(Owner::of(article))).await?;
+        }
+        Ok(())
     }
 
     /// `None` if it has lost a race for an address.
@@ -288,8 +294,8 @@ impl Publisher {
             } = &commit.event;
             tracing::info!(%slug, ?kind, state_revision, actor = actor.name, "committed");
             let result = this.bump(&commit.event, false).await;
-            this.outbox.wake();
             this.look_again(&[survey], &[commit.event]).await;
+            this.outbox.wake();
             result.map(Committed::Yes)
         };
         self.commits
