@@ -70,7 +70,8 @@ fn sign(current: &Article, next: &mut Article, author: &Actor, request: Option<D
     } else {
         action::DELETED
     };
-    next.unaudited = Some(AuditEntry::new(action, author, time).about(next));
+    let entry = AuditEntry::new(action, author, time);
+    next.unaudited = Some(entry.about(&next.slug, next.head.draft_revision));
     if !next.exists() {
         return;
     }

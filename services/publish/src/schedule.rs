@@ -81,10 +81,8 @@ impl Publisher {
                 article
                     .schedules
                     .with(request.clone(), snapshot, renderer, actor.clone());
-            article.unaudited = Some(AuditEntry {
-                draft_revision: request.draft_revision,
-                ..AuditEntry::new(action::SCHEDULED, &actor, Timestamp::now()).about(&article)
-            });
+            let entry = AuditEntry::new(action::SCHEDULED, &actor, Timestamp::now());
+            article.unaudited = Some(entry.about(&article.slug, request.draft_revision));
             let written = self.articles.set_schedules(&expected, &article).await?;
             if let Some(schedule) = article.schedules.pending.filter(|_| written.is_applied()) {
                 return Ok(Scheduled {
@@ -115,14 +113,10 @@ impl Publisher {
             };
             article.schedules.check_version(expected_version)?;
             let expected = article.precondition();
-            article.unaudited = article
-                .schedules
-                .pending
-                .as_ref()
-                .map(|pending| AuditEntry {
-                    draft_revision: pending.request.draft_revision,
-                    ..AuditEntry::new(action::UNSCHEDULED, actor, Timestamp::now()).about(&article)
-                });
+            let entry = AuditEntry::new(action::UNSCHEDULED, actor, Timestamp::now());
+            let pending = article.schedules.pending.as_ref();
+            article.unaudited =
+                pending.map(|pending| entry.about(&article.slug, pending.request.draft_revision));
             article.schedules = schedules;
             if self
                 .articles

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Article, Digest, Slug,
+    Actor, Digest, Slug,
     erasure::{Erasure, Target},
     transition::{Command, Event},
 };
@@ -61,11 +61,10 @@ impl AuditEntry {
         }
     }
 
-    /// Of the article's current draft.
-    pub fn about(self, article: &Article) -> Self {
+    pub fn about(self, slug: &Slug, draft_revision: u32) -> Self {
         Self {
-            slug: Some(article.slug.clone()),
-            draft_revision: article.head.draft_revision,
+            slug: Some(slug.clone()),
+            draft_revision,
             ..self
         }
     }

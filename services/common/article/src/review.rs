@@ -196,7 +196,8 @@ pub fn decide(current: &Article, step: &Step) -> Result<Option<Article>, Failure
         return Ok(None);
     }
     let action = change.unwrap_or(action::COMMENTED);
-    next.unaudited = Some(AuditEntry::new(action, &step.by.actor, step.by.time).about(&next));
+    let entry = AuditEntry::new(action, &step.by.actor, step.by.time);
+    next.unaudited = Some(entry.about(&next.slug, next.head.draft_revision));
     next.editing.marks = current.editing.marks.wrapping_add(1);
     Ok(Some(next))
 }
