@@ -61,7 +61,7 @@ enum Command {
     Operate(commands::operate::Command),
     /// Print who did what, newest first; with --json, one object to a line
     Audit(commands::audit::Options),
-    /// Bring in a folder of Markdown from Hugo, Docusaurus, dumi or `export`
+    /// Bring in the Markdown of a static site, or of `export`
     Import(import::Options),
     /// Write every draft and its media to a folder
     Export(export::Options),
