@@ -76,19 +76,24 @@ async fn main() {
     if wanted("schedules") {
         overload::schedules().await;
     }
-    // The rest take ten minutes or more, so they run only by name.
+    // The rest take long or need an earlier release, so they run only by name.
     let is_named = |part: &str| named.iter().any(|name| name == part);
     if is_named("million") {
         scale::million().await;
     }
-    // The numbers after it are the seed, and how many faults.
-    if let Some(place) = named.iter().position(|name| name == "faults") {
-        let number = |after: usize| named.get(place + after)?.parse::<u64>().ok();
-        let faults = number(2).unwrap_or(200);
+    // The first number is the seed, and the second how many faults.
+    let mut numbers = named.iter().filter_map(|name| name.parse::<u64>().ok());
+    let seed = numbers.next().unwrap_or(1);
+    if is_named("upgrade") {
+        let earlier = std::env::var_os("DIPTYCH_PEER_BINARY").expect("set DIPTYCH_PEER_BINARY");
+        robustness::upgrade::run(earlier.as_ref(), seed).await;
+    }
+    if is_named("faults") {
+        let faults = numbers.next().unwrap_or(200);
         let stores = match is_named("sharded") {
             true => Stores::Sharded,
             false => Stores::Replicated,
         };
-        robustness::run(stores, number(1).unwrap_or(1), 50 * faults, faults as usize).await;
+        robustness::run(stores, seed, 50 * faults, faults as usize).await;
     }
 }

@@ -1,6 +1,8 @@
 //! Two replicas of every role, each pair behind one address.
 
-use crate::{Node, Proxy};
+use std::process::Command;
+
+use crate::{Node, Proxy, binary, free_port, until};
 
 pub struct Service {
     pub role: &'static str,
@@ -11,11 +13,16 @@ pub struct Service {
 }
 
 impl Service {
-    async fn start(role: &'static str, arguments: [Vec<&str>; 2]) -> Self {
+    async fn start(
+        program: &impl Fn() -> Command,
+        role: &'static str,
+        arguments: [Vec<&str>; 2],
+    ) -> Self {
         let mut replicas = Vec::new();
         let mut links = Vec::new();
         for arguments in arguments {
-            let node = Node::start(&[&[role], &arguments[..]].concat()).await;
+            let arguments = [&[role], &arguments[..]].concat();
+            let node = Node::launch(program(), free_port(), &arguments).await;
             links.push(
                 Proxy::to(if role == "gateway" {
                     node.public_port
@@ -48,6 +55,21 @@ impl Service {
         self.links[1 - replica].mend();
     }
 
+    /// As Kubernetes does it: a replica that says it is unready gets no new connections, until it is back.
+    pub async fn restart_gracefully(&mut self, replica: usize) {
+        let node = &self.replicas[replica];
+        node.process.interrupt();
+        until("it is unready, and still answers", 5, async || {
+            node.admin.get("/readyz").await.status == 503
+        })
+        .await;
+        self.leave_out(Some(replica));
+        let node = &mut self.replicas[replica];
+        assert!(node.process.terminate().await.success());
+        node.restart().await;
+        self.leave_out(None);
+    }
+
     /// New connections go to every replica but this one.
     pub fn leave_out(&self, replica: Option<usize>) {
         self.front.route_to(
@@ -64,11 +86,29 @@ pub struct Fleet(pub [Service; 5]);
 
 impl Fleet {
     pub async fn start(mongo_url: &str, redis_url: &str, arguments: &[&str]) -> Self {
-        Self::with_own_urls([mongo_url; 2], redis_url, mongo_url, redis_url, arguments).await
+        Self::of(binary, mongo_url, redis_url, arguments).await
+    }
+
+    pub async fn of(
+        program: impl Fn() -> Command,
+        mongo_url: &str,
+        redis_url: &str,
+        arguments: &[&str],
+    ) -> Self {
+        Self::with_own_urls(
+            program,
+            [mongo_url; 2],
+            redis_url,
+            mongo_url,
+            redis_url,
+            arguments,
+        )
+        .await
     }
 
     /// Each reader has a MongoDB URL of its own, and the publishers have a Redis URL.
     pub async fn with_own_urls(
+        program: impl Fn() -> Command,
         reader_urls: [&str; 2],
         publishers_redis_url: &str,
         mongo_url: &str,
@@ -77,12 +117,13 @@ impl Fleet {
     ) -> Self {
         let common = [&["--base-url", "https://example.org"], arguments].concat();
         let start = async |role, own: &[&str]| {
-            Service::start(role, [(); 2].map(|()| [own, &common].concat())).await
+            Service::start(&program, role, [(); 2].map(|()| [own, &common].concat())).await
         };
         let mongo = ["--mongo-url", mongo_url];
         let redis = ["--redis-url", redis_url];
         let draft = start("draft", &mongo).await;
         let reader = Service::start(
+            &program,
             "reader",
             reader_urls.map(|url| [&["--mongo-url", url], &common[..]].concat()),
         )

@@ -40,22 +40,7 @@ async fn a_rolling_restart_of_every_role_fails_no_read_and_no_publish() {
     let restarting = async {
         for service in &mut fleet.0 {
             for replica in 0..2 {
-                let node = &service.replicas[replica];
-                node.process.interrupt();
-                until("it is unready, and still answers", 5, async || {
-                    node.admin.get("/readyz").await.status == 503
-                })
-                .await;
-                service.leave_out(Some(replica));
-                assert!(
-                    service.replicas[replica]
-                        .process
-                        .terminate()
-                        .await
-                        .success()
-                );
-                service.replicas[replica].restart().await;
-                service.leave_out(None);
+                service.restart_gracefully(replica).await;
             }
         }
         is_over.set(true);

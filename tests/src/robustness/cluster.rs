@@ -41,6 +41,7 @@ impl Cluster {
         let webhook = Webhook::start().await;
         let reader_urls = mongo.reader_urls();
         let fleet = Fleet::with_own_urls(
+            crate::binary,
             [&reader_urls[0], &reader_urls[1]],
             &redis.url(&format!("{PUBLISHERS_USER}:secret@")),
             &mongo.url(),

@@ -11,6 +11,7 @@ mod launches;
 mod mongo;
 mod pace;
 mod redis;
+pub mod upgrade;
 mod workload;
 
 use std::{
@@ -24,10 +25,10 @@ use rand::{SeedableRng, rngs::StdRng};
 
 use self::{
     cluster::Cluster,
-    history::{History, Outcome, Seen},
+    history::{Fault, History, Outcome, Seen},
     workload::Workload,
 };
-use crate::{Http, until};
+use crate::{Http, Webhook, until};
 
 const ARTICLES: usize = 8;
 const EDITORS: u64 = 6;
@@ -57,12 +58,7 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
         .iter()
         .zip(&cluster.fleet.0[4].links)
         .map(|(node, link)| [node.admin.clone(), Http::new(link.port)]);
-    let workload = Workload {
-        gateways: gateways.collect(),
-        articles: (0..ARTICLES).map(|_| Default::default()).collect(),
-        marks: 1.into(),
-        transitions: 0.into(),
-    };
+    let workload = Workload::new(gateways.collect());
     let movers = addresses::Movers::new(workload.gateways.clone());
     let launchers = launches::Launchers::new(workload.gateways.clone());
 
@@ -104,35 +100,7 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
         harming, editors, readers, moving, following, launching, watching
     );
 
-    until("every schedule has fired", 60, async || {
-        workload.get("schedules").await["schedules"] == serde_json::json!([])
-    })
-    .await;
-    // An event that is still in its article's outbox is in no consumer's backlog yet.
-    for article in 0..ARTICLES {
-        let last = workload.get(&format!("articles/a{article}")).await["stateRevision"].take();
-        let is_delivered = async || {
-            let found = workload
-                .get(&format!("articles/a{article}/releases/{last}/deliveries"))
-                .await;
-            found["deliveries"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .all(|delivery| delivery["status"] == "delivered")
-        };
-        until("Effects follow commits", 120, is_delivered).await;
-    }
-    let delivered = cluster.webhook.accepted();
-    join_all((0..ARTICLES).map(|article| workload.conclude(article, &delivered))).await;
-    let history = History {
-        articles: workload
-            .articles
-            .into_iter()
-            .map(|article| article.into_inner().unwrap())
-            .collect(),
-        faults,
-    };
+    let history = conclude(workload, &cluster.webhook, faults).await;
     println!(
         "Seed {seed}, {} s: {}",
         started.elapsed().as_secs(),
@@ -191,6 +159,39 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
         "too few launches were served ahead of their bump"
     );
     println!("No guarantee was broken.");
+}
+
+/// The record, once every schedule has fired and every effect has been delivered.
+async fn conclude(workload: Workload, webhook: &Webhook, faults: Vec<Fault>) -> History {
+    until("every schedule has fired", 60, async || {
+        workload.get("schedules").await["schedules"] == serde_json::json!([])
+    })
+    .await;
+    // An event that is still in its article's outbox is in no consumer's backlog yet.
+    for article in 0..ARTICLES {
+        let last = workload.get(&format!("articles/a{article}")).await["stateRevision"].take();
+        let is_delivered = async || {
+            let found = workload
+                .get(&format!("articles/a{article}/releases/{last}/deliveries"))
+                .await;
+            found["deliveries"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|delivery| delivery["status"] == "delivered")
+        };
+        until("Effects follow commits", 120, is_delivered).await;
+    }
+    let delivered = webhook.accepted();
+    join_all((0..ARTICLES).map(|article| workload.conclude(article, &delivered))).await;
+    History {
+        articles: workload
+            .articles
+            .into_iter()
+            .map(|article| article.into_inner().unwrap())
+            .collect(),
+        faults,
+    }
 }
 
 fn summary(History { articles, faults }: &History) -> String {

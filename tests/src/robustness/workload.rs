@@ -67,6 +67,15 @@ fn outcome(answer: Option<Answer>) -> Outcome {
 }
 
 impl Workload {
+    pub fn new(gateways: Vec<[Http; 2]>) -> Self {
+        Self {
+            gateways,
+            articles: (0..super::ARTICLES).map(|_| Default::default()).collect(),
+            marks: 1.into(),
+            transitions: 0.into(),
+        }
+    }
+
     fn request(&self, gateway: usize, method: &str, path: &str) -> reqwest::RequestBuilder {
         self.gateways[gateway][0]
             .request(method, &format!("/v1/{path}"))
