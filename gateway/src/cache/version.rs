@@ -85,6 +85,18 @@ fn read(ledger: &RwLock<Ledger>) -> RwLockReadGuard<'_, Ledger> {
     ledger.read().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Lets the requests that are already on their sockets join the coming read, so that they need no other.
+async fn gather<Waiter>(queue: &mut mpsc::Receiver<Waiter>, waiting: &mut Vec<Waiter>) {
+    const MAX_TURNS: usize = 4;
+    for _ in 0..MAX_TURNS {
+        tokio::task::yield_now().await;
+        if queue.is_empty() {
+            return;
+        }
+        queue.recv_many(waiting, MAX_WAITING).await;
+    }
+}
+
 async fn read_for(
     mut queue: mpsc::Receiver<oneshot::Sender<bool>>,
     cache: Arc<dyn Cache>,
@@ -94,6 +106,7 @@ async fn read_for(
     let mut waiting = Vec::new();
     // The waiters are taken first. One that came after the read began must have the next.
     while queue.recv_many(&mut waiting, MAX_WAITING).await > 0 {
+        gather(&mut queue, &mut waiting).await;
         let seen = read(&ledger).version;
         let changes = cache.changes(seen).await;
         let known = changes.is_ok();
