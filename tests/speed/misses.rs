@@ -1,4 +1,4 @@
-//! Uncached pages of real text, 32 at a time, against nginx serving one of them.
+//! Uncached pages of real text, 32 at a time, against nginx serving the one of median size.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::{
     nginx,
 };
 
-const ORIGINALS: usize = 40;
+const ORIGINALS: usize = 50;
 /// More pages than a round can ask for.
 const COPIES: usize = 100;
 const ROUNDS: usize = 5;
@@ -54,6 +54,16 @@ async fn round(site: &Site, load: &mut Load, coding: &str) {
     }
 }
 
+async fn median_page(site: &Site) -> Vec<u8> {
+    let mut pages = Vec::new();
+    for number in 0..ORIGINALS {
+        let page = site.public.page("en", &format!("original-{number}")).await;
+        pages.push(page.bytes.to_vec());
+    }
+    pages.sort_by_key(Vec::len);
+    pages.swap_remove(ORIGINALS / 2)
+}
+
 pub async fn run() {
     let Some(corpus) = outside("corpus") else {
         return;
@@ -65,7 +75,7 @@ pub async fn run() {
         let loads = ["identity", "gzip, br"].map(|coding| (coding, Load::default()));
         sites.push((name, site(&binary, &texts).await, loads));
     }
-    let page = sites[0].1.public.page("en", "original-0").await.bytes;
+    let page = median_page(&sites[0].1).await;
     println!("nginx's file has {} bytes.", page.len());
     let nginx = nginx::serving(&page).await;
     let mut of_nginx = Load::default();
