@@ -23,6 +23,8 @@ pub struct Proxy {
     pub port: u16,
     /// What a request is delayed by. `None` while the link is cut.
     delay: watch::Sender<Option<Duration>>,
+    /// Ends the open connections, even if the link is mended before they have seen it cut.
+    cuts: watch::Sender<()>,
     targets: watch::Sender<Vec<u16>>,
     _task: AbortOnDropHandle<()>,
 }
@@ -34,11 +36,14 @@ impl Proxy {
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         let (targets, known) = watch::channel(vec![target]);
         let (exception, excepted) = watch::channel(None);
+        let cuts = watch::Sender::new(());
+        let later_cuts = cuts.clone();
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             let mut turn = 0;
             while let Ok((client, _)) = listener.accept().await {
                 turn += 1;
+                let mut next_cut = later_cuts.subscribe();
                 let target = known
                     .borrow()
                     .iter()
@@ -54,6 +59,7 @@ impl Proxy {
                     tokio::select! {
                         biased;
                         _ = cut.wait_for(Option::is_none) => {}
+                        _ = next_cut.changed() => {}
                         _ = carry_unless_refused(client, target, state, excepted) => {}
                     }
                 });
@@ -62,6 +68,7 @@ impl Proxy {
         Self {
             port,
             delay,
+            cuts,
             exception,
             targets,
             _task: AbortOnDropHandle::new(task),
@@ -81,6 +88,7 @@ impl Proxy {
     /// What was being delayed is lost.
     pub fn cut(&self) {
         self.delay.send_replace(None);
+        self.cuts.send_replace(());
     }
 
     /// Cuts only some clients off. Each says who it is in its first message.
@@ -153,5 +161,24 @@ async fn carry(
     tokio::select! {
         ended = forward => ended,
         ended = tokio::io::copy(&mut answers, &mut to_client) => ended.map(drop),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_cut_that_is_mended_at_once_still_ends_a_connection() {
+        let server = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let link = Proxy::to(server.local_addr().unwrap().port()).await;
+        let mut client = TcpStream::connect(("127.0.0.1", link.port)).await.unwrap();
+        client.write_all(b"hello").await.unwrap();
+        let (mut carried, _) = server.accept().await.unwrap();
+        carried.read_exact(&mut [0; 5]).await.unwrap();
+        link.cut();
+        link.mend();
+        let ended = tokio::time::timeout(Duration::from_secs(10), client.read_u8()).await;
+        assert!(ended.expect("the connection is still open").is_err());
     }
 }
