@@ -171,3 +171,49 @@ async fn a_site_on_clusters_outlasts_a_moved_chunk_and_a_failover() {
         "{said}"
     );
 }
+
+#[tokio::test]
+async fn a_repeat_of_a_launch_that_one_shard_has_committed_is_not_refused() {
+    let site = Site::on(Mongo::sharded().await, &[]).await;
+    let mut items = Vec::new();
+    for slug in slugs() {
+        items.push(crate::launches::staged(&site, &slug, draft("one")).await);
+    }
+    let mut shards = Vec::from_iter(&site.mongo().shards);
+    let meta = shards[0].collection("meta").await;
+    if meta.find_one(doc! {}).await.unwrap().is_none() {
+        shards.reverse();
+    }
+    let with_the_record = shards[0];
+    let articles = shards[1].collection("articles").await;
+    let elsewhere = articles.distinct("_id", doc! {}).await.unwrap();
+    items.retain(|item| elsewhere.contains(&item["slug"].as_str().unwrap().into()));
+    let hold_commits = async |mode: &str| {
+        let fail_point = doc! { "configureFailPoint": "hangBeforeCommitingTxn", "mode": mode };
+        with_the_record.admin(fail_point).await;
+    };
+    let launch = || {
+        Answer::settled(
+            site.request("POST", "launches")
+                .json(&json!({ "items": items })),
+        )
+    };
+
+    hold_commits("alwaysOn").await;
+    let meanwhile = async {
+        until("the members' shard has committed", 20, async || {
+            let live = articles.find_one(doc! { "live": { "$type": "object" } });
+            live.await.unwrap().is_some()
+        })
+        .await;
+        let letting_go = async {
+            tokio::time::sleep(std::time::Duration::from_millis(700)).await;
+            hold_commits("off").await;
+        };
+        tokio::join!(launch(), letting_go).0
+    };
+    let (first, repeat) = tokio::join!(launch(), meanwhile);
+    let repeat = repeat.ok();
+    assert_eq!(repeat["id"], first.ok()["id"]);
+    assert_eq!(repeat["replayed"], true);
+}

@@ -215,3 +215,36 @@ async fn an_article_that_changes_faster_than_it_is_read_is_still_served() {
         () = reading => {}
     }
 }
+
+async fn linearizable_reads(mongo: &Mongo) -> i64 {
+    let status = mongo.admin(doc! { "serverStatus": 1 }).await;
+    let counters = status.get_document("readConcernCounters").unwrap();
+    let counters = counters.get_document("nonTransactionOps").unwrap();
+    counters.get_i64("linearizable").unwrap()
+}
+
+#[tokio::test]
+async fn a_primary_is_asked_whether_it_still_is_one_only_once_its_set_has_another_member() {
+    let (first, second) = tokio::join!(
+        Mongo::replica_set_of_one(),
+        Mongo::start(&["--replSet", "rs"])
+    );
+    let site = Site::on(first, &[]).await;
+    site.release_text("a", "oolong").await;
+    let before = linearizable_reads(site.mongo()).await;
+    assert!(site.public.page("en", "a").await.shows("oolong"));
+    assert_eq!(linearizable_reads(site.mongo()).await, before);
+
+    let found = site.mongo().admin(doc! { "replSetGetConfig": 1 }).await;
+    let mut set = found.get_document("config").unwrap().clone();
+    set.insert("version", set.get_i32("version").unwrap() + 1);
+    let member = doc! { "_id": 1, "host": format!("127.0.0.1:{}", second.port) };
+    set.get_array_mut("members").unwrap().push(member.into());
+    site.mongo().admin(doc! { "replSetReconfig": set }).await;
+    until("a miss follows a linearizable read", 30, async || {
+        let uncached = format!("none-{}", rand::random::<u64>());
+        site.public.page("en", &uncached).await;
+        linearizable_reads(site.mongo()).await > before
+    })
+    .await;
+}

@@ -117,8 +117,9 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
     let launched = launchers.conclude(&cluster.webhook).await;
     let ahead_of_their_bump = launches::check(&launched, &history.faults, &mut verdict);
     println!(
-        "{:?}, {ahead_of_their_bump} served while a fault held their bump up, and {} reads of them",
+        "{:?}, {ahead_of_their_bump} served while a fault held their bump up; {} transitions of their members, and {} reads of them",
         launched.tally(),
+        launched.releases.values().map(Vec::len).sum::<usize>(),
         launched.reads.len()
     );
     let in_failover = |start, end| {

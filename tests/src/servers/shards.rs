@@ -22,6 +22,9 @@ async fn shard(name: &str, role: &str) -> Mongo {
         at_once,
         "--setParameter",
         quickly,
+        // Secondaries sync each write at once. A shard without any would keep every fresh read waiting for 100 ms.
+        "--journalCommitInterval",
+        "10",
     ];
     let member = Mongo::start(&flags).await;
     let set = doc! {

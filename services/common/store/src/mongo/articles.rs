@@ -12,7 +12,7 @@ use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{
-    Mongo, audit, decode, encode, fetch, fields, inserted,
+    Db, Mongo, audit, decode, encode, fetch, fields, inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
@@ -195,13 +195,7 @@ pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result
 impl Articles for Mongo {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
         let filter = doc! { "_id": slug.as_str() };
-        let found = self.read("load", |db| async move {
-            Ok(db
-                .articles()
-                .find_one(filter)
-                .projection(doc! { "published": 0 })
-                .await?)
-        });
+        let found = self.find_launched("load", Db::articles, filter, doc! { "published": 0 });
         let stored: Option<Stored> = found.await?.map(decode).transpose()?;
         let Some(stored) = stored else {
             return Ok(None);

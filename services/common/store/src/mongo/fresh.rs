@@ -5,47 +5,22 @@
 //! arrived, which only the true primary can answer, and then reads at or after that one's cluster time. This needs
 //! nothing from Redis, so it holds when Redis is down or has lost its data, too.
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
 use mongodb::{
     Client, ClientSession, ClusterTime, Collection, Database, ServerType,
     bson::{Bson, Document, Timestamp, doc},
-    event::{EventHandler, sdam::SdamEvent},
     options::{ClientOptions, FindOptions, ReadConcern},
 };
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use super::{Db, decode};
+use super::{Db, decode, kind::ServerKind};
 use crate::{Result, StoreError};
 
 /// Inside an operation's deadline. A member that cannot catch up then lets its connection go.
 const MAX_WAIT: Duration = Duration::from_millis(1500);
-
-/// What the server was when it last answered. It may have changed its role since start-up.
-#[derive(Clone, Default)]
-pub struct ServerKind(Arc<Mutex<Option<ServerType>>>);
-
-impl ServerKind {
-    pub fn is(&self, kind: ServerType) -> bool {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) == Some(kind)
-    }
-
-    pub fn watcher(self) -> EventHandler<SdamEvent> {
-        EventHandler::callback(move |event| {
-            if let SdamEvent::ServerDescriptionChanged(change) = event
-                && let kind = change.new_description.server_type()
-                && kind != ServerType::Unknown
-            {
-                *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(kind);
-            }
-        })
-    }
-}
 
 /// A moment in the replica set's history. The cluster time is signed, so any member takes it.
 #[derive(Clone)]
@@ -79,23 +54,27 @@ impl Barrier {
         }
     }
 
+    pub async fn begin(&self, db: Db, is_public: bool) -> Result<FreshRead> {
+        Ok(FreshRead {
+            session: self.session(&db, is_public).await?,
+            is_sharded: self.kind.is(ServerType::Mongos),
+            db,
+        })
+    }
+
     /// A publish needs no barrier, since its own writes fail unless it has reached the true primary. But on a sharded
     /// cluster, only a read with a cluster time waits for a launch that has committed on some of its shards.
-    pub async fn begin(&self, db: Db, is_public: bool) -> Result<FreshRead> {
+    pub async fn session(&self, db: &Db, is_public: bool) -> Result<ClientSession> {
         let client = db.0.client();
-        let session = client.start_session().causal_consistency(true).await?;
-        let mut read = FreshRead {
-            db,
-            session,
-            is_sharded: self.kind.is(ServerType::Mongos),
-        };
-        // A standalone server has no other copy to be behind.
-        if read.is_sharded || (is_public && !self.kind.is(ServerType::Standalone)) {
-            let now = self.now(&read.db).await?;
-            read.session.advance_cluster_time(&now.cluster_time);
-            read.session.advance_operation_time(now.operation_time);
+        let mut session = client.start_session().causal_consistency(true).await?;
+        // The only copy cannot be behind. And in a set of one member, a linearizable read waits until the journal is
+        // next synced, up to 100 ms later.
+        if self.kind.is(ServerType::Mongos) || (is_public && !self.kind.is_the_only_copy()) {
+            let now = self.now(db).await?;
+            session.advance_cluster_time(&now.cluster_time);
+            session.advance_operation_time(now.operation_time);
         }
-        Ok(read)
+        Ok(session)
     }
 
     /// All who arrive during one linearizable read share the next, so a flood of misses costs the set little.

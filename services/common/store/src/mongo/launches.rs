@@ -134,10 +134,9 @@ impl Launches for Mongo {
 
     async fn launch(&self, id: &LaunchId) -> Result<Option<Launch>> {
         let filter = doc! { "_id": id.as_str() };
-        let found = self.read("launch", |db| async move {
-            fetch::<Stored>(db.launches().find(filter), 1).await
-        });
-        Ok(found.await?.pop().map(|stored| stored.launch))
+        let found = self.find_launched("launch", Db::launches, filter, doc! { "launch": 1 });
+        let stored: Option<Stored> = found.await?.map(decode).transpose()?;
+        Ok(stored.map(|stored| stored.launch))
     }
 
     async fn launches(&self, filter: LaunchFilter) -> Result<Vec<Launch>> {

@@ -12,6 +12,7 @@ mod erasures;
 mod fresh;
 mod history;
 mod indexes;
+mod kind;
 mod launches;
 mod list;
 mod lists;
@@ -38,7 +39,8 @@ use mongodb::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use self::{
-    fresh::{Barrier, FreshRead, ServerKind},
+    fresh::{Barrier, FreshRead},
+    kind::ServerKind,
     schema::KnownSchema,
 };
 use crate::{Result, SchemaStatus, StoreError, Written, operation::Operations};
@@ -166,6 +168,24 @@ impl Mongo {
             .run(name, work)
             .await
             .map_err(StoreError::into_unavailable)
+    }
+
+    /// One document that a launch may write. It is never from before a launch of which anything has been seen.
+    async fn find_launched(
+        &self,
+        name: &'static str,
+        collection: fn(&Db) -> Collection<Document>,
+        filter: Document,
+        fields: Document,
+    ) -> Result<Option<Document>> {
+        let barrier = self.barrier.clone();
+        self.read(name, |db| async move {
+            let mut session = barrier.session(&db, false).await?;
+            let collection = collection(&db);
+            let find = collection.find_one(filter).projection(fields);
+            Ok(find.session(&mut session).await?)
+        })
+        .await
     }
 
     /// A read whose answer may be served to the public, and cached.
