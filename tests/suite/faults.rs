@@ -164,7 +164,7 @@ async fn without_mongodb_cached_pages_are_served_and_the_rest_say_so() {
 
 #[tokio::test]
 async fn a_standalone_server_acknowledges_nothing_before_it_is_on_disk() {
-    let site = Site::real(&[]).await;
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
     prepare(&site, "a").await;
     let flusher = |mode| mongodb::bson::doc! { "configureFailPoint": "pauseJournalFlusherBeforeFlush", "mode": mode };
     site.mongo().admin(flusher("alwaysOn")).await;

@@ -45,7 +45,8 @@ async fn a_transition_outdates_one_part(site: &Site) {
 #[tokio::test]
 async fn a_large_site_has_a_sitemap_index_and_no_query_grows_with_it() {
     const ARTICLES: usize = 6000;
-    let site = Site::real(&[]).await;
+    // A `mongos` has no profiler.
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
     let mut aliased = draft("one");
     aliased["editions"]["en"]["aliases"] = serde_json::json!(["/old"]);
     site.release("first", aliased).await;

@@ -1,8 +1,9 @@
 //! One Redis server.
 
-use std::{path::Path, process::Command};
+use std::{path::Path, process::Command, sync::LazyLock};
 
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 
 use super::RedisCluster;
 use crate::{Process, free_port, repository, until};
@@ -22,10 +23,14 @@ impl Redis {
 
     /// For a test that needs no particular kind.
     pub async fn usual() -> Self {
-        if super::on_clusters() {
-            return RedisCluster::start(false, "").await.into_one().await;
+        /// Carries the cluster's links, which must work while a test blocks its own thread.
+        static LINKS: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+        if !super::on_clusters() {
+            return Self::start(&[]).await;
         }
-        Self::start(&[]).await
+        let start = async || RedisCluster::start(false, "").await.into_one().await;
+        let started = tokio::task::spawn_blocking(move || LINKS.block_on(start()));
+        started.await.unwrap()
     }
 
     /// The oldest version that is supported.
@@ -70,7 +75,14 @@ impl Redis {
         }
     }
 
-    fn own_url(&self) -> String {
+    /// This one, and the rest of its cluster.
+    pub fn nodes(&self) -> impl Iterator<Item = &Self> {
+        let others = self.cluster.iter().flat_map(|(_, rest)| &rest.nodes);
+        std::iter::once(self).chain(others)
+    }
+
+    /// Of this node alone.
+    pub fn own_url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
     }
 

@@ -21,10 +21,14 @@ pub fn has(bytes: &[u8], word: &str) -> bool {
 
 /// Every collection or table, and every Redis key.
 pub async fn stores(site: &Site, word: &str) -> Places {
-    match &site.mongo {
-        Some(mongo) => &collections(mongo, word).await | &keys(site.redis(), word).await,
-        None => tables(&database(site), word),
+    let Some(mongo) = &site.mongo else {
+        return tables(&database(site), word);
+    };
+    let mut places = collections(mongo, word).await;
+    for node in site.redis().nodes() {
+        places.extend(keys(node, word).await);
     }
+    places
 }
 
 async fn collections(mongo: &Mongo, word: &str) -> Places {
@@ -56,7 +60,7 @@ fn bson_has(value: &Bson, word: &str) -> bool {
 }
 
 async fn keys(redis: &Redis, word: &str) -> Places {
-    let client = redis::Client::open(redis.url()).unwrap();
+    let client = redis::Client::open(redis.own_url()).unwrap();
     let mut connection = client.get_multiplexed_async_connection().await.unwrap();
     let mut places = Places::new();
     for key in redis.run::<Vec<String>>("KEYS *").await {

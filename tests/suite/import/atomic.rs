@@ -206,7 +206,7 @@ async fn members_count_as_live_when_addresses_are_judged() {
 
 #[tokio::test]
 async fn a_standalone_mongodb_publishes_nothing_in_the_place_of_a_launch() {
-    let site = Site::real(&[]).await;
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
     put(&site, "a", "", "text");
     assert_eq!(push(&site, 1, &[]).await["reason"], "REPLICA_SET_REQUIRED");
     assert_eq!(statuses(&site, "a").await, "404");

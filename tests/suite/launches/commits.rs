@@ -195,7 +195,7 @@ async fn a_launch_past_the_limit_in_bytes_is_refused() {
 
 #[tokio::test]
 async fn a_standalone_mongodb_refuses_a_launch_and_says_why() {
-    let site = Site::real(&[]).await;
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
     let items = [staged(&site, "a", draft("a")).await];
     for path in ["launches", "launches/check"] {
         let refused = site.post(path, json!({ "items": items })).await;
