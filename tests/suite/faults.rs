@@ -227,3 +227,36 @@ async fn a_replica_set_keeps_what_it_acknowledged_through_a_failover() {
     members[primary].process.kill();
     recovers(&site, "a").await;
 }
+
+/// An index has one element to an entry. So a plan made before the first publish would fail if it met that publish.
+#[tokio::test]
+async fn no_array_is_read_from_an_index_that_has_none_yet() {
+    use mongodb::bson::{Document, doc};
+
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
+    let database = site.mongo().client().await.database("diptych");
+    database.run_command(doc! { "profile": 2 }).await.unwrap();
+    site.release_text("a", "one").await;
+    site.public.get("/en/tags/").await;
+    database.run_command(doc! { "profile": 0 }).await.unwrap();
+    let profile = database.collection::<Document>("system.profile");
+    let queries = profile.find(doc! { "command.find": "articles" }).await;
+    let queries: Vec<_> = futures_util::TryStreamExt::try_collect(queries.unwrap())
+        .await
+        .unwrap();
+    for array in ["live.locales", "live.tags"] {
+        let asks_for_it = |query: &&Document| {
+            let fields = query
+                .get_document("command")
+                .unwrap()
+                .get_document("projection");
+            fields.is_ok_and(|fields| fields.contains_key(array))
+        };
+        let asking = Vec::from_iter(queries.iter().filter(asks_for_it));
+        assert!(!asking.is_empty(), "no query asked for {array}");
+        for query in asking {
+            let plan = query.get_document("execStats").unwrap().to_string();
+            assert!(!plan.contains("PROJECTION_COVERED"), "{query}");
+        }
+    }
+}

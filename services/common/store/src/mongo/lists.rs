@@ -84,6 +84,13 @@ fn summary_index(schema: &SchemaStatus, keys: Document) -> Option<Document> {
     schema.has(Migration::ListSummaries).then_some(keys)
 }
 
+/// Asks for an array by which the query's index is ordered. Until the first array is stored, MongoDB plans to answer
+/// from the index alone, and a query that meets that first one gets a single element in its place. Asking also for a
+/// field that the index lacks makes it read the document.
+fn whole_array(name: &str) -> Document {
+    doc! { name: 1, "live.localeList": 1 }
+}
+
 /// Until its indexes are built, no article has a tag.
 fn has_none(schema: &SchemaStatus, kind: TermKind) -> bool {
     kind == TermKind::Tag && !schema.has(Migration::Structure)
@@ -305,7 +312,7 @@ async fn first_tag(read: &mut FreshRead, locale: &str, from: &str) -> Result<Opt
 async fn a_shards_first_tag(read: &mut FreshRead, range: &Range<String>) -> Result<Option<String>> {
     let query = Query {
         filter: doc! { "live.tags": { "$exists": true, "$elemMatch": { "$gte": &range.start, "$lt": &range.end } } },
-        fields: doc! { "live.tags": 1 },
+        fields: whole_array("live.tags"),
         index: Some(indexes::tag_names()),
         ..Query::default()
     };
@@ -349,7 +356,7 @@ async fn last_released(
         ),
     };
     if locales.len() > 1 {
-        fields.insert("live.locales", 1);
+        fields.extend(whole_array("live.locales"));
     }
     let query = Query {
         filter,
@@ -437,7 +444,7 @@ pub async fn locales(mut read: FreshRead, schema: &SchemaStatus) -> Result<BTree
     loop {
         let other = Query {
             filter: doc! { "state": "published", "live.locales": { "$elemMatch": { "$gt": "", "$nin": Vec::from_iter(&keys) } } },
-            fields: doc! { "live.locales": 1 },
+            fields: whole_array("live.locales"),
             index: summary_index(schema, indexes::newest()),
             ..Query::default()
         };
