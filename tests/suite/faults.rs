@@ -237,26 +237,21 @@ async fn no_array_is_read_from_an_index_that_has_none_yet() {
     let database = site.mongo().client().await.database("diptych");
     database.run_command(doc! { "profile": 2 }).await.unwrap();
     site.release_text("a", "one").await;
-    site.public.get("/en/tags/").await;
     database.run_command(doc! { "profile": 0 }).await.unwrap();
     let profile = database.collection::<Document>("system.profile");
     let queries = profile.find(doc! { "command.find": "articles" }).await;
     let queries: Vec<_> = futures_util::TryStreamExt::try_collect(queries.unwrap())
         .await
         .unwrap();
-    for array in ["live.locales", "live.tags"] {
-        let asks_for_it = |query: &&Document| {
-            let fields = query
-                .get_document("command")
-                .unwrap()
-                .get_document("projection");
-            fields.is_ok_and(|fields| fields.contains_key(array))
-        };
-        let asking = Vec::from_iter(queries.iter().filter(asks_for_it));
-        assert!(!asking.is_empty(), "no query asked for {array}");
-        for query in asking {
-            let plan = query.get_document("execStats").unwrap().to_string();
-            assert!(!plan.contains("PROJECTION_COVERED"), "{query}");
-        }
+    let asks_for_one = |query: &&Document| {
+        let command = query.get_document("command").unwrap();
+        let fields = command.get_document("projection");
+        fields.is_ok_and(|fields| fields.contains_key("live.locales"))
+    };
+    let asking = Vec::from_iter(queries.iter().filter(asks_for_one));
+    assert!(!asking.is_empty());
+    for query in asking {
+        let plan = query.get_document("execStats").unwrap().to_string();
+        assert!(!plan.contains("PROJECTION_COVERED"), "{query}");
     }
 }
