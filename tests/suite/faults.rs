@@ -252,6 +252,6 @@ async fn no_array_is_read_from_an_index_that_has_none_yet() {
     assert!(!asking.is_empty());
     for query in asking {
         let plan = query.get_document("execStats").unwrap().to_string();
-        assert!(!plan.contains("PROJECTION_COVERED"), "{query}");
+        assert!(plan.contains("FETCH"), "{query}");
     }
 }
