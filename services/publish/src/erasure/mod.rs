@@ -148,9 +148,8 @@ impl Publisher {
         unreached: &mut Vec<String>,
     ) -> Result<(), Failure> {
         let tag = erasure.target.cache_tag();
-        if erasure.unreachable_since.is_none()
-            && (tag.is_none() || self.cache.renew().await.is_ok())
-        {
+        let has_pages = tag.is_some();
+        if erasure.unreachable_since.is_none() && (!has_pages || self.cache.renew().await.is_ok()) {
             erasure.unreachable_since = Some(Timestamp::now());
             self.erasures.put_erasure(erasure).await?;
         }
@@ -176,6 +175,10 @@ impl Publisher {
             }
         }
         self.sweep(&erasure.target).await?;
+        // Until the sweep, the outbox could bump an erased release's tags again, and their names are its words.
+        if has_pages && unreached.is_empty() && self.cache.renew().await.is_err() {
+            unreached.push("the cache".into());
+        }
         Ok(self
             .office
             .audit

@@ -130,15 +130,21 @@ impl Erasures for Mongo {
     }
 
     async fn sharing(&self, snapshots: Vec<Digest>, own: &Slug, limit: usize) -> Result<Vec<Slug>> {
-        let filter = doc! {
-            "event.snapshot": { "$in": encode(&snapshots)? },
-            "event.slug": { "$ne": own.as_str() },
-        };
+        let one_of = doc! { "$in": encode(&snapshots)? };
+        let another = doc! { "$ne": own.as_str() };
+        let mut waiting = super::log::unrelayed();
+        waiting.extend(doc! { "outbox.snapshot": &one_of, "_id": &another });
+        let logged = doc! { "event.snapshot": one_of, "event.slug": another };
         let found = self.read("sharing", |db| async move {
-            Ok(db.events().distinct("event.slug", filter).await?)
+            // The outbox first: the other order would miss an event that is being moved.
+            let mut found = db.articles().distinct("_id", waiting).await?;
+            found.extend(db.events().distinct("event.slug", logged).await?);
+            Ok(found)
         });
         let found = found.await?;
-        let slugs = found.iter().filter_map(|slug| Slug::new(slug.as_str()?));
+        let names =
+            std::collections::BTreeSet::from_iter(found.iter().filter_map(|slug| slug.as_str()));
+        let slugs = names.into_iter().filter_map(Slug::new);
         Ok(slugs.take(limit).collect())
     }
 }
