@@ -81,19 +81,28 @@ async fn every_edit_succeeds_during_a_flood_of_searches() {
     every_edit_succeeds_during(FloodKind::Searches).await;
 }
 
-/// Every query of `articles` that Diptych makes during `work`.
+/// Every query of `articles` that Diptych makes during `work`. A `mongos` has no profiler, so its shards are asked.
 async fn profile(site: &Site, work: impl Future<Output = ()>) -> Vec<Document> {
-    let database = site.mongo().client().await.database("diptych");
-    database.run_command(doc! { "profile": 2 }).await.unwrap();
+    let servers = match &site.mongo().shards[..] {
+        [] => std::slice::from_ref(site.mongo()),
+        shards => shards,
+    };
+    let mut databases = Vec::new();
+    for server in servers {
+        let database = server.client().await.database("diptych");
+        database.run_command(doc! { "profile": 2 }).await.unwrap();
+        databases.push(database);
+    }
     work.await;
-    database.run_command(doc! { "profile": 0 }).await.unwrap();
-    let queries = database.collection("system.profile");
-    let found = queries
-        .find(doc! { "ns": "diptych.articles", "appName": "diptych" })
-        .await;
-    futures_util::TryStreamExt::try_collect(found.unwrap())
-        .await
-        .unwrap()
+    let mut queries = Vec::new();
+    for database in databases {
+        database.run_command(doc! { "profile": 0 }).await.unwrap();
+        let profile = database.collection("system.profile");
+        let found = profile.find(doc! { "ns": "diptych.articles", "appName": "diptych" });
+        let found = futures_util::TryStreamExt::try_collect::<Vec<_>>(found.await.unwrap());
+        queries.extend(found.await.unwrap());
+    }
+    queries
 }
 
 fn total(queries: &[Document], count: &str) -> i32 {
@@ -137,6 +146,12 @@ async fn lists_read_no_document() {
             .await
             .ok()["deliveries"][0]["status"]
             == "delivered"
+    })
+    .await;
+    let articles = site.mongo().collection("articles").await;
+    until("the audit trail has been gathered", 20, async || {
+        let waiting = articles.find_one(doc! { "unaudited.id": { "$exists": true } });
+        waiting.await.unwrap().is_none()
     })
     .await;
     let ask = async {
