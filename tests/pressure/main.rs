@@ -81,30 +81,6 @@ async fn every_edit_succeeds_during_a_flood_of_searches() {
     every_edit_succeeds_during(FloodKind::Searches).await;
 }
 
-/// Every query of `articles` that Diptych makes during `work`. A `mongos` has no profiler, so its shards are asked.
-async fn profile(site: &Site, work: impl Future<Output = ()>) -> Vec<Document> {
-    let servers = match &site.mongo().shards[..] {
-        [] => std::slice::from_ref(site.mongo()),
-        shards => shards,
-    };
-    let mut databases = Vec::new();
-    for server in servers {
-        let database = server.client().await.database("diptych");
-        database.run_command(doc! { "profile": 2 }).await.unwrap();
-        databases.push(database);
-    }
-    work.await;
-    let mut queries = Vec::new();
-    for database in databases {
-        database.run_command(doc! { "profile": 0 }).await.unwrap();
-        let profile = database.collection("system.profile");
-        let found = profile.find(doc! { "ns": "diptych.articles", "appName": "diptych" });
-        let found = futures_util::TryStreamExt::try_collect::<Vec<_>>(found.await.unwrap());
-        queries.extend(found.await.unwrap());
-    }
-    queries
-}
-
 fn total(queries: &[Document], count: &str) -> i32 {
     assert!(!queries.is_empty());
     queries
@@ -129,7 +105,7 @@ async fn a_sitemap_part_that_does_not_exist_is_a_cheap_404() {
             assert_eq!(answer.status, 404);
         }
     };
-    let counts = total(&profile(&site, ask).await, "keysExamined") / 2000;
+    let counts = total(&site.mongo().profile(ask).await, "keysExamined") / 2000;
     assert!(counts < 6, "the site was counted {counts} times");
 }
 
@@ -174,7 +150,7 @@ async fn lists_read_no_document() {
             assert!(site.public.get(path).await.shows("Title one"), "{path}");
         }
     };
-    let mut queries = profile(&site, ask).await;
+    let mut queries = site.mongo().profile(ask).await;
     // The search index may still be reading the first article.
     queries.retain(|query| {
         !query.to_string().contains("$published.editions.en.body\"")

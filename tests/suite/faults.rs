@@ -231,18 +231,11 @@ async fn a_replica_set_keeps_what_it_acknowledged_through_a_failover() {
 /// An index has one element to an entry. So a plan made before the first publish would fail if it met that publish.
 #[tokio::test]
 async fn no_array_is_read_from_an_index_that_has_none_yet() {
-    use mongodb::bson::{Document, doc};
+    use mongodb::bson::Document;
 
     let site = Site::on(Mongo::start(&[]).await, &[]).await;
-    let database = site.mongo().client().await.database("diptych");
-    database.run_command(doc! { "profile": 2 }).await.unwrap();
-    site.release_text("a", "one").await;
-    database.run_command(doc! { "profile": 0 }).await.unwrap();
-    let profile = database.collection::<Document>("system.profile");
-    let queries = profile.find(doc! { "command.find": "articles" }).await;
-    let queries: Vec<_> = futures_util::TryStreamExt::try_collect(queries.unwrap())
-        .await
-        .unwrap();
+    let publish = async { _ = site.release_text("a", "one").await };
+    let queries = site.mongo().profile(publish).await;
     let asks_for_one = |query: &&Document| {
         let command = query.get_document("command").unwrap();
         let fields = command.get_document("projection");

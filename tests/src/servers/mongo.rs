@@ -196,6 +196,30 @@ impl Mongo {
             .unwrap()
     }
 
+    /// Every query of `articles` that Diptych makes during `work`. A `mongos` has no profiler, so its shards are asked.
+    pub async fn profile(&self, work: impl Future<Output = ()>) -> Vec<Document> {
+        let servers = match &self.shards[..] {
+            [] => std::slice::from_ref(self),
+            shards => shards,
+        };
+        let mut databases = Vec::new();
+        for server in servers {
+            let database = server.client().await.database("diptych");
+            database.run_command(doc! { "profile": 2 }).await.unwrap();
+            databases.push(database);
+        }
+        work.await;
+        let mut queries = Vec::new();
+        for database in databases {
+            database.run_command(doc! { "profile": 0 }).await.unwrap();
+            let profile = database.collection("system.profile");
+            let found = profile.find(doc! { "ns": "diptych.articles", "appName": "diptych" });
+            let found = futures_util::TryStreamExt::try_collect::<Vec<_>>(found.await.unwrap());
+            queries.extend(found.await.unwrap());
+        }
+        queries
+    }
+
     /// Waits until Diptych has made its indexes, which on a busy machine outlasts a request's deadline.
     pub async fn prepared(&self) {
         let meta = self.collection("meta").await;
