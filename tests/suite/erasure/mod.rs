@@ -2,6 +2,7 @@
 
 mod articles;
 mod backups;
+mod leftovers;
 mod marker;
 mod refusals;
 mod releases;

@@ -175,8 +175,7 @@ impl Publisher {
             }
         }
         self.sweep(&erasure.target).await?;
-        // Until the sweep, the outbox could bump an erased release's tags again, and their names are its words.
-        if has_pages && unreached.is_empty() && self.cache.renew().await.is_err() {
+        if unreached.is_empty() && self.forget_tags(&erasure.target).await.is_err() {
             unreached.push("the cache".into());
         }
         Ok(self
@@ -206,7 +205,7 @@ impl Publisher {
         }
     }
 
-    async fn take_up(&self, mut erasure: Erasure) -> Result<(), Failure> {
+    async fn take_up(&self, erasure: Erasure) -> Result<(), Failure> {
         if erasure.stage == Stage::Begun && age(erasure.time) > ABANDONED_AFTER {
             self.finish(erasure).await?;
         } else if erasure.stage == Stage::Finished
@@ -214,11 +213,27 @@ impl Publisher {
                 .unreachable_since
                 .is_none_or(|since| age(since) > CLOSED_AFTER)
         {
-            self.sweep(&erasure.target).await?;
-            erasure.stage = Stage::Closed;
-            self.erasures.put_erasure(&erasure).await?;
+            self.close(erasure).await?;
         }
         Ok(())
+    }
+
+    /// Removes what a slow request or a slow delivery has left since the erasure was answered.
+    async fn close(&self, mut erasure: Erasure) -> Result<(), Failure> {
+        self.sweep(&erasure.target).await?;
+        if self.forget_tags(&erasure.target).await.is_err() {
+            return Err(Failure::ErasurePending("the cache".into()));
+        }
+        erasure.stage = Stage::Closed;
+        Ok(self.erasures.put_erasure(&erasure).await?)
+    }
+
+    /// The names of an erased release's cache tags are its words, and until the sweep the outbox can bump them again.
+    async fn forget_tags(&self, target: &Target) -> diptych_cache::Result<()> {
+        match target {
+            Target::Article(_) if target.cache_tag().is_some() => self.cache.renew().await,
+            _ => Ok(()),
+        }
     }
 }
 
