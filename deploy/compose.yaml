@@ -1,5 +1,6 @@
 # The five services, MongoDB, Redis and Varnish on one machine:
-#   DIPTYCH_TOKEN=$(openssl rand -hex 16) docker compose -f deploy/compose.yaml up --build
+#   export DIPTYCH_TOKEN=$(openssl rand -hex 16)
+#   docker compose -f deploy/compose.yaml up --build
 # Pages are on 127.0.0.1:8080, through Varnish, and the console is on 127.0.0.1:8081.
 name: diptych
 
