@@ -21,6 +21,18 @@ async fn whole_articles_go(site: Site) {
     succeed(&site, &["doctor"]).await;
 }
 
+#[tokio::test]
+async fn the_check_names_a_copy_whose_event_is_not_relayed_yet() {
+    let site = Site::real(&[]).await;
+    site.mongo().refuse_writes("events", true).await;
+    site.release_text("original", "copied").await;
+    site.release_text("copy", "copied").await;
+    site.release_text("other", "unrelated").await;
+
+    let found = check(&site, "original", &[]).await.ok();
+    assert_eq!(found["sharedWith"], json!(["copy"]));
+}
+
 async fn twins_and_repeats_make_one_erasure(site: &Site) {
     site.release_text("twice", "doubled").await;
     let request = erasing(site, "twice", &[]).await;

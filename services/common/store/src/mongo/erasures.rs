@@ -9,7 +9,7 @@ use diptych_article::{
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, articles, encode, fetch, inserted, list::Named};
+use super::{Mongo, articles, encode, fetch, inserted, list::Named, log::released_by};
 use crate::{Articles, Erasures, Result, Written, erasures::rank};
 
 #[derive(Deserialize)]
@@ -130,21 +130,12 @@ impl Erasures for Mongo {
     }
 
     async fn sharing(&self, snapshots: Vec<Digest>, own: &Slug, limit: usize) -> Result<Vec<Slug>> {
-        let one_of = doc! { "$in": encode(&snapshots)? };
-        let another = doc! { "$ne": own.as_str() };
-        let mut waiting = super::log::unrelayed();
-        waiting.extend(doc! { "outbox.snapshot": &one_of, "_id": &another });
-        let logged = doc! { "event.snapshot": one_of, "event.slug": another };
-        let found = self.read("sharing", |db| async move {
-            // The outbox first: the other order would miss an event that is being moved.
-            let mut found = db.articles().distinct("_id", waiting).await?;
-            found.extend(db.events().distinct("event.slug", logged).await?);
-            Ok(found)
-        });
-        let found = found.await?;
-        let names =
-            std::collections::BTreeSet::from_iter(found.iter().filter_map(|slug| slug.as_str()));
-        let slugs = names.into_iter().filter_map(Slug::new);
-        Ok(slugs.take(limit).collect())
+        let own = own.clone();
+        self.read("sharing", |db| async move {
+            let mut slugs = released_by(&db, &snapshots).await?;
+            slugs.remove(&own);
+            Ok(slugs.into_iter().take(limit).collect())
+        })
+        .await
     }
 }

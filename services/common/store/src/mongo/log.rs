@@ -4,19 +4,19 @@
 //! relays that want the same position, or log the same event, meet on a unique index. So the log has no
 //! gaps and no repeats, and no relay needs a lease.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use async_trait::async_trait;
 use diptych_article::{
-    IdempotencyKey, Slug,
+    Digest, IdempotencyKey, Slug,
     schedule::Schedule,
     transition::{Event, Receipt},
 };
 use jiff::Timestamp;
-use mongodb::bson::{Document, doc};
+use mongodb::bson::{self, Document, doc};
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, fetch, fields, inserted, updated};
+use super::{Db, Mongo, decode, encode, fetch, fields, inserted, updated};
 use crate::{Entry, Log, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time};
 
 #[derive(Deserialize)]
@@ -49,6 +49,21 @@ fn event_id(event: &Document) -> Result<&str> {
 /// Matches the articles that have events to relay.
 pub(super) fn unrelayed() -> Document {
     doc! { "outbox.at": { "$gt": "" } }
+}
+
+/// The articles that have a transition, relayed or not, which points to one of these snapshots.
+pub(super) async fn released_by(db: &Db, snapshots: &[Digest]) -> Result<BTreeSet<Slug>> {
+    let one_of = doc! { "$in": encode(&snapshots)? };
+    let mut waiting = unrelayed();
+    waiting.insert("outbox.snapshot", &one_of);
+    let logged = doc! { "event.snapshot": one_of };
+    // The outbox first: the other order would miss an event that is being moved.
+    let mut slugs = db.articles().distinct("_id", waiting).await?;
+    slugs.extend(db.events().distinct("event.slug", logged).await?);
+    slugs
+        .into_iter()
+        .map(|slug| bson::deserialize_from_bson(slug).map_err(StoreError::corrupt))
+        .collect()
 }
 
 async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, fetch, inserted, log::unrelayed, updated};
+use super::{Mongo, fetch, inserted, log::released_by, updated};
 use crate::{Owner, Pin, Pins, Result, Written, time};
 
 #[derive(Deserialize)]
@@ -127,18 +127,9 @@ impl Pins for Mongo {
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
-        let mut waiting = unrelayed();
-        let logged = doc! { "event.snapshot": snapshot.as_str() };
-        waiting.insert("outbox.snapshot", snapshot.as_str());
+        let snapshots = [snapshot.clone()];
         self.read("is released", |db| async move {
-            // The outbox first: the other order would miss an event that is being moved.
-            let is_waiting = db
-                .articles()
-                .find_one(waiting)
-                .projection(doc! { "_id": 1 })
-                .await?
-                .is_some();
-            Ok(is_waiting || db.events().find_one(logged).await?.is_some())
+            Ok(!released_by(&db, &snapshots).await?.is_empty())
         })
         .await
     }
