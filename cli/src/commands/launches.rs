@@ -8,7 +8,7 @@ use diptych_wire::Problem;
 use super::{
     launch,
     members::Members,
-    text::{by_whom, launch_member},
+    text::{by_whom, launch_member, preview_links},
 };
 
 #[derive(Subcommand)]
@@ -26,7 +26,7 @@ pub enum Command {
     CancelLaunch { id: String },
     /// Put every member of a launch back as it was, together
     RollbackLaunch { id: String },
-    /// Make links, on the admin listener, that show every member of a launch to anyone until they expire
+    /// Make links that show every member of a launch to anyone until they expire
     PreviewLaunch {
         #[command(flatten)]
         members: Members,
@@ -121,8 +121,7 @@ async fn preview(
         lifetime_seconds: u32::from(hours) * 3600,
     };
     let link = send_long!(client, publish.create_launch_preview_link(request))?;
-    let mut lines = vec![format!("Until {}, on the admin listener:", link.expires)];
-    lines.extend(link.paths.values().cloned());
+    let lines = preview_links(&link.expires, &link.origin, &link.paths);
     client.answer(&link, lines)
 }
 

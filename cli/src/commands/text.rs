@@ -1,5 +1,7 @@
 //! How answers are worded, where several commands print the same thing.
 
+use std::collections::BTreeMap;
+
 use diptych_client::describe;
 use diptych_proto as pb;
 use serde_json::json;
@@ -129,4 +131,15 @@ pub fn scheduled(schedule: &pb::Schedule) -> String {
         "revision {} at {}, by {}",
         schedule.draft_revision, schedule.at, schedule.token_name
     )
+}
+
+/// `origin` is empty if only the admin listener serves the paths.
+pub fn preview_links(expires: &str, origin: &str, paths: &BTreeMap<String, String>) -> Vec<String> {
+    let heading = match origin {
+        "" => format!("Until {expires}, on the admin listener:"),
+        _ => format!("Until {expires}:"),
+    };
+    let mut lines = vec![heading];
+    lines.extend(paths.values().map(|path| format!("{origin}{path}")));
+    lines
 }

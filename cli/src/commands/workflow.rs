@@ -6,7 +6,7 @@ use diptych_proto as pb;
 
 use super::{
     flags::{Attempt, Seen},
-    text::{scheduled, transition},
+    text::{preview_links, scheduled, transition},
 };
 
 #[derive(Subcommand)]
@@ -31,7 +31,7 @@ pub enum Command {
         #[command(flatten)]
         seen: Seen,
     },
-    /// Make links, on the admin listener, that show this revision to anyone until they expire
+    /// Make links that show this revision to anyone until they expire
     Preview {
         slug: String,
         #[command(flatten)]
@@ -135,12 +135,8 @@ impl Command {
                     lifetime_seconds: u32::from(hours) * 3600,
                 };
                 let link = send!(client, publish.create_preview_link(request))?;
-                client.answer(
-                    &link,
-                    [format!("Until {}, on the admin listener:", link.expires)]
-                        .into_iter()
-                        .chain(link.paths.values().cloned()),
-                )
+                let lines = preview_links(&link.expires, &link.origin, &link.paths);
+                client.answer(&link, lines)
             }
             Self::Diff {
                 slug,

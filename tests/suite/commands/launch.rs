@@ -110,6 +110,21 @@ async fn a_rollback_is_refused_whole_once_a_member_has_moved_on() {
 }
 
 #[tokio::test]
+async fn previews_are_printed_as_whole_addresses_where_they_have_a_listener() {
+    let port = free_port();
+    let site = Site::embedded(&["--preview-listen", &format!("127.0.0.1:{port}")]).await;
+    site.save("a", 0, draft("unpublished")).await.ok();
+
+    for command in ["preview a --draft-revision 1", "preview-launch a:1:0"] {
+        let said = expect(&site, 0, command).await;
+        let paths = captures(&format!(r"http://127\.0\.0\.1:{port}(/\S+)"), &said);
+        assert_eq!(paths.len(), 2, "{said}");
+        assert!(Http::new(port).get(&paths[0]).await.shows("unpublished"));
+        assert!(!said.contains("admin listener"), "{said}");
+    }
+}
+
+#[tokio::test]
 async fn a_scheduled_launch_is_previewed_cancelled_and_asked_for_anew() {
     let site = Site::embedded(&[]).await;
     site.save("a", 0, draft("first")).await.ok();
