@@ -85,6 +85,10 @@ pub fn deck(stores: Stores, random: &mut StdRng) -> Vec<Vec<Card>> {
     let pairs = std::iter::repeat_with(|| [(); 2].map(|()| *cards.choose(random).unwrap()))
         .filter(|pair| pair[0].1 != pair[1].1 && !pair.iter().all(needs_readers));
     let mut deck: Vec<_> = pairs.take(10).map(Vec::from).collect();
+    for pair in &mut deck {
+        // A lag begins by waiting until every part works, so it must come before the other harm.
+        pair.sort_by_key(|card| *card != LAG);
+    }
     deck.extend(cards.iter().map(|card| vec![*card]));
     deck.push(vec![
         (Harm::Slow, Target::PublishersLink),
@@ -92,4 +96,19 @@ pub fn deck(stores: Stores, random: &mut StdRng) -> Vec<Vec<Card>> {
     ]);
     deck.shuffle(random);
     deck
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn a_lag_is_dealt_in_pairs_but_never_second() {
+        let decks = (0..50).map(|seed| deck(Stores::Replicated, &mut StdRng::seed_from_u64(seed)));
+        let pairs: Vec<_> = decks.flatten().filter(|cards| cards.len() == 2).collect();
+        assert!(pairs.iter().any(|pair| pair[0] == LAG));
+        assert!(pairs.iter().all(|pair| pair[1] != LAG));
+    }
 }
