@@ -1,5 +1,5 @@
-//! Holds a history against the guarantees, with their stated limits. Fail closed and Edge in sixty seconds
-//! have tests of their own.
+//! Holds a history against the guarantees, with their stated limits. docs/testing.md names those that
+//! have tests of their own instead.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
