@@ -13,7 +13,10 @@ use diptych_article::{
     transition::{Event, Receipt},
 };
 use jiff::Timestamp;
-use mongodb::bson::{self, Document, doc};
+use mongodb::{
+    Collection,
+    bson::{self, Bson, Document, doc},
+};
 use serde::Deserialize;
 
 use super::{Db, Mongo, decode, encode, fetch, fields, inserted, updated};
@@ -47,19 +50,54 @@ fn event_id(event: &Document) -> Result<&str> {
 }
 
 /// Matches the articles that have events to relay.
-pub(super) fn unrelayed() -> Document {
+fn unrelayed() -> Document {
     doc! { "outbox.at": { "$gt": "" } }
+}
+
+/// One of the two places that an event may be in.
+struct Place {
+    collection: Collection<Document>,
+    filter: Document,
+    slug_field: &'static str,
+}
+
+/// Where to look for the events whose field meets a condition. The outboxes come first: the other order would miss an
+/// event that is being moved.
+fn places(db: &Db, field: &str, condition: Bson) -> [Place; 2] {
+    let mut waiting = unrelayed();
+    waiting.insert(format!("outbox.{field}"), &condition);
+    let outboxes = Place {
+        collection: db.articles(),
+        filter: waiting,
+        slug_field: "_id",
+    };
+    let log = Place {
+        collection: db.events(),
+        filter: doc! { format!("event.{field}"): condition },
+        slug_field: "event.slug",
+    };
+    [outboxes, log]
+}
+
+/// Whether any event, relayed or not, has this value in this field.
+pub(super) async fn has_event(db: &Db, field: &str, value: &str) -> Result<bool> {
+    for place in places(db, field, value.into()) {
+        let query = place.collection.find_one(place.filter);
+        if query.projection(doc! { "_id": 1 }).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The articles that have a transition, relayed or not, which points to one of these snapshots.
 pub(super) async fn released_by(db: &Db, snapshots: &[Digest]) -> Result<BTreeSet<Slug>> {
     let one_of = doc! { "$in": encode(&snapshots)? };
-    let mut waiting = unrelayed();
-    waiting.insert("outbox.snapshot", &one_of);
-    let logged = doc! { "event.snapshot": one_of };
-    // The outbox first: the other order would miss an event that is being moved.
-    let mut slugs = db.articles().distinct("_id", waiting).await?;
-    slugs.extend(db.events().distinct("event.slug", logged).await?);
+    let mut slugs = Vec::new();
+    for place in places(db, "snapshot", one_of.into()) {
+        let query = place.collection.distinct(place.slug_field, place.filter);
+        slugs.extend(query.await?);
+    }
     slugs
         .into_iter()
         .map(|slug| bson::deserialize_from_bson(slug).map_err(StoreError::corrupt))

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use mongodb::bson::{Document, doc};
 use serde::Deserialize;
 
-use super::{Mongo, fetch, inserted, log::released_by, updated};
+use super::{Mongo, fetch, inserted, log::has_event, updated};
 use crate::{Owner, Pin, Pins, Result, Written, time};
 
 #[derive(Deserialize)]
@@ -127,9 +127,9 @@ impl Pins for Mongo {
     }
 
     async fn is_released(&self, snapshot: &Digest) -> Result<bool> {
-        let snapshots = [snapshot.clone()];
+        let snapshot = snapshot.clone();
         self.read("is released", |db| async move {
-            Ok(!released_by(&db, &snapshots).await?.is_empty())
+            has_event(&db, "snapshot", snapshot.as_str()).await
         })
         .await
     }

@@ -176,14 +176,9 @@ impl Schema for Mongo {
     }
 
     async fn needs_format_2(&self) -> Result<bool> {
-        // The outboxes first: the other order would miss an event that is being moved.
-        let mut waiting = super::log::unrelayed();
-        waiting.insert("outbox.command.verb", "rerender");
-        let logged = doc! { "event.command.verb": "rerender" };
         let detailed = doc! { "$or": [{ "editing.hasHadDetails": true }, { "editing.review": { "$exists": true } }] };
         Ok(self.db.articles().find_one(detailed).await?.is_some()
-            || self.db.articles().find_one(waiting).await?.is_some()
-            || self.db.events().find_one(logged).await?.is_some()
+            || super::log::has_event(&self.db, "command.verb", "rerender").await?
             || self.db.launches().find_one(doc! {}).await?.is_some()
             || self.db.erasures().find_one(doc! {}).await?.is_some())
     }
