@@ -12,6 +12,7 @@ use axum::{
     routing::post,
 };
 use diptych_tests::*;
+use mongodb::bson::doc;
 use serde_json::{Value, json};
 
 use crate::outbox::{consumer, drained};
@@ -66,6 +67,19 @@ async fn pages_carry_their_tags_and_a_long_life_only_with_a_purge_target() {
     }
 }
 
+/// A site's first look is a new one, so each edge is purged of it twice. Until the publish role has heard of the look,
+/// nothing is pending, and a page that is kept then would not stay.
+async fn purged_after_start(site: &Node, mongo: &Mongo, edges: u64) {
+    mongo.prepared().await;
+    let consumers = mongo.collection("consumers").await;
+    until("every purge is queued", 30, async || {
+        let knowing = consumers.count_documents(doc! { "bundle": { "$gt": "" } });
+        knowing.await.unwrap() == 2 * edges
+    })
+    .await;
+    drained(site, 30).await;
+}
+
 #[tokio::test]
 async fn two_edges_follow_every_transition() {
     let port = free_port();
@@ -88,8 +102,7 @@ async fn two_edges_follow_every_transition() {
         &[],
     )
     .await;
-    mongo.prepared().await;
-    drained(&site, 30).await;
+    purged_after_start(&site, &mongo, 2).await;
     let shows = async |edge: &Http, text: &str| {
         let mut all = edge.get("/sitemap.xml").await.shows("/articles/a");
         for path in [
