@@ -50,4 +50,5 @@ mod themes;
 mod transitions;
 mod upgrade;
 mod visitors;
+mod webhooks;
 mod workflow;
