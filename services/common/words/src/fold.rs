@@ -92,7 +92,7 @@ fn class_of(c: char) -> Class {
 impl Folded {
     pub fn of(text: &str) -> Self {
         let mut folded = Self {
-            letters: Vec::with_capacity(text.len() / 2),
+            letters: Vec::with_capacity(text.chars().count()),
             is_traditional: false,
         };
         for (start, c) in text.char_indices() {

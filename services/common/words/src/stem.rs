@@ -1,10 +1,19 @@
 //! The stems of words, by Snowball's rules.
 
-use std::borrow::Cow;
+use std::{
+    collections::HashMap,
+    sync::{Mutex, PoisonError},
+};
 
 use frostem::Algorithm;
 
-pub struct Stemmer(frostem::Stemmer);
+/// A few thousand words make up nearly all of any text. Past this many, all are forgotten.
+const MAX_KNOWN: usize = 1 << 14;
+
+pub struct Stemmer {
+    rules: frostem::Stemmer,
+    known: Mutex<HashMap<String, Option<String>>>,
+}
 
 impl Stemmer {
     /// A language without rules of its own gets the English ones, for the English words in it.
@@ -20,14 +29,28 @@ impl Stemmer {
             "ru" => Algorithm::Russian,
             _ => Algorithm::English,
         };
-        Self(frostem::Stemmer::new(algorithm))
+        Self {
+            rules: frostem::Stemmer::new(algorithm),
+            known: Mutex::default(),
+        }
     }
 
     /// `None` for a word that is its own stem.
-    pub(crate) fn stem<'a>(&self, word: &'a str) -> Option<Cow<'a, str>> {
+    pub(crate) fn stem(&self, word: &str) -> Option<String> {
         const SHORTEST_INFLECTED: usize = 4;
-        (word.len() >= SHORTEST_INFLECTED)
-            .then(|| self.0.stem(word))
-            .filter(|stem| stem != word && !stem.is_empty())
+        if word.len() < SHORTEST_INFLECTED {
+            return None;
+        }
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(stem) = known.get(word) {
+            return stem.clone();
+        }
+        let stem = self.rules.stem(word);
+        let stem = (stem != word && !stem.is_empty()).then(|| stem.into_owned());
+        if known.len() == MAX_KNOWN {
+            known.clear();
+        }
+        known.insert(word.into(), stem.clone());
+        stem
     }
 }

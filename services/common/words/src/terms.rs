@@ -99,7 +99,6 @@ impl<V: FnMut(Token<'_>)> Writer<'_, V> {
     fn letters_and_stem(&mut self, sign: &str, letters: &[Letter], position: u32) {
         self.letters(sign, letters, position);
         if let Some(stem) = self.stemmer.stem(&self.term[sign.len()..]) {
-            let stem = stem.into_owned();
             self.write(STEM, stem.chars(), position, source_of(letters));
         }
     }
