@@ -13,6 +13,7 @@ mod diagrams;
 mod dollars;
 mod embeds;
 mod emphasis;
+mod first_paragraph;
 mod footnotes;
 mod headings;
 mod labels;
@@ -35,6 +36,7 @@ mod commonmark;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use diptych_article::{Body, Digest, Locale, Media, Site, limits, script};
+pub use first_paragraph::first_paragraph;
 pub use headings::id_for;
 pub use labels::LABELS;
 pub use legacy::with_layout;
@@ -125,29 +127,6 @@ fn render_partly(
         );
     }
     Rendered { body, report }
-}
-
-/// The text of the first paragraph of prose, as a reader would see it.
-pub fn first_paragraph(markdown: &str) -> Option<String> {
-    let source = prepare(markdown);
-    let mut root = parse::parse(
-        &source,
-        &mut raw::Filter::new(&source, &[]),
-        &mut Report::new(String::new(), &source),
-    )
-    .ok()?;
-    cjk::join_wrapped_lines(&mut root);
-    let words = |element: &mut tree::Element| {
-        element
-            .text()
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    root.elements()
-        .filter(|element| element.name == "p")
-        .map(words)
-        .find(|text| text.contains(char::is_alphanumeric))
 }
 
 /// No page or feed can show these. CommonMark has its own rule for U+0000.

@@ -27,6 +27,8 @@ fn address_filter<'a>(element: &str, attribute: &str, value: &'a str) -> Option<
     let is_allowed = match (element, attribute) {
         ("iframe", "src") => value.starts_with("https://"),
         ("img", "src") if value.starts_with(DIAGRAM_URL) => true,
+        // Nearly all begin like this, and parsing them takes time.
+        (_, "href" | "src") if value.starts_with(['h', '/', '#']) => true,
         (_, "href" | "src") => !is_data(),
         _ => true,
     };
