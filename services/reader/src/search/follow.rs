@@ -25,6 +25,8 @@ use super::{Search, home::Home, index::Index};
 const POLL: Duration = Duration::from_millis(250);
 /// Articles whose text is in memory at once.
 const BATCH: usize = 16;
+/// Each commit is a segment that has to be written and merged. So while many articles keep changing, they are this far apart.
+const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 const LOG_BATCH: usize = 1000;
 /// Tantivy's own queue counts documents and not bytes, so this many are committed before more are read.
 const MAX_QUEUED_BYTES: usize = 48 << 20;
@@ -63,6 +65,8 @@ struct Follower {
     /// `None` for an empty index.
     cursor: Option<Cursor>,
     queued_bytes: usize,
+    /// When the follower set out to find the oldest change that is not committed yet.
+    uncommitted_since: Option<Instant>,
 }
 
 /// What is left to index after a step.
@@ -151,6 +155,7 @@ impl Follower {
             index: Arc::new(index),
             search,
             queued_bytes: 0,
+            uncommitted_since: None,
         })
     }
 
@@ -179,7 +184,8 @@ impl Follower {
         if next.has_erased_text {
             self.expunge().await?;
             next.has_erased_text = false;
-            self.index(BTreeSet::new(), next).await?;
+            self.cursor = Some(next);
+            self.commit().await?;
             return Ok(Backlog::More);
         }
 
@@ -194,10 +200,12 @@ impl Follower {
                 next,
             )
             .await?;
+            self.commit().await?;
             return Ok(Backlog::More);
         }
 
         let from = next.last.as_ref().map_or(1, |last| last.position);
+        let started = Instant::now();
         let changes = published.changes(Some(from), LOG_BATCH).await?;
         let new = changes
             .strip_prefix(next.last.as_slice())
@@ -205,8 +213,17 @@ impl Follower {
         if let Some(last) = new.last() {
             next.last = Some(last.clone());
             next.has_erased_text = new.iter().any(|change| change.is_an_erasure);
+            let is_served = self.search.index.borrow().is_some();
+            let may_wait = is_served && !next.has_erased_text && new.len() >= BATCH;
+            let since = *self.uncommitted_since.get_or_insert(started);
             self.index(new.iter().map(|change| change.slug.clone()).collect(), next)
                 .await?;
+            // A change may have waited for one pause already, and would wait for another.
+            if !may_wait || since.elapsed() + 2 * POLL > COMMIT_INTERVAL {
+                self.commit().await?;
+            }
+        } else if self.uncommitted_since.is_some() {
+            self.commit().await?;
         } else {
             self.write(|index, _| index.has_merged()?.then(|| index.refresh()).transpose())
                 .await?;
@@ -218,7 +235,7 @@ impl Follower {
         })
     }
 
-    /// Indexes these articles as they are now, and commits them with the cursor `next`.
+    /// Indexes these articles as they are now, and moves the cursor to `next`. Both take effect with the next commit.
     async fn index(&mut self, slugs: BTreeSet<Slug>, next: Cursor) -> anyhow::Result<()> {
         let search = self.search.clone();
         for slugs in Vec::from_iter(slugs).chunks(BATCH) {
@@ -254,7 +271,7 @@ impl Follower {
             }
         }
         self.cursor = Some(next);
-        self.commit().await
+        Ok(())
     }
 
     async fn expunge(&mut self) -> anyhow::Result<()> {
@@ -269,6 +286,7 @@ impl Follower {
         let size = self.write(move |index, writer| index.commit(writer, &cursor));
         SIZE.set(size.await?.try_into()?);
         self.queued_bytes = 0;
+        self.uncommitted_since = None;
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod excerpt;
 mod follow;
 mod hits;
 mod home;
+mod html;
 mod index;
 mod lines;
 mod names;

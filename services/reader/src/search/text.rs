@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use diptych_article::{body, limits};
 use diptych_store::LiveEdition;
-use html5gum::{StartTag, Token, Tokenizer};
 use serde::{Deserialize, Serialize};
+
+use super::html::{Piece, each_piece};
 
 /// A passage ends with the first block that takes it past this.
 const PASSAGE_BYTES: usize = 1000;
@@ -49,12 +50,6 @@ pub struct VisibleText {
     headings: Vec<Heading>,
 }
 
-fn id_of(tag: &StartTag<()>) -> String {
-    let id = tag.attributes.get(b"id".as_slice());
-    id.map(|id| String::from_utf8_lossy(id).into())
-        .unwrap_or_default()
-}
-
 impl VisibleText {
     pub fn of(edition: &LiveEdition) -> Self {
         let mut visible = Self {
@@ -77,25 +72,22 @@ impl VisibleText {
     fn push_html(&mut self, html: &str) {
         let mut is_unread = false;
         let mut open_heading = None;
-        for token in Tokenizer::new(html).flatten() {
-            let (name, opening) = match &token {
-                Token::String(part) if !is_unread => {
-                    self.push(&String::from_utf8_lossy(part));
-                    continue;
-                }
-                Token::StartTag(tag) => (&tag.name, Some(tag)),
-                Token::EndTag(tag) => (&tag.name, None),
-                _ => continue,
+        each_piece(html, |piece| {
+            let (name, id) = match piece {
+                Piece::Text(_) if is_unread => return,
+                Piece::Text(text) => return self.push(text),
+                Piece::Start { name, id } => (name, Some(id)),
+                Piece::End { name } => (name, None),
             };
-            let is_one_of = |names: &[&str]| names.iter().any(|one| one.as_bytes() == **name);
+            let is_one_of = |names: &[&str]| names.iter().any(|one| one.as_bytes() == name);
             if is_one_of(&UNREAD) {
-                is_unread = opening.is_some();
+                is_unread = id.is_some();
             } else if !is_unread && !is_one_of(&INLINE) {
                 self.end_line();
             }
             if is_one_of(&HEADINGS) {
                 let end = self.text.len();
-                let opened = opening.map(|tag| (id_of(tag), end));
+                let opened = id.map(|id| (String::from_utf8_lossy(id).into(), end));
                 if let Some((id, start)) = std::mem::replace(&mut open_heading, opened)
                     && start < end
                 {
@@ -103,7 +95,7 @@ impl VisibleText {
                     self.headings.push(Heading { id, bytes });
                 }
             }
-        }
+        });
     }
 
     /// White space collapses, as in a browser.
