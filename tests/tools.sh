@@ -88,21 +88,23 @@ need_openssl_headers() {
     exit 1
 }
 
-# The oldest Redis that is supported, beside the one on the PATH.
-need_old_redis() {
-    local home=$PWD/.tools/redis-6.2
-    if [[ ! -x $home/bin/redis-server ]] && command -v micromamba >/dev/null; then
-        micromamba create --yes --quiet --prefix "$home" --override-channels --channel conda-forge redis-server=6.2 || true
+# Usage: need_older FOLDER PROGRAM PACKAGE
+# An older release of a server, beside the one on the PATH.
+need_older() {
+    local home=$PWD/.tools/$1
+    if [[ ! -x $home/bin/$2 ]] && command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$home" --override-channels --channel conda-forge "$3" || true
     fi
-    [[ -x $home/bin/redis-server ]] && return
-    echo "Missing: $home/bin/redis-server. conda-forge has it as: redis-server=6.2" >&2
+    [[ -x $home/bin/$2 ]] && return
+    echo "Missing: $home/bin/$2. conda-forge has it as: $3" >&2
     exit 1
 }
 
 # Everything that the tests start.
 need_test_tools() {
     need mongod mongos redis-server grpcurl hugo wrk weed varnishd chromium chromedriver openssl ps helm kubectl kube-apiserver etcd promtool docker-compose
-    need_old_redis
+    need_older redis-6.2 redis-server redis-server=6.2
+    need_older mongodb-7.0 mongod mongodb=7.0
     need_web_tools
     need_python_tools
 }

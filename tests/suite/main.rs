@@ -3,6 +3,7 @@
 mod addresses;
 mod archive;
 mod backup;
+mod bursts;
 mod caches;
 mod callers;
 mod cli;

@@ -178,7 +178,7 @@ async fn a_publisher_that_is_killed_at_any_point_leaves_nothing_undone() {
 
     // The write that is held up when the process dies. The last two are steps of the relay.
     for (slug, write, commits) in [
-        ("before-the-archive", Some(("update", "pins")), Some(false)),
+        ("before-the-archive", Some(("insert", "pins")), Some(false)),
         ("before-the-commit", Some(("insert", "blobs")), Some(false)),
         (
             "during-the-commit",

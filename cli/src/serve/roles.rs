@@ -173,6 +173,7 @@ fn publisher(
         erasures,
         office,
         lookups: Default::default(),
+        groups: Default::default(),
         archive,
         log,
         restore_lock,

@@ -5,6 +5,7 @@ mod consumers;
 mod dry_run;
 mod erasure;
 mod fire;
+mod groups;
 mod grpc;
 mod history;
 mod launch;
@@ -35,6 +36,7 @@ use diptych_store::{
     Archive, Articles, Claims, Erasures, History, Launches, Log, Published, Schema,
     backup::RestoreLock,
 };
+pub use groups::Groups;
 pub use launch::LaunchSlots;
 pub use lookups::Lookups;
 pub use outbox::{Outbox, OutboxSettings};
@@ -55,6 +57,7 @@ pub struct Publisher {
     /// Makes preview links, and has the audit trail.
     pub office: PassOffice,
     pub lookups: Arc<Lookups>,
+    pub groups: Arc<Groups>,
     pub archive: Archive,
     pub log: Arc<dyn Log>,
     pub schema: Arc<dyn Schema>,

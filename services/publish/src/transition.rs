@@ -80,7 +80,11 @@ impl Publisher {
                     .await;
             }
             review::check_command(&self.site, &article, command)?;
-            let (next, unarchived) = self.next(&article, command, warnings).await?;
+            let rendering = self.next(&article, command, warnings);
+            let (next, unarchived) = match command {
+                Command::Publish { .. } => self.groups.after(rendering).await?,
+                _ => rendering.await?,
+            };
             // Also if it is live already, which mends an archive that has lost it.
             let archiving = self.keep_in_archive(&article, unarchived);
             // A rollback and a schedule always commit, since that is what takes a schedule away.

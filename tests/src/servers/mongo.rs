@@ -8,7 +8,7 @@ use mongodb::{
 };
 use tempfile::TempDir;
 
-use crate::{Process, Proxy, eventually, free_port, until};
+use crate::{Process, Proxy, eventually, free_port, repository, until};
 
 pub struct Mongo {
     pub process: Process,
@@ -20,9 +20,18 @@ pub struct Mongo {
 
 impl Mongo {
     pub async fn start(arguments: &[&str]) -> Self {
+        Self::run(Command::new("mongod"), arguments).await
+    }
+
+    /// The last version without the `bulkWrite` command.
+    pub async fn version_7() -> Self {
+        let program = repository().join(".tools/mongodb-7.0/bin/mongod");
+        Self::run(Command::new(program), &[]).await
+    }
+
+    async fn run(mut command: Command, arguments: &[&str]) -> Self {
         let data = TempDir::new().unwrap();
         let port = free_port();
-        let mut command = Command::new("mongod");
         command
             .args([
                 "--bind_ip",

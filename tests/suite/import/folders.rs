@@ -411,7 +411,7 @@ async fn an_import_that_is_killed_finishes_when_run_again() {
             ],
         );
     }
-    let committing = site.mongo().stall("findAndModify", "articles", 1000).await;
+    let archiving = site.mongo().stall("insert", "pins", 1000).await;
     let mut first = site
         .command(&[
             "import",
@@ -422,7 +422,7 @@ async fn an_import_that_is_killed_finishes_when_run_again() {
         ])
         .spawn()
         .unwrap();
-    committing.await;
+    archiving.await;
     first.kill().unwrap();
     assert!(!first.wait().unwrap().success() && (1..40).contains(&drafts(&site).await.len()));
     let (code, said) = import(&site, &["--publish"]).await;

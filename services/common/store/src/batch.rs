@@ -1,93 +1,158 @@
-//! Lookups of one kind that arrive while another is running share the next query.
+//! Calls of one kind that arrive together, or while another is running, share the next command.
 //!
 //! Nobody is given the answer of a query that began before they asked, so it is as fresh as one of their own.
 
 use std::{
-    collections::BTreeSet,
+    ops::Range,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use futures_util::{
     FutureExt,
-    future::{BoxFuture, Shared},
+    future::{BoxFuture, Shared, WeakShared},
 };
 use tracing::Instrument;
 
-use crate::{Result, StoreError};
+use crate::{Result, StoreError, operation::has_own_deadline};
 
-/// A query that is stuck holds the next one up no longer than this.
+/// A command that is stuck holds the next one up no longer than this.
 const MAX_WAIT: Duration = Duration::from_millis(25);
-/// A lookup that does not fit goes alone.
-const MAX_KEYS: usize = 64;
+/// What a batch may weigh, so that it stays well within an operation's deadline. A heavier call goes alone.
+const MAX_WEIGHT: usize = 128;
+/// This much of a write weighs as much as a key.
+const BYTES_A_WEIGHT: usize = 64 << 10;
 
-pub struct Batcher<K, V> {
-    /// The batch that has not begun yet.
-    open: Arc<Mutex<Option<Batch<K, V>>>>,
+pub struct Batcher<T, V> {
+    newest: Mutex<Option<Batch<T, V>>>,
     turn: Arc<tokio::sync::Mutex<()>>,
 }
 
-struct Batch<K, V> {
-    keys: BTreeSet<K>,
-    answer: Shared<BoxFuture<'static, Result<Arc<V>>>>,
+struct Batch<T, V> {
+    /// `None` once it has begun.
+    items: Arc<Mutex<Option<Vec<T>>>>,
+    weight: usize,
+    /// It is forgotten with the last of its callers.
+    answer: WeakShared<Pending<V>>,
 }
+
+type Pending<V> = BoxFuture<'static, Result<Arc<V>>>;
+/// An answer to wait for, and the places of one caller's items among those of its command.
+type Joined<V> = (Shared<Pending<V>>, Range<usize>);
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<K, V> Default for Batcher<K, V> {
+impl<T, V> Default for Batcher<T, V> {
     fn default() -> Self {
         Self {
-            open: Arc::default(),
+            newest: Mutex::default(),
             turn: Arc::default(),
         }
     }
 }
 
-impl<K: Ord + Send + 'static, V: Send + Sync + 'static> Batcher<K, V> {
-    /// What a query answered for these keys, and perhaps for others. Every caller must pass the same query.
+impl<T, V> Batch<T, V> {
+    /// Takes the items, unless it has begun or has no room.
+    fn admit(&mut self, items: &mut Vec<T>, weight: usize) -> Option<Joined<V>> {
+        let mut waiting = lock(&self.items);
+        let waiting = waiting.as_mut()?;
+        let answer = self.answer.upgrade()?;
+        self.weight = Some(self.weight + weight).filter(|sum| *sum <= MAX_WEIGHT)?;
+        let start = waiting.len();
+        waiting.append(items);
+        Some((answer, start..waiting.len()))
+    }
+}
+
+impl<T: Send + 'static, V: Send + Sync + 'static> Batcher<T, V> {
+    /// What a query answered for these keys, and perhaps for others. It is given each key once, in order. Every caller
+    /// must pass the same query.
     pub async fn ask<F>(
         &self,
-        keys: Vec<K>,
-        query: impl FnOnce(Vec<K>) -> F + Send + 'static,
+        keys: Vec<T>,
+        query: impl FnOnce(Vec<T>) -> F + Send + 'static,
     ) -> Result<Arc<V>>
+    where
+        T: Ord,
+        F: Future<Output = Result<V>> + Send + 'static,
+    {
+        let weight = keys.len();
+        let query_each_once = |mut keys: Vec<T>| {
+            keys.sort();
+            keys.dedup();
+            query(keys)
+        };
+        let (answer, _) = self.share(keys, weight, query_each_once).await?;
+        Ok(answer)
+    }
+
+    /// What a command answered, and the places of these writes among those that it was given. They have this many
+    /// bytes in all. Every caller must pass the same command.
+    pub async fn write<F>(
+        &self,
+        writes: Vec<T>,
+        bytes: usize,
+        command: impl FnOnce(Vec<T>) -> F + Send + 'static,
+    ) -> Result<(Arc<V>, Range<usize>)>
     where
         F: Future<Output = Result<V>> + Send + 'static,
     {
-        let answer = {
-            let mut open = lock(&self.open);
-            let waiting = open.as_ref().map_or(0, |batch| batch.keys.len());
-            if waiting + keys.len() > MAX_KEYS {
-                async { query(keys).await.map(Arc::new) }.boxed()
-            } else {
-                let batch = open.get_or_insert_with(|| self.start(query));
-                batch.keys.extend(keys);
-                batch.answer.clone().boxed()
-            }
+        let weight = writes.len() + bytes / BYTES_A_WEIGHT;
+        self.share(writes, weight, command).await
+    }
+
+    async fn share<F>(
+        &self,
+        mut items: Vec<T>,
+        weight: usize,
+        command: impl FnOnce(Vec<T>) -> F + Send + 'static,
+    ) -> Result<(Arc<V>, Range<usize>)>
+    where
+        F: Future<Output = Result<V>> + Send + 'static,
+    {
+        let alone = 0..items.len();
+        if weight > MAX_WEIGHT || has_own_deadline() {
+            return Ok((Arc::new(command(items).await?), alone));
+        }
+        let (answer, places) = {
+            let mut newest = lock(&self.newest);
+            let admit = |batch: &mut Batch<T, V>| batch.admit(&mut items, weight);
+            newest.as_mut().and_then(admit).unwrap_or_else(|| {
+                let items = Arc::new(Mutex::new(Some(items)));
+                let answer = self.start(items.clone(), command);
+                *newest = answer.downgrade().map(|answer| Batch {
+                    items,
+                    weight,
+                    answer,
+                });
+                (answer, alone)
+            })
         };
-        answer.await
+        Ok((answer.await?, places))
     }
 
     /// In a task of its own, since the caller who opened the batch may hang up.
-    fn start<F>(&self, query: impl FnOnce(Vec<K>) -> F + Send + 'static) -> Batch<K, V>
+    fn start<F>(
+        &self,
+        items: Arc<Mutex<Option<Vec<T>>>>,
+        command: impl FnOnce(Vec<T>) -> F + Send + 'static,
+    ) -> Shared<Pending<V>>
     where
         F: Future<Output = Result<V>> + Send + 'static,
     {
-        let open = self.open.clone();
         let turn = self.turn.clone();
         let work = async move {
             let _turn = tokio::time::timeout(MAX_WAIT, turn.lock()).await;
-            let closed = lock(&open).take();
-            let keys = closed.into_iter().flat_map(|batch| batch.keys).collect();
-            query(keys).await.map(Arc::new)
+            // Those who had the same answer as the first caller are about to ask too.
+            tokio::task::yield_now().await;
+            let items = lock(&items).take().unwrap_or_default();
+            command(items).await.map(Arc::new)
         };
         let task = tokio::spawn(work.in_current_span());
-        let answer = async { task.await.map_err(StoreError::unavailable)? };
-        Batch {
-            keys: BTreeSet::new(),
-            answer: answer.boxed().shared(),
-        }
+        let stopped = |cause: tokio::task::JoinError| StoreError::Unanswered(cause.to_string());
+        async move { task.await.map_err(stopped)? }.boxed().shared()
     }
 }
 
@@ -116,7 +181,7 @@ mod tests {
             _ = stuck => panic!("it has no answer"),
             keys = begun => assert_eq!(keys.unwrap(), [1]),
         }
-        let many = Vec::from_iter(0..MAX_KEYS);
+        let many = Vec::from_iter(0..=MAX_WEIGHT);
         let answers = tokio::join!(
             echo(&batcher, vec![3, 2]),
             echo(&batcher, many.clone()),
@@ -124,5 +189,33 @@ mod tests {
         );
         assert_eq!(answers, (vec![2, 3, 4], many, vec![2, 3, 4]));
         assert_eq!(echo(&batcher, vec![5]).await, [5]);
+    }
+
+    #[tokio::test]
+    async fn writes_keep_their_places_and_a_full_batch_is_followed_by_another() {
+        let batcher = Batcher::default();
+        let write = async |writes: Vec<usize>, bytes: usize| {
+            let written = batcher.write(writes, bytes, |all| ready(Ok(all))).await;
+            let (all, places) = written.unwrap();
+            (all.to_vec(), places)
+        };
+        let half = MAX_WEIGHT * BYTES_A_WEIGHT / 2;
+        let answers = tokio::join!(
+            write(vec![7, 7], 0),
+            write(vec![7], half),
+            write(vec![2], half),
+            write(vec![1], 0)
+        );
+        let first = vec![7, 7, 7];
+        let second = vec![2, 1];
+        assert_eq!(
+            answers,
+            (
+                (first.clone(), 0..2),
+                (first, 2..3),
+                (second.clone(), 0..1),
+                (second, 1..2)
+            )
+        );
     }
 }

@@ -35,6 +35,10 @@ pub async fn with_deadline<T>(deadline: Duration, job: impl Future<Output = T>) 
     OWN_DEADLINE.scope(deadline, job).await
 }
 
+pub(crate) fn has_own_deadline() -> bool {
+    OWN_DEADLINE.try_get().is_ok()
+}
+
 #[derive(Clone)]
 pub struct Operations {
     system: &'static str,

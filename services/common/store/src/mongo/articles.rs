@@ -1,9 +1,11 @@
 //! Drafts and commits in MongoDB.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use async_trait::async_trait;
 use diptych_article::{
     Annotations, Article, Digest, Draft, Editing, Head, Live, Media, Placement, Precondition,
-    PublicId, Slug, date,
+    PublicId, Slug, Snapshot, date,
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
@@ -12,11 +14,14 @@ use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{
-    Db, Mongo, audit, decode, encode, fetch, fields, inserted,
+    Mongo, audit, decode, encode, fetch, fields,
+    fresh::Query,
+    inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
     summaries::{DraftSummary, LiveSummary},
+    swaps::{Swap, swap_one},
 };
 use crate::{
     ArticleFilter, ArticleSummary, Articles, Result, StoreError, Written, articles::keys_of,
@@ -127,6 +132,38 @@ pub(super) fn commit_update(commit: &Commit, mut set: Document) -> Result<Docume
 }
 
 impl Mongo {
+    /// By slug. None is from before a launch of which anything has been seen.
+    async fn load_each(&self, slugs: Vec<Slug>) -> Result<BTreeMap<String, Document>> {
+        let query = Query {
+            filter: doc! { "_id": { "$in": encode(&slugs)? } },
+            fields: doc! { "published": 0 },
+            order: None,
+            // MongoDB finds one ID without any plan, unless it is given an index.
+            index: (slugs.len() > 1).then(|| doc! { "_id": 1 }),
+            limit: slugs.len(),
+        };
+        let barrier = self.barrier.clone();
+        let found = self.read("load", |db| async move {
+            barrier.begin(db, false).await?.documents(query).await
+        });
+        let with_slug = |document: Document| {
+            let slug = document.get_str("_id").map_err(StoreError::corrupt)?;
+            Ok((slug.to_owned(), document))
+        };
+        found.await?.into_iter().map(with_slug).collect()
+    }
+
+    /// Those of these public IDs that an article has.
+    async fn taken_of(&self, ids: Vec<String>) -> Result<BTreeSet<String>> {
+        let filter = doc! { "publicId": { "$in": ids } };
+        let found = self.read("check id", |db| async move {
+            Ok(db.articles().distinct("publicId", filter).await?)
+        });
+        let found = found.await?;
+        let ids = found.iter().filter_map(Bson::as_str);
+        Ok(ids.map(String::from).collect())
+    }
+
     /// Media is public while a live snapshot has it, and by this mark from then on. The mark is true whether or not
     /// the commit goes through.
     pub(super) async fn retire_media(&self, digests: &[Digest]) -> Result<()> {
@@ -147,16 +184,19 @@ impl Mongo {
         filter: Document,
         update: Document,
     ) -> Result<Written> {
-        self.write(name, |db| async move {
-            let articles = db.articles();
-            let found = articles
-                .find_one_and_update(filter, update)
-                .projection(doc! { "_id": 1 })
-                .await?;
-            Ok(Written::applied_if(found.is_some()))
-        })
-        .await
+        self.write(name, |db| swap_one(db, Swap { filter, update }))
+            .await
     }
+}
+
+/// The snapshot as readers need it. Its Markdown is left empty: the archive has that, and every later write of the article
+/// would put it on the disk again.
+fn without_markdown(snapshot: &Snapshot) -> Snapshot {
+    let mut shown = snapshot.clone();
+    for edition in shown.editions.values_mut() {
+        edition.source.markdown = String::new();
+    }
+    shown
 }
 
 /// `live` holds what the reader's indexes need, and what the next transition does.
@@ -184,7 +224,7 @@ pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result
         live.insert("parent", parent.as_str());
     }
     Ok(doc! {
-        "published": encode(&live_snapshot.snapshot)?,
+        "published": encode(&without_markdown(&live_snapshot.snapshot))?,
         "position": &live_snapshot.sort_key,
         "firstPublishedAt": encode(&live_snapshot.first_published_at)?,
         "live": live,
@@ -194,9 +234,11 @@ pub(super) fn live_fields(live_snapshot: &LiveSnapshot, event: &Event) -> Result
 #[async_trait]
 impl Articles for Mongo {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
-        let filter = doc! { "_id": slug.as_str() };
-        let found = self.find_launched("load", Db::articles, filter, doc! { "published": 0 });
-        let stored: Option<Stored> = found.await?.map(decode).transpose()?;
+        let store = self.clone();
+        let query = async move |slugs| store.load_each(slugs).await;
+        let found = self.shared.loads.ask(vec![slug.clone()], query).await?;
+        let own = found.get(slug.as_str()).cloned();
+        let stored: Option<Stored> = own.map(decode).transpose()?;
         let Some(stored) = stored else {
             return Ok(None);
         };
@@ -226,44 +268,39 @@ impl Articles for Mongo {
     async fn create(&self, article: &Article) -> Result<Written> {
         // A unique index would rule out sharding on the slug. Two creations would have to draw the
         // same 48 bits at the same moment to get past this look.
-        let same_id = doc! { "publicId": article.public_id.as_str() };
-        let taken = self.read("check id", |db| async move {
-            Ok(db
-                .articles()
-                .find_one(same_id)
-                .projection(doc! { "_id": 1 })
-                .await?)
-        });
-        if taken.await?.is_some() {
+        let id = article.public_id.as_str();
+        let store = self.clone();
+        let query = async move |ids| store.taken_of(ids).await;
+        let taken = self.shared.public_ids.ask(vec![id.into()], query).await?;
+        if taken.contains(id) {
             return Ok(Written::Conflict);
         }
-        let mut document =
-            doc! { "_id": article.slug.as_str(), "publicId": article.public_id.as_str() };
+        let mut document = doc! { "_id": article.slug.as_str(), "publicId": id };
         document.extend(status_fields(article)?);
         document.extend(draft_fields(article)?);
         document.insert("unaudited", audit::to_wait(article)?);
-        self.write("create", |db| async move {
-            inserted(db.articles().insert_one(document).await)
-        })
-        .await
+        self.shared.articles.insert(self, vec![document]).await
     }
 
     async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written> {
         let mut set = status_fields(next)?;
         set.extend(draft_fields(next)?);
-        self.swap(
-            "save",
-            unchanged(&next.slug, expected),
-            audit::audited_update(set, next)?,
-        )
-        .await
+        let swap = Swap {
+            filter: unchanged(&next.slug, expected),
+            update: audit::audited_update(set, next)?,
+        };
+        self.shared.saves.swap(self, swap, next.draft.size()).await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<Written> {
         self.retire_media(&commit.retired_media).await?;
-        let filter = unchanged(&commit.next.slug, &commit.expected);
-        self.swap("commit", filter, commit_update(commit, Document::new())?)
-            .await
+        let swap = Swap {
+            filter: unchanged(&commit.next.slug, &commit.expected),
+            update: commit_update(commit, Document::new())?,
+        };
+        let live = commit.live_snapshot.as_ref();
+        let bytes = live.map_or(0, |live| live.snapshot.size());
+        self.shared.commits.swap(self, swap, bytes).await
     }
 
     async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {

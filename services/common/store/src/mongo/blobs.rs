@@ -3,17 +3,14 @@
 use async_trait::async_trait;
 use mongodb::bson::{Binary, Bson, doc, spec::BinarySubtype};
 
-use super::{Mongo, inserted};
+use super::Mongo;
 use crate::{BlobKey, Blobs, Result, StoreError};
 
 #[async_trait]
 impl Blobs for Mongo {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
         let blob = doc! { "_id": key.to_string(), "bytes": Binary { subtype: BinarySubtype::Generic, bytes } };
-        self.write("put blob", |db| async move {
-            inserted(db.blobs().insert_one(blob).await).map(drop)
-        })
-        .await
+        self.shared.blobs.insert(self, vec![blob]).await.map(drop)
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {

@@ -39,11 +39,14 @@ async fn claim(db: Db, key: Digest, slug: Slug, seen: u32) -> Result<Written> {
     }
 }
 
-/// Makes claims that nobody had, in one write. After a conflict, some may have been made.
-async fn claim_first(db: &Db, keys: impl Iterator<Item = &Digest>, slug: &Slug) -> Result<Written> {
-    let first = |key: &Digest| doc! { "_id": key.as_str(), "slug": slug.as_str(), "version": 1 };
-    let claims: Vec<_> = keys.map(first).collect();
-    inserted(db.claims().insert_many(claims).await)
+impl Mongo {
+    /// Makes claims that nobody had, in one write. After a conflict, some may have been made.
+    async fn claim_first(&self, keys: Vec<&Digest>, slug: &Slug) -> Result<Written> {
+        let first =
+            |key: &Digest| doc! { "_id": key.as_str(), "slug": slug.as_str(), "version": 1 };
+        let claims = keys.into_iter().map(first).collect();
+        self.shared.claims.insert(self, claims).await
+    }
 }
 
 #[async_trait]
@@ -70,12 +73,17 @@ impl Claims for Mongo {
     }
 
     async fn claim(&self, slug: &Slug, seen: BTreeMap<Digest, u32>) -> Result<Written> {
+        let are_all_new = !seen.is_empty() && seen.values().all(|version| *version == 0);
+        if are_all_new
+            && self
+                .claim_first(seen.keys().collect(), slug)
+                .await?
+                .is_applied()
+        {
+            return Ok(Written::Applied);
+        }
         let slug = slug.clone();
         self.write("claim", |db| async move {
-            let are_all_new = !seen.is_empty() && seen.values().all(|version| *version == 0);
-            if are_all_new && claim_first(&db, seen.keys(), &slug).await?.is_applied() {
-                return Ok(Written::Applied);
-            }
             let each = stream::iter(seen)
                 .map(|(key, version)| claim(db.clone(), key, slug.clone(), version));
             // Every call runs to its end, because the driver must not be dropped mid-call.

@@ -159,6 +159,11 @@ impl FreshRead {
         self.find(self.db.articles(), query).await
     }
 
+    /// The articles as they are stored.
+    pub async fn documents(&mut self, query: Query) -> Result<Vec<Document>> {
+        self.find_documents(self.db.articles(), query).await
+    }
+
     pub async fn media<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
         self.find(self.db.media(), query).await
     }
@@ -172,6 +177,15 @@ impl FreshRead {
         collection: Collection<Document>,
         query: Query,
     ) -> Result<Vec<T>> {
+        let documents = self.find_documents(collection, query).await?;
+        documents.into_iter().map(decode).collect()
+    }
+
+    async fn find_documents(
+        &mut self,
+        collection: Collection<Document>,
+        query: Query,
+    ) -> Result<Vec<Document>> {
         let limit = u32::try_from(query.limit).unwrap_or(u32::MAX).max(1);
         let options = FindOptions::builder()
             .projection(query.fields)
@@ -186,8 +200,7 @@ impl FreshRead {
             .with_options(options)
             .session(&mut self.session)
             .await?;
-        let documents: Vec<_> = cursor.stream(&mut self.session).try_collect().await?;
-        documents.into_iter().map(decode).collect()
+        Ok(cursor.stream(&mut self.session).try_collect().await?)
     }
 }
 

@@ -12,6 +12,7 @@ mod erasures;
 mod fresh;
 mod history;
 mod indexes;
+mod inserts;
 mod kind;
 mod launches;
 mod list;
@@ -22,7 +23,9 @@ mod pins;
 mod placements;
 mod published;
 mod schema;
+mod shared;
 mod summaries;
+mod swaps;
 mod transaction;
 mod transfer;
 mod tree;
@@ -42,12 +45,16 @@ use self::{
     fresh::{Barrier, FreshRead},
     kind::ServerKind,
     schema::KnownSchema,
+    shared::SharedCommands,
 };
 use crate::{Result, SchemaStatus, StoreError, Written, operation::Operations};
 
 const EDITOR_CONNECTIONS: u32 = 32;
 pub const PUBLIC_CONNECTIONS: u32 = 32;
 pub const SEARCH_CONNECTIONS: u32 = 8;
+
+const DUPLICATE_KEY: i32 = 11000;
+const OUT_OF_DISK_SPACE: i32 = 14031;
 
 #[derive(Clone)]
 pub struct Mongo {
@@ -60,6 +67,7 @@ pub struct Mongo {
     is_public: bool,
     operations: Operations,
     schema: Arc<KnownSchema>,
+    shared: Arc<SharedCommands>,
 }
 
 #[derive(Clone)]
@@ -140,6 +148,7 @@ impl Mongo {
             is_public: false,
             operations: Operations::new("mongodb", EDITOR_CONNECTIONS as usize),
             schema: Arc::default(),
+            shared: Arc::default(),
         })
     }
 
@@ -147,6 +156,7 @@ impl Mongo {
         Self {
             is_public: true,
             operations: Operations::new("mongodb", connections as usize),
+            shared: Arc::default(),
             ..self.clone()
         }
     }
@@ -235,7 +245,6 @@ impl Mongo {
 
 impl From<Error> for StoreError {
     fn from(error: Error) -> Self {
-        const OUT_OF_DISK_SPACE: i32 = 14031;
         let cause = error.kind.to_string();
         match *error.kind {
             ErrorKind::ServerSelection { .. } | ErrorKind::Authentication { .. } => {
@@ -255,7 +264,6 @@ impl From<Error> for StoreError {
 }
 
 fn is_duplicate(error: &Error) -> bool {
-    const DUPLICATE_KEY: i32 = 11000;
     match &*error.kind {
         ErrorKind::Write(WriteFailure::WriteError(one)) => one.code == DUPLICATE_KEY,
         ErrorKind::InsertMany(many) => many
@@ -273,6 +281,15 @@ fn inserted<T>(result: mongodb::error::Result<T>) -> Result<Written> {
         Ok(_) => Ok(Written::Applied),
         Err(error) if is_duplicate(&error) => Ok(Written::Conflict),
         Err(error) => Err(error.into()),
+    }
+}
+
+/// The answer to one write of many, which the server has refused with this code.
+fn refusal(code: i32, message: &str) -> Result<Written> {
+    match code {
+        DUPLICATE_KEY => Ok(Written::Conflict),
+        OUT_OF_DISK_SPACE => Err(StoreError::Full(message.into())),
+        _ => Err(StoreError::Unanswered(message.into())),
     }
 }
 

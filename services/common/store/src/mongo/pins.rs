@@ -44,6 +44,12 @@ impl Pins for Mongo {
     async fn pin(&self, snapshot: &Digest, at: Timestamp, owner: Option<Owner>) -> Result<Written> {
         let filter = doc! { "_id": snapshot.as_str(), "condemned": false };
         let owners = Vec::from_iter(owner.iter().map(owner_text));
+        let mut first = filter.clone();
+        first.extend(doc! { "at": at.as_microsecond(), "owners": &owners });
+        let is_new = self.shared.pins.insert(self, vec![first]).await?;
+        if is_new.is_applied() {
+            return Ok(Written::Applied);
+        }
         let update = doc! {
             "$max": { "at": at.as_microsecond() },
             "$push": { "owners": { "$each": owners, "$slice": -MAX_OWNERS } },

@@ -87,11 +87,16 @@ impl Transfer for Mongo {
     }
 
     async fn restore_lock(&self) -> Result<Option<String>> {
-        self.read("restore lock", |db| async move {
-            let lock = db.meta().find_one(doc! { "_id": "restore" }).await?;
-            Ok(lock.and_then(|lock| lock.get_str("backup").ok().map(Into::into)))
-        })
-        .await
+        let store = self.clone();
+        let query = async move |_| {
+            let holder = store.read("restore lock", |db| async move {
+                let lock = db.meta().find_one(doc! { "_id": "restore" }).await?;
+                Ok(lock.and_then(|lock| lock.get_str("backup").ok().map(Into::into)))
+            });
+            holder.await
+        };
+        let holder = self.shared.restore_lock.ask(vec![()], query).await?;
+        Ok(Option::clone(&holder))
     }
 
     async fn set_restore_lock(&self, backup_id: Option<String>) -> Result<()> {

@@ -1,0 +1,38 @@
+//! The commands that saves and publishes share when they run together, as in an import.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use diptych_article::Slug;
+use mongodb::bson::Document;
+
+use super::{Db, inserts::Inserts, swaps::Swaps};
+use crate::Batcher;
+
+pub struct SharedCommands {
+    pub loads: Batcher<Slug, BTreeMap<String, Document>>,
+    /// Answers the public IDs that are taken.
+    pub public_ids: Batcher<String, BTreeSet<String>>,
+    pub restore_lock: Batcher<(), Option<String>>,
+    pub articles: Inserts,
+    pub pins: Inserts,
+    pub blobs: Inserts,
+    pub claims: Inserts,
+    pub saves: Swaps,
+    pub commits: Swaps,
+}
+
+impl Default for SharedCommands {
+    fn default() -> Self {
+        Self {
+            loads: Batcher::default(),
+            public_ids: Batcher::default(),
+            restore_lock: Batcher::default(),
+            articles: Inserts::new("create", Db::articles),
+            pins: Inserts::new("pin", Db::pins),
+            blobs: Inserts::new("put blob", Db::blobs),
+            claims: Inserts::new("claim", Db::claims),
+            saves: Swaps::new("save"),
+            commits: Swaps::new("commit"),
+        }
+    }
+}
