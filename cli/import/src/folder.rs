@@ -105,7 +105,8 @@ impl Folder {
     /// such as a CI job's credentials, is not.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
         // Most places that are tried hold nothing, which is quicker to find out than where a path leads.
-        let file = Some(self.root.join(path)).filter(|file| file.is_file())?;
+        let file =
+            Some(self.root.join(path)).filter(|file| !path.ends_with('/') && file.is_file())?;
         let found = file.canonicalize().ok()?;
         let is_of_git = found
             .strip_prefix(&self.root)

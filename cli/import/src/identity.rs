@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use diptych_article::{Digest, limits, path};
+use rayon::prelude::*;
 
 use crate::{
     article::Article,
@@ -142,7 +143,7 @@ pub fn assign(
     let is_unread = |record: &Record| record.paths().any(|path| unread.contains(path));
     let mut taken = HashSet::new();
     let files: Vec<_> = articles
-        .iter()
+        .par_iter()
         .map(|article| Record::files_of(article, None))
         .collect();
     let mut give = |articles: &mut [Article],

@@ -37,8 +37,9 @@ mod taxonomy;
 mod topic;
 mod tree;
 mod visibility;
+mod waves;
 
-use std::{cell::Cell, collections::HashSet};
+use std::{cell::Cell, collections::HashSet, time::Instant};
 
 pub use article::Defaults;
 pub use details::front_matter as details_front_matter;
@@ -60,9 +61,10 @@ use self::{
     report::{OldUrls, Report},
     server::{Server, ServerCopy},
     sync::{Outcome, Session},
+    waves::{WAVES_AT_ONCE, Waves},
 };
 
-/// How many articles are on their way at a time. Editors keep most of their capacity.
+/// How many articles are checked, loaded or saved for a launch at a time. Editors keep most of their capacity.
 const AT_ONCE: usize = 16;
 
 /// On standard error, and only if that is a terminal.
@@ -148,7 +150,7 @@ fn changes<'a>(
     present.chain(gone).collect()
 }
 
-/// Brings each article by itself.
+/// Each article goes live, or fails, by itself.
 async fn synchronise(
     session: &Session<'_>,
     rules: &Rules<'_>,
@@ -170,20 +172,30 @@ async fn synchronise(
         outcomes.push(outcome);
     };
     let absent = ServerCopy::default();
+    let waves = Waves::default();
     // A child that was published while its parent is would make the server outdate every cached page.
     for level in locals.chunk_by(|a, b| a.article.depth == b.article.depth) {
-        let bringing = stream::iter(level.iter().take_while(|_| !is_aborted.get())).map(|local| {
-            let server = inventory.copies.get(&local.article.slug).unwrap_or(&absent);
-            session.bring(&local.article, server, rules.plan(local, server))
+        let of_level = waves.of(level, |local| local.draft.size());
+        let bringing = stream::iter(of_level.take_while(|_| !is_aborted.get())).map(async |wave| {
+            let started = Instant::now();
+            let planned = wave.iter().map(|local| {
+                let server = inventory.copies.get(&local.article.slug).unwrap_or(&absent);
+                (&local.article, server, rules.plan(local, server))
+            });
+            let outcomes = session.bring(planned.collect()).await;
+            waves.took(started.elapsed());
+            outcomes
         });
         bringing
-            .buffer_unordered(AT_ONCE)
+            .buffer_unordered(WAVES_AT_ONCE)
+            .flat_map(stream::iter)
             .map(&mut keep)
             .collect::<()>()
             .await;
     }
     for (article, server) in gone.iter().take_while(|_| !is_aborted.get()) {
-        keep(session.bring(article, server, Plan::gone(server)).await);
+        let alone = vec![(article, *server, Plan::gone(server))];
+        session.bring(alone).await.into_iter().for_each(&mut keep);
     }
     progress.finish_and_clear();
     outcomes

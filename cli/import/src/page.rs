@@ -150,8 +150,10 @@ impl Page {
 
     pub fn has_body(&self) -> bool {
         self.is_exported()
-            || !regex!(r"(?s)^(?:\s|<!--.*?-->|<script\b.*?</script>|<style\b.*?</style>)*$")
-                .is_match(&self.body)
+            || !regex!(
+                r"(?s)^(?:\s|<!--.*?-->|<script(?-u:\b).*?</script>|<style(?-u:\b).*?</style>)*$"
+            )
+            .is_match(&self.body)
     }
 
     /// The file's line for a line of the body, both counted from 1.
@@ -247,6 +249,8 @@ fn one_line(text: &str) -> String {
 
 /// The text and place of an H1 that no text comes before.
 fn leading_heading(body: &str) -> Option<(String, std::ops::Range<usize>)> {
+    // Most bodies have no line that could make one, which is quicker to see than to parse them.
+    regex!(r"(?m)^ {0,3}(?:#[ \t]|=+[ \t]*$)").find(body)?;
     let is_markup = |event: &Event<'_>| {
         matches!(
             event,

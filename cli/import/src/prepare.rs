@@ -173,7 +173,7 @@ pub async fn prepare(
             .and_then(|copy| copy.record.as_ref())
     };
     let files: Vec<_> = articles
-        .iter()
+        .par_iter()
         .map(|article| Record::files_of(article, record(article)))
         .collect();
     let knows_urls = is_whole_site || site.generator != generators::PLAIN;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use diptych_article::{Locale, script};
 use jiff::Timestamp;
-use rayon::prelude::*;
+use rayon::{iter::Either, prelude::*};
 
 use crate::{
     article::Article,
@@ -93,8 +93,7 @@ impl Reader<'_> {
 
     pub fn articles(&self, choice: &Choice<'_>, report: &mut Report) -> Read {
         let mut read = Read::default();
-        let mut pages = Vec::new();
-        let mut faults = Vec::new();
+        let mut files = Vec::new();
         for file in self.files(choice) {
             if self.is_foreign(&file) {
                 report.skip_foreign(file.path);
@@ -107,12 +106,15 @@ impl Reader<'_> {
                 ));
                 report.skipped.push(file.path);
             } else {
-                match Page::read(self.folder, file.clone()) {
-                    Ok(page) => pages.push(page),
-                    Err(fault) => faults.push((file, fault)),
-                }
+                files.push(file);
             }
         }
+        let read_page = |file: File| match Page::read(self.folder, file.clone()) {
+            Ok(page) => Either::Left(page),
+            Err(fault) => Either::Right((file, fault)),
+        };
+        let (mut pages, mut faults): (Vec<_>, Vec<_>) =
+            files.into_par_iter().partition_map(read_page);
         // An excluded section still hands its front matter down.
         self.generator.settle(
             &mut pages,

@@ -6,6 +6,7 @@ use diptych_article::{Digest, Draft, Failure, State, Violation, limits};
 use diptych_client::{Client, Exit, new_key, send};
 use diptych_proto as pb;
 use diptych_wire::{FromWire, Problem, ToWire, with_all_details};
+use futures_util::future::join_all;
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -83,10 +84,20 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub async fn bring(&self, article: &Article, server: &ServerCopy, plan: Plan) -> Outcome {
-        let mut report = ArticleReport::new(&article.slug, plan.action);
-        let verdict = self.apply(article, server, &plan, &mut report).await;
-        self.conclude(article, server, plan, report, verdict).await
+    /// All are saved at once, and then all take their step at once, so that the server can write them together.
+    pub async fn bring(&self, wave: Vec<(&Article, &ServerCopy, Plan)>) -> Vec<Outcome> {
+        let saves = wave.into_iter().map(async |(article, server, plan)| {
+            let mut report = ArticleReport::new(&article.slug, plan.action);
+            let saved = self.before_step(article, server, &plan, &mut report).await;
+            (article, server, plan, report, saved)
+        });
+        let saved = join_all(saves).await.into_iter();
+        let steps = saved.map(async |(article, server, plan, mut report, saved)| {
+            let step = async { self.step(article, server, &plan, saved?, &mut report).await };
+            let verdict = step.await;
+            self.conclude(article, server, plan, report, verdict).await
+        });
+        join_all(steps).await
     }
 
     /// What the user is told of an article. `verdict` has the server's warnings, or its refusal.
@@ -173,6 +184,19 @@ impl<'a> Session<'a> {
         plan: &Plan,
         report: &mut ArticleReport,
     ) -> Result<Vec<pb::Violation>, Problem> {
+        let draft_revision = self.before_step(article, server, plan, report).await?;
+        self.step(article, server, plan, draft_revision, report)
+            .await
+    }
+
+    /// Cancels the schedule and saves the draft, if the plan says so. Answers the draft revision.
+    async fn before_step(
+        &self,
+        article: &Article,
+        server: &ServerCopy,
+        plan: &Plan,
+        report: &mut ArticleReport,
+    ) -> Result<u32, Problem> {
         let mut draft_revision = server.head.draft_revision;
         if plan.unschedules && !self.is_dry_run {
             let request = pb::CancelScheduleRequest {
@@ -186,6 +210,18 @@ impl<'a> Session<'a> {
             draft_revision = self.save(article, server, plan, record).await?;
             report.saved = true;
         }
+        Ok(draft_revision)
+    }
+
+    /// Checks the draft or takes the plan's step, and answers the server's warnings.
+    async fn step(
+        &self,
+        article: &Article,
+        server: &ServerCopy,
+        plan: &Plan,
+        draft_revision: u32,
+        report: &mut ArticleReport,
+    ) -> Result<Vec<pb::Violation>, Problem> {
         let is_published_now = plan.step == Step::Publish && !self.is_dry_run;
         let mut warnings = if !is_published_now && plan.needs_check() {
             self.check(article, plan).await?

@@ -74,10 +74,11 @@ impl<'a> Links<'a> {
         let site = self.generator.site();
         let mut rewritten = Vec::new();
         for (locale, page) in &article.pages {
+            let others = article.pages.iter().filter(|(code, _)| *code != locale);
             let files = [&page.file.path]
                 .into_iter()
                 .chain(&page.partials)
-                .chain(article.pages.values().map(|other| &other.file.path));
+                .chain(others.map(|(_, other)| &other.file.path));
             let place = Place {
                 slug: &article.slug,
                 key: &article.key,

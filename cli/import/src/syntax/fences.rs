@@ -12,10 +12,12 @@ use super::{
 
 /// The whole fence that opens here.
 pub fn find(cursor: &Cursor<'_>) -> Option<Found> {
-    let opening = regex!(r"^(`{3,}|~{3,})")
-        .find(cursor.rest_of_line())?
-        .as_str();
-    let info = &cursor.rest_of_line()[opening.len()..];
+    let line = cursor.rest_of_line();
+    let start = ["```", "~~~"]
+        .into_iter()
+        .find(|start| line.starts_with(start))?;
+    let info = line.trim_start_matches(&start[..1]);
+    let opening = &line[..line.len() - info.len()];
     let margin = cursor.before_on_line();
     cursor.spend(margin.len() + info.len());
     if info.contains('`') || !regex!(r"^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*$").is_match(margin)

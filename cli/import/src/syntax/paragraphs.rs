@@ -9,7 +9,8 @@ use super::{Dialect, Feature};
 /// Lines get their breaks, and a term is set in bold above a list of its definitions.
 pub fn spell_out(markdown: &str, dialect: &Dialect) -> String {
     let has_breaks = dialect.has(Feature::Breaks);
-    let has_definitions = dialect.has(Feature::DefinitionLists) && markdown.contains(':');
+    let has_definitions = dialect.has(Feature::DefinitionLists)
+        && regex::regex!(r"\n[ \t>]*:[ \t]").is_match(markdown);
     if !has_breaks && !has_definitions {
         return markdown.into();
     }

@@ -11,7 +11,7 @@ use regex::regex;
 use super::{
     Dialect, Feature, fences,
     lines::indent_of,
-    notations::{self, Found},
+    notations::{self, Found, Notations},
     tag::{End, Kind, Tag},
 };
 
@@ -103,15 +103,26 @@ impl<'a> Cursor<'a> {
             .map_or(opening, |end| end.end())
     }
 
-    fn read(&self) -> Found {
+    /// How far it is from here to the next place on this line at which a tag can begin.
+    fn plain_text(&self) -> usize {
+        if self.at < self.text_start {
+            return self.text_start - self.at;
+        }
+        let bytes = self.rest_of_line().bytes();
+        bytes
+            .take_while(|byte| !byte.is_ascii_punctuation())
+            .count()
+    }
+
+    fn read(&self, notations: &Notations) -> Found {
         let Some(next) = self.rest().chars().next() else {
             return Found::Text(1);
         };
         if !(next.is_ascii_punctuation() || self.begins_line()) {
-            return Found::Text(next.len_utf8());
+            return Found::Text(self.plain_text().max(next.len_utf8()));
         }
         fences::find(self)
-            .or_else(|| notations::find(self))
+            .or_else(|| notations.find(self))
             .unwrap_or_else(|| match next {
                 '`' => Found::Text(self.code_span()),
                 '\\' if self.rest()[1..].starts_with(|c: char| c.is_ascii_punctuation()) => {
@@ -134,6 +145,7 @@ pub fn tags(body: &str, dialect: &Dialect) -> Vec<Tag> {
     };
     cursor.enter_line();
     let mut code = indented_code(body, dialect).into_iter().peekable();
+    let notations = Notations::of(dialect);
     let mut pairs = Pairs::default();
     let mut is_in_html = false;
     while cursor.at < body.len() && cursor.budget.get() > 0 {
@@ -151,7 +163,7 @@ pub fn tags(body: &str, dialect: &Dialect) -> Vec<Tag> {
         if let Some(line) = cursor.whole_line() {
             is_in_html = !line.is_empty() && (is_in_html || regex!(r"^</?[a-z]").is_match(line));
         }
-        match cursor.read() {
+        match cursor.read(&notations) {
             Found::Text(length) => cursor.at += length,
             Found::Tag(tag, length) => {
                 pairs.add(Tag {

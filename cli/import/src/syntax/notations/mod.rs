@@ -10,7 +10,7 @@ mod templates;
 pub use snippets::include_on;
 
 pub use self::jsx::label_tabs;
-use super::{Feature, scan::Cursor, tag::Tag};
+use super::{Dialect, Feature, scan::Cursor, tag::Tag};
 
 /// Each has its length.
 pub enum Found {
@@ -44,10 +44,19 @@ const NOTATIONS: [(&[Feature], Notation); 19] = [
     (&[Feature::Emoji], inline::emoji),
 ];
 
-pub fn find(cursor: &Cursor<'_>) -> Option<Found> {
-    NOTATIONS
-        .iter()
-        .filter(|(features, _)| features.iter().any(|feature| cursor.dialect.has(*feature)))
-        .find_map(|(_, notation)| notation(cursor))
-        .or_else(|| inline::comment(cursor))
+/// Those of one dialect.
+pub struct Notations(Vec<Notation>);
+
+impl Notations {
+    pub fn of(dialect: &Dialect) -> Self {
+        let own = NOTATIONS
+            .iter()
+            .filter(|(features, _)| features.iter().any(|feature| dialect.has(*feature)));
+        Self(own.map(|(_, notation)| *notation).collect())
+    }
+
+    pub fn find(&self, cursor: &Cursor<'_>) -> Option<Found> {
+        let found = self.0.iter().find_map(|notation| notation(cursor));
+        found.or_else(|| inline::comment(cursor))
+    }
 }
