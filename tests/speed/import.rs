@@ -1,13 +1,18 @@
 //! An import and publish of 1,000 articles of real text, against another build's.
 
-use std::{fs, path::Path, process::Command, time::Instant};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Instant,
+};
 
-use diptych_tests::{Mongo, Node, Redis, TOKEN, built, free_port, outside};
+use diptych_tests::{Mongo, Node, Redis, TOKEN, built, draft, free_port, outside, until};
 use serde_json::Value;
 
 use crate::{
     corpus,
-    measure::{Samples, report},
+    measure::{Samples, report, revise},
 };
 
 const ARTICLES: usize = 1000;
@@ -25,41 +30,83 @@ async fn pairs(corpus: &Path) -> Vec<[String; 2]> {
         .collect()
 }
 
-/// Articles a second, with this binary as both the server and the client.
+/// An empty site, with this binary as both the server and the client.
+struct Site {
+    node: Node,
+    binary: PathBuf,
+    _stores: (Mongo, Redis),
+}
+
+impl Site {
+    async fn start(binary: &Path) -> Self {
+        let mongo = Mongo::start(&[]).await;
+        let redis = Redis::start(&[]).await;
+        let flags = [
+            "--mongo-url",
+            &mongo.url(),
+            "--redis-url",
+            &redis.url(),
+            "--require-sources",
+            "false",
+        ];
+        Self {
+            node: Node::launch(Command::new(binary), free_port(), &flags).await,
+            binary: binary.into(),
+            _stores: (mongo, redis),
+        }
+    }
+
+    /// Answers the articles a second.
+    async fn import(&self, folder: &Path) -> f64 {
+        let mut import = tokio::process::Command::new(&self.binary);
+        import
+            .args(["import", "--publish", "--json", "--token", TOKEN])
+            .args(["--draft-url", &self.node.grpc_url()])
+            .arg(folder);
+        let started = Instant::now();
+        let output = import.output().await.unwrap();
+        let elapsed = started.elapsed();
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let counts = &answer["counts"];
+        assert_eq!(counts["published"], ARTICLES, "{counts}");
+        ARTICLES as f64 / elapsed.as_secs_f64()
+    }
+}
+
 async fn rate(binary: &Path, folder: &Path) -> f64 {
-    let mongo = Mongo::start(&[]).await;
-    let redis = Redis::start(&[]).await;
-    let flags = [
-        "--mongo-url",
-        &mongo.url(),
-        "--redis-url",
-        &redis.url(),
-        "--require-sources",
-        "false",
-    ];
-    let node = Node::launch(Command::new(binary), free_port(), &flags).await;
-    let mut import = Command::new(binary);
-    import
-        .args([
-            "import",
-            "--publish",
-            "--json",
-            "--token",
-            TOKEN,
-            "--draft-url",
-            &node.grpc_url(),
-        ])
-        .arg(folder);
-    let started = Instant::now();
-    let output = import.output().unwrap();
-    let elapsed = started.elapsed();
-    let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(
-        answer["counts"]["published"], ARTICLES,
-        "{}",
-        answer["counts"]
+    Site::start(binary).await.import(folder).await
+}
+
+/// What an editor meets who publishes a new word, and searches for it, again and again during an import.
+async fn edit_meanwhile(folder: &Path) {
+    let site = Site::start(&built("diptych")).await;
+    let mut publishes = Samples::default();
+    let mut delays = Samples::default();
+    let editing = async {
+        for turn in 0.. {
+            let word = format!("fresh{turn}x");
+            revise(&site.node, "edited", draft(&word), &mut publishes).await;
+            let path = format!("/en/search?q={word}");
+            let found = until("it is found", 60, async || {
+                site.node.public.get(&path).await.shows("<mark>")
+            });
+            delays.time(found).await;
+        }
+    };
+    tokio::select! {
+        _ = site.import(folder) => {}
+        () = editing => {}
+    }
+    report(
+        "An editor's publish meanwhile, worst, ms",
+        publishes.percentile(100),
+        ..1000.0,
     );
-    ARTICLES as f64 / elapsed.as_secs_f64()
+    report(
+        "From that publish to its being found, worst, ms",
+        delays.percentile(100),
+        ..2000.0,
+    );
 }
 
 pub async fn run() {
@@ -105,5 +152,8 @@ pub async fn run() {
             ours.median() / theirs.median(),
             3.0..,
         );
+    }
+    for _ in 0..ROUNDS {
+        edit_meanwhile(folder.path()).await;
     }
 }
