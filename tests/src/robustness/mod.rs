@@ -38,6 +38,8 @@ const LAUNCHERS: u64 = 3;
 const LAUNCH_READERS: u64 = 2;
 /// A run means little for Whole launch unless, for so many faults, one launch is served before its bump.
 const FAULTS_A_LATE_BUMP: usize = 40;
+/// A run that is short of transitions goes on, up to this many times its faults. It then fails, once its record is judged.
+const MAX_EXTENSION: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum Stores {
@@ -66,11 +68,11 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
         let mut random = StdRng::seed_from_u64(seed);
         let mut deck = cards::opening(stores);
         let mut made = Vec::new();
-        while made.len() < faults
-            || workload.transitions.load(Relaxed) < transitions
-            || !launchers.has_done_enough_for(faults)
-        {
-            assert!(made.len() < 3 * faults, "too few commands go through");
+        let is_enough = || {
+            workload.transitions.load(Relaxed) >= transitions
+                && launchers.has_done_enough_for(faults)
+        };
+        while made.len() < faults || !is_enough() && made.len() < MAX_EXTENSION * faults {
             if deck.is_empty() {
                 deck = cards::deck(stores, &mut random);
             }
@@ -78,7 +80,7 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
             made.extend(cluster.harm(&deck.pop().unwrap(), &mut random).await);
         }
         is_over.store(true, Relaxed);
-        made
+        (made, is_enough())
     };
     let editors =
         join_all((0..EDITORS).map(|n| workload.edit(seed * 100 + n, || is_over.load(Relaxed))));
@@ -96,7 +98,7 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
     let watching = join_all(
         (0..LAUNCH_READERS).map(|n| launchers.read(seed * 100 + 30 + n, || is_over.load(Relaxed))),
     );
-    let (faults, ..) = tokio::join!(
+    let ((faults, is_enough), ..) = tokio::join!(
         harming, editors, readers, moving, following, launching, watching
     );
 
@@ -146,6 +148,7 @@ pub async fn run(stores: Stores, seed: u64, transitions: u64, faults: usize) {
             path.display()
         );
     }
+    assert!(is_enough, "too few commands went through");
     assert!(
         history
             .articles
