@@ -7,7 +7,7 @@ use diptych_client::{Client, Exit, new_key, send};
 use diptych_proto as pb;
 use diptych_wire::{FromWire, Problem, ToWire, with_all_details};
 use futures_util::future::join_all;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{
     article::Article,
@@ -18,6 +18,9 @@ use crate::{
     report::{Action, ArticleReport},
     server::ServerCopy,
 };
+
+/// Each file is held in memory, and must cross the link within one request's deadline.
+const UPLOADS_AT_ONCE: usize = 8;
 
 /// The importer has looked at these itself, and knows of the pages that are yet to come.
 const KNOWN_WARNINGS: [&str; 5] = [
@@ -63,6 +66,7 @@ pub struct Session<'a> {
     pub is_dry_run: bool,
     /// Each file is uploaded once, by the first article that needs it.
     uploads: HashMap<Digest, OnceCell<()>>,
+    upload_turns: Semaphore,
 }
 
 pub struct Outcome {
@@ -81,6 +85,7 @@ impl<'a> Session<'a> {
             uploads: digests
                 .map(|digest| (digest.clone(), OnceCell::new()))
                 .collect(),
+            upload_turns: Semaphore::new(UPLOADS_AT_ONCE),
         }
     }
 
@@ -248,8 +253,11 @@ impl<'a> Session<'a> {
     ) -> Result<u32, Problem> {
         for (digest, (_, file)) in &article.media {
             if let Some(once) = self.uploads.get(digest) {
-                once.get_or_try_init(|| upload(self.client, digest, file))
-                    .await?;
+                let in_turn = async || {
+                    let _turn = self.upload_turns.acquire().await;
+                    upload(self.client, digest, file).await
+                };
+                once.get_or_try_init(in_turn).await?;
             }
         }
         let request = pb::SaveDraftRequest {

@@ -8,6 +8,7 @@ mod git;
 mod hidden;
 mod hugo;
 mod sites;
+mod uploads;
 
 use std::{collections::BTreeMap, fs, path::Path};
 
