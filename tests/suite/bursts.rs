@@ -1,8 +1,9 @@
-//! Saves and publishes that arrive together share the store's commands, and never their fate.
+//! Saves and publishes that arrive together share the store's commands, and each has its own answer.
 
 use diptych_tests::*;
 use futures_util::future::join_all;
 use mongodb::bson::doc;
+use serde_json::json;
 
 const ARTICLES: usize = 16;
 
@@ -52,6 +53,15 @@ async fn each_write_has_its_own_answer(site: Site) {
 #[tokio::test]
 async fn a_mongodb_without_bulk_writes_gives_the_same_answers() {
     each_write_has_its_own_answer(Site::on(Mongo::version_7().await, &[]).await).await;
+}
+
+#[tokio::test]
+async fn a_mongodb_that_refuses_bulk_writes_gives_the_same_answers() {
+    let site = Site::on(Mongo::start(&[]).await, &[]).await;
+    let data = doc! { "failCommands": ["bulkWrite"], "errorCode": 115 };
+    let fail = doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
+    site.mongo().admin(fail).await;
+    each_write_has_its_own_answer(site).await;
 }
 
 async fn commands(mongo: &Mongo, name: &str) -> i64 {
@@ -109,4 +119,53 @@ async fn no_write_succeeds_that_mongodb_could_not_make_durable() {
     for answer in join_all((0..2 * ARTICLES).map(save)).await {
         answer.problem(503, "OUTCOME_UNKNOWN");
     }
+}
+
+/// Saves the second revision of these articles at once.
+async fn revise(site: &Site, numbers: &[usize]) -> Vec<Answer> {
+    let save = async |number: &usize| site.save(&slug(*number), 1, draft("later")).await;
+    join_all(numbers.iter().map(save)).await
+}
+
+#[tokio::test]
+async fn an_article_that_a_transaction_holds_fails_alone_when_it_is_sent_again() {
+    let site = Site::on(Mongo::replica_set_of_one().await, &[]).await;
+    race_saves(&site, 0).await;
+    let articles = site.mongo().collection("articles").await;
+    let mut session = articles.client().start_session().await.unwrap();
+    session.start_transaction().await.unwrap();
+    let hold = articles.update_one(doc! { "_id": slug(0) }, doc! { "$set": { "held": true } });
+    hold.session(&mut session).await.unwrap();
+
+    revise(&site, &[0]).await[0].problem(503, "OUTCOME_UNKNOWN");
+    let numbers = Vec::from_iter((0..ARTICLES).cycle().skip(ARTICLES / 2).take(ARTICLES));
+    assert_eq!(failed(&revise(&site, &numbers).await), [ARTICLES / 2]);
+}
+
+#[tokio::test]
+async fn a_frozen_shard_fails_only_the_saves_of_its_own_articles() {
+    let mongo = Mongo::sharded().await;
+    // Every save needs the config server, the unsharded collections and the history, so the first shard has them all.
+    for command in [
+        doc! { "movePrimary": "diptych", "to": "config" },
+        doc! { "moveChunk": "diptych.history", "find": { "_id": "" }, "to": "config" },
+    ] {
+        mongo.admin(command).await;
+    }
+    let site = Site::on(mongo, &[]).await;
+    let numbers = Vec::from_iter(0..ARTICLES);
+    for number in &numbers {
+        let first = json!({ "expectedDraftRevision": 0, "draft": draft("first") });
+        let save = site.request("PUT", &format!("articles/{}/draft", slug(*number)));
+        Answer::settled(save.json(&first)).await.ok();
+    }
+    let frozen = &site.mongo().shards[1];
+    let articles = frozen.collection("articles").await;
+    let slugs = articles.distinct("_id", doc! {}).await.unwrap();
+    let mut expected = numbers.clone();
+    expected.retain(|number| slugs.contains(&slug(*number).into()));
+    assert!((1..ARTICLES).contains(&expected.len()));
+
+    frozen.process.freeze();
+    assert_eq!(failed(&revise(&site, &numbers).await), expected);
 }

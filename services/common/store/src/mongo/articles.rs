@@ -9,14 +9,16 @@ use diptych_article::{
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use mongodb::bson::{Bson, Document, doc};
+use mongodb::{
+    bson::{Bson, Document, doc},
+    options::{FindOptions, Hint},
+};
 use serde::Deserialize;
 
 use super::{
-    Mongo, audit, decode, encode, fetch, fields,
-    fresh::Query,
-    inserted,
+    Mongo, audit, decode, encode, fetch, fields, inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
@@ -134,17 +136,22 @@ pub(super) fn commit_update(commit: &Commit, mut set: Document) -> Result<Docume
 impl Mongo {
     /// By slug. None is from before a launch of which anything has been seen.
     async fn load_each(&self, slugs: Vec<Slug>) -> Result<BTreeMap<String, Document>> {
-        let query = Query {
-            filter: doc! { "_id": { "$in": encode(&slugs)? } },
-            fields: doc! { "published": 0 },
-            order: None,
+        let filter = doc! { "_id": { "$in": encode(&slugs)? } };
+        let count = u32::try_from(slugs.len()).unwrap_or(u32::MAX);
+        let options = FindOptions::builder()
+            .projection(doc! { "published": 0 })
             // MongoDB finds one ID without any plan, unless it is given an index.
-            index: (slugs.len() > 1).then(|| doc! { "_id": 1 }),
-            limit: slugs.len(),
-        };
+            .hint((count > 1).then(|| Hint::Keys(doc! { "_id": 1 })))
+            .limit(i64::from(count))
+            .batch_size(count)
+            .build();
         let barrier = self.barrier.clone();
         let found = self.read("load", |db| async move {
-            barrier.begin(db, false).await?.documents(query).await
+            let mut session = barrier.session(&db, false).await?;
+            let articles = db.articles();
+            let find = articles.find(filter).with_options(options);
+            let mut cursor = find.session(&mut session).await?;
+            Ok(cursor.stream(&mut session).try_collect::<Vec<_>>().await?)
         });
         let with_slug = |document: Document| {
             let slug = document.get_str("_id").map_err(StoreError::corrupt)?;
@@ -236,7 +243,7 @@ impl Articles for Mongo {
     async fn load(&self, slug: &Slug) -> Result<Option<Article>> {
         let store = self.clone();
         let query = async move |slugs| store.load_each(slugs).await;
-        let found = self.shared.loads.ask(vec![slug.clone()], query).await?;
+        let found = self.shared().loads.ask(vec![slug.clone()], query).await?;
         let own = found.get(slug.as_str()).cloned();
         let stored: Option<Stored> = own.map(decode).transpose()?;
         let Some(stored) = stored else {
@@ -271,7 +278,7 @@ impl Articles for Mongo {
         let id = article.public_id.as_str();
         let store = self.clone();
         let query = async move |ids| store.taken_of(ids).await;
-        let taken = self.shared.public_ids.ask(vec![id.into()], query).await?;
+        let taken = self.shared().public_ids.ask(vec![id.into()], query).await?;
         if taken.contains(id) {
             return Ok(Written::Conflict);
         }
@@ -279,7 +286,7 @@ impl Articles for Mongo {
         document.extend(status_fields(article)?);
         document.extend(draft_fields(article)?);
         document.insert("unaudited", audit::to_wait(article)?);
-        self.shared.articles.insert(self, vec![document]).await
+        self.shared().articles.insert(self, vec![document]).await
     }
 
     async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written> {
@@ -289,7 +296,10 @@ impl Articles for Mongo {
             filter: unchanged(&next.slug, expected),
             update: audit::audited_update(set, next)?,
         };
-        self.shared.saves.swap(self, swap, next.draft.size()).await
+        self.shared()
+            .saves
+            .swap(self, swap, next.draft.size())
+            .await
     }
 
     async fn commit(&self, commit: &Commit) -> Result<Written> {
@@ -300,7 +310,7 @@ impl Articles for Mongo {
         };
         let live = commit.live_snapshot.as_ref();
         let bytes = live.map_or(0, |live| live.snapshot.size());
-        self.shared.commits.swap(self, swap, bytes).await
+        self.shared().commits.swap(self, swap, bytes).await
     }
 
     async fn set_schedules(&self, expected: &Precondition, next: &Article) -> Result<Written> {

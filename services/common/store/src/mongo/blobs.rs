@@ -10,7 +10,7 @@ use crate::{BlobKey, Blobs, Result, StoreError};
 impl Blobs for Mongo {
     async fn put(&self, key: BlobKey<'_>, bytes: Vec<u8>) -> Result<()> {
         let blob = doc! { "_id": key.to_string(), "bytes": Binary { subtype: BinarySubtype::Generic, bytes } };
-        self.shared.blobs.insert(self, vec![blob]).await.map(drop)
+        self.shared().blobs.insert(self, vec![blob]).await.map(drop)
     }
 
     async fn get(&self, key: BlobKey<'_>) -> Result<Option<Vec<u8>>> {

@@ -45,7 +45,7 @@ impl Mongo {
         let first =
             |key: &Digest| doc! { "_id": key.as_str(), "slug": slug.as_str(), "version": 1 };
         let claims = keys.into_iter().map(first).collect();
-        self.shared.claims.insert(self, claims).await
+        self.shared().claims.insert(self, claims).await
     }
 }
 

@@ -159,11 +159,6 @@ impl FreshRead {
         self.find(self.db.articles(), query).await
     }
 
-    /// The articles as they are stored.
-    pub async fn documents(&mut self, query: Query) -> Result<Vec<Document>> {
-        self.find_documents(self.db.articles(), query).await
-    }
-
     pub async fn media<T: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<T>> {
         self.find(self.db.media(), query).await
     }
@@ -177,15 +172,6 @@ impl FreshRead {
         collection: Collection<Document>,
         query: Query,
     ) -> Result<Vec<T>> {
-        let documents = self.find_documents(collection, query).await?;
-        documents.into_iter().map(decode).collect()
-    }
-
-    async fn find_documents(
-        &mut self,
-        collection: Collection<Document>,
-        query: Query,
-    ) -> Result<Vec<Document>> {
         let limit = u32::try_from(query.limit).unwrap_or(u32::MAX).max(1);
         let options = FindOptions::builder()
             .projection(query.fields)
@@ -200,7 +186,8 @@ impl FreshRead {
             .with_options(options)
             .session(&mut self.session)
             .await?;
-        Ok(cursor.stream(&mut self.session).try_collect().await?)
+        let documents: Vec<_> = cursor.stream(&mut self.session).try_collect().await?;
+        documents.into_iter().map(decode).collect()
     }
 }
 

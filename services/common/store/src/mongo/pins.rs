@@ -46,7 +46,7 @@ impl Pins for Mongo {
         let owners = Vec::from_iter(owner.iter().map(owner_text));
         let mut first = filter.clone();
         first.extend(doc! { "at": at.as_microsecond(), "owners": &owners });
-        let is_new = self.shared.pins.insert(self, vec![first]).await?;
+        let is_new = self.shared().pins.insert(self, vec![first]).await?;
         if is_new.is_applied() {
             return Ok(Written::Applied);
         }

@@ -1,11 +1,14 @@
 //! The commands that saves and publishes share when they run together, as in an import.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use diptych_article::Slug;
-use mongodb::bson::Document;
+use mongodb::{ServerType, bson::Document};
 
-use super::{Db, inserts::Inserts, swaps::Swaps};
+use super::{Db, Mongo, inserts::Inserts, swaps::Swaps};
 use crate::Batcher;
 
 pub struct SharedCommands {
@@ -34,5 +37,15 @@ impl Default for SharedCommands {
             saves: Swaps::new("save"),
             commits: Swaps::new("commit"),
         }
+    }
+}
+
+impl Mongo {
+    /// On a sharded cluster each call has commands of its own, or a shard that is down would fail the others' articles.
+    pub(super) fn shared(&self) -> Arc<SharedCommands> {
+        if self.kind.is(ServerType::Mongos) {
+            return Arc::default();
+        }
+        self.shared.clone()
     }
 }

@@ -1,9 +1,12 @@
 //! Conditional writes of articles that arrive together share one command. Each is still an update of one document, with
 //! an answer of its own.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
 
-use futures_util::{StreamExt, stream};
 use mongodb::{
     bson::{Document, doc},
     error::{BulkWriteError, ErrorKind, PartialBulkWriteResult},
@@ -14,8 +17,12 @@ use mongodb::{
 use super::{Db, Mongo, refusal};
 use crate::{Batcher, Result, StoreError, Written};
 
-/// Enough to share each sync of the journal, without taking other editors' connections.
-const AT_ONCE: usize = 8;
+/// After a shared command has failed, each write goes alone for this long. One that waits for an abandoned launch then
+/// holds no others up when it is sent again.
+const PAUSE: Duration = Duration::from_secs(30);
+
+const COMMAND_NOT_FOUND: i32 = 59;
+const COMMAND_NOT_SUPPORTED: i32 = 115;
 
 #[derive(Clone)]
 pub struct Swap {
@@ -23,9 +30,13 @@ pub struct Swap {
     pub update: Document,
 }
 
+/// One for each swap. `None` if the server cannot take them together, and so has carried out none.
+type Answers = Option<Vec<Result<Written>>>;
+
 pub struct Swaps {
     operation: &'static str,
-    batcher: Batcher<Swap, Vec<Result<Written>>>,
+    batcher: Batcher<Arc<Swap>, Answers>,
+    paused_at: Mutex<Option<Instant>>,
 }
 
 impl Swaps {
@@ -33,16 +44,45 @@ impl Swaps {
         Self {
             operation,
             batcher: Batcher::default(),
+            paused_at: Mutex::default(),
         }
     }
 
     /// `bytes` is about how much it writes.
     pub async fn swap(&self, store: &Mongo, swap: Swap, bytes: usize) -> Result<Written> {
+        let swap = Arc::new(swap);
+        let is_paused = self.paused_at().is_some_and(|time| time.elapsed() < PAUSE);
+        if !is_paused {
+            match self.share(store, swap.clone(), bytes).await {
+                Ok(Some(answer)) => return answer,
+                unanswered => {
+                    *self.paused_at() = Some(Instant::now());
+                    unanswered?;
+                }
+            }
+        }
+        let alone = |db| swap_one(db, Arc::unwrap_or_clone(swap));
+        store.write(self.operation, alone).await
+    }
+
+    /// This swap's part of the [`Answers`] to a shared command.
+    async fn share(
+        &self,
+        store: &Mongo,
+        swap: Arc<Swap>,
+        bytes: usize,
+    ) -> Result<Option<Result<Written>>> {
         let store = store.clone();
         let operation = self.operation;
         let command = async move |swaps| store.write(operation, |db| swap_each(db, swaps)).await;
         let (answers, places) = self.batcher.write(vec![swap], bytes, command).await?;
-        answers[places.start].clone()
+        Ok(answers.as_deref().map(|each| each[places.start].clone()))
+    }
+
+    fn paused_at(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.paused_at
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -61,21 +101,13 @@ pub async fn swap_one(db: Db, Swap { filter, update }: Swap) -> Result<Written> 
     Ok(Written::applied_if(found.is_some()))
 }
 
-/// One answer for each swap.
-async fn swap_each(db: Db, swaps: Vec<Swap>) -> Result<Vec<Result<Written>>> {
-    if swaps.len() > 1
-        && let Some(answers) = swap_in_bulk(&db, &swaps).await?
-    {
-        return Ok(answers);
+async fn swap_each(db: Db, swaps: Vec<Arc<Swap>>) -> Result<Answers> {
+    if let [only] = &swaps[..] {
+        return Ok(Some(vec![swap_one(db, Swap::clone(only)).await]));
     }
-    let each = stream::iter(swaps).map(|swap| swap_one(db.clone(), swap));
-    Ok(each.buffered(AT_ONCE).collect().await)
-}
-
-/// `None` for a MongoDB before 8.0, which cannot tell which updates of a command have matched. It is then sent nothing.
-async fn swap_in_bulk(db: &Db, swaps: &[Swap]) -> Result<Option<Vec<Result<Written>>>> {
     let namespace = db.articles().namespace();
-    let model = |Swap { filter, update }: Swap| {
+    let model = |swap: &Arc<Swap>| {
+        let Swap { filter, update } = Swap::clone(swap);
         let model = UpdateOneModel::builder().namespace(namespace.clone());
         model
             .filter(filter)
@@ -83,14 +115,14 @@ async fn swap_in_bulk(db: &Db, swaps: &[Swap]) -> Result<Option<Vec<Result<Writt
             .hint(Some(by_id().into()))
             .build()
     };
-    let mut command = db.0.client().bulk_write(swaps.iter().cloned().map(model));
+    let mut command = db.0.client().bulk_write(swaps.iter().map(model));
     if let Some(concern) = db.0.write_concern() {
         command = command.write_concern(concern.clone());
     }
     let (updates, refused) = match command.ordered(false).verbose_results().await {
         Ok(result) => (result.update_results, HashMap::new()),
         Err(error) => match &*error.kind {
-            ErrorKind::IncompatibleServer { .. } => return Ok(None),
+            kind if lacks_bulk_writes(kind) => return Ok(None),
             // Unless the write concern was met, nothing is known of any update.
             ErrorKind::BulkWrite(failure) if failure.write_concern_errors.is_empty() => {
                 (updates_of(failure), failure.write_errors.clone())
@@ -104,6 +136,18 @@ async fn swap_in_bulk(db: &Db, swaps: &[Swap]) -> Result<Option<Vec<Result<Writt
         _ => Err(StoreError::Unanswered("a write got no answer".into())),
     };
     Ok(Some((0..swaps.len()).map(answer).collect()))
+}
+
+/// Before 8.0, MongoDB cannot tell which updates of a command have matched. The driver knows that by the server's version.
+/// A proxy, or a compatible service, may give a later version and still refuse the command.
+fn lacks_bulk_writes(kind: &ErrorKind) -> bool {
+    match kind {
+        ErrorKind::IncompatibleServer { .. } => true,
+        ErrorKind::Command(refusal) => {
+            matches!(refusal.code, COMMAND_NOT_FOUND | COMMAND_NOT_SUPPORTED)
+        }
+        _ => false,
+    }
 }
 
 /// Those that were carried out, by their places.

@@ -95,7 +95,7 @@ impl Transfer for Mongo {
             });
             holder.await
         };
-        let holder = self.shared.restore_lock.ask(vec![()], query).await?;
+        let holder = self.shared().restore_lock.ask(vec![()], query).await?;
         Ok(Option::clone(&holder))
     }
 
