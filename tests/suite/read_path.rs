@@ -366,6 +366,29 @@ async fn a_thousand_requests_for_a_cold_page_share_a_few_reader_calls() {
 }
 
 #[tokio::test]
+async fn a_flood_of_quick_misses_waits_at_the_gateway_for_a_slow_fence() {
+    let mongo = Mongo::replica_set_of_one().await;
+    let site = Site::on(mongo, &["--max-in-flight", "32"]).await;
+    let gateway = site.another_gateway(&["--max-in-flight", "8"]).await;
+    assert_eq!(gateway.public.get("/sitemap.xml").await.status, 200);
+    let data = mongodb::bson::doc! {
+        "failCommands": ["find"],
+        "namespace": "diptych.meta",
+        "blockConnection": true,
+        "blockTimeMS": 300,
+    };
+    let slow = mongodb::bson::doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
+    site.mongo().admin(slow).await;
+
+    // The reader refuses these without asking the store.
+    let parts = (1..=200).map(|part| format!("/sitemap-{part}-of-201.xml"));
+    assert!(burst(gateway.public_port, parts).contains(&404));
+    let fences = "diptych_requests_total{method=\"ReaderService/GetLastLaunch\",code=";
+    assert!(site.metric(&format!("{fences}\"Ok\"")).await > 8.0);
+    assert_eq!(site.metric(&format!("{fences}\"Unavailable\"")).await, 0.0);
+}
+
+#[tokio::test]
 async fn floods_are_shed_and_push_nothing_out() {
     let site = Site::real(&[]).await;
     let gateway = site

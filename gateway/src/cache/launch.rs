@@ -8,15 +8,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use diptych_article::{CacheTag, launch::LastLaunch};
 use diptych_cache::Cache;
 use diptych_proto as pb;
-use diptych_runtime::client::{ReaderClient, call};
+use diptych_runtime::client::call;
 
-use crate::pages::{PageError, or_empty};
+use crate::pages::{PageError, Pages, or_empty};
 
 /// A read is lost only to a launch that commits while it runs.
 const MAX_READS: usize = 6;
 
 pub struct SharedFence {
-    reader: ReaderClient,
+    pages: Arc<Pages>,
     cache: Arc<dyn Cache>,
     /// One that the store has had.
     seen: Mutex<Arc<LastLaunch>>,
@@ -36,9 +36,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl SharedFence {
-    pub fn new(reader: ReaderClient, cache: Arc<dyn Cache>) -> Self {
+    pub fn new(pages: Arc<Pages>, cache: Arc<dyn Cache>) -> Self {
         Self {
-            reader,
+            pages,
             cache,
             seen: Mutex::default(),
             bumped: Mutex::default(),
@@ -68,10 +68,11 @@ impl SharedFence {
     }
 
     async fn launch_after(&self, known: &LastLaunch) -> Result<Option<LastLaunch>, PageError> {
+        let _turn = self.pages.queues.fences.turn().await?;
         let request = pb::GetLastLaunchRequest {
             known_fence: known.id.clone(),
         };
-        let last = call(or_empty(self.reader.clone().get_last_launch(request))).await?;
+        let last = call(or_empty(self.pages.reader.clone().get_last_launch(request))).await?;
         let tag = |text: &String| CacheTag::new(text).unwrap_or_else(CacheTag::site);
         Ok((last.fence != known.id).then(|| LastLaunch {
             id: last.fence,

@@ -105,7 +105,7 @@ impl PageCache {
             // Outdated pages are not served, but an erased one is not to stay in memory either.
             versions: Versions::new(cache.clone(), move || outdated.invalidate_all()),
             filler: Filler {
-                launches: SharedFence::new(pages.reader.clone(), cache.clone()),
+                launches: SharedFence::new(pages.clone(), cache.clone()),
                 pages,
                 cache,
                 max_age: settings.cache_max_age,

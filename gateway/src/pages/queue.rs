@@ -57,6 +57,8 @@ pub struct Queues {
     pub misses: Queue,
     /// Paths, aliases and short links, which any address may be.
     pub lookups: Queue,
+    /// Reads of the shared fence, of which one follows every miss and lookup.
+    pub fences: Queue,
     pub searches: Queue,
     pub media: Queue,
     /// Each place is a MiB of a large file on its way from the reader.
@@ -71,6 +73,8 @@ impl Queues {
         Self {
             misses: Queue::new("misses", places(16)),
             lookups: Queue::new("lookups", places(16)),
+            // They share the store's queries, so more at once would gain nothing.
+            fences: Queue::new("fences", places(32).min(256)),
             // A reader takes 64 at once from all of its gateways.
             searches: Queue::new("searches", places(4).min(16)),
             media: Queue::new("media", places(8).min(32)),
