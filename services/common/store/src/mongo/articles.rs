@@ -9,16 +9,12 @@ use diptych_article::{
     schedule::Schedules,
     transition::{Commit, Event, LiveSnapshot},
 };
-use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use mongodb::{
-    bson::{Bson, Document, doc},
-    options::{FindOptions, Hint},
-};
+use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{
-    Mongo, audit, decode, encode, fetch, fields, inserted,
+    Db, Mongo, audit, decode, encode, fetch, fields, inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
@@ -134,25 +130,9 @@ pub(super) fn commit_update(commit: &Commit, mut set: Document) -> Result<Docume
 }
 
 impl Mongo {
-    /// By slug. None is from before a launch of which anything has been seen.
+    /// By slug.
     async fn load_each(&self, slugs: Vec<Slug>) -> Result<BTreeMap<String, Document>> {
-        let filter = doc! { "_id": { "$in": encode(&slugs)? } };
-        let count = u32::try_from(slugs.len()).unwrap_or(u32::MAX);
-        let options = FindOptions::builder()
-            .projection(doc! { "published": 0 })
-            // MongoDB finds one ID without any plan, unless it is given an index.
-            .hint((count > 1).then(|| Hint::Keys(doc! { "_id": 1 })))
-            .limit(i64::from(count))
-            .batch_size(count)
-            .build();
-        let barrier = self.barrier.clone();
-        let found = self.read("load", |db| async move {
-            let mut session = barrier.session(&db, false).await?;
-            let articles = db.articles();
-            let find = articles.find(filter).with_options(options);
-            let mut cursor = find.session(&mut session).await?;
-            Ok(cursor.stream(&mut session).try_collect::<Vec<_>>().await?)
-        });
+        let found = self.find_launched("load", Db::articles, &slugs, doc! { "published": 0 });
         let with_slug = |document: Document| {
             let slug = document.get_str("_id").map_err(StoreError::corrupt)?;
             Ok((slug.to_owned(), document))

@@ -133,9 +133,9 @@ impl Launches for Mongo {
     }
 
     async fn launch(&self, id: &LaunchId) -> Result<Option<Launch>> {
-        let filter = doc! { "_id": id.as_str() };
-        let found = self.find_launched("launch", Db::launches, filter, doc! { "launch": 1 });
-        let stored: Option<Stored> = found.await?.map(decode).transpose()?;
+        let ids = [id.as_str()];
+        let found = self.find_launched("launch", Db::launches, &ids, doc! { "launch": 1 });
+        let stored: Option<Stored> = found.await?.pop().map(decode).transpose()?;
         Ok(stored.map(|stored| stored.launch))
     }
 

@@ -35,9 +35,12 @@ use std::{sync::Arc, time::Duration};
 use futures_util::TryStreamExt;
 use mongodb::{
     Client, Collection, Database, ServerType,
-    bson::{self, Bson, Document},
+    bson::{self, Bson, Document, doc},
     error::{Error, ErrorKind, WriteFailure},
-    options::{ClientOptions, DatabaseOptions, ReadConcern, ReadPreference, WriteConcern},
+    options::{
+        ClientOptions, DatabaseOptions, FindOptions, Hint, ReadConcern, ReadPreference,
+        WriteConcern,
+    },
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -180,20 +183,30 @@ impl Mongo {
             .map_err(StoreError::into_unavailable)
     }
 
-    /// One document that a launch may write. It is never from before a launch of which anything has been seen.
+    /// Documents that a launch may write, by their IDs. None is from before a launch of which anything has been seen.
     async fn find_launched(
         &self,
         name: &'static str,
         collection: fn(&Db) -> Collection<Document>,
-        filter: Document,
+        ids: &[impl Serialize],
         fields: Document,
-    ) -> Result<Option<Document>> {
+    ) -> Result<Vec<Document>> {
+        let filter = doc! { "_id": { "$in": encode(&ids)? } };
+        let count = u32::try_from(ids.len()).unwrap_or(u32::MAX);
+        let options = FindOptions::builder()
+            .projection(fields)
+            // MongoDB finds one ID without any plan, unless it is given an index.
+            .hint((count > 1).then(|| Hint::Keys(doc! { "_id": 1 })))
+            .limit(i64::from(count))
+            .batch_size(count)
+            .build();
         let barrier = self.barrier.clone();
         self.read(name, |db| async move {
             let mut session = barrier.session(&db, false).await?;
             let collection = collection(&db);
-            let find = collection.find_one(filter).projection(fields);
-            Ok(find.session(&mut session).await?)
+            let find = collection.find(filter).with_options(options);
+            let mut cursor = find.session(&mut session).await?;
+            Ok(cursor.stream(&mut session).try_collect().await?)
         })
         .await
     }

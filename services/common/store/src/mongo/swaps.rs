@@ -61,8 +61,8 @@ impl Swaps {
                 }
             }
         }
-        let alone = |db| swap_one(db, Arc::unwrap_or_clone(swap));
-        store.write(self.operation, alone).await
+        let Swap { filter, update } = Arc::unwrap_or_clone(swap);
+        store.swap(self.operation, filter, update).await
     }
 
     /// This swap's part of the [`Answers`] to a shared command.
