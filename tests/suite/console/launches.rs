@@ -387,6 +387,11 @@ async fn their_screens_read_well_in_both_languages_on_a_laptop_and_a_phone() {
     site.save("dark-tea", 0, untitled).await.ok();
     let released = format!("launches/{released}");
     let blocked = format!("launches/{blocked}");
+    // The publisher finds that out in the background, and the list reads its notices once.
+    until("the launch is blocked", 20, async || {
+        site.get(&blocked).await.ok()["launch"]["status"] == "blocked"
+    })
+    .await;
     let browser = Browser::console(&site, TOKEN, "").await;
     collect(&browser, "dark-tea", "publish").await;
     collect(&browser, "green-tea", "publish").await;
