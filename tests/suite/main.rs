@@ -33,6 +33,7 @@ mod model;
 mod openapi;
 mod outbox;
 mod pages;
+mod passes;
 mod people;
 mod processes;
 mod public_json;
