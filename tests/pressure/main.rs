@@ -412,9 +412,7 @@ async fn schedules_that_are_due_together_do_not_wait_for_each_other() {
     site.process.kill();
     let data =
         doc! { "failCommands": ["findAndModify"], "blockConnection": true, "blockTimeMS": 1500 };
-    site.mongo()
-        .admin(doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data })
-        .await;
+    site.mongo().fail_commands(data).await;
     site.restart().await;
     until("all have fired", 30, async || {
         site.get("schedules").await.ok()["schedules"] == json!([])

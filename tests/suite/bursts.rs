@@ -59,8 +59,7 @@ async fn a_mongodb_without_bulk_writes_gives_the_same_answers() {
 async fn a_mongodb_that_refuses_bulk_writes_gives_the_same_answers() {
     let site = Site::on(Mongo::start(&[]).await, &[]).await;
     let data = doc! { "failCommands": ["bulkWrite"], "errorCode": 115 };
-    let fail = doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
-    site.mongo().admin(fail).await;
+    site.mongo().fail_commands(data).await;
     each_write_has_its_own_answer(site).await;
 }
 
@@ -108,8 +107,7 @@ async fn no_write_succeeds_that_mongodb_could_not_make_durable() {
         "appName": "diptych",
         "writeConcernError": { "code": 64, "errmsg": "waiting for replication timed out" },
     };
-    let fail = doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
-    site.mongo().admin(fail).await;
+    site.mongo().fail_commands(data).await;
 
     // The first half exist, and the rest are new.
     let save = async |number: usize| {

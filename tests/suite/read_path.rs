@@ -377,8 +377,7 @@ async fn a_flood_of_quick_misses_waits_at_the_gateway_for_a_slow_fence() {
         "blockConnection": true,
         "blockTimeMS": 300,
     };
-    let slow = mongodb::bson::doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
-    site.mongo().admin(slow).await;
+    site.mongo().fail_commands(data).await;
 
     // The reader refuses these without asking the store.
     let parts = (1..=200).map(|part| format!("/sitemap-{part}-of-201.xml"));

@@ -301,6 +301,12 @@ impl Mongo {
             .unwrap();
     }
 
+    /// From now on, fails or delays the commands that `data` names, as MongoDB's `failCommand` does.
+    pub async fn fail_commands(&self, data: Document) {
+        self.admin(doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data })
+            .await;
+    }
+
     /// Delays Diptych's next `command` on `collection`. The future ends once that command has arrived.
     pub async fn stall(
         &self,

@@ -29,8 +29,7 @@ async fn only_eight_images_are_on_their_way_at_a_time() {
         "blockConnection": true,
         "blockTimeMS": 500,
     };
-    let slow = doc! { "configureFailPoint": "failCommand", "mode": "alwaysOn", "data": data };
-    site.mongo().admin(slow).await;
+    site.mongo().fail_commands(data).await;
 
     let admin = site.mongo().client().await.database("admin");
     let mut most = 0;
