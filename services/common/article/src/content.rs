@@ -1,13 +1,14 @@
 //! What an article says: the draft that editors change, and the snapshot that the public sees.
 //!
 //! The serde form of these types is the stored format. A new field needs a default, and must be
-//! skipped while it has it, or the digest of every existing snapshot changes.
+//! skipped while it has it, or the digest of every existing snapshot changes. Its numbers must be whole, and
+//! of 32 bits at most.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Details, Digest, EditionDetails, ReleasedDetails, Site, Term, path};
+use crate::{Details, Digest, EditionDetails, ReleasedDetails, Site, Term, canonical, path};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
@@ -235,7 +236,8 @@ impl Snapshot {
 
     /// RFC 8785 JSON. Its SHA-256 names the snapshot.
     pub fn canonical_json(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json_canonicalizer::to_vec(self)
+        // An eighth more leaves room for the escapes of most texts.
+        canonical::to_vec(self, self.size() + self.size() / 8)
     }
 
     pub fn released_details(&self) -> ReleasedDetails {

@@ -4,6 +4,7 @@ mod actor;
 pub mod address;
 pub mod audit;
 pub mod body;
+mod canonical;
 mod content;
 pub mod date;
 mod details;

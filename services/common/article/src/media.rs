@@ -92,7 +92,7 @@ pub fn digest_in(path: &str) -> Option<Digest> {
 
 /// Every file that the text may refer to. Only the renderer can tell which it really does.
 pub fn mentioned(text: &str) -> BTreeSet<Digest> {
-    text.match_indices(PREFIX)
-        .filter_map(|(at, _)| digest_in(&text[at..]))
+    memchr::memmem::find_iter(text.as_bytes(), PREFIX)
+        .filter_map(|at| digest_in(&text[at..]))
         .collect()
 }

@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
     /// The word itself, as a part, as joined words, by its stem, and as a beginning.
     fn spellings(&self, word: &str) -> Vec<Pattern> {
         let mut terms = Vec::from(["", PART, JOINED].map(|sign| format!("{sign}{word}")));
-        match self.stemmer.stem(word) {
+        match self.stemmer.stems().of(word) {
             Some(stem) => terms.extend(["", PART, STEM].map(|sign| format!("{sign}{stem}"))),
             None => terms.push(format!("{STEM}{word}")),
         }

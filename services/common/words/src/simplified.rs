@@ -1,8 +1,9 @@
 //! Traditional characters as Simplified ones, by OpenCC's tables. It goes character by character, so that any part
 //! of a text folds as it does inside that text.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use hanconv::RawDictionary;
 
 /// The regional tables list these as variants, but Simplified text uses them in their own right.

@@ -9,6 +9,7 @@ use crate::{
     Stemmer,
     fold::{Folded, Letter},
     simplified::second_spelling,
+    stem::Stems,
     units::{Unit, can_be_written_as_one, units},
 };
 
@@ -41,7 +42,7 @@ pub fn each_token(text: &str, stemmer: &Stemmer, visit: impl FnMut(Token<'_>)) {
     let folded = Folded::of(text);
     let mut writer = Writer {
         term: String::new(),
-        stemmer,
+        stems: stemmer.stems(),
         visit,
     };
     for chain in units(&folded.letters).chunk_by(|_, next| next.is_joined) {
@@ -69,7 +70,7 @@ fn source_of(letters: &[Letter]) -> Range<usize> {
 struct Writer<'a, V> {
     /// The last one that was written.
     term: String,
-    stemmer: &'a Stemmer,
+    stems: Stems<'a>,
     visit: V,
 }
 
@@ -98,7 +99,7 @@ impl<V: FnMut(Token<'_>)> Writer<'_, V> {
 
     fn letters_and_stem(&mut self, sign: &str, letters: &[Letter], position: u32) {
         self.letters(sign, letters, position);
-        if let Some(stem) = self.stemmer.stem(&self.term[sign.len()..]) {
+        if let Some(stem) = self.stems.of(&self.term[sign.len()..]) {
             self.write(STEM, stem.chars(), position, source_of(letters));
         }
     }

@@ -40,7 +40,7 @@ impl Entry {
         let bytes = |(start, passage): &(usize, Passage)| [*start, start + passage.heading_bytes];
         let mut boundaries = passages.iter().flat_map(bytes).peekable();
         let mut positions = Vec::new();
-        let mut terms = TermLines::default();
+        let mut terms = TermLines::for_text_of(text.text.len());
         each_token(&text.text, stemmer, |token| {
             while boundaries.next_if(|at| *at <= token.source.start).is_some() {
                 positions.push(token.position);

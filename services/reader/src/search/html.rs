@@ -51,7 +51,10 @@ pub fn each_piece(html: &str, mut visit: impl FnMut(Piece<'_>)) {
                 id: &id,
             }),
             CallbackEvent::EndTag { name } => visit(Piece::End { name }),
-            CallbackEvent::String { value } => visit(Piece::Text(&String::from_utf8_lossy(value))),
+            // The tokenizer cuts a text only at ASCII.
+            CallbackEvent::String { value } => {
+                visit(Piece::Text(str::from_utf8(value).unwrap_or_default()))
+            }
             _ => {}
         }
         None::<Infallible>

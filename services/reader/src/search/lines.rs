@@ -3,7 +3,6 @@
 use diptych_words::{Stemmer, each_token};
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
-#[derive(Default)]
 pub struct TermLines {
     pub text: String,
     position: u32,
@@ -11,9 +10,17 @@ pub struct TermLines {
 
 impl TermLines {
     pub fn of(text: &str, stemmer: &Stemmer) -> Self {
-        let mut lines = Self::default();
+        let mut lines = Self::for_text_of(text.len());
         each_token(text, stemmer, |token| lines.push(&token));
         lines
+    }
+
+    /// With room for the terms of most texts of this length.
+    pub fn for_text_of(bytes: usize) -> Self {
+        Self {
+            text: String::with_capacity(4 * bytes),
+            position: 0,
+        }
     }
 
     pub fn push(&mut self, token: &diptych_words::Token<'_>) {

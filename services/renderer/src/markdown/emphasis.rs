@@ -17,11 +17,7 @@ pub fn loosen(source: &str) -> String {
     let mut copied = 0;
     let mut from = 0;
     let bytes = source.as_bytes();
-    while let Some(start) = bytes[from..]
-        .iter()
-        .position(|byte| matches!(byte, b'*' | b'~'))
-        .map(|at| from + at)
-    {
+    while let Some(start) = memchr::memchr2(b'*', b'~', &bytes[from..]).map(|at| from + at) {
         let is_escaped = bytes[..start]
             .iter()
             .rev()

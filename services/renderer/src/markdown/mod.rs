@@ -84,23 +84,7 @@ fn render_partly(
         format!("editions.{}.markdown", context.locale.code),
         &source,
     );
-    for (line, text) in (1..)
-        .zip(markdown.split('\n'))
-        .filter(|(_, text)| text.contains(is_stray_control))
-    {
-        let stray = text
-            .chars()
-            .find(|c| is_stray_control(*c))
-            .unwrap_or_default();
-        report.warn_on_line(
-            line,
-            "control_character",
-            format!(
-                "has the control character U+{:04X}, which is removed",
-                u32::from(stray)
-            ),
-        );
-    }
+    warn_of_stray_controls(markdown, &mut report);
     let write = |root: &mut tree::Element| {
         layout::apply(root);
         pieces::sanitized(root, cancellation)
@@ -134,13 +118,36 @@ fn is_stray_control(c: char) -> bool {
     c.is_control() && !matches!(c, '\0' | '\t' | '\n' | '\r')
 }
 
+/// False for most texts. It goes by bytes, and never stops early, so that the compiler can take many at once.
+fn may_have_stray_controls(text: &str) -> bool {
+    // The first byte of U+0080 to U+00BF.
+    const LATIN_1_SIGN: u8 = 0xc2;
+    let is_suspect = |byte: u8| {
+        byte == LATIN_1_SIGN || byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n')
+    };
+    text.bytes().fold(false, |any, byte| any | is_suspect(byte))
+}
+
+fn warn_of_stray_controls(markdown: &str, report: &mut Report) {
+    if !may_have_stray_controls(markdown) {
+        return;
+    }
+    for (line, text) in (1..).zip(markdown.split('\n')) {
+        if let Some(stray) = text.chars().find(|c| is_stray_control(*c)) {
+            let code = u32::from(stray);
+            let why = format!("has the control character U+{code:04X}, which is removed");
+            report.warn_on_line(line, "control_character", why);
+        }
+    }
+}
+
 /// Keeps every line where it was, so that line numbers hold.
 fn prepare(markdown: &str) -> String {
     let mut source = Cow::from(markdown.trim_start_matches('\u{feff}'));
     if source.contains('\r') {
         source = source.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if source.contains(is_stray_control) {
+    if may_have_stray_controls(&source) {
         source = source.replace(is_stray_control, "").into();
     }
     for reserved in ['\0', emphasis::MARK, dollars::MARK] {

@@ -116,27 +116,31 @@ pub fn clean(html: &str) -> String {
 
 /// At each `&` or no-break space that it escapes, the sanitizer searches the whole rest of that text node. So a long
 /// text is cut into short nodes, by comments that the sanitizer then removes.
-fn with_short_texts(html: &str) -> String {
+fn with_short_texts(html: &str) -> Cow<'_, str> {
     const MAX_RUN: usize = 1024;
     // The first byte of U+0080 to U+00BF, at all of which it stops.
     const LATIN_1_SIGN: u8 = 0xc2;
-    let mut cut = String::with_capacity(html.len());
+    let bytes = html.as_bytes();
+    let mut cut = String::new();
     let mut copied = 0;
+    let mut seen = 0;
     // `None` inside a tag.
     let mut run_start = Some(0);
-    for (at, byte) in html.bytes().enumerate() {
-        match byte {
-            b'<' => run_start = None,
-            b'>' => run_start = Some(at),
-            b'&' | LATIN_1_SIGN if run_start.is_some_and(|start| at - start > MAX_RUN) => {
-                cut.extend([&html[copied..at], "<!---->"]);
-                copied = at;
-                run_start = Some(at);
-            }
-            _ => {}
+    for at in memchr::memchr2_iter(b'&', LATIN_1_SIGN, bytes) {
+        if let Some(offset) = memchr::memrchr2(b'<', b'>', &bytes[seen..at]) {
+            run_start = Some(seen + offset).filter(|bracket| bytes[*bracket] == b'>');
+        }
+        seen = at;
+        if run_start.is_some_and(|start| at - start > MAX_RUN) {
+            cut.extend([&html[copied..at], "<!---->"]);
+            copied = at;
+            run_start = Some(at);
         }
     }
-    cut + &html[copied..]
+    match copied {
+        0 => html.into(),
+        _ => (cut + &html[copied..]).into(),
+    }
 }
 
 #[cfg(test)]
@@ -145,5 +149,15 @@ mod tests {
     fn it_does_not_rely_on_the_steps_before_it() {
         let html = r#"</article><script>x</script><a href="javascript:x" onclick="x" style="x">a</a><input type="text"><form>"#;
         assert_eq!(super::clean(html), "<a>a</a><input>");
+    }
+
+    #[test]
+    fn a_long_text_is_cut_before_an_escape_and_a_long_attribute_never_is() {
+        let long = "a".repeat(1025);
+        let tag = format!("<p title=\"{long}&amp;\">");
+        assert_eq!(
+            super::with_short_texts(&format!("{tag}&amp;{long}&amp;&amp;{long}\u{a0}</p>&amp;")),
+            format!("{tag}&amp;{long}<!---->&amp;&amp;{long}<!---->\u{a0}</p>&amp;")
+        );
     }
 }
