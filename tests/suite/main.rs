@@ -38,6 +38,7 @@ mod people;
 mod processes;
 mod public_json;
 mod read_path;
+mod relay;
 mod releases;
 mod replicas;
 mod rerender;

@@ -80,7 +80,7 @@ impl dyn Audit {
 }
 
 /// By time. But each side is in the order of its commits, which holds for an article whatever the clocks say.
-fn in_order(
+pub(crate) fn in_order(
     writes: impl Iterator<Item = AuditEntry>,
     transitions: impl Iterator<Item = AuditEntry>,
 ) -> Vec<AuditEntry> {

@@ -5,7 +5,7 @@
 use std::{
     ops::Range,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use futures_util::{
@@ -23,6 +23,12 @@ const MAX_WEIGHT: usize = 128;
 /// This much of a write weighs as much as a key.
 const BYTES_A_WEIGHT: usize = 64 << 10;
 
+/// A batch of this many calls begins a burst, which lasts this long.
+const BURST_CALLS: usize = 20;
+const BURST: Duration = Duration::from_secs(1);
+/// In a burst, a batch waits this long for the rest of its calls. On busy cores they are too far apart to meet otherwise.
+const LINGER: Duration = Duration::from_millis(2);
+
 pub struct Batcher<T, V> {
     newest: Mutex<Option<Batch<T, V>>>,
     turn: Arc<tokio::sync::Mutex<()>>,
@@ -32,6 +38,9 @@ struct Batch<T, V> {
     /// `None` once it has begun.
     items: Arc<Mutex<Option<Vec<T>>>>,
     weight: usize,
+    calls: usize,
+    /// When this batch, or an earlier one, last had [`BURST_CALLS`].
+    crowded_at: Option<Instant>,
     /// It is forgotten with the last of its callers.
     answer: WeakShared<Pending<V>>,
 }
@@ -54,12 +63,20 @@ impl<T, V> Default for Batcher<T, V> {
 }
 
 impl<T, V> Batch<T, V> {
+    fn is_in_a_burst(&self) -> bool {
+        self.crowded_at.is_some_and(|time| time.elapsed() < BURST)
+    }
+
     /// Takes the items, unless it has begun or has no room.
     fn admit(&mut self, items: &mut Vec<T>, weight: usize) -> Option<Joined<V>> {
         let mut waiting = lock(&self.items);
         let waiting = waiting.as_mut()?;
         let answer = self.answer.upgrade()?;
         self.weight = Some(self.weight + weight).filter(|sum| *sum <= MAX_WEIGHT)?;
+        self.calls += 1;
+        if self.calls == BURST_CALLS {
+            self.crowded_at = Some(Instant::now());
+        }
         let start = waiting.len();
         waiting.append(items);
         Some((answer, start..waiting.len()))
@@ -121,10 +138,14 @@ impl<T: Send + 'static, V: Send + Sync + 'static> Batcher<T, V> {
             let admit = |batch: &mut Batch<T, V>| batch.admit(&mut items, weight);
             newest.as_mut().and_then(admit).unwrap_or_else(|| {
                 let items = Arc::new(Mutex::new(Some(items)));
-                let answer = self.start(items.clone(), command);
+                let crowded_at = newest.as_ref().and_then(|last| last.crowded_at);
+                let lingers = newest.as_ref().is_some_and(Batch::is_in_a_burst);
+                let answer = self.start(items.clone(), lingers, command);
                 *newest = answer.downgrade().map(|answer| Batch {
                     items,
                     weight,
+                    calls: 1,
+                    crowded_at,
                     answer,
                 });
                 (answer, alone)
@@ -137,6 +158,7 @@ impl<T: Send + 'static, V: Send + Sync + 'static> Batcher<T, V> {
     fn start<F>(
         &self,
         items: Arc<Mutex<Option<Vec<T>>>>,
+        lingers: bool,
         command: impl FnOnce(Vec<T>) -> F + Send + 'static,
     ) -> Shared<Pending<V>>
     where
@@ -144,6 +166,9 @@ impl<T: Send + 'static, V: Send + Sync + 'static> Batcher<T, V> {
     {
         let turn = self.turn.clone();
         let work = async move {
+            if lingers {
+                tokio::time::sleep(LINGER).await;
+            }
             let _turn = tokio::time::timeout(MAX_WAIT, turn.lock()).await;
             // Those who had the same answer as the first caller are about to ask too.
             tokio::task::yield_now().await;
@@ -160,6 +185,7 @@ impl<T: Send + 'static, V: Send + Sync + 'static> Batcher<T, V> {
 mod tests {
     use std::future::{pending, ready};
 
+    use futures_util::future::join_all;
     use tokio::sync::oneshot;
 
     use super::*;
@@ -189,6 +215,22 @@ mod tests {
         );
         assert_eq!(answers, (vec![2, 3, 4], many, vec![2, 3, 4]));
         assert_eq!(echo(&batcher, vec![5]).await, [5]);
+    }
+
+    #[tokio::test]
+    async fn only_a_crowded_batch_begins_a_burst_and_small_ones_do_not_prolong_it() {
+        let batcher = Batcher::default();
+        let crowded_at = async |calls: usize| {
+            join_all((0..calls).map(|key| echo(&batcher, vec![key, key + 1]))).await;
+            lock(&batcher.newest).as_ref().unwrap().crowded_at
+        };
+        assert_eq!(crowded_at(BURST_CALLS - 1).await, None);
+        assert_eq!(crowded_at(BURST_CALLS - 1).await, None);
+        let begun = crowded_at(BURST_CALLS).await;
+        assert!(begun.is_some());
+        assert_eq!(crowded_at(1).await, begun);
+        tokio::time::sleep(BURST).await;
+        assert!(!lock(&batcher.newest).as_ref().unwrap().is_in_a_burst());
     }
 
     #[tokio::test]

@@ -10,11 +10,11 @@ use diptych_article::{
     transition::{Commit, Event, LiveSnapshot},
 };
 use jiff::Timestamp;
-use mongodb::bson::{Bson, Document, doc};
+use mongodb::bson::{Bson, Document, RawDocumentBuf, doc};
 use serde::Deserialize;
 
 use super::{
-    Db, Mongo, audit, decode, encode, fetch, fields, inserted,
+    Db, Mongo, audit, decode_raw, encode, fetch, fields, inserted,
     list::{Named, list},
     lists,
     placements::{self, LiveKeys},
@@ -131,9 +131,9 @@ pub(super) fn commit_update(commit: &Commit, mut set: Document) -> Result<Docume
 
 impl Mongo {
     /// By slug.
-    async fn load_each(&self, slugs: Vec<Slug>) -> Result<BTreeMap<String, Document>> {
+    async fn load_each(&self, slugs: Vec<Slug>) -> Result<BTreeMap<String, RawDocumentBuf>> {
         let found = self.find_launched("load", Db::articles, &slugs, doc! { "published": 0 });
-        let with_slug = |document: Document| {
+        let with_slug = |document: RawDocumentBuf| {
             let slug = document.get_str("_id").map_err(StoreError::corrupt)?;
             Ok((slug.to_owned(), document))
         };
@@ -224,11 +224,10 @@ impl Articles for Mongo {
         let store = self.clone();
         let query = async move |slugs| store.load_each(slugs).await;
         let found = self.shared().loads.ask(vec![slug.clone()], query).await?;
-        let own = found.get(slug.as_str()).cloned();
-        let stored: Option<Stored> = own.map(decode).transpose()?;
-        let Some(stored) = stored else {
+        let Some(own) = found.get(slug.as_str()) else {
             return Ok(None);
         };
+        let stored: Stored = decode_raw(own)?;
         let (live, keys) = stored.live.map(|stored| (stored.live, stored.keys)).unzip();
         Ok(Some(Article {
             slug: stored.slug,
@@ -270,11 +269,13 @@ impl Articles for Mongo {
     }
 
     async fn save(&self, expected: &Precondition, next: &Article) -> Result<Written> {
-        let mut set = status_fields(next)?;
-        set.extend(draft_fields(next)?);
-        let swap = Swap {
-            filter: unchanged(&next.slug, expected),
-            update: audit::audited_update(set, next)?,
+        let swap = || {
+            let mut set = status_fields(next)?;
+            set.extend(draft_fields(next)?);
+            Ok(Swap {
+                filter: unchanged(&next.slug, expected),
+                update: audit::audited_update(set, next)?,
+            })
         };
         self.shared()
             .saves
@@ -284,9 +285,11 @@ impl Articles for Mongo {
 
     async fn commit(&self, commit: &Commit) -> Result<Written> {
         self.retire_media(&commit.retired_media).await?;
-        let swap = Swap {
-            filter: unchanged(&commit.next.slug, &commit.expected),
-            update: commit_update(commit, Document::new())?,
+        let swap = || {
+            Ok(Swap {
+                filter: unchanged(&commit.next.slug, &commit.expected),
+                update: commit_update(commit, Document::new())?,
+            })
         };
         let live = commit.live_snapshot.as_ref();
         let bytes = live.map_or(0, |live| live.snapshot.size());

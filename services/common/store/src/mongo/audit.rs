@@ -1,7 +1,7 @@
 //! The audit trail in MongoDB. An entry's position is its `_id`, so of two processes that append at once one loses,
 //! and goes on behind the other.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, iter};
 
 use async_trait::async_trait;
 use diptych_article::{Article, Slug, audit::AuditEntry};
@@ -10,7 +10,10 @@ use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{Db, Mongo, decode, encode, fetch, inserted};
-use crate::{Audit, AuditFilter, Audited, Migration, Result, StoreError, Written, signed, time};
+use crate::{
+    Audit, AuditFilter, Audited, Migration, Result, StoreError, Written, audit::in_order, signed,
+    time,
+};
 
 const MAX_ATTEMPTS: usize = 16;
 /// An article keeps this many of its latest entries while no draft service gathers them.
@@ -34,6 +37,14 @@ struct Waiting {
 #[derive(Deserialize)]
 struct WithWaiting {
     unaudited: Vec<Waiting>,
+}
+
+/// What is read of an event that is being relayed.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Transition {
+    state_revision: u32,
+    at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -90,6 +101,39 @@ async fn try_to_append(db: &Db, entries: &[AuditEntry]) -> Result<Written> {
         return Ok(Written::Applied);
     }
     inserted(db.audit().insert_many(records).await)
+}
+
+/// Those of an article's waiting entries that are from before its first transition, if that is in its outbox. Any other
+/// might overtake a transition that the trail does not have yet.
+pub(super) fn before_any_transition(
+    waiting: Vec<Document>,
+    outbox: &[Document],
+) -> Vec<AuditEntry> {
+    let oldest = outbox.first().cloned();
+    let oldest = oldest.and_then(|event| decode::<Transition>(event).ok());
+    let Some(first) = oldest.filter(|oldest| oldest.state_revision == 1) else {
+        return Vec::new();
+    };
+    let readable = waiting.into_iter().map_while(|one| decode(one).ok());
+    let entries = readable.map(|Waiting { entry }| entry);
+    entries.take_while(|entry| entry.time <= first.at).collect()
+}
+
+/// Appends the entries, and answers what to `$pull` from their articles. If that fails they wait to be gathered.
+pub(super) async fn take_along(db: &Db, entries: Vec<AuditEntry>) -> Document {
+    if entries.is_empty() {
+        return Document::new();
+    }
+    let entries = in_order(entries.into_iter(), iter::empty());
+    match try_to_append(db, &entries).await {
+        Ok(Written::Applied) => pull(&entries),
+        _ => Document::new(),
+    }
+}
+
+fn pull(appended: &[AuditEntry]) -> Document {
+    let ids = Vec::from_iter(appended.iter().map(AuditEntry::id));
+    doc! { "unaudited": { "id": { "$in": ids } } }
 }
 
 impl Mongo {
@@ -192,15 +236,14 @@ impl Audit for Mongo {
     }
 
     async fn settle(&self, appended: Vec<AuditEntry>, logged: u64) -> Result<()> {
-        let ids = Vec::from_iter(appended.iter().map(AuditEntry::id));
+        let update = (!appended.is_empty()).then(|| doc! { "$pull": pull(&appended) });
         let slugs: Vec<Slug> = appended
             .into_iter()
             .filter_map(|entry| entry.slug)
             .collect();
         let of_articles = doc! { "_id": { "$in": encode(&slugs)? } };
         self.write("settle audit", |db| async move {
-            if !ids.is_empty() {
-                let update = doc! { "$pull": { "unaudited": { "id": { "$in": ids } } } };
+            if let Some(update) = update {
                 db.articles().update_many(of_articles, update).await?;
             }
             if logged > 0 {

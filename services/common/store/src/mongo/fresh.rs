@@ -7,7 +7,6 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt;
 use mongodb::{
     Client, ClientSession, ClusterTime, Collection, Database, ServerType,
     bson::{Bson, Document, Timestamp, doc},
@@ -16,7 +15,7 @@ use mongodb::{
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use super::{Db, decode, kind::ServerKind};
+use super::{Db, decode_raw, kind::ServerKind};
 use crate::{Result, StoreError};
 
 /// Inside an operation's deadline. A member that cannot catch up then lets its connection go.
@@ -186,8 +185,11 @@ impl FreshRead {
             .with_options(options)
             .session(&mut self.session)
             .await?;
-        let documents: Vec<_> = cursor.stream(&mut self.session).try_collect().await?;
-        documents.into_iter().map(decode).collect()
+        let mut found = Vec::new();
+        while cursor.advance(&mut self.session).await? {
+            found.push(decode_raw(cursor.current())?);
+        }
+        Ok(found)
     }
 }
 

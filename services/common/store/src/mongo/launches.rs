@@ -13,7 +13,9 @@ use mongodb::{
 };
 use serde::Deserialize;
 
-use super::{Db, Mongo, articles, decode, encode, fetch, inserted, transaction, updated};
+use super::{
+    Db, Mongo, articles, decode, decode_raw, encode, fetch, inserted, transaction, updated,
+};
 use crate::{
     LaunchCommit, LaunchFilter, Launches, Result, Schema, Written, operation::with_deadline, time,
 };
@@ -135,7 +137,7 @@ impl Launches for Mongo {
     async fn launch(&self, id: &LaunchId) -> Result<Option<Launch>> {
         let ids = [id.as_str()];
         let found = self.find_launched("launch", Db::launches, &ids, doc! { "launch": 1 });
-        let stored: Option<Stored> = found.await?.pop().map(decode).transpose()?;
+        let stored: Option<Stored> = found.await?.pop().as_deref().map(decode_raw).transpose()?;
         Ok(stored.map(|stored| stored.launch))
     }
 

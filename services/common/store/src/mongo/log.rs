@@ -19,8 +19,14 @@ use mongodb::{
 };
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, encode, fetch, fields, inserted, updated};
-use crate::{Entry, Log, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time};
+use super::{Db, Mongo, audit, decode, encode, fetch, fields, inserted, updated};
+use crate::{
+    Entry, Log, Migration, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time,
+};
+
+/// With this many articles to relay, their audit entries go along. MongoDB writes a whole article to take anything off
+/// it, so that saves one write of each.
+const BURST: usize = 8;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +43,8 @@ struct Outbox {
     #[serde(rename = "_id")]
     slug: String,
     outbox: Vec<Document>,
+    #[serde(default)]
+    unaudited: Vec<Document>,
 }
 
 #[derive(Deserialize)]
@@ -152,26 +160,35 @@ fn receipt_id(slug: &Slug, key: &IdempotencyKey) -> String {
 #[async_trait]
 impl Log for Mongo {
     async fn relay(&self) -> Result<usize> {
+        let schema = self.schema.remembered();
+        let has_trail = schema.is_some_and(|schema| schema.has(Migration::People));
         self.write("relay", |db| async move {
             let articles = db.articles();
-            let waiting: Vec<Outbox> = fetch(
-                articles.find(unrelayed()).projection(doc! { "outbox": 1 }),
-                RELAYED_ARTICLES,
-            )
-            .await?;
-            let slugs: Vec<_> = waiting.iter().map(|article| article.slug.clone()).collect();
-            let events: Vec<_> = waiting
-                .into_iter()
-                .flat_map(|article| article.outbox)
-                .collect();
+            let fields = doc! { "outbox": 1, "unaudited": 1 };
+            let find = articles.find(unrelayed()).projection(fields);
+            let waiting: Vec<Outbox> = fetch(find, RELAYED_ARTICLES).await?;
+            let is_a_burst = waiting.len() >= BURST;
+            let mut slugs = Vec::new();
+            let mut events = Vec::new();
+            let mut entries = Vec::new();
+            for article in waiting {
+                if has_trail && is_a_burst {
+                    entries.extend(audit::before_any_transition(
+                        article.unaudited,
+                        &article.outbox,
+                    ));
+                }
+                slugs.push(article.slug);
+                events.extend(article.outbox);
+            }
             let ids = events.iter().map(event_id).collect::<Result<Vec<_>>>()?;
-            // Only what is in the log leaves an outbox.
+            // Only what is in the log, or in the trail, leaves an article.
             if !events.is_empty() && append(&db, &events, &ids).await?.is_applied() {
+                let mut pull = doc! { "outbox": { "id": { "$in": ids } } };
+                pull.extend(audit::take_along(&db, entries).await);
+                let relayed = doc! { "_id": { "$in": slugs } };
                 articles
-                    .update_many(
-                        doc! { "_id": { "$in": slugs } },
-                        doc! { "$pull": { "outbox": { "id": { "$in": ids } } } },
-                    )
+                    .update_many(relayed, doc! { "$pull": pull })
                     .await?;
             }
             Ok(events.len())

@@ -35,7 +35,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::TryStreamExt;
 use mongodb::{
     Client, Collection, Database, ServerType,
-    bson::{self, Bson, Document, doc},
+    bson::{self, Bson, Document, RawDocument, RawDocumentBuf, doc},
     error::{Error, ErrorKind, WriteFailure},
     options::{
         ClientOptions, DatabaseOptions, FindOptions, Hint, ReadConcern, ReadPreference,
@@ -190,7 +190,7 @@ impl Mongo {
         collection: fn(&Db) -> Collection<Document>,
         ids: &[impl Serialize],
         fields: Document,
-    ) -> Result<Vec<Document>> {
+    ) -> Result<Vec<RawDocumentBuf>> {
         let filter = doc! { "_id": { "$in": encode(&ids)? } };
         let count = u32::try_from(ids.len()).unwrap_or(u32::MAX);
         let options = FindOptions::builder()
@@ -203,7 +203,7 @@ impl Mongo {
         let barrier = self.barrier.clone();
         self.read(name, |db| async move {
             let mut session = barrier.session(&db, false).await?;
-            let collection = collection(&db);
+            let collection = collection(&db).clone_with_type();
             let find = collection.find(filter).with_options(options);
             let mut cursor = find.session(&mut session).await?;
             Ok(cursor.stream(&mut session).try_collect().await?)
@@ -323,17 +323,21 @@ fn decode<T: DeserializeOwned>(document: Document) -> Result<T> {
     bson::deserialize_from_document(document).map_err(StoreError::corrupt)
 }
 
+/// Without a [`Document`] in between, which would copy every key and text.
+fn decode_raw<T: DeserializeOwned>(document: &RawDocument) -> Result<T> {
+    bson::deserialize_from_slice(document.as_bytes()).map_err(StoreError::corrupt)
+}
+
 /// Runs a query whose limit is small enough for one batch.
 async fn fetch<T: DeserializeOwned>(
     find: mongodb::action::Find<'_, Document>,
     limit: usize,
 ) -> Result<Vec<T>> {
     let limit = u32::try_from(limit).unwrap_or(u32::MAX).max(1);
-    let documents: Vec<_> = find
-        .limit(limit.into())
-        .batch_size(limit)
-        .await?
-        .try_collect()
-        .await?;
-    documents.into_iter().map(decode).collect()
+    let mut cursor = find.limit(limit.into()).batch_size(limit).await?;
+    let mut found = Vec::new();
+    while cursor.advance().await? {
+        found.push(decode_raw(cursor.current())?);
+    }
+    Ok(found)
 }

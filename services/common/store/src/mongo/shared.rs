@@ -6,13 +6,13 @@ use std::{
 };
 
 use diptych_article::Slug;
-use mongodb::{ServerType, bson::Document};
+use mongodb::{ServerType, bson::RawDocumentBuf};
 
 use super::{Db, Mongo, inserts::Inserts, swaps::Swaps};
 use crate::Batcher;
 
 pub struct SharedCommands {
-    pub loads: Batcher<Slug, BTreeMap<String, Document>>,
+    pub loads: Batcher<Slug, BTreeMap<String, RawDocumentBuf>>,
     /// Answers the public IDs that are taken.
     pub public_ids: Batcher<String, BTreeSet<String>>,
     pub restore_lock: Batcher<(), Option<String>>,

@@ -3,7 +3,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -24,7 +24,6 @@ const PAUSE: Duration = Duration::from_secs(30);
 const COMMAND_NOT_FOUND: i32 = 59;
 const COMMAND_NOT_SUPPORTED: i32 = 115;
 
-#[derive(Clone)]
 pub struct Swap {
     pub filter: Document,
     pub update: Document,
@@ -35,7 +34,7 @@ type Answers = Option<Vec<Result<Written>>>;
 
 pub struct Swaps {
     operation: &'static str,
-    batcher: Batcher<Arc<Swap>, Answers>,
+    batcher: Batcher<Swap, Answers>,
     paused_at: Mutex<Option<Instant>>,
 }
 
@@ -48,12 +47,16 @@ impl Swaps {
         }
     }
 
-    /// `bytes` is about how much it writes.
-    pub async fn swap(&self, store: &Mongo, swap: Swap, bytes: usize) -> Result<Written> {
-        let swap = Arc::new(swap);
+    /// `bytes` is about how much it writes. The swap is made again if it has to go alone after all.
+    pub async fn swap(
+        &self,
+        store: &Mongo,
+        make: impl Fn() -> Result<Swap>,
+        bytes: usize,
+    ) -> Result<Written> {
         let is_paused = self.paused_at().is_some_and(|time| time.elapsed() < PAUSE);
         if !is_paused {
-            match self.share(store, swap.clone(), bytes).await {
+            match self.share(store, make()?, bytes).await {
                 Ok(Some(answer)) => return answer,
                 unanswered => {
                     *self.paused_at() = Some(Instant::now());
@@ -61,7 +64,7 @@ impl Swaps {
                 }
             }
         }
-        let Swap { filter, update } = Arc::unwrap_or_clone(swap);
+        let Swap { filter, update } = make()?;
         store.swap(self.operation, filter, update).await
     }
 
@@ -69,7 +72,7 @@ impl Swaps {
     async fn share(
         &self,
         store: &Mongo,
-        swap: Arc<Swap>,
+        swap: Swap,
         bytes: usize,
     ) -> Result<Option<Result<Written>>> {
         let store = store.clone();
@@ -101,13 +104,14 @@ pub async fn swap_one(db: Db, Swap { filter, update }: Swap) -> Result<Written> 
     Ok(Written::applied_if(found.is_some()))
 }
 
-async fn swap_each(db: Db, swaps: Vec<Arc<Swap>>) -> Result<Answers> {
-    if let [only] = &swaps[..] {
-        return Ok(Some(vec![swap_one(db, Swap::clone(only)).await]));
-    }
+async fn swap_each(db: Db, swaps: Vec<Swap>) -> Result<Answers> {
+    let count = swaps.len();
+    let swaps = match <[Swap; 1]>::try_from(swaps) {
+        Ok([only]) => return Ok(Some(vec![swap_one(db, only).await])),
+        Err(several) => several,
+    };
     let namespace = db.articles().namespace();
-    let model = |swap: &Arc<Swap>| {
-        let Swap { filter, update } = Swap::clone(swap);
+    let model = |Swap { filter, update }| {
         let model = UpdateOneModel::builder().namespace(namespace.clone());
         model
             .filter(filter)
@@ -115,7 +119,7 @@ async fn swap_each(db: Db, swaps: Vec<Arc<Swap>>) -> Result<Answers> {
             .hint(Some(by_id().into()))
             .build()
     };
-    let mut command = db.0.client().bulk_write(swaps.iter().map(model));
+    let mut command = db.0.client().bulk_write(swaps.into_iter().map(model));
     if let Some(concern) = db.0.write_concern() {
         command = command.write_concern(concern.clone());
     }
@@ -135,7 +139,7 @@ async fn swap_each(db: Db, swaps: Vec<Arc<Swap>>) -> Result<Answers> {
         (_, Some(error)) => refusal(error.code, &error.message),
         _ => Err(StoreError::Unanswered("a write got no answer".into())),
     };
-    Ok(Some((0..swaps.len()).map(answer).collect()))
+    Ok(Some((0..count).map(answer).collect()))
 }
 
 /// Before 8.0, MongoDB cannot tell which updates of a command have matched. The driver knows that by the server's version.
