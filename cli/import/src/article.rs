@@ -120,6 +120,15 @@ impl Article {
         })
     }
 
+    /// Leaves its pages without bodies, so that a site's text is in memory once.
+    pub fn take_draft(&mut self, fallbacks: &Fallbacks<'_>) -> Result<Draft, Note> {
+        let draft = self.draft(fallbacks);
+        for page in self.pages.values_mut() {
+            page.body = String::new();
+        }
+        draft
+    }
+
     fn topic(&self, fallbacks: &Fallbacks<'_>, is_page: bool) -> Result<Topic, Note> {
         let mut topic = Topic::default();
         let mut first: Option<(&Page, String)> = None;

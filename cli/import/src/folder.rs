@@ -2,12 +2,14 @@
 
 use std::{
     collections::BTreeSet,
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
 use diptych_article::limits;
+use regex::regex;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
@@ -136,10 +138,8 @@ impl Folder {
                 .count();
             Unreadable("is not UTF-8; save it as UTF-8".into(), Some(line))
         })?;
-        Ok(text
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n")
-            .replace('\r', "\n"))
+        let text = text.trim_start_matches('\u{feff}');
+        Ok(regex!(r"\r\n?").replace_all(text, "\n").into())
     }
 
     /// The same, for a caller that names no line.
@@ -178,10 +178,9 @@ impl Listing {
 
 /// Reads one byte more than `limit` at most, so that a huge file is refused as quickly as a large one.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    io::Read::read_to_end(
-        &mut io::Read::take(fs::File::open(path)?, limit as u64 + 1),
-        &mut bytes,
-    )
-    .map(|_| bytes)
+    let file = fs::File::open(path)?;
+    let most = limit as u64 + 1;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

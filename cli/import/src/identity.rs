@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use diptych_article::{Digest, limits, path};
-use rayon::prelude::*;
 
 use crate::{
     article::Article,
     layout::{slug_of, slugify},
-    record::{FileRecord, Record},
+    record::{FileRecord, Files, Record},
     server::Inventory,
 };
 
@@ -131,6 +130,7 @@ pub fn origin(articles: &[Article], inventory: &Inventory, own: String) -> Strin
 /// Gives each article its slug. `unread` are the files that are there, but were not read.
 pub fn assign(
     articles: &mut [Article],
+    files: &[Files],
     names: &[Names],
     inventory: &Inventory,
     origin: &str,
@@ -142,10 +142,6 @@ pub fn assign(
         .collect();
     let is_unread = |record: &Record| record.paths().any(|path| unread.contains(path));
     let mut taken = HashSet::new();
-    let files: Vec<_> = articles
-        .par_iter()
-        .map(|article| Record::files_of(article, None))
-        .collect();
     let mut give = |articles: &mut [Article],
                     find: &dyn Fn(usize, &HashSet<String>) -> Option<String>| {
         for (place, article) in articles
@@ -169,7 +165,7 @@ pub fn assign(
             }
         }
         let settled: HashSet<_> = articles.iter().map(|article| &article.slug).collect();
-        let match_of = |files: &BTreeMap<String, FileRecord>| {
+        let match_of = |files: &Files| {
             files
                 .values()
                 .filter_map(of)

@@ -59,6 +59,10 @@ fn text(edition: &Edition) -> Edition {
     }
 }
 
+fn words(edition: &Edition) -> [&str; 3] {
+    [&edition.title, &edition.description, &edition.markdown]
+}
+
 impl Merger<'_> {
     fn part<T: Serialize + Default + PartialEq + Clone>(
         &mut self,
@@ -112,13 +116,6 @@ impl Merger<'_> {
 
     fn edition(&mut self, locale: &str, files: &Edition, server: &Edition) -> Edition {
         let mut edition = self.part(locale, &text(files), &text(server));
-        let words = |edition: &Edition| {
-            [
-                edition.title.clone(),
-                edition.description.clone(),
-                edition.markdown.clone(),
-            ]
-        };
         self.merged
             .changed
             .extend((words(&edition) != words(server)).then(|| locale.into()));

@@ -19,9 +19,9 @@ use crate::{
     paths::Patterns,
     plan::LocalCopy,
     read::{Choice, Read, Reader},
-    record::{self, Record},
+    record::{self, Files, Record},
     report::Report,
-    server::{Inventory, Server},
+    server::{Inventory, Server, ServerCopy},
     taxonomy::Taxonomy,
     topic::TopicNames,
     tree,
@@ -154,11 +154,13 @@ pub async fn prepare(
         HashMap::new()
     };
 
+    let mut files: Vec<_> = articles.par_iter().map(Record::files_of).collect();
     let (inventory, origin) = identify(
         client,
         options,
         &folder,
         &mut articles,
+        &files,
         layout::keys(&listing, locales),
         &unread,
     )
@@ -166,16 +168,9 @@ pub async fn prepare(
     for (child, parent) in parents {
         articles[child].details.parent = articles[parent].slug.clone();
     }
-    let record = |article: &Article| {
-        inventory
-            .copies
-            .get(&article.slug)
-            .and_then(|copy| copy.record.as_ref())
-    };
-    let files: Vec<_> = articles
-        .par_iter()
-        .map(|article| Record::files_of(article, record(article)))
-        .collect();
+    for (article, files) in articles.iter().zip(&mut files) {
+        follow_record(files, inventory.copies.get(&article.slug));
+    }
     let knows_urls = is_whole_site || site.generator != generators::PLAIN;
     let addresses = Addresses {
         site: &server.site,
@@ -252,8 +247,8 @@ pub async fn prepare(
     };
     let mut locals = Vec::new();
     let drafts: Vec<_> = articles
-        .par_iter()
-        .map(|article| article.draft(&fallbacks))
+        .par_iter_mut()
+        .map(|article| article.take_draft(&fallbacks))
         .collect();
     for ((article, files), draft) in articles.into_iter().zip(files).zip(drafts) {
         match draft {
@@ -285,6 +280,7 @@ async fn identify(
     options: &Options,
     folder: &Folder,
     articles: &mut [Article],
+    files: &[Files],
     first_keys: HashMap<String, String>,
     unread: &BTreeSet<String>,
 ) -> anyhow::Result<(Inventory, String)> {
@@ -308,8 +304,18 @@ async fn identify(
     } else {
         identity::origin(articles, &inventory, own)
     };
-    identity::assign(articles, &names, &inventory, &origin, unread);
+    identity::assign(articles, files, &names, &inventory, &origin, unread);
     Ok((inventory, origin))
+}
+
+/// Gives each file the addresses that an earlier import knew its edition by.
+fn follow_record(files: &mut Files, copy: Option<&ServerCopy>) {
+    let record = copy.and_then(|copy| copy.record.as_ref());
+    for (locale, earlier) in record.iter().flat_map(|record| &record.files) {
+        if let Some(file) = files.get_mut(locale) {
+            file.follow(earlier);
+        }
+    }
 }
 
 fn name_topics(locals: &mut [LocalCopy], inventory: &Inventory, locales: &[Locale]) {

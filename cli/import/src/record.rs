@@ -15,14 +15,15 @@ const MAX_FORMER_URLS: usize = 20;
 
 /// The digest of each part of a draft. A part that is empty has none.
 pub type Digests = BTreeMap<String, String>;
+/// By locale.
+pub type Files = BTreeMap<String, FileRecord>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Record {
     /// Which folder the article came from.
     pub origin: String,
-    /// By locale.
-    pub files: BTreeMap<String, FileRecord>,
+    pub files: Files,
     /// As the files gave them when they were last imported.
     pub parts: Digests,
     /// The locales whose files say that they are behind.
@@ -63,21 +64,21 @@ pub fn short_digest(value: &impl Serialize) -> String {
 }
 
 impl FileRecord {
-    pub fn of(page: &Page, earlier: Option<&Self>) -> Self {
-        let mut former: Vec<_> = earlier
-            .into_iter()
-            .flat_map(|earlier| earlier.url.iter().chain(&earlier.former))
-            .cloned()
-            .collect();
-        former.retain(|url| Some(url) != page.url.as_ref());
-        former.truncate(MAX_FORMER_URLS);
+    fn of(page: &Page) -> Self {
         Self {
             path: page.file.path.clone(),
             text: short_digest(&(&page.title, &page.body)),
             title: short_digest(&(&page.title, crate::paths::name(&page.file.path))),
             url: page.url.clone(),
-            former,
+            former: Vec::new(),
         }
+    }
+
+    /// Takes over the addresses that the file had.
+    pub fn follow(&mut self, earlier: &Self) {
+        let urls = earlier.url.iter().chain(&earlier.former);
+        let former = urls.filter(|url| Some(*url) != self.url.as_ref());
+        self.former = former.take(MAX_FORMER_URLS).cloned().collect();
     }
 }
 
@@ -111,13 +112,8 @@ impl Record {
     }
 
     /// The files of an article as they are now.
-    pub fn files_of(article: &Article, earlier: Option<&Self>) -> BTreeMap<String, FileRecord> {
-        let file = |(locale, page): (&String, &Page)| {
-            (
-                locale.clone(),
-                FileRecord::of(page, earlier.and_then(|earlier| earlier.files.get(locale))),
-            )
-        };
+    pub fn files_of(article: &Article) -> Files {
+        let file = |(locale, page): (&String, &Page)| (locale.clone(), FileRecord::of(page));
         article.pages.iter().map(file).collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use crate::{
     folder::Folder,
     front_matter,
@@ -32,6 +34,7 @@ pub fn find_file(
         .chain(asset_folders.iter().map(String::as_str));
     let path = aliased.unwrap_or(typed);
     folders
+        .unique()
         .filter_map(|start| folder.locate(&format!("./{start}/{path}")))
         .map(|found| folder.name_of(&found))
         .next()

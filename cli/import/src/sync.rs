@@ -1,6 +1,6 @@
 //! Carries out the plan for one article.
 
-use std::{collections::HashMap, path::Path};
+use std::{borrow::Cow, collections::HashMap, path::Path};
 
 use diptych_article::{Digest, Draft, Failure, State, Violation, limits};
 use diptych_client::{Client, Exit, new_key, send};
@@ -132,7 +132,7 @@ impl<'a> Session<'a> {
             }
         }
         let released = match () {
-            () if report.published => Some(plan.draft.clone()),
+            () if report.published => Some(Cow::Borrowed(&plan.draft)),
             () if report.withdrawn || plan.action == Action::Gone => None,
             () => self
                 .live_text(&article.slug, server)
@@ -140,7 +140,8 @@ impl<'a> Session<'a> {
                 .unwrap_or_else(|problem| {
                     fail(&problem, article, &mut report, &mut notes);
                     None
-                }),
+                })
+                .map(Cow::Owned),
         };
         notes.extend(
             released

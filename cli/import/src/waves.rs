@@ -7,7 +7,7 @@ use std::{cell::Cell, iter, time::Duration};
 pub const WAVES_AT_ONCE: usize = 3;
 
 const FEWEST_ARTICLES: usize = 4;
-const MOST_ARTICLES: usize = 32;
+const MOST_ARTICLES: usize = 64;
 /// Of text. An article that has more is a wave of its own.
 const MOST_BYTES: usize = 2 << 20;
 /// After a wave that was quicker, the next are twice as large. After one that took twice as long, half as large.
@@ -63,13 +63,16 @@ mod tests {
     #[test]
     fn waves_grow_on_a_quick_server_and_shrink_on_a_slow_one() {
         let waves = Waves::default();
-        let mut cut = waves.of(&[1; 200], |bytes| *bytes);
-        let lengths = [100, 100, 1000, 100, 100, 2000, 2000, 2000, 2000, 100].map(|milliseconds| {
+        let mut cut = waves.of(&[1; 400], |bytes| *bytes);
+        let lengths = [
+            100, 100, 1000, 100, 100, 100, 2000, 2000, 2000, 2000, 2000, 100,
+        ]
+        .map(|milliseconds| {
             let wave = cut.next().unwrap();
             waves.took(Duration::from_millis(milliseconds));
             wave.len()
         });
-        assert_eq!(lengths, [4, 8, 16, 16, 32, 32, 16, 8, 4, 4]);
+        assert_eq!(lengths, [4, 8, 16, 16, 32, 64, 64, 32, 16, 8, 4, 4]);
     }
 
     #[test]

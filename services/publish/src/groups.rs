@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 /// Fewer than this have too little to share.
 const SMALLEST: usize = 6;
 /// The store works on one group while the renderer works on the next.
-const LARGEST: usize = 32;
+const LARGEST: usize = 64;
 /// A render that is slow holds the others up no longer than this.
 const MAX_WAIT: Duration = Duration::from_millis(150);
 

@@ -10,6 +10,7 @@ use std::{
 };
 
 use diptych_article::{Digest, Locale, Media, Site, limits, media, path, validate::is_web_url};
+use itertools::Itertools;
 
 use self::{destinations::destinations, targets::Targets};
 use crate::{
@@ -118,7 +119,7 @@ impl<'a> Links<'a> {
 
     fn body(&self, place: &Place<'_>, uploads: &mut Uploads, notes: &mut Vec<Note>) -> String {
         let page = place.page;
-        let mut body = String::new();
+        let mut body = String::with_capacity(page.body.len());
         let mut copied = 0;
         let mut line = 1;
         for (span, is_image) in destinations(&page.body) {
@@ -276,6 +277,7 @@ impl<'a> Links<'a> {
             .chain([path])
             .chain(unprefixed)
             .chain(of_default.as_deref())
+            .unique()
             .find_map(|typed| find_file(self.folder, typed, &place.beside, &place.asset_folders))
     }
 

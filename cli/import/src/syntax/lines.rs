@@ -193,10 +193,10 @@ impl Lines {
 
     pub fn finish(mut self) -> (String, Vec<usize>) {
         trim(&mut self.lines);
-        self.lines
-            .into_iter()
-            .map(|(line, origin)| (line + "\n", origin))
-            .unzip()
+        let bytes = self.lines.iter().map(|(line, _)| line.len() + 1).sum();
+        let mut text = String::with_capacity(bytes);
+        text.extend(self.lines.iter().flat_map(|(line, _)| [line, "\n"]));
+        (text, self.lines.iter().map(|(_, origin)| *origin).collect())
     }
 }
 
