@@ -5,7 +5,7 @@ use diptych_article::{
     audit::{AuditEntry, action},
 };
 use diptych_store::Store;
-use diptych_tests::Mongo;
+use diptych_tests::{Mongo, until};
 use jiff::Timestamp;
 use mongodb::bson::doc;
 
@@ -43,6 +43,15 @@ async fn publish_new_articles(store: &Store) {
     }
 }
 
+async fn relay(store: &Store) {
+    until("the outboxes are empty", 15, async || {
+        // Nothing goes along unless the process has lately seen the trail's migration.
+        store.schema.status().await.unwrap();
+        store.log.relay().await.is_ok_and(|moved| moved == 0)
+    })
+    .await;
+}
+
 /// Every article's trail is this, as actions with their draft revisions.
 async fn assert_trails(store: &Store, expected: &[(&str, u32)]) {
     let trail = store.audit.audited_after(0, 1000).await.unwrap();
@@ -66,14 +75,14 @@ async fn only_entries_from_before_the_first_transition_go_along() {
     for (_, name) in names() {
         save_again(&store, &name).await;
     }
-    store.log.relay().await.unwrap();
+    relay(&store).await;
     assert_trails(&store, &[(action::SAVED, 1)]).await;
     assert_eq!(waiting(&store).await, ARTICLES);
 
     for (_, name) in names() {
         commit(&store, &name, Some(vec![])).await;
     }
-    store.log.relay().await.unwrap();
+    relay(&store).await;
     assert_trails(&store, &[(action::SAVED, 1)]).await;
 
     store.audit.gather(&*store.log).await.unwrap();
@@ -93,12 +102,29 @@ async fn a_trail_that_refuses_them_loses_no_entry_and_holds_no_event_up() {
         database.run_command(command).await.unwrap();
     };
     allow(doc! { "entry.slug": { "$ne": "a3" } }).await;
-    store.log.relay().await.unwrap();
+    relay(&store).await;
     assert_eq!(store.log.head().await.unwrap(), ARTICLES);
-    assert_eq!(store.log.relay().await.unwrap(), 0);
     assert_eq!(waiting(&store).await, ARTICLES);
 
     allow(doc! {}).await;
     store.audit.gather(&*store.log).await.unwrap();
     assert_trails(&store, &[(action::SAVED, 1), (action::PUBLISHED, 1)]).await;
+}
+
+#[tokio::test]
+async fn a_trail_that_is_stuck_holds_no_event_up() {
+    let mongo = Mongo::start(&[]).await;
+    let store = connect(&mongo).await;
+    publish_new_articles(&store).await;
+    let stuck = doc! {
+        "failCommands": ["insert"],
+        "namespace": "diptych.audit",
+        "blockConnection": true,
+        "blockTimeMS": 600_000,
+    };
+    mongo.fail_commands(stuck).await;
+    relay(&store).await;
+    assert_eq!(store.log.head().await.unwrap(), ARTICLES);
+    assert_eq!(waiting(&store).await, ARTICLES);
+    assert_trails(&store, &[]).await;
 }

@@ -19,7 +19,7 @@ pub const RELAYED_ARTICLES: usize = 32;
 #[async_trait]
 pub trait Log: Send + Sync {
     /// Moves some events from articles' outboxes to the log, and says how many. Any number of
-    /// processes may do so at once.
+    /// processes may do so at once. In a burst it may move some audit entries to the trail too.
     async fn relay(&self) -> Result<usize>;
 
     /// The last position, or 0.

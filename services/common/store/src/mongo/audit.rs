@@ -1,7 +1,7 @@
 //! The audit trail in MongoDB. An entry's position is its `_id`, so of two processes that append at once one loses,
 //! and goes on behind the other.
 
-use std::{collections::HashSet, iter};
+use std::collections::HashSet;
 
 use async_trait::async_trait;
 use diptych_article::{Article, Slug, audit::AuditEntry};
@@ -10,10 +10,7 @@ use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
 use super::{Db, Mongo, decode, encode, fetch, inserted};
-use crate::{
-    Audit, AuditFilter, Audited, Migration, Result, StoreError, Written, audit::in_order, signed,
-    time,
-};
+use crate::{Audit, AuditFilter, Audited, Migration, Result, StoreError, Written, signed, time};
 
 const MAX_ATTEMPTS: usize = 16;
 /// An article keeps this many of its latest entries while no draft service gathers them.
@@ -30,21 +27,13 @@ struct Stored {
 }
 
 #[derive(Deserialize)]
-struct Waiting {
-    entry: AuditEntry,
+pub(super) struct Waiting {
+    pub entry: AuditEntry,
 }
 
 #[derive(Deserialize)]
 struct WithWaiting {
     unaudited: Vec<Waiting>,
-}
-
-/// What is read of an event that is being relayed.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Transition {
-    state_revision: u32,
-    at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -79,7 +68,7 @@ async fn last(db: &Db, filter: Document, order: Document) -> Result<u64> {
 }
 
 /// A conflict may leave the first few appended.
-async fn try_to_append(db: &Db, entries: &[AuditEntry]) -> Result<Written> {
+pub(super) async fn try_to_append(db: &Db, entries: &[AuditEntry]) -> Result<Written> {
     let ids = Vec::from_iter(entries.iter().map(AuditEntry::id));
     let present = find(db, doc! { "id": { "$in": &ids } }, doc! {}, ids.len()).await?;
     let mut known: HashSet<_> = present.into_iter().map(|stored| stored.id).collect();
@@ -103,35 +92,8 @@ async fn try_to_append(db: &Db, entries: &[AuditEntry]) -> Result<Written> {
     inserted(db.audit().insert_many(records).await)
 }
 
-/// Those of an article's waiting entries that are from before its first transition, if that is in its outbox. Any other
-/// might overtake a transition that the trail does not have yet.
-pub(super) fn before_any_transition(
-    waiting: Vec<Document>,
-    outbox: &[Document],
-) -> Vec<AuditEntry> {
-    let oldest = outbox.first().cloned();
-    let oldest = oldest.and_then(|event| decode::<Transition>(event).ok());
-    let Some(first) = oldest.filter(|oldest| oldest.state_revision == 1) else {
-        return Vec::new();
-    };
-    let readable = waiting.into_iter().map_while(|one| decode(one).ok());
-    let entries = readable.map(|Waiting { entry }| entry);
-    entries.take_while(|entry| entry.time <= first.at).collect()
-}
-
-/// Appends the entries, and answers what to `$pull` from their articles. If that fails they wait to be gathered.
-pub(super) async fn take_along(db: &Db, entries: Vec<AuditEntry>) -> Document {
-    if entries.is_empty() {
-        return Document::new();
-    }
-    let entries = in_order(entries.into_iter(), iter::empty());
-    match try_to_append(db, &entries).await {
-        Ok(Written::Applied) => pull(&entries),
-        _ => Document::new(),
-    }
-}
-
-fn pull(appended: &[AuditEntry]) -> Document {
+/// What to `$pull` from the articles.
+pub(super) fn pull(appended: &[AuditEntry]) -> Document {
     let ids = Vec::from_iter(appended.iter().map(AuditEntry::id));
     doc! { "unaudited": { "id": { "$in": ids } } }
 }

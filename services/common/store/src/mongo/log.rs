@@ -19,14 +19,12 @@ use mongodb::{
 };
 use serde::Deserialize;
 
-use super::{Db, Mongo, audit, decode, encode, fetch, fields, inserted, updated};
-use crate::{
-    Entry, Log, Migration, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time,
+use super::{
+    Db, Mongo, decode, encode, fetch, fields, inserted,
+    take_along::{self, Turn, before_any_transition},
+    updated,
 };
-
-/// With this many articles to relay, their audit entries go along. MongoDB writes a whole article to take anything off
-/// it, so that saves one write of each.
-const BURST: usize = 8;
+use crate::{Entry, Log, Progress, RELAYED_ARTICLES, Result, StoreError, Written, signed, time};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +35,7 @@ struct Stored {
     event: Event,
 }
 
-/// The relay never decodes an event, so it moves one of a later release whole.
+/// The relay moves an event as it is stored, so one of a later release stays whole.
 #[derive(Deserialize)]
 struct Outbox {
     #[serde(rename = "_id")]
@@ -160,32 +158,31 @@ fn receipt_id(slug: &Slug, key: &IdempotencyKey) -> String {
 #[async_trait]
 impl Log for Mongo {
     async fn relay(&self) -> Result<usize> {
-        let schema = self.schema.remembered();
-        let has_trail = schema.is_some_and(|schema| schema.has(Migration::People));
+        let turn = Turn::take(self);
+        let mut fields = doc! { "outbox": 1 };
+        if turn.is_some() {
+            fields.insert("unaudited", 1);
+        }
         self.write("relay", |db| async move {
             let articles = db.articles();
-            let fields = doc! { "outbox": 1, "unaudited": 1 };
             let find = articles.find(unrelayed()).projection(fields);
             let waiting: Vec<Outbox> = fetch(find, RELAYED_ARTICLES).await?;
-            let is_a_burst = waiting.len() >= BURST;
+            let turn = turn.filter(|_| waiting.len() >= take_along::FEWEST_ARTICLES);
             let mut slugs = Vec::new();
             let mut events = Vec::new();
             let mut entries = Vec::new();
             for article in waiting {
-                if has_trail && is_a_burst {
-                    entries.extend(audit::before_any_transition(
-                        article.unaudited,
-                        &article.outbox,
-                    ));
-                }
+                entries.extend(before_any_transition(article.unaudited, &article.outbox));
                 slugs.push(article.slug);
                 events.extend(article.outbox);
             }
             let ids = events.iter().map(event_id).collect::<Result<Vec<_>>>()?;
-            // Only what is in the log, or in the trail, leaves an article.
+            // Only what is in the log leaves an outbox.
             if !events.is_empty() && append(&db, &events, &ids).await?.is_applied() {
                 let mut pull = doc! { "outbox": { "id": { "$in": ids } } };
-                pull.extend(audit::take_along(&db, entries).await);
+                if let Some(turn) = turn {
+                    pull.extend(turn.append(db, entries).await);
+                }
                 let relayed = doc! { "_id": { "$in": slugs } };
                 articles
                     .update_many(relayed, doc! { "$pull": pull })

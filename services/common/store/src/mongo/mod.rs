@@ -26,6 +26,7 @@ mod schema;
 mod shared;
 mod summaries;
 mod swaps;
+mod take_along;
 mod transaction;
 mod transfer;
 mod tree;
@@ -71,6 +72,8 @@ pub struct Mongo {
     operations: Operations,
     schema: Arc<KnownSchema>,
     shared: Arc<SharedCommands>,
+    /// Held by a [`take_along::Turn`].
+    taking_along: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Clone)]
@@ -152,6 +155,7 @@ impl Mongo {
             operations: Operations::new("mongodb", EDITOR_CONNECTIONS as usize),
             schema: Arc::default(),
             shared: Arc::default(),
+            taking_along: Arc::default(),
         })
     }
 
