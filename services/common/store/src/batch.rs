@@ -23,8 +23,9 @@ const MAX_WEIGHT: usize = 128;
 /// This much of a write weighs as much as a key.
 const BYTES_A_WEIGHT: usize = 64 << 10;
 
-/// A batch of this many calls begins a burst, which lasts this long.
-const BURST_CALLS: usize = 20;
+/// A batch of this many calls begins a burst, which lasts this long. Fewer callers, such as the schedules that fire at
+/// once, would leave the cores idle while they waited.
+const BURST_CALLS: usize = 32;
 const BURST: Duration = Duration::from_secs(1);
 /// In a burst, a batch waits this long for the rest of its calls. On busy cores they are too far apart to meet otherwise.
 const LINGER: Duration = Duration::from_millis(2);
