@@ -45,12 +45,11 @@ pub fn find(markdown: &str) -> Vec<(usize, String)> {
             _ => {}
         }
     }
-    // Only whole characters have been blanked.
-    let visible = str::from_utf8(&visible).unwrap_or(markdown);
+    let visible = String::from_utf8_lossy(&visible);
     let mut found: Vec<(usize, String)> = Vec::new();
     let mut line = 0;
     let mut counted = 0;
-    for leftover in syntax.find_iter(visible) {
+    for leftover in syntax.find_iter(&visible) {
         line += visible[counted..leftover.start()].matches('\n').count();
         counted = leftover.start();
         if found.last().is_some_and(|(last, _)| *last == line) {

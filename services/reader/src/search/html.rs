@@ -51,10 +51,7 @@ pub fn each_piece(html: &str, mut visit: impl FnMut(Piece<'_>)) {
                 id: &id,
             }),
             CallbackEvent::EndTag { name } => visit(Piece::End { name }),
-            // The tokenizer cuts a text only at ASCII.
-            CallbackEvent::String { value } => {
-                visit(Piece::Text(str::from_utf8(value).unwrap_or_default()))
-            }
+            CallbackEvent::String { value } => visit(Piece::Text(&String::from_utf8_lossy(value))),
             _ => {}
         }
         None::<Infallible>
