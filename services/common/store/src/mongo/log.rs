@@ -172,7 +172,9 @@ impl Log for Mongo {
             let mut events = Vec::new();
             let mut entries = Vec::new();
             for article in waiting {
-                entries.extend(before_any_transition(article.unaudited, &article.outbox));
+                if turn.is_some() {
+                    entries.extend(before_any_transition(article.unaudited, &article.outbox));
+                }
                 slugs.push(article.slug);
                 events.extend(article.outbox);
             }
