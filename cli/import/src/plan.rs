@@ -1,6 +1,6 @@
 //! What to do with one imported article, decided from its files and the server's copy. Nothing here does it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use diptych_article::{Draft, Locale, State};
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use crate::{
     merge::{Base, Merged, Overwrite, merge},
     note::{Cause, Note},
     options::Options,
-    record::{Digests, FileRecord, Record},
+    record::{Digests, Files, Record},
     report::Action,
     server::ServerCopy,
     visibility::{self, Visibility},
@@ -24,7 +24,7 @@ pub fn digest(draft: &Draft) -> String {
 pub struct LocalCopy {
     pub article: Article,
     pub draft: Draft,
-    pub files: BTreeMap<String, FileRecord>,
+    pub files: Files,
 }
 
 pub struct Rules<'a> {

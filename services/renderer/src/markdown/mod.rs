@@ -45,6 +45,9 @@ use tokio_util::sync::CancellationToken;
 
 use self::{nesting::TooDeep, parse::RawHtml};
 
+/// The first byte of U+0080 to U+00BF.
+const LATIN_1_SIGN: u8 = 0xc2;
+
 pub struct Context<'a> {
     pub site: &'a Site,
     pub locale: &'a Locale,
@@ -120,8 +123,6 @@ fn is_stray_control(c: char) -> bool {
 
 /// False for most texts. It goes by bytes, and never stops early, so that the compiler can take many at once.
 fn may_have_stray_controls(text: &str) -> bool {
-    // The first byte of U+0080 to U+00BF.
-    const LATIN_1_SIGN: u8 = 0xc2;
     let is_suspect = |byte: u8| {
         byte == LATIN_1_SIGN || byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n')
     };

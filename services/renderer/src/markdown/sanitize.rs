@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
 
+use super::LATIN_1_SIGN;
+
 /// What authors may write as raw HTML.
 const ELEMENTS: &str = "a abbr b bdi bdo blockquote br caption cite code dd del details dfn div dl dt em figcaption figure \
     h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q rp rt ruby s samp section small span strong sub summary sup \
@@ -118,14 +120,13 @@ pub fn clean(html: &str) -> String {
 /// text is cut into short nodes, by comments that the sanitizer then removes.
 fn with_short_texts(html: &str) -> Cow<'_, str> {
     const MAX_RUN: usize = 1024;
-    // The first byte of U+0080 to U+00BF, at all of which it stops.
-    const LATIN_1_SIGN: u8 = 0xc2;
     let bytes = html.as_bytes();
     let mut cut = String::new();
     let mut copied = 0;
     let mut seen = 0;
     // `None` inside a tag.
     let mut run_start = Some(0);
+    // It stops at every such sign, and not only at a no-break space.
     for at in memchr::memchr2_iter(b'&', LATIN_1_SIGN, bytes) {
         if let Some(offset) = memchr::memrchr2(b'<', b'>', &bytes[seen..at]) {
             run_start = Some(seen + offset).filter(|bracket| bytes[*bracket] == b'>');
