@@ -1,4 +1,5 @@
-//! In a burst, MongoDB's relay takes audit entries along. None is lost, repeated or put out of order.
+//! MongoDB's relay: beside another, and in a burst, when it takes audit entries along. Nothing is lost, repeated or put out
+//! of order.
 
 use diptych_article::{
     Actor, Article, PublicId,
@@ -7,9 +8,9 @@ use diptych_article::{
 use diptych_store::Store;
 use diptych_tests::{Mongo, until};
 use jiff::Timestamp;
-use mongodb::bson::doc;
+use mongodb::bson::{Document, doc};
 
-use crate::stores::{commit, connect, slug};
+use crate::stores::{commit, connect, create, slug};
 
 const ARTICLES: u64 = 8;
 
@@ -65,6 +66,38 @@ async fn assert_trails(store: &Store, expected: &[(&str, u32)]) {
 
 async fn waiting(store: &Store) -> u64 {
     store.audit.unaudited(1000).await.unwrap().len() as u64
+}
+
+#[tokio::test]
+async fn a_relay_that_loses_a_position_to_another_still_logs_all_that_it_found() {
+    let mongo = Mongo::start(&[]).await;
+    let store = connect(&mongo).await;
+    create(&store, "a", 1, "tea").await;
+    for _ in 0..2 {
+        commit(&store, "a", Some(vec![])).await;
+    }
+    let database = mongo.client().await.database("diptych");
+    let articles = database.collection::<Document>("articles");
+    let article = articles.find_one(doc! {}).await.unwrap().unwrap();
+    let first = &article.get_array("outbox").unwrap()[0];
+
+    let arrived = mongo.stall("insert", "events", 1000).await;
+    // This is all that a relay does which looked before the second commit.
+    let other_relay = async {
+        arrived.await;
+        let entry = doc! { "_id": 1_i64, "loggedAt": 0_i64, "event": first };
+        let log = database.collection("events");
+        log.insert_one(entry).await.unwrap();
+    };
+    let (moved, ()) = tokio::join!(store.log.relay(), other_relay);
+
+    assert_eq!(moved.unwrap(), 2);
+    let entries = store.log.entries(0, 10).await.unwrap();
+    let logged = entries
+        .iter()
+        .map(|entry| (entry.position, entry.event.state_revision));
+    assert_eq!(Vec::from_iter(logged), [(1, 1), (2, 2)]);
+    assert_eq!(store.log.relay().await.unwrap(), 0);
 }
 
 #[tokio::test]

@@ -18,8 +18,8 @@ pub const RELAYED_ARTICLES: usize = 32;
 /// events are in order. Nothing is ever removed: the log is also the history.
 #[async_trait]
 pub trait Log: Send + Sync {
-    /// Moves some events from articles' outboxes to the log, and says how many. Any number of
-    /// processes may do so at once. In a burst it may move some audit entries to the trail too.
+    /// Moves some events from articles' outboxes to the log, and says how many. Those are in the log when it
+    /// answers, however many processes do so at once. In a burst it may move some audit entries to the trail too.
     async fn relay(&self) -> Result<usize>;
 
     /// The last position, or 0.

@@ -1,5 +1,4 @@
-//! The audit trail in MongoDB. An entry's position is its `_id`, so of two processes that append at once one loses,
-//! and goes on behind the other.
+//! The audit trail in MongoDB.
 
 use std::collections::HashSet;
 
@@ -9,10 +8,9 @@ use jiff::Timestamp;
 use mongodb::bson::{Bson, Document, doc};
 use serde::Deserialize;
 
-use super::{Db, Mongo, decode, encode, fetch, inserted};
+use super::{Db, Mongo, decode, encode, fetch, inserted, positions::append_behind_others};
 use crate::{Audit, AuditFilter, Audited, Migration, Result, StoreError, Written, signed, time};
 
-const MAX_ATTEMPTS: usize = 16;
 /// An article keeps this many of its latest entries while no draft service gathers them.
 const MAX_WAITING: i32 = 1000;
 
@@ -135,16 +133,7 @@ impl Audit for Mongo {
     async fn append(&self, entries: Vec<AuditEntry>) -> Result<()> {
         self.require_audit_indexes().await?;
         self.write("audit", |db| async move {
-            for _ in 0..MAX_ATTEMPTS {
-                if try_to_append(&db, &entries).await?.is_applied() {
-                    return Ok(());
-                }
-                tokio::time::sleep(std::time::Duration::from_millis(rand::random_range(0..40)))
-                    .await;
-            }
-            Err(StoreError::unavailable(
-                "others keep appending to the audit trail",
-            ))
+            append_behind_others("the audit trail", || try_to_append(&db, &entries)).await
         })
         .await
     }

@@ -21,6 +21,7 @@ use serde::Deserialize;
 
 use super::{
     Db, Mongo, decode, encode, fetch, fields, inserted,
+    positions::append_behind_others,
     take_along::{self, Turn, before_any_transition},
     updated,
 };
@@ -126,7 +127,7 @@ pub(super) fn entry_document(position: u64, logged_at: Timestamp, event: Documen
 }
 
 /// A conflict if another relay got in between. Those that went in before that stay, in order.
-async fn append(db: &Db, events: &[Document], ids: &[&str]) -> Result<Written> {
+async fn try_to_append(db: &Db, events: &[Document], ids: &[&str]) -> Result<Written> {
     let log = db.events();
     let logged: Vec<Document> =
         fetch(log.find(doc! { "event.id": { "$in": ids } }), ids.len()).await?;
@@ -178,18 +179,20 @@ impl Log for Mongo {
                 slugs.push(article.slug);
                 events.extend(article.outbox);
             }
-            let ids = events.iter().map(event_id).collect::<Result<Vec<_>>>()?;
-            // Only what is in the log leaves an outbox.
-            if !events.is_empty() && append(&db, &events, &ids).await?.is_applied() {
-                let mut pull = doc! { "outbox": { "id": { "$in": ids } } };
-                if let Some(turn) = turn {
-                    pull.extend(turn.append(db, entries).await);
-                }
-                let relayed = doc! { "_id": { "$in": slugs } };
-                articles
-                    .update_many(relayed, doc! { "$pull": pull })
-                    .await?;
+            if events.is_empty() {
+                return Ok(0);
             }
+            let ids = events.iter().map(event_id).collect::<Result<Vec<_>>>()?;
+            append_behind_others("the log", || try_to_append(&db, &events, &ids)).await?;
+            // Only what is in the log leaves an outbox.
+            let mut pull = doc! { "outbox": { "id": { "$in": ids } } };
+            if let Some(turn) = turn {
+                pull.extend(turn.append(db, entries).await);
+            }
+            let relayed = doc! { "_id": { "$in": slugs } };
+            articles
+                .update_many(relayed, doc! { "$pull": pull })
+                .await?;
             Ok(events.len())
         })
         .await

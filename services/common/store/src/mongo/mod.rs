@@ -21,6 +21,7 @@ mod log;
 mod passes;
 mod pins;
 mod placements;
+mod positions;
 mod published;
 mod schema;
 mod shared;
