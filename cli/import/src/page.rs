@@ -148,12 +148,20 @@ impl Page {
         self.matter.raw("exported").is_some()
     }
 
+    /// Comments, scripts, styles and the definitions of links make none.
     pub fn has_body(&self) -> bool {
-        self.is_exported()
-            || !regex!(
-                r"(?s)^(?:\s|<!--.*?-->|<script(?-u:\b).*?</script>|<style(?-u:\b).*?</style>)*$"
-            )
-            .is_match(&self.body)
+        let unseen = regex!(
+            r#"(?sx)^(?:
+                <!--.*?--> | <script(?-u:\b).*?</script> | <style(?-u:\b).*?</style>
+                | \[[^\]\n]+\]:\x20*\S+ (?:\x20+"[^"\n]*")? \x20*(?:\n|$)
+            )"#
+        );
+        // One at a time, or a comment could reach from the first `<!--` to the last `-->`.
+        let mut rest = self.body.trim_start();
+        while let Some(first) = unseen.find(rest) {
+            rest = rest[first.end()..].trim_start();
+        }
+        self.is_exported() || !rest.is_empty()
     }
 
     /// The file's line for a line of the body, both counted from 1.
