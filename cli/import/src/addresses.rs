@@ -112,7 +112,10 @@ impl Addresses<'_> {
             .site
             .article_at(&normalised)
             .is_some_and(|(place, _)| self.site.locales[place].code != locale);
-        let why = match (path::fault(&url), owners.get(&normalised)) {
+        let beginning = path::also_at(locale, &normalised).map(|path| path::normalise(&path));
+        let claims = Vec::from_iter([normalised.clone()].into_iter().chain(beginning));
+        let owner = claims.iter().find_map(|claim| owners.get(claim));
+        let why = match (path::fault(&url), owner) {
             _ if url.contains('?') => "is made from something that is not in the files".into(),
             (Some(fault), _) => fault.into(),
             _ if url.len() > limits::PATH.maximum => limits::PATH.describe(),
@@ -123,7 +126,9 @@ impl Addresses<'_> {
             }
             (_, Some(owner)) => format!("is also that of {owner}"),
             _ => {
-                owners.insert(normalised, page.file.path.clone());
+                for claim in claims {
+                    owners.insert(claim, page.file.path.clone());
+                }
                 if self.keeps_urls {
                     page.details.path = url
                 } else {

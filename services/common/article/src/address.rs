@@ -181,12 +181,8 @@ pub fn wishes(snapshot: &Snapshot) -> Vec<Wish> {
                 locale,
                 Origin::Path,
             ));
-            // A home page that is spelt otherwise is also where its language begins.
-            let normalised = path::normalise(chosen);
-            if path::is_home(locale, &normalised)
-                && normalised != path::normalise(&path::home(locale))
-            {
-                wishes.push(Wish::new(field, path::home(locale), locale, Origin::Path));
+            if let Some(beginning) = path::also_at(locale, &path::normalise(chosen)) {
+                wishes.push(Wish::new(field, beginning, locale, Origin::Path));
             }
         }
         for (place, alias) in edition.source.aliases.iter().enumerate() {

@@ -114,6 +114,12 @@ pub fn is_home(locale: &str, normalised: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('-').is_some_and(is_variant))
 }
 
+/// A home page that is spelt otherwise is also where its language begins.
+pub fn also_at(locale: &str, normalised: &str) -> Option<String> {
+    let beginning = is_home(locale, normalised).then(|| home(locale));
+    beginning.filter(|beginning| normalise(beginning) != normalised)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
