@@ -11,7 +11,7 @@ mod syntax;
 
 use syntax::{Anchors, Context, Dialect, Feature, Surroundings};
 
-const FEATURES: [Feature; 15] = [
+const FEATURES: [Feature; 16] = [
     Feature::Shortcodes,
     Feature::Containers,
     Feature::Components,
@@ -27,6 +27,7 @@ const FEATURES: [Feature; 15] = [
     Feature::DefinitionLists,
     Feature::Subscripts,
     Feature::Superscripts,
+    Feature::CrossReferences,
 ];
 
 /// Every file that the body includes is the body again.

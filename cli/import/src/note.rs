@@ -66,6 +66,7 @@ impl From<Loss> for Cause {
             Loss::Shown => Self::ShownSyntax,
             Loss::Unknown => Self::UnknownSyntax,
             Loss::Missing => Self::MissingText,
+            Loss::Link => Self::DeadLink,
         }
     }
 }

@@ -287,11 +287,14 @@ impl Reader<'_> {
                 || keeps_empty && !is_post && !page.title.is_empty()
                 || crate::details::is_stated(page)
         };
-        report.skipped.extend(
-            pages
-                .extract_if(.., |_, page| !is_kept(page))
-                .map(|(_, page)| page.file.path),
-        );
+        for (_, page) in pages.extract_if(.., |_, page| !is_kept(page)) {
+            if keeps_empty && is_post && page.visibility.is_served() {
+                let why = "is skipped, and its address is lost: a post needs a body";
+                let note = Note::new(Cause::Address, &page.file.path, None, why);
+                report.problems.push(note);
+            }
+            report.skipped.push(page.file.path);
+        }
         for page in pages.values_mut().filter(|page| !page.is_exported()) {
             page.url = self.generator.url(page, &page.file.language);
         }

@@ -75,6 +75,86 @@ async fn docusaurus() {
 }
 
 #[tokio::test]
+async fn docusaurus_with_its_docs_at_the_root() {
+    let config =
+        "export default { title: 'Tea', presets: [['classic', { docs: { routeBasePath: '/' } }]] }";
+    let site = [
+        ("docusaurus.config.js", config),
+        ("docs/brew.md", "# Brew\n\nText"),
+        ("docs/intro.md", "---\nslug: /\n---\n# Welcome\n\nText"),
+    ];
+    // In the first, the home page was a program.
+    for (files, links) in [(&site[..2], "Tea Docs Brew"), (&site, "Welcome Docs Brew")] {
+        let moved = Moved::new(files, &[]).await;
+        moved.answers(&[("/", "200"), ("/brew", "200")]).await;
+        assert_eq!(sidebar(&moved.site, "/brew").await, links);
+    }
+}
+
+#[tokio::test]
+async fn text_between_two_comments_or_scripts_is_a_body() {
+    let page = |mark: &str| format!("---\ntitle: Tea\n---\n{mark}\n\nSteep it\n\n{mark}\n");
+    let marks = ["<!-- lint -->", "<script></script>", "<style></style>"];
+    let [comments, scripts, styles] = marks.map(page);
+    let files = [
+        ("hugo.toml", "title = 'Tea'"),
+        ("content/a.md", &comments),
+        ("content/b.md", &scripts),
+        ("content/c.md", &styles),
+        (
+            "content/posts/d.md",
+            "---\ndate: 2024-03-09\n---\n<!-- a -->",
+        ),
+    ];
+    let moved = Moved::new(&files, &[]).await;
+    for path in ["/a/", "/b/", "/c/"] {
+        let page = moved.site.public.get(path).await;
+        assert!(page.shows("<p>Steep it</p>"), "{path}");
+    }
+    let problems = moved.report["problems"].as_array().unwrap();
+    let lost = problems.iter().filter(|note| note["cause"] == "address");
+    let lost = lost.map(|note| &note["file"]);
+    assert_eq!(Vec::from_iter(lost), ["content/posts/d.md"]);
+}
+
+#[tokio::test]
+async fn hugo_pages_without_titles() {
+    let files = [
+        ("hugo.toml", "title = 'Tea'"),
+        ("content/_index.md", "Welcome"),
+        ("content/green-tea.md", "Text"),
+        ("content/plans.md", "---\ndraft: true\n---\nText"),
+    ];
+    let moved = Moved::new(&files, &[]).await;
+    for (path, title) in [("/", ">Tea</h1>"), ("/green-tea/", ">Green tea</h1>")] {
+        assert!(moved.site.public.get(path).await.shows(title), "{path}");
+    }
+    moved.answers(&[("/plans/", "404")]).await;
+}
+
+#[tokio::test]
+async fn mkdocs_with_appended_links_and_cross_references() {
+    let config = "site_name: Tea\nplugins: [mkdocstrings]\n\
+        markdown_extensions:\n  - pymdownx.snippets: { auto_append: [includes/links.md] }";
+    let files = [
+        ("mkdocs.yml", config),
+        ("includes/links.md", "  [shop]: https://example.org/shop"),
+        ("docs/index.md", "# Tea\n\n[Buy][shop] a [pot][tea.Pot]."),
+        ("docs/kinds/index.md", "# Kinds"),
+    ];
+    let moved = Moved::new(&files, &[]).await;
+    moved.answers(&[("/kinds/", "200")]).await;
+    let page = moved.site.public.get("/").await.text();
+    assert_eq!(
+        captures(r#"href="([^"]+)"[^>]*>Buy</a> a pot\."#, &page),
+        ["https://example.org/shop"]
+    );
+    let problems = moved.report["problems"].as_array().unwrap();
+    let problems = problems.iter().map(|note| (&note["cause"], &note["line"]));
+    assert_eq!(Vec::from_iter(problems), [(&"deadLink".into(), &3.into())]);
+}
+
+#[tokio::test]
 async fn vitepress() {
     let config = "export default defineConfig({ srcDir: 'src', cleanUrls: true, srcExclude: ['**/TODO.md'], rewrites: { 'en/:rest*': ':rest*' },\n\
         locales: { root: { lang: 'en-US', themeConfig: { sidebar: { '/guide/': { base: '/guide/', items: side('Basics') } } } },\n\

@@ -146,7 +146,7 @@ pub struct OldSite {
     pub redirects: Vec<(String, String)>,
     /// Whether a page with a date in the future was public.
     pub shows_future: bool,
-    /// Whether a page without a title was called by its file's name.
+    /// Whether a page without a title was served. It is then called by its file's name.
     pub titles_by_name: bool,
     pub assumed: Vec<String>,
 }

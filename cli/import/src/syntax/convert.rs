@@ -1,12 +1,12 @@
 //! Puts each tag's shape in its place.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use super::{
     Context, Converted, Feature, Loss, Warning, bindings, excerpt, fences,
     lines::{Lines, dedent, outdent},
     meanings::{self, Use},
-    notations::include_on,
+    notations::{include_on, with_appended},
     scan,
     shape::{Shape, escape},
     tag::{End, Kind, Tag, Value},
@@ -26,8 +26,9 @@ pub fn page(body: &str, path: &str, first_line: usize, context: &Context<'_>) ->
         inserted: 0,
         open_files: Vec::new(),
     };
+    let body = with_appended(body, &context.dialect.appended);
     let (markdown, lines) = page
-        .file(body, path, Origin::Own(first_line), &[], 0)
+        .file(&body, path, Origin::Own(first_line), &[], 0)
         .finish();
     Converted {
         markdown,
@@ -178,6 +179,7 @@ impl Page<'_> {
             self.fence(file, tag, part, out);
             return false;
         }
+        let tag = &*self.with_converted_title(file, tag, part);
         let used = Use {
             tag,
             word: tag.word(),
@@ -234,6 +236,33 @@ impl Page<'_> {
             Shape::Files { as_code } => self.files(file, tag, as_code, part, out),
         }
         true
+    }
+
+    /// A container's title is Markdown, and may have the dialect's inline syntax.
+    fn with_converted_title<'a>(
+        &mut self,
+        file: &File<'_>,
+        tag: &'a Tag,
+        part: &Part,
+    ) -> Cow<'a, Tag> {
+        /// After it, nothing begins a block.
+        const LEAD: &str = "Title ";
+        let is_converted = tag.kind == Kind::Container && part.depth < MAX_DEPTH;
+        let Some(typed) = tag.named(&["title"]).filter(|_| is_converted) else {
+            return Cow::Borrowed(tag);
+        };
+        let origin = Origin::IncludedOn(file.line(tag.span.start));
+        let text = format!("{LEAD}{typed}");
+        let lines = self.file(&text, file.path, origin, &[], part.depth + 1);
+        let (markdown, _) = lines.finish();
+        let title = match markdown.trim_start_matches(LEAD.trim()).trim() {
+            // A tab that had only an icon is called by the icon's name.
+            "" if tag.word() == "tab" => typed.replace([':', '-'], " "),
+            title => title.replace('\n', " "),
+        };
+        let mut retitled = tag.clone();
+        retitled.arguments.retain(|(name, _)| name != "title");
+        Cow::Owned(retitled.with("title", title.trim()))
     }
 
     /// The path and the chosen lines of a file that a tag names.

@@ -34,6 +34,8 @@ pub enum Feature {
     Subscripts,
     /// `x^2^`.
     Superscripts,
+    /// `[text][target]`, with a target that the page does not define.
+    CrossReferences,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +44,8 @@ pub struct Dialect {
     pub anchors: Anchors,
     /// What encloses attributes, if a site has chosen something other than braces.
     pub attribute_marks: Option<(String, String)>,
+    /// The files that every page ends with.
+    pub appended: Vec<String>,
 }
 
 impl Dialect {
@@ -49,13 +53,17 @@ impl Dialect {
         Self {
             features: features.to_vec(),
             anchors,
-            attribute_marks: None,
+            ..Self::default()
         }
     }
 
     pub fn with(mut self, feature: Feature, is_on: bool) -> Self {
         self.features.extend(is_on.then_some(feature));
         self
+    }
+
+    pub fn appending(self, appended: Vec<String>) -> Self {
+        Self { appended, ..self }
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -8,7 +8,7 @@ pub fn find(markdown: &str) -> Vec<(usize, String)> {
     let syntax = regex!(
         r#"(?mx)
           \{\{ | \{[%!*] | \{/\* | %\{ | \{:[\x20.\#] | --8<-- | \]\([^\n)]*\) | \[!code | \{(?:--|\+\+|~~|>>)
-        | ^[\x20\t>]* (?: :::+ | /{3,} | !!!\x20 | \?\?\?\+?\x20 | ===\x20" | <<<\x20 | import\x20.*\x20from\x20['"] | export\x20(?:const|default)\x20 )
+        | ^[\x20\t>]* (?: :::+ | /{3,} | !!!\x20 | \?\?\?\+?\x20 | ===\x20" | <<<\x20 | import\x20.*\x20from\x20['"] | export\x20(?:const|default)\x20 | :\x20{3} )
         | \\\*\\\*[^\\\n]*\n?[^\\\n]*\\\*\\\*"#
     );
     let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH;

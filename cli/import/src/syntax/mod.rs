@@ -14,6 +14,7 @@ mod lines;
 mod meanings;
 mod notations;
 mod paragraphs;
+mod references;
 mod scan;
 mod shape;
 mod tag;
@@ -21,6 +22,7 @@ mod tidy;
 
 use std::collections::BTreeMap;
 
+use self::references::Unlinked;
 pub use self::{
     anchors::Anchors,
     dialect::{Dialect, Feature},
@@ -56,6 +58,8 @@ pub enum Loss {
     Unknown,
     /// Text that the old site took from elsewhere is missing.
     Missing,
+    /// A link has become plain text.
+    Link,
 }
 
 #[derive(Debug, PartialEq)]
@@ -77,18 +81,34 @@ pub struct Converted {
     pub lock: Option<String>,
 }
 
+impl Converted {
+    /// `in_body` counts the Markdown's lines from 0.
+    fn warn(&mut self, in_body: usize, loss: Loss, message: String) {
+        let line = self.lines.get(in_body).or(self.lines.last());
+        self.warnings.push(Warning {
+            line: line.copied().unwrap_or(1),
+            loss,
+            message,
+        });
+    }
+}
+
 /// `body` begins on `first_line` of the file at `path`.
 pub fn convert(body: &str, path: &str, first_line: usize, context: &Context<'_>) -> Converted {
     let mut converted = convert::page(body, path, first_line, context);
     converted.markdown = paragraphs::spell_out(&converted.markdown, context.dialect);
     converted.markdown = tidy::without_false_code(&converted.markdown, context.dialect);
+    if context.dialect.has(Feature::CrossReferences) {
+        let (markdown, unlinked) = references::unlink(&converted.markdown);
+        converted.markdown = markdown;
+        for Unlinked { line, target } in unlinked {
+            let why = format!("has a cross-reference to `{target:.100}`; only its text is kept");
+            converted.warn(line, Loss::Link, why);
+        }
+    }
     converted.markdown = anchors::keep(&converted.markdown, context.dialect.anchors);
-    for (in_body, message) in leftovers::find(&converted.markdown) {
-        converted.warnings.push(Warning {
-            line: converted.lines.get(in_body).copied().unwrap_or(first_line),
-            loss: Loss::Shown,
-            message,
-        });
+    for (line, message) in leftovers::find(&converted.markdown) {
+        converted.warn(line, Loss::Shown, message);
     }
     converted
 }

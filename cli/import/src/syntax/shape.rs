@@ -1,5 +1,8 @@
 //! What a tag becomes.
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, html::push_html};
+use regex::{Captures, regex};
+
 use super::Loss;
 
 pub enum Shape {
@@ -65,6 +68,31 @@ pub fn escape(text: &str) -> String {
         ]
     };
     text.chars().flat_map(escaped).flatten().collect()
+}
+
+/// The same, but what stands between backticks stays code.
+pub fn escape_outside_code(text: &str) -> String {
+    let part = |part: &Captures<'_>| match part.name("code") {
+        Some(code) => code.as_str().to_owned(),
+        None => escape(&part[0]),
+    };
+    let parts = regex!(r"(?<code>`[^`\n]+`)|[^`]+|`");
+    parts.replace_all(text, part).into()
+}
+
+/// A line of Markdown, for a place inside HTML.
+pub fn inline_html(markdown: &str) -> String {
+    // A heading holds no blocks, so `1. Brew` makes no list.
+    let heading = format!("# {} #", markdown.replace('\n', " "));
+    let is_inside = |event: &Event<'_>| {
+        !matches!(
+            event,
+            Event::Start(Tag::Heading { .. }) | Event::End(TagEnd::Heading(_))
+        )
+    };
+    let mut html = String::new();
+    push_html(&mut html, Parser::new(&heading).filter(is_inside));
+    html
 }
 
 /// Text from an argument, for a place inside HTML.

@@ -216,6 +216,81 @@ fn mkdocs() {
 }
 
 #[test]
+fn a_containers_title_is_markdown_with_the_dialects_marks() {
+    check(
+        &[PyMdown, Attributes, Emoji],
+        &[
+            (
+                "=== \":octicons-file-16: `a_b.css`\"\n    x",
+                "> [!TAB] `a_b.css`\n>\n> x",
+            ),
+            (
+                "=== \":simple-linux:\"\n    x",
+                "> [!TAB] simple linux\n>\n> x",
+            ),
+            (
+                "!!! tip \"#1 :tada: ++esc++\"\n    x",
+                "> [!TIP] #1 🎉 <kbd>Esc</kbd>\n>\n> x",
+            ),
+            (
+                "??? note \"1. Add `<a>` & [**b**][c] #\"\n    x",
+                "<details><summary>1. Add <code>&lt;a&gt;</code> &amp; <strong>b</strong> #</summary>\n\nx\n\n</details>",
+            ),
+        ],
+    );
+    check(
+        MDX,
+        &[(
+            "<TabItem label=\"a_b `c_d` `\">\n\nx\n\n</TabItem>",
+            "> [!TAB] a\\_b `c_d` \\`\n>\n> x",
+        )],
+    );
+}
+
+#[test]
+fn attributes_need_no_value_and_a_comment_hides_no_markdown() {
+    check(
+        MKDOCS,
+        &[
+            ("[a](b){ data-preview } {c}", "[a](b) {c}"),
+            ("## A { data-toc-label=\"B\" }", "## A"),
+            ("A set { download }", "A set { download }"),
+            ("<!-- a --> <!-- b --> __c__", "__c__"),
+            ("- <!-- a --> *b*", "- *b*"),
+            (
+                "a <!-- b --> c\n\n<!-- d -->",
+                "a <!-- b --> c\n\n<!-- d -->",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_reference_without_a_definition_is_unlinked_where_the_old_site_looked_it_up() {
+    let others = "[e][f] [f][] list[i][j] [1][2] `[g][h]` \\[k\\]\\[l\\] a[^m][^n]\n\n[f]: /f\n";
+    let body = format!("见[`A`][tea.A]，[two\nlines][b]\n[`tea.C`][] [d][]\n\n{others}");
+    let warnings = |converted: &Converted| {
+        let all = converted.warnings.iter();
+        Vec::from_iter(all.map(|warning| (warning.line, warning.loss)))
+    };
+
+    let unlinked = run(&[CrossReferences], &body);
+    assert_eq!(
+        unlinked.markdown,
+        format!("见`A`，two\nlines\n`tea.C` d\n\n{others}")
+    );
+    assert_eq!(
+        warnings(&unlinked),
+        [10, 10, 12, 12].map(|line| (line, Loss::Link))
+    );
+    assert!(unlinked.warnings[2].message.contains("to `tea.C`;"));
+
+    let shown = run(&[], &body);
+    assert_eq!(shown.markdown, body);
+    assert_eq!(warnings(&shown), []);
+}
+
+#[test]
 fn hexo() {
     check(
         HEXO,

@@ -71,6 +71,7 @@ fn open(survey: &Survey<'_>, found: Found) -> anyhow::Result<Box<dyn Generator>>
         tags: super::tags(settings.at("languages"), &["locale", "languageCode"]),
         has_default_in_folder: settings.switch("defaultContentLanguageInSubdir") == Some(true),
         shows_future: settings.switch("buildFuture") == Some(true),
+        titles_by_name: found.settings_file.is_some(),
         ..survey.site("Hugo", found, stated)
     };
     site.default_language.make_ascii_lowercase();

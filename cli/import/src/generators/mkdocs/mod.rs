@@ -385,7 +385,15 @@ impl Generator for MkDocs {
             .or(project.extension("macros"))
             .or(project.plugin("markdownextradata"))
             .is_some();
-        Dialect::new(
+        // Without these, the old site too showed an undefined reference as it was typed.
+        let has_cross_references = project
+            .plugin("autorefs")
+            .or(project.plugin("mkdocstrings"))
+            .or(project.settings.get("hooks"))
+            .is_some();
+        let snippets = project.extension("snippets").unwrap_or(&Value::Null);
+        let appended = snippets.texts("auto_append").into_iter().map(Into::into);
+        let dialect = Dialect::new(
             &[Feature::PyMdown, Feature::Attributes],
             if keeps_unicode {
                 Anchors::PythonUnicode
@@ -412,6 +420,8 @@ impl Generator for MkDocs {
         .with(Feature::Subscripts, project.extension("tilde").is_some())
         .with(Feature::Superscripts, project.extension("caret").is_some())
         .with(Feature::Emoji, project.extension("emoji").is_some())
+        .with(Feature::CrossReferences, has_cross_references);
+        dialect.appending(appended.collect())
     }
 }
 

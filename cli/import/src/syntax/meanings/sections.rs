@@ -4,7 +4,8 @@ use super::Use;
 use crate::syntax::{
     fences,
     lines::dedent,
-    shape::{Shape, escape, escape_html},
+    references,
+    shape::{Shape, escape_html, escape_outside_code, inline_html},
     tag::Kind,
 };
 
@@ -59,7 +60,10 @@ pub fn shape(
         .named(&LABELS)
         .map_or_else(|| tag.words_from(0), Into::into);
     if TABS.contains(&word) {
-        let opening = format!("[!TAB] {}", escape(&label).replace("\\`", "`"));
+        let opening = match tag.kind {
+            Kind::Container => format!("[!TAB] {label}"),
+            _ => format!("[!TAB] {}", escape_outside_code(&label)),
+        };
         // Docsy shows a tab that has a language as code.
         return Some(
             match tag
@@ -80,10 +84,12 @@ pub fn shape(
         // Hexo's themes put a colour first.
         let colour = regex::regex!(r"^(?:[a-z]+ ?@|[a-z]+(?: open)?, )");
         let title = match tag.kind {
-            Kind::Template => colour.replace(&label, ""),
-            _ => label.as_str().into(),
+            Kind::Template => escape_html(&colour.replace(&label, "")),
+            // The page's definitions do not reach into HTML.
+            Kind::Container => inline_html(&references::unlink(&label).0),
+            _ => escape_html(&label),
         };
-        format!("<summary>{}</summary>", escape_html(&title))
+        format!("<summary>{title}</summary>")
     };
     FOLDS.contains(&word).then(|| Shape::Block {
         before: format!("<details>{summary}\n"),

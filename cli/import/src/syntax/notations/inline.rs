@@ -9,10 +9,16 @@ fn becomes(markdown: &str, length: usize) -> Option<Found> {
     Some(Found::Tag(Tag::literal(markdown), length))
 }
 
-/// An HTML comment stays, and no tag in it counts. A blank line would end it early in CommonMark, so then it goes.
+/// An HTML comment stays, and no tag in it counts. It goes where CommonMark would misread it: a blank line would end it
+/// early, and at the start of a block it would make HTML of the rest of its line.
 pub fn comment(cursor: &Cursor<'_>) -> Option<Found> {
     let (inside, length) = cursor.between("<!--", "-->")?;
-    if regex!(r"\n\s*\n").is_match(inside) {
+    let text_after = regex!(r"^([ \t]*)\S").captures(&cursor.rest()[length..]);
+    let block_marks = regex!(r"^(?:[ \t>*+:-]|\d+[.)]|<!--[^>]*-->)*$");
+    cursor.spend(cursor.before_on_line().len());
+    if let Some(after) = text_after.filter(|_| block_marks.is_match(cursor.before_on_line())) {
+        becomes("", length + after[1].len())
+    } else if regex!(r"\n\s*\n").is_match(inside) {
         becomes("", length)
     } else {
         Some(Found::Text(length))
@@ -28,7 +34,7 @@ pub fn attributes(cursor: &Cursor<'_>) -> Option<Found> {
         .map_or(("{", "}"), |(opening, closing)| (opening, closing));
     let (inside, length) = cursor.between(opening, closing)?;
     let list = regex!(
-        r#"^:?\s*(?:(?:[.#][^\s.#{}\d][^\s{}]*|#\d[^\s{}]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"'{}]+))(?: +|$))+$"#
+        r#"^:?\s*(?:(?:[.#][^\s.#{}\d][^\s{}]*|#\d[^\s{}]*|[\w-]+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"'{}]+)|data-[\w-]+|download)(?: +|$))+$"#
     );
     let before = cursor.before_on_line();
     let ends_line = cursor
@@ -36,7 +42,9 @@ pub fn attributes(cursor: &Cursor<'_>) -> Option<Found> {
         .get(length..)
         .is_some_and(|rest| rest.trim_ascii().is_empty());
     let follows_element = before.ends_with([')', ']', '`', '*', ':']);
-    let is_marked = inside.trim_start().starts_with([':', '.', '#']) || cursor.begins_line();
+    let is_marked = inside.trim_start().starts_with([':', '.', '#'])
+        || cursor.begins_line()
+        || cursor.is_in_heading();
     if !list.is_match(inside) || !(follows_element || ends_line && is_marked) {
         return None;
     }

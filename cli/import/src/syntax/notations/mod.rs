@@ -7,7 +7,7 @@ mod jsx;
 mod snippets;
 mod templates;
 
-pub use snippets::include_on;
+pub use snippets::{include_on, with_appended};
 
 pub use self::jsx::label_tabs;
 use super::{Dialect, Feature, scan::Cursor, tag::Tag};

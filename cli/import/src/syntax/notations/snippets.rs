@@ -1,5 +1,7 @@
 //! Lines that stand for another file.
 
+use std::borrow::Cow;
+
 use regex::regex;
 
 use super::Found;
@@ -64,6 +66,15 @@ pub fn of_pymdown(cursor: &Cursor<'_>) -> Option<Found> {
         return Some(Found::Tag(Tag::literal(""), line.len()));
     }
     Some(Found::Tag(include_on(line)?, line.len()))
+}
+
+/// The body, and then PyMdown's list of these files.
+pub fn with_appended<'a>(body: &'a str, files: &[String]) -> Cow<'a, str> {
+    if files.is_empty() {
+        return body.into();
+    }
+    let listed = files.join("\n");
+    format!("{}\n\n--8<--\n{listed}\n--8<--\n", body.trim_end()).into()
 }
 
 /// `--8<-- "file:4:6"`, `--8<-- "file:section"` or `{! file !}`, which also count inside a fence.
