@@ -44,7 +44,7 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
     let Some(fence @ ("---" | "+++" | ";;;")) = fence.map(str::trim_end) else {
         let found = json(text)
             .transpose()
-            .or_else(|| unopened(text))
+            .or_else(|| of_hexo(text))
             .transpose()?;
         let (matter, length) = found.unwrap_or_default();
         return Ok((
@@ -92,10 +92,16 @@ fn json(text: &str) -> Result<Option<(FrontMatter, usize)>, Unreadable> {
     )))
 }
 
-/// Hexo's, which has only a closing line. A heading can look the same, so it must have a key that pages have.
-fn unopened(text: &str) -> Option<Result<(FrontMatter, usize), Unreadable>> {
-    let closing = regex!(r"(?m)^(---+|;;;+)[ \t]*(?:\n|\z)").find(text)?;
-    let inside = &text[..closing.start()];
+/// Hexo's, whose opening line may be longer, or missing. A heading or a rule can look the same, so it must have a key
+/// that pages have.
+fn of_hexo(text: &str) -> Option<Result<(FrontMatter, usize), Unreadable>> {
+    let fence = regex!(r"(?m)^(---+|;;;+)[ \t]*(?:\n|\z)");
+    let first = fence.find(text)?;
+    let is_opening = text[..first.start()].trim().is_empty();
+    let start = if is_opening { first.end() } else { 0 };
+    let closing = fence.find_at(text, start)?;
+    let inside = &text[start..closing.start()];
+    let lines_before = text[..start].matches('\n').count();
     let has_known_key =
         regex!(r#"(?mi)^"?(?:title|date|layout|draft|published|password|permalink)"?\s*:"#)
             .is_match(inside);
@@ -103,9 +109,9 @@ fn unopened(text: &str) -> Option<Result<(FrontMatter, usize), Unreadable>> {
         return None;
     }
     let matter = if closing.as_str().starts_with(';') {
-        yaml(&format!("{{{inside}}}"), 0)
+        yaml(&format!("{{{inside}}}"), lines_before)
     } else {
-        yaml(inside, 0)
+        yaml(inside, lines_before)
     };
     Some(matter.map(|matter| (matter, closing.end())))
 }
@@ -396,6 +402,18 @@ fn toml(text: &str, lines_before: usize) -> Result<FrontMatter, Unreadable> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_longer_line_opens_front_matter_but_a_rule_does_not() {
+        let (matter, body, line) = split("----\npassword: a\n----\nBody\n").unwrap();
+        assert_eq!(
+            (matter.line("password"), body, line),
+            (Some(2), "Body\n", 4)
+        );
+        for ruled in ["----\nNote: a\n----\nBody\n", "----\nBody\n"] {
+            assert_eq!(split(ruled).unwrap().1, ruled);
+        }
+    }
 
     #[test]
     fn yaml_and_toml_read_alike() {

@@ -52,7 +52,7 @@ const SWITCHES: [(&str, bool); 9] = [
     ("public", false),
 ];
 const PASSWORDS: [&str; 4] = ["password", "passwd", "params.password", "encrypt.password"];
-const UNLISTED: [&str; 3] = ["unlisted", "hidden", "params.hidden"];
+const UNLISTED: [&str; 4] = ["unlisted", "hidden", "hide", "params.hidden"];
 const STATES: [&str; 2] = ["status", "visibility"];
 /// Hugo's names for when a page appears. The first that is there counts.
 const STARTS: [&str; 3] = ["publishdate", "pubdate", "published"];
