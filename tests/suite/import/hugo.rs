@@ -10,7 +10,7 @@ const TWO_FOLDERS: &str =
     "[languages.en]\ncontentDir = 'content/en'\n[languages.zh]\ncontentDir = 'content/zh'\n";
 
 /// Builds the site, and holds an import of it against what Hugo wrote.
-async fn compare(root: &Path, settings: &str) {
+async fn compare(root: &Path, settings: &str) -> Moved {
     let layout = b"{{ with .File }}from a file{{ end }}{{ .Content }}".as_slice();
     let settings = format!(
         "baseURL = 'https://example.org/'\ndisableKinds = ['taxonomy', 'term', 'rss', 'sitemap', '404']\n{settings}"
@@ -80,6 +80,7 @@ async fn compare(root: &Path, settings: &str) {
     }
     assert!(!pages.is_empty());
     assert_eq!(ours, pages);
+    moved
 }
 
 #[tokio::test]
@@ -98,6 +99,31 @@ async fn the_known_cases_are_public_where_hugo_has_them() {
         copy(&case, root.path());
         compare(root.path(), TWO_FOLDERS).await;
     }
+}
+
+#[tokio::test]
+async fn signs_and_accents_in_a_permalink_are_as_hugo_has_them() {
+    let settings = "removePathAccents = true\n[permalinks]\n\
+        titled = '/t/:title/'\nnamed = '/n/:slugorcontentbasename/'\n";
+    let pages = [
+        ("titled/a", "title: Go 1.22：新特性（上）& C++"),
+        ("titled/b", "title: Café / what's a+b?"),
+        ("titled/c", "text: no title\nurl: /untitled/"),
+        ("named/d", "title: D\nslug: C++ tips"),
+        ("named/g++", "title: E"),
+        ("plain/Résumé C++", "title: F"),
+    ];
+    let root = tempfile::tempdir().unwrap();
+    for (name, matter) in pages {
+        let text = format!("---\n{matter}\n---\nText");
+        write(
+            root.path(),
+            &[(&format!("content/{name}.md"), text.as_bytes())],
+        );
+    }
+    let moved = compare(root.path(), settings).await;
+    // Earlier releases of Hugo gave this one.
+    moved.answers(&[("/n/c++-tips/", "301 /n/c-tips/")]).await;
 }
 
 #[tokio::test]

@@ -116,9 +116,12 @@ impl VitePress {
             let base = item.text("base").unwrap_or(base);
             let link = item
                 .text("link")
-                .filter(|link| !link.contains("://") && !link.contains('#'));
+                .and_then(|link| link.split('#').next())
+                .filter(|link| !link.is_empty() && !link.contains("://"));
             let address = link.map(|link| {
-                paths::url(&[base, path::decode_lossily(link).trim_end_matches(".md")])
+                // A base may end in the middle of a name.
+                let path = format!("{base}{}", path::decode_lossily(link));
+                paths::url(&[path.trim_end_matches(".md")])
             });
             let page = address.and_then(|address| pages.get(&served_as(&address)));
             Entry {

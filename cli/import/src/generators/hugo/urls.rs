@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use regex::regex;
 use serde_json::Value;
 
@@ -10,6 +11,15 @@ use crate::{layout::split_date, page::Page, paths, settings::Data};
 
 /// Not a key that front matter can have, since those are in lower case.
 const SECTIONS: &str = "Sections";
+
+/// Hugo has not always spelt a title, slug or file name in a permalink the same way.
+#[derive(Clone, Copy)]
+enum Spelling {
+    /// A `+` is a space.
+    Current,
+    /// A `+` stays, and a title's `/` is a hyphen.
+    Earlier,
+}
 
 impl Hugo {
     fn prefix<'a>(&self, language: &'a str) -> &'a str {
@@ -30,7 +40,11 @@ impl Hugo {
 
     /// Spaces become hyphens, and most punctuation goes.
     fn sanitized(&self, path: &str) -> String {
-        let kept = regex!(r"[^\p{L}\p{N}\p{M}\s._/#+~@-]").replace_all(path, "");
+        let path = match self.settings.switch("removePathAccents") {
+            Some(true) => without_accents(path),
+            _ => path.into(),
+        };
+        let kept = regex!(r"[^\p{L}\p{N}\p{M}\s._/#+~@-]").replace_all(&path, "");
         let path = regex!(r"\s*-\s*|\s+").replace_all(kept.trim(), "-");
         if self.settings.switch("disablePathToLower") == Some(true) {
             path.into()
@@ -115,9 +129,17 @@ impl Hugo {
         page.matter.text("slug").or(is_from_name.then_some(undated))
     }
 
-    fn expand(&self, pattern: &str, page: &Page) -> String {
-        let name = paths::name(logical_path(page));
-        let title = page.title.replace('/', "-");
+    fn expand(&self, pattern: &str, page: &Page, spelling: Spelling) -> String {
+        let spelt = |text: &str| match spelling {
+            Spelling::Current => text.replace('+', " ").trim().to_owned(),
+            Spelling::Earlier => text.into(),
+        };
+        let title = match spelling {
+            Spelling::Current => spelt(&page.title),
+            Spelling::Earlier => page.title.replace('/', "-"),
+        };
+        let name = &spelt(paths::name(logical_path(page)));
+        let slug = self.slug(page).map(spelt);
         let sections = page.matter.raw(SECTIONS).unwrap_or_default();
         let date = |format: &str| {
             page.day
@@ -141,10 +163,10 @@ impl Hugo {
                 "section" | "sectionslug" => sections.split('/').next().unwrap_or_default().into(),
                 "sections" | "sectionslugs" => slice(sections, token),
                 "title" => title.clone(),
-                "slug" => self.slug(page).unwrap_or(&title).into(),
+                "slug" => slug.as_deref().unwrap_or(&title).into(),
                 "filename" | "contentbasename" => name.into(),
                 "slugorfilename" | "slugorcontentbasename" => {
-                    self.slug(page).unwrap_or(name).into()
+                    slug.as_deref().unwrap_or(name).into()
                 }
                 _ => token[0].into(),
             },
@@ -153,9 +175,13 @@ impl Hugo {
     }
 
     pub(super) fn page_url(&self, page: &Page) -> String {
+        self.url_in(page, Spelling::Current)
+    }
+
+    fn url_in(&self, page: &Page, spelling: Spelling) -> String {
         let language = &page.file.language;
         if let Some(stated) = page.matter.text("url") {
-            let path = self.expand(stated, page);
+            let path = self.expand(stated, page, spelling);
             let path = if path == stated {
                 path
             } else {
@@ -178,7 +204,7 @@ impl Hugo {
         }
         let logical = logical_path(page);
         let path = match (self.permalink(page), self.slug(page)) {
-            (Some(pattern), _) => self.expand(pattern, page),
+            (Some(pattern), _) => self.expand(pattern, page, spelling),
             (_, Some(slug)) if !is_section(page) => format!("{}/{slug}", paths::parent(logical)),
             _ => logical.into(),
         };
@@ -209,13 +235,23 @@ impl Hugo {
                 path
             }
         };
+        let earlier = Some(self.url_in(page, Spelling::Earlier)).filter(|url| *url != own);
         page.matter
             .texts("aliases")
             .into_iter()
             .filter(|typed| !typed.contains("://"))
             .map(alias)
+            .chain(earlier)
             .collect()
     }
+}
+
+fn without_accents(text: &str) -> String {
+    let decomposed = DecomposingNormalizerBorrowed::new_nfd().normalize(text);
+    let bare = regex!(r"\p{Mn}").replace_all(&decomposed, "");
+    ComposingNormalizerBorrowed::new_nfc()
+        .normalize(&bare)
+        .into()
 }
 
 /// `[1]`, `[1:]`, `[:last]` or `[last]` of the sections.
