@@ -11,7 +11,7 @@ mod syntax;
 
 use syntax::{Anchors, Context, Dialect, Feature, Surroundings};
 
-const FEATURES: [Feature; 16] = [
+const FEATURES: [Feature; 18] = [
     Feature::Shortcodes,
     Feature::Containers,
     Feature::Components,
@@ -28,6 +28,8 @@ const FEATURES: [Feature; 16] = [
     Feature::Subscripts,
     Feature::Superscripts,
     Feature::CrossReferences,
+    Feature::ShortcodesInCode,
+    Feature::BareTitles,
 ];
 
 /// Every file that the body includes is the body again.
@@ -47,7 +49,7 @@ impl Surroundings for Mirror<'_> {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|input: (u16, &str)| {
+libfuzzer_sys::fuzz_target!(|input: (u32, &str)| {
     let (chosen, body) = input;
     let features: Vec<_> = (0..)
         .zip(FEATURES)

@@ -218,11 +218,9 @@ impl Page {
         if self.is_exported() {
             return self.matter.raw("description").unwrap_or_default().into();
         }
-        if let Some(stated) = self
-            .matter
-            .text("description")
-            .or(self.matter.text("hero.tagline"))
-        {
+        // A tagline may have HTML.
+        let tagline = self.matter.text("hero.tagline").and_then(first_paragraph);
+        if let Some(stated) = self.matter.text("description").or(tagline.as_deref()) {
             return one_line(stated)
                 .chars()
                 .take(limits::DESCRIPTION.maximum)

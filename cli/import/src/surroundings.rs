@@ -73,12 +73,12 @@ impl Surroundings for OfPage<'_> {
             "is not in the folder"
         })?;
         let text = self.folder.text(&path)?;
-        // A partial's front matter was never shown.
+        // A partial's front matter was never shown, but its lines count in a range.
         let body = front_matter::split(&text)
             .ok()
             .filter(|_| crate::folder::is_markdown(&path))
-            .map(|(_, body, _)| body);
-        Ok((path, body.unwrap_or(&text).into()))
+            .map(|(_, body, first_line)| "\n".repeat(first_line - 1) + body);
+        Ok((path, body.unwrap_or(text)))
     }
 
     fn title_of(&self, name: &str) -> Option<String> {

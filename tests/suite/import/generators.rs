@@ -118,6 +118,51 @@ async fn text_between_two_comments_or_scripts_is_a_body() {
 }
 
 #[tokio::test]
+async fn hexo_with_lower_case_categories_and_posts_that_it_hid() {
+    let config = "language: en\nfilename_case: 1\npermalink: :category/:title/";
+    let post = |fence: &str, matter: &str| {
+        format!("{fence}\ntitle: T\ndate: 2020-01-01\ncategory: Web Dev\n{matter}\n{fence}\nText")
+    };
+    let files = [
+        ("_config.yml", config),
+        ("source/_posts/open.md", &post("---", "")),
+        ("source/_posts/quiet.md", &post("---", "hide: true")),
+        ("source/_posts/locked.md", &post("----", "password: a")),
+    ];
+    let moved = Moved::new(&files, &[]).await;
+    moved
+        .answers(&[
+            ("/web-dev/open/", "200"),
+            ("/web-dev/quiet/", "200"),
+            ("/web-dev/locked/", "404"),
+        ])
+        .await;
+    let list = moved.site.public.get("/en/articles/").await;
+    assert!(list.shows("/open/") && !list.shows("quiet") && !list.shows("locked"));
+}
+
+#[tokio::test]
+async fn vitepress_with_a_base_in_a_name_and_a_range_past_front_matter() {
+    let config = "export default { title: 'Tea', srcExclude: ['part.md'], themeConfig: { sidebar: [{ text: 'Theme', base: '/theme-',\n\
+        items: [{ text: 'B', link: 'b#top' }, { text: 'A', link: 'a' }] }] } }";
+    let files = [
+        (".vitepress/config.js", config),
+        (
+            "index.md",
+            "---\nhero: { name: Tea, tagline: 'Hot <em>and</em> green' }\n---\n",
+        ),
+        ("theme-a.md", "# A\n\n<!--@include: part.md{4,4}-->"),
+        ("theme-b.md", "# B\n\nText"),
+        ("part.md", "---\ntitle: P\n---\nAsked\n5\n6\nPrivate"),
+    ];
+    let moved = Moved::new(&files, &[]).await;
+    assert_eq!(sidebar(&moved.site, "/theme-a.html").await, "Tea Theme B A");
+    let page = moved.site.public.get("/theme-a.html").await;
+    assert!(page.shows("<p>Asked</p>") && !page.shows("Private"));
+    assert!(!moved.site.public.get("/").await.shows("&lt;em"));
+}
+
+#[tokio::test]
 async fn hugo_pages_without_titles() {
     let files = [
         ("hugo.toml", "title = 'Tea'"),

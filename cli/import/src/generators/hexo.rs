@@ -146,13 +146,13 @@ impl Hexo {
                 "post_title" => Some(slugize(&page.title).to_lowercase()),
                 "category" => {
                     let mapped = |name: &str| {
-                        slugize(
-                            self.settings
-                                .at("category_map")
-                                .key(name)
-                                .as_str()
-                                .unwrap_or(name),
-                        )
+                        let mapped = self.settings.at("category_map").key(name).as_str();
+                        let slug = slugize(mapped.unwrap_or(name));
+                        match settings::scalar(self.settings.at("filename_case")).as_deref() {
+                            Some("1") => slug.to_lowercase(),
+                            Some("2") => slug.to_uppercase(),
+                            _ => slug,
+                        }
                     };
                     let names: Vec<_> = ["categories", "category"]
                         .iter()
@@ -348,7 +348,7 @@ impl Generator for Hexo {
         .iter()
         .all(|key| self.settings.switch(key) != Some(false))
             && self.settings.get("pandoc").is_none();
-        Dialect::new(&[], Anchors::Hexo)
+        Dialect::new(&[Feature::BareTitles], Anchors::Hexo)
             .with(Feature::Breaks, has_breaks)
             .with(Feature::Templates, !page.matter.is_set("disablenunjucks"))
     }

@@ -7,7 +7,7 @@ use super::{
     lines::{Lines, dedent, outdent},
     meanings::{self, Use},
     notations::{include_on, with_appended},
-    scan,
+    samples, scan,
     shape::{Shape, escape},
     tag::{End, Kind, Tag, Value},
 };
@@ -179,6 +179,10 @@ impl Page<'_> {
             self.fence(file, tag, part, out);
             return false;
         }
+        if tag.kind == Kind::CodeSpan {
+            out.text(&self.sample(&file.text[tag.span.clone()], line), line);
+            return false;
+        }
         let tag = &*self.with_converted_title(file, tag, part);
         let used = Use {
             tag,
@@ -236,6 +240,15 @@ impl Page<'_> {
             Shape::Files { as_code } => self.files(file, tag, as_code, part, out),
         }
         true
+    }
+
+    fn sample(&mut self, code: &str, line: usize) -> String {
+        let (shown, has_unexpanded) = samples::as_shown(code, self.context);
+        if has_unexpanded {
+            let why = "has a shortcode in code, which is shown as typed and not expanded";
+            self.warn(line, Loss::Shown, why.into());
+        }
+        shown
     }
 
     /// A container's title is Markdown, and may have the dialect's inline syntax.
@@ -354,7 +367,8 @@ impl Page<'_> {
         let language = tag.named(&["lang"]).unwrap_or_default();
         let title = tag.named(&["title"]).unwrap_or_default();
         let marks = tag.named(&["marks"]).unwrap_or_default();
-        let typed: Vec<_> = file.text[tag.span.clone()].split('\n').skip(1).collect();
+        let sample = self.sample(&file.text[tag.span.clone()], line);
+        let typed: Vec<_> = sample.split('\n').skip(1).collect();
         if tag.value("file").is_some() && typed.len() == 1 {
             return self.files(file, tag, true, part, out);
         }

@@ -6,6 +6,8 @@ use super::Anchors;
 pub enum Feature {
     /// Hugo's `{{< name >}}`.
     Shortcodes,
+    /// They count in code too.
+    ShortcodesInCode,
     /// `:::tip`.
     Containers,
     /// `<Name>`, in JSX or Vue.
@@ -36,6 +38,8 @@ pub enum Feature {
     Superscripts,
     /// `[text][target]`, with a target that the page does not define.
     CrossReferences,
+    /// The words after a fence's language are its title.
+    BareTitles,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -46,6 +46,7 @@ pub fn of(text: &str, tag: &Tag) -> Result<String, String> {
     let chosen = (1..).zip(lines).filter(|(number, line)| {
         ranges.iter().any(|range| range.contains(number)) && marker(line).is_none()
     });
+    let chosen = chosen.skip_while(|(_, line)| line.is_empty());
     Ok(chosen.map(|(_, line)| format!("{line}\n")).collect())
 }
 

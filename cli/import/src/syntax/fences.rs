@@ -37,7 +37,12 @@ pub fn find(cursor: &Cursor<'_>) -> Option<Found> {
             break;
         }
     }
-    let (language, title) = language_and_title(info);
+    let (language, mut title) = language_and_title(info);
+    if title.is_empty() && cursor.dialect.has(Feature::BareTitles) {
+        let is_option = |word: &&str| regex!(r"^(?:\{|\w+=|[a-z_]+:[^/])").is_match(word);
+        let words = info.split_whitespace().skip(1);
+        title = Vec::from_iter(words.take_while(|word| !is_option(word))).join(" ");
+    }
     let mut tag = Tag::new(Kind::Fence, "")
         .with("lang", language)
         .with("title", &title)
@@ -99,11 +104,7 @@ pub fn without_directions(line: &str, dialect: &Dialect) -> Option<String> {
     if dialect.has(Feature::Mdx) && magic_comment.is_match(line) {
         return None;
     }
-    Some(if dialect.has(Feature::Shortcodes) {
-        regex!(r"(\{\{[<%])/\*|\*/([>%]\}\})")
-            .replace_all(line, "$1$2")
-            .into()
-    } else if dialect.has(Feature::Vue) {
+    Some(if dialect.has(Feature::Vue) {
         // A sample of a change must still show which line goes.
         regex!(r"\s*(?://|#) ?\[!code (?:highlight|hl|focus|error|warning)[^\]]*\]")
             .replace(line, "")

@@ -15,6 +15,7 @@ mod meanings;
 mod notations;
 mod paragraphs;
 mod references;
+mod samples;
 mod scan;
 mod shape;
 mod tag;

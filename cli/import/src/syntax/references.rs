@@ -39,13 +39,13 @@ pub fn unlink(markdown: &str) -> (String, Vec<Unlinked>) {
     (plain + &markdown[copied..], unlinked)
 }
 
-/// Where each stands, with its target. `list[i][j]` and `[1][2]` are none.
+/// Where each stands, with its target. `list[row][column]`, `[i][j]` and `[1][2]` are none.
 fn undefined(markdown: &str) -> Vec<(Range<usize>, String)> {
     let as_link = |broken: BrokenLink<'_>| {
         let has_two_parts = matches!(broken.link_type, LinkType::Reference | LinkType::Collapsed);
         let before = &markdown[..broken.span.start];
         let is_in_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ']');
-        let is_name = broken.reference.contains(char::is_alphabetic);
+        let is_name = regex!(r"\p{L}.|.\p{L}").is_match(&broken.reference);
         (has_two_parts && is_name && !is_in_word).then(|| ("".into(), "".into()))
     };
     let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH;

@@ -94,7 +94,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The length of the code span, or else of the backticks, that begin here.
-    fn code_span(&self) -> usize {
+    pub fn code_span(&self) -> usize {
         let mut marks = regex!(r"`+|\n[ \t]*\n").find_iter(self.rest());
         let opening = marks.next().map_or(1, |run| run.len());
         let end = marks.find(|mark| mark.len() == opening || mark.as_str().starts_with('\n'));
@@ -166,19 +166,21 @@ pub fn tags(body: &str, dialect: &Dialect) -> Vec<Tag> {
         match cursor.read(&notations) {
             Found::Text(length) => cursor.at += length,
             Found::Tag(tag, length) => {
-                pairs.add(Tag {
+                let tag = Tag {
                     span: cursor.at..cursor.at + length,
                     indent: cursor.indent,
                     begins_line: cursor.begins_line(),
                     is_in_html,
                     ..tag
-                });
+                };
                 cursor.at += length;
+                cursor.at += notations::verbatim_length(&cursor, &tag).unwrap_or(0);
+                pairs.add(tag);
             }
         }
     }
     pairs.close_blocks(body.len());
-    notations::label_tabs(&mut pairs.tags);
+    notations::describe_tabs(&mut pairs.tags);
     pairs.tags
 }
 

@@ -16,6 +16,8 @@ pub enum Kind {
     Template,
     /// A whole code fence.
     Fence,
+    /// A whole code span that may have a shortcode in it.
+    CodeSpan,
     /// Its one argument is the Markdown that it stands for.
     Literal,
     /// Its name is that of a variable, or any other expression.

@@ -233,7 +233,7 @@ fn a_containers_title_is_markdown_with_the_dialects_marks() {
                 "> [!TIP] #1 🎉 <kbd>Esc</kbd>\n>\n> x",
             ),
             (
-                "??? note \"1. Add `<a>` & [**b**][c] #\"\n    x",
+                "??? note \"1. Add `<a>` & **b** #\"\n    x",
                 "<details><summary>1. Add <code>&lt;a&gt;</code> &amp; <strong>b</strong> #</summary>\n\nx\n\n</details>",
             ),
         ],
@@ -267,8 +267,8 @@ fn attributes_need_no_value_and_a_comment_hides_no_markdown() {
 
 #[test]
 fn a_reference_without_a_definition_is_unlinked_where_the_old_site_looked_it_up() {
-    let others = "[e][f] [f][] list[i][j] [1][2] `[g][h]` \\[k\\]\\[l\\] a[^m][^n]\n\n[f]: /f\n";
-    let body = format!("见[`A`][tea.A]，[two\nlines][b]\n[`tea.C`][] [d][]\n\n{others}");
+    let others = "[e][f] [f][] list[row][column] 数组[i][j] [1][2] `[g][h]` \\[k\\]\\[l\\] a[^m][^n]\n\n[f]: /f\n";
+    let body = format!("见[`A`][tea.A]，[two\nlines][bb]\n[`tea.C`][] [dd][]\n\n{others}");
     let warnings = |converted: &Converted| {
         let all = converted.warnings.iter();
         Vec::from_iter(all.map(|warning| (warning.line, warning.loss)))
@@ -277,7 +277,7 @@ fn a_reference_without_a_definition_is_unlinked_where_the_old_site_looked_it_up(
     let unlinked = run(&[CrossReferences], &body);
     assert_eq!(
         unlinked.markdown,
-        format!("见`A`，two\nlines\n`tea.C` d\n\n{others}")
+        format!("见`A`，two\nlines\n`tea.C` dd\n\n{others}")
     );
     assert_eq!(
         warnings(&unlinked),
@@ -473,6 +473,107 @@ fn the_tags_of_hexos_themes_keep_their_words_and_comments_go() {
         let markdown = run(HEXO, body).markdown;
         assert!(markdown.contains(expected), "{markdown:?}");
     }
+}
+
+#[test]
+fn hugos_shortcodes_in_code_are_shown_as_hugo_showed_them() {
+    let features = [Shortcodes, ShortcodesInCode];
+    check(
+        &features,
+        &[
+            ("`{{</* a b */>}}`", "`{{< a b >}}`"),
+            ("`v{{< param \"version\" >}}`", "`v1.2`"),
+            ("```\n{{% param version %}}\n```", "```\n1.2\n```"),
+            ("`{{</* param version */>}}`", "`{{< param version >}}`"),
+            (
+                "{{< highlight sh >}}\n` <!-- {{</* a */>}}\n{{< /highlight >}}\nb `c` <!-- d -->",
+                "```sh\n` <!-- {{< a >}}\n```\n\nb `c` <!-- d -->",
+            ),
+        ],
+    );
+    let unexpanded = "a\n\n```\n{{% readfile \"b\" %}}\n```\n";
+    let converted = run(&features, unexpanded);
+    assert_eq!(converted.markdown, unexpanded);
+    let warnings = converted.warnings.iter().map(|one| (one.line, one.loss));
+    assert_eq!(Vec::from_iter(warnings), [(12, Loss::Shown)]);
+    // Elsewhere a page about Hugo may quote one.
+    check(
+        HUGO,
+        &[("`{{< param version >}}`", "`{{< param version >}}`")],
+    );
+}
+
+#[test]
+fn known_tags_keep_what_readers_saw_of_their_arguments() {
+    check(
+        HUGO,
+        &[
+            (
+                "{{< alert context=danger text=\"Back *up*\" />}}",
+                "> [!CAUTION]\n>\n> Back *up*",
+            ),
+            (
+                "{{< alert \"Not as root\" >}}",
+                "> [!NOTE]\n>\n> Not as root",
+            ),
+            (
+                "{{< figure src=a link=b title=T caption=C attr=Ann attrlink=c >}}",
+                "[![C](<a>)](<b>) T C [Ann](<c>)",
+            ),
+            ("{{< img src=a >}}Cup{{< /img >}}", "![](<a>) Cup"),
+            ("{{< step title=Boil >}}\na\n{{< /step >}}", "**Boil**\n\na"),
+            ("{{< button \"/a\" \"Get\" >}}", "[Get](</a>)"),
+            ("{{< card title=T content=B >}}", "- **T**<br>B"),
+            ("{{< tweet Ann 12 >}}", "[X](<https://x.com/i/status/12>)"),
+            (
+                "{{< tabs items=\"A, B\" >}}\n{{< tab >}}a{{< /tab >}}\n{{< tab >}}b{{< /tab >}}\n{{< /tabs >}}",
+                "> [!TAB] A\n>\n> a\n\n> [!TAB] B\n>\n> b",
+            ),
+            (
+                "{{< tabpane lang=html >}}\n{{< tab A >}}\n<div></div>\n{{< /tab >}}\n{{< /tabpane >}}",
+                "> [!TAB] A\n>\n> ```html\n> <div></div>\n> ```",
+            ),
+        ],
+    );
+    check(
+        &[Templates, BareTitles],
+        &[
+            ("{% post_link a 第 2 章 false %}", "[第 2 章](<a>)"),
+            ("{% img /a.png 10 20 Top 10 %}", "![Top 10](</a.png>)"),
+            ("```js a.js\nb\n```", "```js title=\"a.js\"\nb\n```"),
+            ("```js line_number:false\nb\n```", "```js\nb\n```"),
+            (
+                "{% hideToggle 甲,#fff,#000 %}\na\n{% endhideToggle %}",
+                "<details><summary>甲</summary>\n\na\n\n</details>",
+            ),
+        ],
+    );
+    check(
+        MKDOCS,
+        &[
+            ("!!! example\n    a", "> [!NOTE] Example\n>\n> a"),
+            (
+                "??? note \"[a][b]\"\n    c",
+                "<details><summary>\n\n[a][b]\n\n</summary>\n\nc\n\n</details>",
+            ),
+        ],
+    );
+    let computed = run(MDX, "<a href={url}>b</a>");
+    assert_eq!(computed.markdown, "<a>b</a>\n");
+    assert_eq!(computed.warnings[0].loss, Loss::Link);
+}
+
+#[test]
+fn what_only_looks_like_syntax_stays() {
+    for (features, body) in [
+        (HUGO, "Begin with <!-- and\n\nmore\n\n```\n<!-- a -->\n```"),
+        (HUGO, "Paste this:\n\n    <div id=\"a\"></div>"),
+        (VITEPRESS, "<span v-pre>{{ version }}</span>"),
+    ] {
+        assert_eq!(run(features, body).markdown.trim_end(), body);
+    }
+    let unread = run(VITEPRESS, "::: v-pre\n{{ version }}\n:::\n\n{{ version }}");
+    assert_eq!(unread.markdown, "{{ version }}\n\n1.2\n");
 }
 
 #[test]

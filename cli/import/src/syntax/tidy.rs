@@ -7,15 +7,17 @@ use super::{Dialect, Feature};
 /// Each round takes one level away.
 const MAX_ROUNDS: usize = 6;
 
-/// MDX has no indented code, and elsewhere it is rarely meant when it begins with markup. Keeps every line where it was.
+/// MDX has no indented code, and elsewhere it is rarely meant when it begins with markup, unless a colon announces it.
+/// Keeps every line where it was.
 pub fn without_false_code(markdown: &str, dialect: &Dialect) -> String {
-    let is_false = |code: &str| {
+    let is_false = |before: &str, code: &str| {
+        let is_announced = before.trim_end().ends_with([':', '：']) && code.starts_with('<');
         let is_markup = regex::regex!(
             r"^\s*(?:</?(?:a|img|div|p|span|td|tr|li|ul|br|small|i)\b|> \[!|```|!?\[.*\]\(<)"
         )
         .is_match(code);
         dialect.has(Feature::StrictMdx)
-            || is_markup && !dialect.has(Feature::Templates)
+            || is_markup && !is_announced && !dialect.has(Feature::Templates)
             || code.starts_with("> [!")
     };
     let mut markdown = markdown.to_owned();
@@ -26,7 +28,7 @@ pub fn without_false_code(markdown: &str, dialect: &Dialect) -> String {
             Parser::new_ext(&markdown, Options::ENABLE_FOOTNOTES).into_offset_iter()
         {
             if event != Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
-                || !is_false(&markdown[block.clone()])
+                || !is_false(&markdown[..block.start], &markdown[block.clone()])
             {
                 continue;
             }

@@ -349,6 +349,7 @@ impl Generator for Hugo {
         Dialect::new(
             &[
                 Feature::Shortcodes,
+                Feature::ShortcodesInCode,
                 Feature::Containers,
                 Feature::Attributes,
             ],

@@ -33,14 +33,24 @@ fn kind(word: &str) -> Option<&'static str> {
         .map(|(kind, _)| *kind)
 }
 
-pub fn shape(Use { tag, word, .. }: &Use<'_>) -> Option<Shape> {
+pub fn shape(
+    Use {
+        tag, word, inner, ..
+    }: &Use<'_>,
+) -> Option<Shape> {
     let stated = tag.named(&["title"]).map(str::to_owned);
     let first = tag.positional(0).and_then(kind);
     let (kind, title) = if TAGS.contains(&word.as_str()) && tag.kind != Kind::Container
         || word == "admonition"
     {
-        let title = stated.or(tag.positional(1).map(Into::into));
         let named = tag.named(&KIND_ARGUMENTS).and_then(kind);
+        // MkDocs calls a kind that is not one of ours by its own word.
+        let own_kind = tag
+            .named(&["type"])
+            .filter(|_| named.is_none() && tag.kind == Kind::Container);
+        let title = stated
+            .or(tag.positional(1).map(Into::into))
+            .or(own_kind.map(capitalised));
         (named.or(first).or(title.as_deref().and_then(kind)), title)
     } else if tag.kind == Kind::Template && word == "note" {
         let look = regex!(
@@ -57,9 +67,26 @@ pub fn shape(Use { tag, word, .. }: &Use<'_>) -> Option<Shape> {
             stated.or(tag.positional(0).map(Into::into)),
         )
     };
-    Some(Shape::quote(&format!(
+    let opening = format!(
         "[!{}] {}",
         kind.unwrap_or("NOTE"),
-        title.unwrap_or_default()
-    )))
+        title.as_deref().unwrap_or_default()
+    );
+    let unnamed = tag
+        .positional(0)
+        .filter(|text| first.is_none() && title.is_none() && !text.is_empty());
+    let text = tag.named(&["text", "content", "message"]).or(unnamed);
+    Some(match text.filter(|_| inner.trim().is_empty()) {
+        Some(text) => {
+            let [opening, text] = [opening.trim_end(), text].map(|line| line.replace('\n', " "));
+            Shape::Lines(format!("> {opening}\n>\n> {text}"))
+        }
+        None => Shape::quote(&opening),
+    })
+}
+
+fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
 }

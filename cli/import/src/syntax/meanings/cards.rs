@@ -8,7 +8,7 @@ use crate::syntax::{
 
 const ADDRESSES: [&str; 5] = ["href", "link", "url", "to", "relref"];
 const TITLES: [&str; 5] = ["title", "text", "header", "label", "name"];
-const DESCRIPTIONS: [&str; 3] = ["description", "subtitle", "details"];
+const DESCRIPTIONS: [&str; 4] = ["description", "subtitle", "details", "content"];
 
 pub fn shape(used: &Use<'_>) -> Option<Shape> {
     let Use {
@@ -16,7 +16,14 @@ pub fn shape(used: &Use<'_>) -> Option<Shape> {
     } = used;
     Some(match word.as_str() {
         "card" | "linkcard" | "featurecard" => card(tag),
-        "button" | "linkbutton" | "herobutton" if tag.kind != Kind::Template => guess(used),
+        "button" | "linkbutton" | "herobutton" if tag.kind != Kind::Template => {
+            match (tag.positional(0), tag.positional(1)) {
+                (Some(address), Some(text)) if address.contains('/') && inner.trim().is_empty() => {
+                    Shape::Inline(link(text, address))
+                }
+                _ => guess(used),
+            }
+        }
         "badge" | "tag" => match tag
             .argument(&["text", "content"], 0)
             .filter(|_| inner.trim().is_empty())

@@ -4,13 +4,17 @@ use super::Use;
 use crate::syntax::{
     Loss, fences,
     lines::dedent,
+    samples,
     shape::Shape,
     tag::{Kind, Value},
 };
 
 pub fn shape(
     Use {
-        tag, word, inner, ..
+        tag,
+        word,
+        inner,
+        context,
     }: &Use<'_>,
 ) -> Option<Shape> {
     let language = tag.named(&["lang", "language"]).unwrap_or_default();
@@ -23,7 +27,10 @@ pub fn shape(
             as_code: tag.named(&["code"]) == Some("true"),
         },
         "includecode" => Shape::Files { as_code: true },
-        "highlight" => fenced(inner, tag.positional(0).unwrap_or_default(), ""),
+        "highlight" => {
+            let (code, _) = samples::as_shown(inner, context);
+            fenced(&code, tag.positional(0).unwrap_or_default(), "")
+        }
         "mermaid" => fenced(
             tag.named(&["value", "chart"]).unwrap_or(inner),
             "mermaid",
@@ -44,11 +51,7 @@ pub fn shape(
             None => fenced(inner, language, tag.named(&["title"]).unwrap_or_default()),
         },
         "code" | "codeblock" if tag.closed_by.is_some() => {
-            let title: Vec<_> = tag
-                .positionals()
-                .take_while(|word| !word.contains("://"))
-                .collect();
-            fenced(inner, language, &title.join(" "))
+            fenced(inner, language, &tag.words_from(0))
         }
         "mkdocstrings" => {
             let name = tag.positional(0)?;

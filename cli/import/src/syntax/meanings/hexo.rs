@@ -25,14 +25,6 @@ pub fn shape(
         return None;
     }
     let words: Vec<_> = tag.positionals().collect();
-    let text_of = |words: &[&str]| {
-        let kept = words
-            .iter()
-            .filter(|word| !["true", "false"].contains(word) && word.parse::<u32>().is_err());
-        kept.map(|word| word.trim_matches('\''))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
     Some(match word.as_str() {
         _ if STATEMENTS.contains(&word.as_str()) => {
             let why = format!(
@@ -72,10 +64,11 @@ pub fn shape(
         }
         "img" | "assetimg" => {
             let place = words.iter().position(|word| is_address(word))?;
-            Shape::Inline(format!(
-                "!{}",
-                link(&text_of(&words[place + 1..]), words[place])
-            ))
+            let rest = &words[place + 1..];
+            let is_size = |word: &&&str| word.parse::<u32>().is_ok();
+            let sizes = rest.iter().take(2).take_while(is_size).count();
+            let text = rest[sizes..].join(" ").replace('"', "");
+            Shape::Inline(format!("!{}", link(&text, words[place])))
         }
         "link" => {
             let place = words.iter().position(|word| word.contains('/'))?;
@@ -98,7 +91,9 @@ pub fn shape(
         }
         "postlink" | "assetlink" => {
             let (name, text) = words.split_first()?;
-            let stated = Some(text_of(text)).filter(|text| !text.is_empty());
+            // A last `true` or `false` says whether the text is escaped.
+            let ([text @ .., "true" | "false"] | text) = text;
+            let stated = Some(text.join(" ")).filter(|text| !text.is_empty());
             let title = stated.or_else(|| context.surroundings.title_of(name.split('#').next()?));
             Shape::Inline(link(title.as_deref().unwrap_or(name), name))
         }

@@ -4,7 +4,7 @@ use super::Use;
 use crate::syntax::{
     Feature, Loss,
     shape::{Shape, escape_html},
-    tag::{End, Kind},
+    tag::{End, Kind, Value},
 };
 
 /// The renderer would remove any other.
@@ -37,6 +37,11 @@ pub fn shape(
             Loss::Missing,
             "has an image whose address is computed; it is left out".into(),
         ),
+        "a" if matches!(tag.value("href"), Some(Value::Expression(_))) => Shape::Text(opening)
+            .losing(
+                Loss::Link,
+                "has a link whose address is computed; only its text is kept".into(),
+            ),
         "summary" if is_block && !inner.contains('{') => Shape::Lines(format!(
             "<summary>{}</summary>",
             inner.trim().replace('\n', " ")

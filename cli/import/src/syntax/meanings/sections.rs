@@ -4,7 +4,6 @@ use super::Use;
 use crate::syntax::{
     fences,
     lines::dedent,
-    references,
     shape::{Shape, escape_html, escape_outside_code, inline_html},
     tag::Kind,
 };
@@ -53,6 +52,13 @@ pub fn shape(
     }: &Use<'_>,
 ) -> Option<Shape> {
     let word = word.as_str();
+    if let Some(title) = tag.named(&["title"]).filter(|_| word == "step") {
+        return Some(Shape::Block {
+            before: format!("**{}**\n", escape_outside_code(title.trim())),
+            prefix: "",
+            after: String::new(),
+        });
+    }
     if WRAPPERS.contains(&word) {
         return Some(Shape::Contents);
     }
@@ -81,12 +87,14 @@ pub fn shape(
     let summary = if inner.trim_start().starts_with("<summary") {
         String::new()
     } else {
-        // Hexo's themes put a colour first.
-        let colour = regex::regex!(r"^(?:[a-z]+ ?@|[a-z]+(?: open)?, )");
+        // Hexo's themes put a colour first, or last.
+        let colour =
+            regex::regex!(r"^(?:[a-z]+ ?@|[a-z]+(?: open)?, )|(?:, *#[[:xdigit:]]{3,8})+$");
         let title = match tag.kind {
             Kind::Template => escape_html(&colour.replace(&label, "")),
-            // The page's definitions do not reach into HTML.
-            Kind::Container => inline_html(&references::unlink(&label).0),
+            // Only Markdown can use the page's definitions of links.
+            Kind::Container if label.contains("][") => format!("\n\n{label}\n\n"),
+            Kind::Container => inline_html(&label),
             _ => escape_html(&label),
         };
         format!("<summary>{title}</summary>")

@@ -37,3 +37,13 @@ pub fn shortcode(cursor: &Cursor<'_>) -> Option<Found> {
     };
     Some(Found::Tag(tag, length))
 }
+
+/// Hugo reads shortcodes in code too.
+pub fn code_span(cursor: &Cursor<'_>) -> Option<Found> {
+    let length = cursor.rest().starts_with('`').then(|| cursor.code_span())?;
+    Some(if cursor.rest()[..length].contains("{{") {
+        Found::Tag(Tag::new(Kind::CodeSpan, ""), length)
+    } else {
+        Found::Text(length)
+    })
+}

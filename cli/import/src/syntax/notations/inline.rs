@@ -13,6 +13,10 @@ fn becomes(markdown: &str, length: usize) -> Option<Found> {
 /// early, and at the start of a block it would make HTML of the rest of its line.
 pub fn comment(cursor: &Cursor<'_>) -> Option<Found> {
     let (inside, length) = cursor.between("<!--", "-->")?;
+    // In a sentence, this is an opening that is only spoken of.
+    if !cursor.begins_line() && inside.contains("<!--") {
+        return None;
+    }
     let text_after = regex!(r"^([ \t]*)\S").captures(&cursor.rest()[length..]);
     let block_marks = regex!(r"^(?:[ \t>*+:-]|\d+[.)]|<!--[^>]*-->)*$");
     cursor.spend(cursor.before_on_line().len());

@@ -1,7 +1,5 @@
 //! The elements of JSX and Vue, and MDX's declarations and expressions. None of it is run.
 
-use std::collections::HashMap;
-
 use regex::regex;
 
 use super::Found;
@@ -104,37 +102,6 @@ pub fn expression(cursor: &Cursor<'_>) -> Option<Found> {
     Some(Found::Tag(tag, script.len() + 2))
 }
 
-/// Docusaurus may list its tabs' labels on the element around them.
-pub fn label_tabs(tags: &mut [Tag]) {
-    let mut labels = HashMap::new();
-    for tag in tags {
-        if let ("Tabs", End::Opens(_)) = (tag.name.as_str(), &tag.end) {
-            labels = match tag.value("values") {
-                Some(Value::Expression(list)) => labels_in(list),
-                _ => HashMap::new(),
-            };
-        } else if tag.name == "TabItem"
-            && let Some(label) = tag.named(&["value"]).and_then(|value| labels.get(value))
-        {
-            tag.arguments
-                .push(("label".into(), Value::Text(label.clone())));
-        }
-    }
-}
-
-/// The labels in `[{ label: 'Tea', value: 'tea' }]`, by value.
-fn labels_in(list: &str) -> HashMap<String, String> {
-    let labelled = |item: &str| {
-        let members = regex!(r#"\b(label|value)['"]?\s*:\s*(?:'([^']*)'|"([^"]*)")"#);
-        let member = |name: &str| {
-            let mut found = members.captures_iter(item).map(|member| member.extract());
-            found.find_map(|(_, [key, text])| (key == name).then(|| text.to_owned()))
-        };
-        member("value").zip(member("label"))
-    };
-    list.split('}').filter_map(labelled).collect()
-}
-
 pub fn element(cursor: &Cursor<'_>) -> Option<Found> {
     let start = regex!(r"^<(/)?([A-Za-z][\w.-]{0,80})").captures(cursor.rest())?;
     let name = &start[2];
@@ -148,6 +115,12 @@ pub fn element(cursor: &Cursor<'_>) -> Option<Found> {
         });
     }
     let (arguments, length) = properties(cursor, start[0].len())?;
+    // Vue reads nothing inside such an element.
+    if arguments.iter().any(|(name, _)| name == "v-pre")
+        && let Some((_, length)) = cursor.between("<", &format!("</{name}>"))
+    {
+        return Some(Found::Text(length));
+    }
     let is_component = cursor.dialect.has(Feature::Components)
         && regex!(r"^[A-Z].*[a-z]|^[A-Z]{4}").is_match(name);
     let is_scripted = regex!(r"=\s*\{|\s:[\w-]+=").is_match(&cursor.rest()[..length]);

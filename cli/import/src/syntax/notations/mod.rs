@@ -1,6 +1,7 @@
 //! The ways in which generators write a tag. Each is a function that reads one at the cursor.
 
 mod blocks;
+mod enclosed;
 mod hugo;
 mod inline;
 mod jsx;
@@ -9,7 +10,7 @@ mod templates;
 
 pub use snippets::{include_on, with_appended};
 
-pub use self::jsx::label_tabs;
+pub use self::enclosed::{describe_tabs, verbatim_length};
 use super::{Dialect, Feature, scan::Cursor, tag::Tag};
 
 /// Each has its length.
@@ -22,8 +23,9 @@ pub enum Found {
 type Notation = fn(&Cursor<'_>) -> Option<Found>;
 
 /// Each with the features that bring it. The first that reads something wins.
-const NOTATIONS: [(&[Feature], Notation); 19] = [
+const NOTATIONS: [(&[Feature], Notation); 20] = [
     (&[Feature::Shortcodes], hugo::shortcode),
+    (&[Feature::Shortcodes], hugo::code_span),
     (&[Feature::Vue], snippets::of_vitepress),
     (&[Feature::PyMdown], snippets::of_pymdown),
     (&[Feature::Containers], blocks::colons),
