@@ -444,9 +444,11 @@ async fn settings_that_cannot_be_read_publish_nothing() {
 async fn a_blog_keeps_its_home_page_its_nested_categories_and_its_translated_images() {
     let moved = Moved::new(&[
         ("_config.yml", "title: Tea\nlanguage: en\nurl: https://example.org/blog\nroot: /blog/\npermalink: :category/:title/"),
-        ("source/_posts/a.md", "---\ntitle: Brewing\ndate: 2020-01-01\ncategories:\n  - [tea, green]\n---\nOne\nTwo"),
+        ("source/_posts/a.md", "---\ntitle: Brewing\ndate: 2020-01-01\ncategories:\n  - [life, cups]\n  - [tea, green]\n---\nOne\nTwo"),
     ], &[]).await;
     assert!(moved.site.public.get("/blog/").await.shows("Brewing"));
+    let in_another_category = ("/blog/life/cups/a/", "301 /blog/tea/green/a/");
+    moved.answers(&[in_another_category]).await;
     assert!(
         moved
             .site

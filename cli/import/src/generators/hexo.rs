@@ -107,7 +107,30 @@ impl Hexo {
         ))
     }
 
-    fn permalink(&self, page: &Page, file: &str) -> String {
+    fn url_in(&self, page: &Page, categories: &[&str]) -> Option<String> {
+        let in_source = paths::without_extension(
+            page.file
+                .path
+                .strip_prefix(&paths::as_prefix(&self.source))?,
+        );
+        let path = match (page.matter.text("permalink"), self.post_file(page)) {
+            (Some(stated), _) => stated.into(),
+            (_, Some(file)) => self.permalink(page, file, categories),
+            _ if paths::name(in_source) == "index" => format!("{}/", paths::parent(in_source)),
+            _ if self.settings.switch("pretty_urls.trailing_html") == Some(false) => {
+                in_source.into()
+            }
+            _ => format!("{in_source}.html"),
+        };
+        let parts = [&*self.site.base, &path];
+        Some(if path.ends_with('/') {
+            paths::folder_url(&parts)
+        } else {
+            paths::url(&parts)
+        })
+    }
+
+    fn permalink(&self, page: &Page, file: &str, categories: &[&str]) -> String {
         let slug = self
             .post_name
             .captures(file)
@@ -154,11 +177,7 @@ impl Hexo {
                             _ => slug,
                         }
                     };
-                    let names: Vec<_> = ["categories", "category"]
-                        .iter()
-                        .flat_map(|key| last_hierarchy(page, key))
-                        .map(mapped)
-                        .collect();
+                    let names = Vec::from_iter(categories.iter().copied().map(mapped));
                     Some(names.join("/"))
                         .filter(|names| !names.is_empty())
                         .or(Some(
@@ -184,12 +203,16 @@ impl Hexo {
     }
 }
 
-/// A list of categories is one hierarchy. If it holds lists, each item is one, and the last gives the address.
-fn last_hierarchy<'a>(page: &'a Page, key: &str) -> Vec<&'a str> {
-    let items = page.matter.items(key);
-    let has_lists = items.iter().any(|item| page.matter.text(item).is_none());
-    let last = items.last().filter(|_| has_lists);
-    page.matter.texts(last.map_or(key, String::as_str))
+/// A list of categories is one hierarchy. If it holds lists, each item is one.
+fn hierarchies(page: &Page) -> Vec<Vec<&str>> {
+    let of_key = |key: &str| {
+        let items = page.matter.items(key);
+        let has_lists = items.iter().any(|item| page.matter.text(item).is_none());
+        let lists = if has_lists { items } else { vec![key.into()] };
+        lists.into_iter().map(|list| page.matter.texts(&list))
+    };
+    let all = ["categories", "category"].into_iter().flat_map(of_key);
+    all.filter(|names| !names.is_empty()).collect()
 }
 
 impl Generator for Hexo {
@@ -247,36 +270,19 @@ impl Generator for Hexo {
     }
 
     fn url(&self, page: &Page, language: &str) -> Option<String> {
-        let in_source = paths::without_extension(
-            page.file
-                .path
-                .strip_prefix(&paths::as_prefix(&self.source))?,
-        );
-        let path = match (page.matter.text("permalink"), self.post_file(page)) {
-            (Some(stated), _) => stated.into(),
-            (_, Some(file)) => self.permalink(page, file),
-            _ if paths::name(in_source) == "index" => format!("{}/", paths::parent(in_source)),
-            _ if self.settings.switch("pretty_urls.trailing_html") == Some(false) => {
-                in_source.into()
-            }
-            _ => format!("{in_source}.html"),
-        };
-        let parts = [&*self.site.base, &path];
-        (page.file.language == language).then(|| {
-            if path.ends_with('/') {
-                paths::folder_url(&parts)
-            } else {
-                paths::url(&parts)
-            }
-        })
+        let categories = hierarchies(page).pop().unwrap_or_default();
+        let url = self.url_in(page, &categories);
+        url.filter(|_| page.file.language == language)
     }
 
     fn redirects(&self, page: &Page) -> Vec<String> {
-        page.matter
-            .texts("alias")
-            .into_iter()
-            .map(|alias| paths::url(&[&self.site.base, alias]))
-            .collect()
+        let aliases = page.matter.texts("alias").into_iter();
+        let aliases = aliases.map(|alias| paths::url(&[&self.site.base, alias]));
+        // Which hierarchy gave the address depends on the order in which Hexo read the posts.
+        let in_hierarchies = hierarchies(page).into_iter();
+        let in_hierarchies = in_hierarchies.filter_map(|names| self.url_in(page, &names));
+        let others = in_hierarchies.filter(|url| Some(url) != page.url.as_ref());
+        aliases.chain(others).collect()
     }
 
     fn visibility(&self, page: &Page) -> Visibility {
