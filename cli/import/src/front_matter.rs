@@ -47,11 +47,7 @@ pub fn split(text: &str) -> Result<(FrontMatter, &str, usize), Unreadable> {
             .or_else(|| of_hexo(text))
             .transpose()?;
         let (matter, length) = found.unwrap_or_default();
-        return Ok((
-            matter,
-            &text[length..],
-            1 + text[..length].matches('\n').count(),
-        ));
+        return Ok((matter, &text[length..], 1 + text[..length].lines().count()));
     };
     let mut end = start;
     for (number, line) in (opening + 1..).zip(lines) {
@@ -410,6 +406,7 @@ mod tests {
             (matter.line("password"), body, line),
             (Some(2), "Body\n", 4)
         );
+        assert_eq!(split("title: a\n---").unwrap().2, 3);
         for ruled in ["----\nNote: a\n----\nBody\n", "----\nBody\n"] {
             assert_eq!(split(ruled).unwrap().1, ruled);
         }
