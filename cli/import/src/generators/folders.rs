@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Entry;
-use crate::{page::Page, paths};
+use crate::{page::Page, paths, syntax::capitalised};
 
 /// A file, or a folder with the page that stands for it.
 pub struct Item<'a> {
@@ -23,10 +23,10 @@ pub struct Placed<Rank> {
 /// `getting-started` is "Getting started".
 pub fn title_from_name(name: &str) -> String {
     let words = paths::name(name).replace(['-', '_'], " ");
-    let mut letters = words.trim().chars();
-    match letters.next().filter(|_| words == words.to_lowercase()) {
-        Some(first) => first.to_uppercase().chain(letters).collect(),
-        None => words.trim().into(),
+    if words == words.to_lowercase() {
+        capitalised(words.trim())
+    } else {
+        words.trim().into()
     }
 }
 

@@ -66,10 +66,6 @@ impl Dialect {
         self
     }
 
-    pub fn appending(self, appended: Vec<String>) -> Self {
-        Self { appended, ..self }
-    }
-
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }

@@ -27,7 +27,7 @@ use self::references::Unlinked;
 pub use self::{
     anchors::Anchors,
     dialect::{Dialect, Feature},
-    shape::{destination, escape, link},
+    shape::{capitalised, destination, escape, link},
 };
 
 /// What a page's syntax may refer to.

@@ -45,6 +45,22 @@ impl Shape {
         }
     }
 
+    /// A quote that opens with this line, and has this Markdown in the place of what the tag holds.
+    pub fn quote_of(opening: &str, markdown: &str) -> Self {
+        let opening = opening.replace('\n', " ");
+        let quoted = markdown.replace('\n', "\n> ");
+        Self::Lines(format!("> {}\n>\n> {quoted}", opening.trim_end()))
+    }
+
+    /// What it holds, below this Markdown in bold.
+    pub fn titled(title: &str) -> Self {
+        Self::Block {
+            before: format!("**{title}**\n"),
+            prefix: "",
+            after: String::new(),
+        }
+    }
+
     /// A list item that has what the tag holds below this text.
     pub fn item(text: &str) -> Self {
         Self::Block {
@@ -57,6 +73,12 @@ impl Shape {
     pub fn losing(self, loss: Loss, message: String) -> Self {
         Self::Lossy(Box::new(self), loss, message)
     }
+}
+
+pub fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
 }
 
 /// Text from an argument, for a place where Markdown is read.

@@ -393,7 +393,7 @@ impl Generator for MkDocs {
             .is_some();
         let snippets = project.extension("snippets").unwrap_or(&Value::Null);
         let appended = snippets.texts("auto_append").into_iter().map(Into::into);
-        let dialect = Dialect::new(
+        let mut dialect = Dialect::new(
             &[Feature::PyMdown, Feature::Attributes],
             if keeps_unicode {
                 Anchors::PythonUnicode
@@ -421,7 +421,8 @@ impl Generator for MkDocs {
         .with(Feature::Superscripts, project.extension("caret").is_some())
         .with(Feature::Emoji, project.extension("emoji").is_some())
         .with(Feature::CrossReferences, has_cross_references);
-        dialect.appending(appended.collect())
+        dialect.appended = appended.collect();
+        dialect
     }
 }
 

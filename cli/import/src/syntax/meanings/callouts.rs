@@ -3,7 +3,10 @@
 use regex::regex;
 
 use super::Use;
-use crate::syntax::{shape::Shape, tag::Kind};
+use crate::syntax::{
+    shape::{Shape, capitalised},
+    tag::Kind,
+};
 
 /// The tags whose kind is an argument.
 const TAGS: [&str; 7] = [
@@ -77,16 +80,7 @@ pub fn shape(
         .filter(|text| first.is_none() && title.is_none() && !text.is_empty());
     let text = tag.named(&["text", "content", "message"]).or(unnamed);
     Some(match text.filter(|_| inner.trim().is_empty()) {
-        Some(text) => {
-            let [opening, text] = [opening.trim_end(), text].map(|line| line.replace('\n', " "));
-            Shape::Lines(format!("> {opening}\n>\n> {text}"))
-        }
+        Some(text) => Shape::quote_of(&opening, &text.replace('\n', " ")),
         None => Shape::quote(&opening),
     })
-}
-
-fn capitalised(word: &str) -> String {
-    let mut letters = word.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
 }

@@ -71,11 +71,9 @@ pub fn guess(Use { tag, inner, .. }: &Use<'_>) -> Shape {
         (Some(address), _) if !inner.trim().contains("\n\n") => {
             Shape::Around("[".into(), format!("]{}", destination(address)))
         }
-        (_, Some(title)) if tag.begins_line && inner.contains('\n') => Shape::Block {
-            before: format!("**{}**\n", escape(title.trim())),
-            prefix: "",
-            after: String::new(),
-        },
+        (_, Some(title)) if tag.begins_line && inner.contains('\n') => {
+            Shape::titled(&escape(title.trim()))
+        }
         (_, title) if is_empty => Shape::Inline(escape(
             title
                 .or(tag.positional(0).filter(|_| !tag.begins_line))

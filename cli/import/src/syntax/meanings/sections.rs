@@ -53,11 +53,7 @@ pub fn shape(
 ) -> Option<Shape> {
     let word = word.as_str();
     if let Some(title) = tag.named(&["title"]).filter(|_| word == "step") {
-        return Some(Shape::Block {
-            before: format!("**{}**\n", escape_outside_code(title.trim())),
-            prefix: "",
-            after: String::new(),
-        });
+        return Some(Shape::titled(&escape_outside_code(title.trim())));
     }
     if WRAPPERS.contains(&word) {
         return Some(Shape::Contents);
@@ -78,11 +74,14 @@ pub fn shape(
             {
                 Some(language) => {
                     let code = fences::around(&dedent(inner), language, "");
-                    Shape::Lines(format!("> {opening}\n>\n> {}", code.replace('\n', "\n> ")))
+                    Shape::quote_of(&opening, &code)
                 }
                 None => Shape::quote(&opening),
             },
         );
+    }
+    if !FOLDS.contains(&word) {
+        return None;
     }
     let summary = if inner.trim_start().starts_with("<summary") {
         String::new()
@@ -99,7 +98,7 @@ pub fn shape(
         };
         format!("<summary>{title}</summary>")
     };
-    FOLDS.contains(&word).then(|| Shape::Block {
+    Some(Shape::Block {
         before: format!("<details>{summary}\n"),
         prefix: "",
         after: "\n</details>".into(),

@@ -23,7 +23,6 @@ pub fn verbatim_length(cursor: &Cursor<'_>, tag: &Tag) -> Option<usize> {
 }
 
 /// What a group says of its tabs.
-#[derive(Default)]
 struct Group {
     /// Docusaurus' `values`.
     labels_by_value: HashMap<String, String>,
