@@ -7,10 +7,10 @@ use super::{Context, Feature};
 /// So that a value which is used many times cannot fill the memory.
 const MAX_VALUE_BYTES: usize = 200;
 
-/// The code as the old site showed it, and whether it still has a shortcode that the old site expanded.
-pub fn as_shown(code: &str, context: &Context<'_>) -> (String, bool) {
+/// The code as the old site showed it, and a warning if it still has a shortcode that the old site expanded.
+pub fn as_shown(code: &str, context: &Context<'_>) -> (String, Option<String>) {
     if !context.dialect.has(Feature::Shortcodes) {
-        return (code.into(), false);
+        return (code.into(), None);
     }
     let mut has_unexpanded = false;
     let mut code = code.to_owned();
@@ -27,5 +27,7 @@ pub fn as_shown(code: &str, context: &Context<'_>) -> (String, bool) {
     }
     // This is how a page shows a shortcode.
     let escapes = regex!(r"(\{\{[<%])/\*|\*/([>%]\}\})");
-    (escapes.replace_all(&code, "$1$2").into(), has_unexpanded)
+    let shown = escapes.replace_all(&code, "$1$2").into();
+    let why = "has a shortcode in code, which is shown as typed and not expanded";
+    (shown, has_unexpanded.then(|| why.into()))
 }

@@ -359,6 +359,10 @@ fn whatever_is_lost_or_left_is_named_with_its_line() {
         )
     );
     assert_eq!(
+        lost(MKDOCS, ":   a definition without a term").1,
+        [(10, Loss::Shown)]
+    );
+    assert_eq!(
         lost(VITEPRESS, "\n<!--@include: loop.md-->\n<<< a.py#other"),
         (
             "again\n\n`a.py`\n".into(),
@@ -496,6 +500,8 @@ fn hugos_shortcodes_in_code_are_shown_as_hugo_showed_them() {
     assert_eq!(converted.markdown, unexpanded);
     let warnings = converted.warnings.iter().map(|one| (one.line, one.loss));
     assert_eq!(Vec::from_iter(warnings), [(12, Loss::Shown)]);
+    let highlighted = "{{< highlight sh >}}\n{{% readfile \"b\" %}}\n{{< /highlight >}}";
+    assert_eq!(run(&features, highlighted).warnings[0].loss, Loss::Shown);
     // Elsewhere a page about Hugo may quote one.
     check(
         HUGO,

@@ -15,10 +15,9 @@ const FILE_COST: usize = 2 << 10;
 
 impl Page<'_> {
     pub(super) fn sample(&mut self, code: &str, line: usize) -> String {
-        let (shown, has_unexpanded) = samples::as_shown(code, self.context);
-        if has_unexpanded {
-            let why = "has a shortcode in code, which is shown as typed and not expanded";
-            self.warn(line, Loss::Shown, why.into());
+        let (shown, warning) = samples::as_shown(code, self.context);
+        if let Some(why) = warning {
+            self.warn(line, Loss::Shown, why);
         }
         shown
     }

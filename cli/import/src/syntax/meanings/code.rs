@@ -28,8 +28,12 @@ pub fn shape(
         },
         "includecode" => Shape::Files { as_code: true },
         "highlight" => {
-            let (code, _) = samples::as_shown(inner, context);
-            fenced(&code, tag.positional(0).unwrap_or_default(), "")
+            let (code, warning) = samples::as_shown(inner, context);
+            let fence = fenced(&code, tag.positional(0).unwrap_or_default(), "");
+            match warning {
+                Some(why) => fence.losing(Loss::Shown, why),
+                None => fence,
+            }
         }
         "mermaid" => fenced(
             tag.named(&["value", "chart"]).unwrap_or(inner),
