@@ -122,7 +122,7 @@ async fn signs_and_accents_in_a_permalink_are_as_hugo_has_them() {
         );
     }
     let moved = compare(root.path(), settings).await;
-    // Earlier releases of Hugo gave this one.
+    // The slug as it was typed redirects.
     moved.answers(&[("/n/c++-tips/", "301 /n/c-tips/")]).await;
 }
 

@@ -12,13 +12,13 @@ use crate::{layout::split_date, page::Page, paths, settings::Data};
 /// Not a key that front matter can have, since those are in lower case.
 const SECTIONS: &str = "Sections";
 
-/// Hugo has not always spelt a title, slug or file name in a permalink the same way.
+/// Of a title, slug or file name in a permalink.
 #[derive(Clone, Copy)]
 enum Spelling {
     /// A `+` is a space.
-    Current,
-    /// A `+` stays, and a title's `/` is a hyphen.
-    Earlier,
+    Hugo,
+    /// A `+` stays, and a title's `/` is a hyphen. A site that an earlier release imported has these addresses.
+    Typed,
 }
 
 impl Hugo {
@@ -131,12 +131,12 @@ impl Hugo {
 
     fn expand(&self, pattern: &str, page: &Page, spelling: Spelling) -> String {
         let spelt = |text: &str| match spelling {
-            Spelling::Current => text.replace('+', " ").trim().to_owned(),
-            Spelling::Earlier => text.into(),
+            Spelling::Hugo => text.replace('+', " ").trim().to_owned(),
+            Spelling::Typed => text.into(),
         };
         let title = match spelling {
-            Spelling::Current => spelt(&page.title),
-            Spelling::Earlier => page.title.replace('/', "-"),
+            Spelling::Hugo => spelt(&page.title),
+            Spelling::Typed => page.title.replace('/', "-"),
         };
         let name = &spelt(paths::name(logical_path(page)));
         let slug = self.slug(page).map(spelt);
@@ -175,7 +175,7 @@ impl Hugo {
     }
 
     pub(super) fn page_url(&self, page: &Page) -> String {
-        self.url_in(page, Spelling::Current)
+        self.url_in(page, Spelling::Hugo)
     }
 
     fn url_in(&self, page: &Page, spelling: Spelling) -> String {
@@ -235,13 +235,13 @@ impl Hugo {
                 path
             }
         };
-        let earlier = Some(self.url_in(page, Spelling::Earlier)).filter(|url| *url != own);
+        let as_typed = Some(self.url_in(page, Spelling::Typed)).filter(|url| *url != own);
         page.matter
             .texts("aliases")
             .into_iter()
             .filter(|typed| !typed.contains("://"))
             .map(alias)
-            .chain(earlier)
+            .chain(as_typed)
             .collect()
     }
 }
